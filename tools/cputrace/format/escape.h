@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Any task can choose its name, so no string reaches an output without passing here. */
+#ifndef CPUTRACE_FORMAT_ESCAPE_H
+#define CPUTRACE_FORMAT_ESCAPE_H
+
+#include <stdio.h>
+
+/*
+ * Returns one line of printable UTF-8, to be freed. Control characters, marks
+ * that reorder text and bytes that are not UTF-8 become \xNN, as does any
+ * character of @also (may be NULL). Different strings stay different.
+ */
+char *escape_text(const char *raw, const char *also);
+void put_text(FILE *stream, const char *raw);
+/* With its quotes. */
+void put_json_string(FILE *stream, const char *raw);
+/* Terminal columns that escaped text takes, whatever the locale. */
+size_t text_width(const char *escaped);
+
+#endif

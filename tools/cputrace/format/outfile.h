@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An output file that replaces an older one only once it is written. Devices,
+ * FIFOs and the standard streams are written in place. Functions that return
+ * int give 0, or -1 after a message that names the cause and the cure.
+ *
+ * A closed pipe is reported only if the program survives SIGPIPE.
+ */
+#ifndef CPUTRACE_FORMAT_OUTFILE_H
+#define CPUTRACE_FORMAT_OUTFILE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct outfile {
+	FILE *stream;		/* close-on-exec; write freely, errors show at flush or close */
+	bool terminal;
+	bool colour;		/* a terminal, not a dumb one, and no NO_COLOR */
+
+	/* private */
+	FILE *target;
+	const char *name;
+	char *final_path, *temporary_path;
+	int fd, error;
+};
+
+/* A @path of NULL or "-" means @standard: stdout or stderr. @file must not move while open. */
+int outfile_open(struct outfile *file, const char *path, FILE *standard);
+/* For output that is followed as it grows: the first flush puts the file in place. */
+int outfile_flush(struct outfile *file);
+/* Both release @file whatever happens, and do nothing to one that is already released. */
+int outfile_close(struct outfile *file);
+void outfile_discard(struct outfile *file);
+
+#endif

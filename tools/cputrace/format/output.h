@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How results leave the program: the options that every printing subcommand
+ * shares, and the snapshot written as they ask. Functions that return int give
+ * 0, or -1 after a message on standard error.
+ *
+ *	output_open(&out, &options);	before measuring, so a bad -o fails early
+ *	output_snapshot(&out, snap);	or output_interval(), any number of times
+ *	output_close(&out);		or output_discard() after a failure
+ */
+#ifndef CPUTRACE_FORMAT_OUTPUT_H
+#define CPUTRACE_FORMAT_OUTPUT_H
+
+#include <getopt.h>
+
+#include "../model/snapshot.h"
+#include "outfile.h"
+
+enum output_format {
+	FORMAT_DEFAULT,		/* by the suffix of -o (.json, .svg, ...), else text */
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV,
+	FORMAT_FOLDED,
+	FORMAT_SVG,
+	FORMAT_PPROF,
+	FORMAT_PROMETHEUS,
+	FORMAT_READPROFILE,
+};
+
+/* All zeros is the default. */
+struct output_options {
+	enum output_format format;
+	const char *path;	/* NULL or "-": standard output */
+	const char *sort;	/* see struct snap_order */
+	size_t top;		/* rows for each event; 0 is all */
+	bool per_cpu;
+	const char *title;	/* of a flame graph */
+	const char *symbol_map;	/* for readprofile; /proc/kallsyms if NULL */
+};
+
+enum {
+	OUTPUT_OPTION_FORMAT = 0x4000,
+	OUTPUT_OPTION_SORT,
+	OUTPUT_OPTION_TOP,
+	OUTPUT_OPTION_TITLE,
+};
+
+#define OUTPUT_SHORT_OPTIONS "o:A"
+#define OUTPUT_LONG_OPTIONS						\
+	{ "format", required_argument, NULL, OUTPUT_OPTION_FORMAT },	\
+	{ "output", required_argument, NULL, 'o' },			\
+	{ "sort", required_argument, NULL, OUTPUT_OPTION_SORT },	\
+	{ "top", required_argument, NULL, OUTPUT_OPTION_TOP },		\
+	{ "title", required_argument, NULL, OUTPUT_OPTION_TITLE },	\
+	{ "per-cpu", no_argument, NULL, 'A' }
+#define OUTPUT_HELP									\
+	"      --format FORMAT   text, json, csv, folded, svg, pprof or prometheus\n"	\
+	"  -o, --output FILE     write to FILE; its suffix sets the default format\n"	\
+	"      --sort BY         count, key, a key's name, or VALUE[.avg|.max|.p99|...]\n"	\
+	"      --top N           only the first N rows of each event\n"			\
+	"      --title TEXT      the heading of a flame graph\n"			\
+	"  -A, --per-cpu         show the count of each CPU\n"
+
+/* Give it what getopt_long() returned: 1 if it took the option, 0 if not its own, or -1. */
+int output_option(struct output_options *options, int code, const char *argument);
+/* Never FORMAT_DEFAULT. */
+enum output_format output_format_of(const struct output_options *options);
+
+struct output {
+	struct output_options options;
+	struct outfile file;		/* file.stream takes a subcommand's own text */
+
+	/* private */
+	struct snapshot *total;		/* of the intervals, for formats written once */
+	uint64_t elapsed_ns;		/* at the end of the latest interval */
+	uint64_t first_timestamp;
+	const char *interval_end;
+	char *last_heading;
+};
+
+int output_open(struct output *out, const struct output_options *options);
+/* Sorts the rows of @snap and writes it. */
+int output_snapshot(struct output *out, struct snapshot *snap);
+/*
+ * Writes and flushes one `dump reset` of a series: text under a heading, JSON
+ * as one line, CSV under one header with a time column. The other formats
+ * describe a whole run, so they are added up and written by output_close().
+ */
+int output_interval(struct output *out, struct snapshot *snap);
+/*
+ * The same, but text is a log: only the rows of events with a `timestamp` key,
+ * one a line in time order, and a line for any that were lost.
+ */
+int output_log(struct output *out, struct snapshot *snap);
+/* Both release @out whatever happens, and do nothing to one that is already released. */
+int output_close(struct output *out);
+void output_discard(struct output *out);
+
+/* Open, write and close in one. */
+int output_write(const struct output_options *options, struct snapshot *snap);
+
+#endif

@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A snapshot: what the module, the library or a recording counted. Every
+ * subcommand reads or builds one, and every output format only prints one.
+ *
+ * Numbers that may be signed or unsigned are __int128, which holds both.
+ * Strings are raw bytes; the writers escape them. A snapshot owns all that it
+ * points to, and its strings live until it is freed: to set a string member,
+ * assign a literal or the result of snapshot_intern().
+ *
+ * Nothing here locks. Threads build a snapshot each and merge them. Running
+ * out of memory ends the program with a message.
+ */
+#ifndef CPUTRACE_MODEL_SNAPSHOT_H
+#define CPUTRACE_MODEL_SNAPSHOT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "histogram.h"
+#include "index.h"
+
+#define SNAP_NR_PERCENTILES 3
+extern const unsigned int snap_percents[SNAP_NR_PERCENTILES];	/* 50, 90, 99 */
+
+enum snap_key_type {
+	SNAP_KEY_NUMBER,
+	SNAP_KEY_TEXT,		/* addresses too, as "0x..." */
+	SNAP_KEY_STACK,
+};
+
+struct snap_key {
+	enum snap_key_type type;
+	unsigned int nr_frames;
+	union {
+		__int128 number;
+		const char *text;
+		const char **frames;	/* leaf first */
+	};
+};
+
+/* One summed value of one row. All zeros means "not supported" (null). */
+struct snap_value {
+	__int128 sum, min, max;
+	uint64_t measured;	/* calls in the sum */
+	uint64_t unmeasured;	/* calls for which the counter was lost */
+	struct histogram hist;
+	bool supported;
+	/* The producer's own estimates stand until the histogram changes. */
+	bool has_percentiles;
+	__int128 percentiles[SNAP_NR_PERCENTILES];
+};
+
+struct snap_row {
+	struct snap_key *keys;		/* event->nr_keys of them; NULL in (other) */
+	struct snap_value *values;	/* event->nr_values of them */
+	uint64_t count;
+	uint64_t switched;
+	uint32_t ustack_pid;		/* 0 for none; part of the row's identity */
+	bool other;
+};
+
+struct snap_cpu {
+	unsigned int cpu;
+	uint64_t count;
+};
+
+struct snap_loss {
+	const char *reason;
+	uint64_t count;
+};
+
+struct snap_event {
+	struct snapshot *snapshot;
+	const char *name;
+	const char *source;		/* the name, unless set */
+	const char *state;		/* "stopped", unless set */
+	const char *tap, *error, *note;	/* or NULL */
+	bool scope;			/* its kind: "scope" or "count" */
+	bool missed_unknown;		/* "missed": null */
+	uint64_t elapsed_ns, hits, filtered, open, missed, unmatched, count;
+	/* These are left out of the output while they are 0. */
+	uint64_t max_rows, max_open, oldest_open_ns, unfollowed, hz, period, throttled;
+
+	struct snap_cpu *cpus;		/* in CPU order */
+	size_t nr_cpus;
+	struct snap_loss *lost;
+	size_t nr_lost;
+	const char **key_names;
+	size_t nr_keys;
+	const char **value_names;
+	size_t nr_values;
+	struct snap_row **rows;
+	size_t nr_rows;
+
+	struct hash_index row_index;	/* private */
+};
+
+struct snapshot {
+	bool running;
+	uint64_t elapsed_ns;
+	struct snap_event **events;
+	size_t nr_events;
+
+	struct hash_index strings, event_index;	/* private */
+};
+
+/* Building: snapshot.c */
+
+struct snapshot *snapshot_new(void);
+void snapshot_free(struct snapshot *snap);	/* accepts NULL */
+const char *snapshot_intern(struct snapshot *snap, const char *text);
+struct snap_event *snapshot_find(const struct snapshot *snap, const char *name);
+/* Finds the event, or adds an empty one. Its name must not be changed later. */
+struct snap_event *snapshot_event(struct snapshot *snap, const char *name);
+
+/* Keys are declared before the first row, values at any time. Both return the position. */
+size_t snap_event_add_key(struct snap_event *event, const char *name);
+size_t snap_event_add_value(struct snap_event *event, const char *name);
+/* The position, or -1. */
+int snap_event_find_key(const struct snap_event *event, const char *name);
+int snap_event_find_value(const struct snap_event *event, const char *name);
+
+/* These add to one figure alone: the caller keeps hits and count. */
+void snap_event_add_cpu(struct snap_event *event, unsigned int cpu, uint64_t count);
+void snap_event_add_lost(struct snap_event *event, const char *reason, uint64_t count);
+uint64_t snap_event_lost(const struct snap_event *event);
+
+/* Rows: row.c */
+
+/*
+ * Finds the row, or adds an empty one with a copy of @keys (strings included).
+ * @keys may be NULL if the event has none. Rows never move in memory.
+ */
+struct snap_row *snap_event_row(struct snap_event *event, const struct snap_key *keys,
+				uint32_t ustack_pid);
+struct snap_row *snap_event_other_row(struct snap_event *event);
+/* The row with the identity of @like, from an event with the same keys; or NULL. */
+struct snap_row *snap_event_find_row(const struct snap_event *event, const struct snap_row *like);
+
+/*
+ * To name numbers and addresses: replace keys, single frames (with interned
+ * strings) or ustack_pid in any rows, then regroup, which merges the rows that
+ * have become equal. No row may be looked up in between.
+ */
+void snap_key_set(struct snap_event *event, struct snap_key *key, const struct snap_key *to);
+void snap_key_set_text(struct snap_event *event, struct snap_key *key, const char *text);
+void snap_event_regroup(struct snap_event *event);
+
+/* Frees the rows for which @drop is true. The event's own figures stay. */
+void snap_event_drop_rows(struct snap_event *event,
+			  bool (*drop)(const struct snap_row *row, void *context), void *context);
+
+void snap_value_record(struct snap_value *value, __int128 sample, bool with_histogram);
+void snap_value_merge(struct snap_value *into, const struct snap_value *from);
+double snap_value_avg(const struct snap_value *value);
+/* @which is a position in snap_percents. The value must have a histogram. */
+__int128 snap_value_percentile(const struct snap_value *value, size_t which);
+
+/* Merging: merge.c */
+
+enum snap_merge {
+	SNAP_MERGE_BESIDE,	/* other machines or threads: the longest time, open ones add up */
+	SNAP_MERGE_AFTER,	/* the next interval: times add up, state and open are the later's */
+};
+
+/*
+ * Adds @from to @into, pairing events by name. Returns -1 with a message, and
+ * changes nothing, if two of one name differ in kind or keys.
+ */
+int snapshot_merge(struct snapshot *into, const struct snapshot *from, enum snap_merge how);
+
+/* Sorting: sort.c */
+
+/*
+ * What rows are ranked and weighed by. A spec is "count", "switched", "key",
+ * a key's name, a value's name, or VALUE.sum|avg|min|max|p50|p90|p99. NULL, or
+ * a spec that this event lacks, means its first value's sum, else its count.
+ */
+enum snap_measure {
+	SNAP_BY_COUNT, SNAP_BY_SWITCHED, SNAP_BY_KEY,
+	SNAP_BY_SUM, SNAP_BY_AVG, SNAP_BY_MIN, SNAP_BY_MAX, SNAP_BY_P50, SNAP_BY_P90, SNAP_BY_P99,
+};
+
+struct snap_order {
+	enum snap_measure measure;
+	size_t column;		/* of the key or the value */
+};
+
+/* Always fills @order; false if it had to fall back to the default. */
+bool snap_order_parse(struct snap_order *order, const struct snap_event *event, const char *spec);
+__int128 snap_row_measure(const struct snap_row *row, const struct snap_order *order);
+int snap_key_compare(const struct snap_key *a, const struct snap_key *b);
+/* Largest first, but keys ascending; ties go by key, and (other) is last. */
+void snap_event_sort(struct snap_event *event, const struct snap_order *order);
+/* Returns -1 with a message if there are rows, but no event knows @spec. */
+int snapshot_sort(struct snapshot *snap, const char *spec);
+
+/* Reading JSON: read.c. Both return NULL with a message that names @origin or @path. */
+
+/* Several documents in a row, as intervals are written, are added up. */
+struct snapshot *snapshot_parse(const char *json, size_t size, const char *origin);
+/* "-" is standard input. */
+struct snapshot *snapshot_load(const char *path);
+
+#endif
