@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The cputrace command, and libcputrace in lib/.
+#
+#   make [O=DIR]    DIR/cputrace, and DIR/cputrace.a for tests (DIR is ../build/tools)
+#   make asan       the same in DIR/asan, under ASan and UBSan
+#   make install    with DESTDIR and PREFIX
+#
+# LINK=shared links the helper libraries dynamically. Loading them costs more
+# than all the rest of a short run, so by default their archives are used.
+
+TOP := $(abspath $(CURDIR)/..)
+O ?= $(TOP)/build/tools
+override O := $(abspath $(O))
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+LINK ?= static
+
+TOOL_CPPFLAGS := -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I$(CURDIR)/cputrace -I$(TOP)/include \
+	-I$(TOP)/module -I$(O)
+TOOL_CFLAGS := -std=gnu11 -Wall -Wextra -Wno-unused-parameter -pthread \
+	-ffunction-sections -fdata-sections $(SANITIZE)
+SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+archive = $(filter /%,$(shell $(CC) -print-file-name=lib$(1).a))
+link_static = $(or $(call archive,$(1)),-l$(1))
+link_shared = -l$(1)
+HELPER_LIBS := jansson traceevent bpf dw elf iberty zstd z lzma bz2 ncursesw tinfo
+TOOL_LIBS := $(foreach lib,$(HELPER_LIBS),$(call link_$(LINK),$(lib))) -lm -ldl
+
+# The module's parsers use no kernel service, so both sides share one grammar.
+MODULE_SOURCES := $(wildcard $(TOP)/module/parse/*.c)
+SOURCES := $(wildcard cputrace/*.c cputrace/*/*.c)
+OBJECTS := $(SOURCES:cputrace/%.c=$(O)/obj/%.o) $(MODULE_SOURCES:$(TOP)/%.c=$(O)/obj/%.o)
+MAIN := $(O)/obj/main.o
+HAS_LIB := $(wildcard lib/Makefile)
+
+COMPILE = $(CC) $(TOOL_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(TOOL_CFLAGS) -MMD -MP -c $< -o $@
+
+.PHONY: all command lib asan install clean print-cflags print-libs
+.DELETE_ON_ERROR:
+
+all: command lib
+command: $(O)/cputrace
+
+lib:
+	$(if $(HAS_LIB),$(MAKE) -C lib O=$(O)/lib)
+
+asan:
+	$(MAKE) command O=$(O)/asan SANITIZE='$(SANITIZERS)'
+
+$(O)/cputrace: $(MAIN) $(O)/cputrace.a
+	$(CC) $(CFLAGS) $(TOOL_CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
+
+$(O)/cputrace.a: $(filter-out $(MAIN),$(OBJECTS))
+	$(RM) $@
+	$(AR) qcs $@ $^
+
+$(O)/obj/%.o: cputrace/%.c
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+$(O)/obj/module/%.o: $(TOP)/module/%.c
+	@mkdir -p $(@D)
+	$(COMPILE)
+
+install: all
+	install -D -m 755 $(O)/cputrace $(DESTDIR)$(PREFIX)/bin/cputrace
+	for page in $(wildcard man/*.[1-8]); do \
+		install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man$${page##*.} $$page || exit; \
+	done
+	$(if $(HAS_LIB),$(MAKE) -C lib O=$(O)/lib PREFIX=$(PREFIX) install)
+
+clean:
+	$(RM) -r $(O)/obj $(O)/asan $(O)/lib $(O)/cputrace $(O)/cputrace.a
+
+# For tests and linters that compile against these sources.
+print-cflags:
+	@echo $(TOOL_CPPFLAGS) $(TOOL_CFLAGS)
+print-libs:
+	@echo $(TOOL_LIBS)
+
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A session of the module, through /dev/cputrace. Commands go as they are;
+ * query.h adds targets and names. Failures give -1 or NULL after a message
+ * with the cause and the cure.
+ */
+#ifndef CPUTRACE_LIVE_DEVICE_H
+#define CPUTRACE_LIVE_DEVICE_H
+
+#include "model/snapshot.h"
+#include "util.h"
+
+enum device_session {
+	DEVICE_PRIVATE,		/* ends with device_close(), or with the process */
+	DEVICE_SHARED,
+};
+
+/* All zeros is a closed one. */
+struct device {
+	struct buffer reply;	/* to the latest write */
+	int fd;
+	bool open;
+};
+
+int device_open(struct device *device, enum device_session session);
+/* Does nothing to a closed one. */
+void device_close(struct device *device);
+
+/* Writes whole lines, and reads the reply. */
+int device_send(struct device *device, const char *commands);
+/* The same without a message: 0 or -errno, with the module's reason as the reply. */
+int device_try(struct device *device, const char *commands);
+/* Prints the message for what device_try() returned. Returns -1. */
+int device_explain(const struct device *device, int err);
+
+/* `dump json WORDS`, where @words may be "", "reset", "open", a glob and so on. */
+struct snapshot *device_dump(struct device *device, const char *words);
+
+#endif

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The course of one measurement: the program, the clock, signals and --control.
+ * It knows nothing of what is measured.
+ *
+ *	measure_begin(&m, &options);	the program exists, held before its exec
+ *	...attach to m.pid, stopped; set m.ops...	(query_attach() does so)
+ *	measure_start(&m);		counting starts, and the program runs
+ *	while ((step = measure_wait(&m)) > MEASURE_DONE)
+ *		...
+ *	...counting has stopped: print the results...
+ *	return measure_end(&m, failed);
+ *
+ * Functions that return int give 0, or -1 after a message, unless they say more.
+ */
+#ifndef CPUTRACE_LIVE_MEASURE_H
+#define CPUTRACE_LIVE_MEASURE_H
+
+#include <getopt.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "control.h"
+#include "util.h"
+
+/* All zeros: the whole machine, until a signal. The strings belong to argv. */
+struct measure_options {
+	char **program;			/* ends with NULL; or NULL */
+	bool all;			/* with this or any other target, */
+	const char *cpus;		/* the program only sets the duration */
+	const char *pids, *tids;	/* comma lists */
+	const char *cgroup;
+	uint64_t duration_ns;
+	uint64_t interval_ns;
+	uint64_t delay_ns;
+	bool start_disabled;		/* -D -1 */
+	const char *control;		/* "" for a bare --control */
+};
+
+enum {
+	MEASURE_OPTION_CONTROL = 0x4100,
+};
+
+/* A subcommand may take only some of these. */
+#define MEASURE_SHORT_OPTIONS "aC:p:t:G:d:D:"
+#define MEASURE_LONG_OPTIONS						\
+	{ "all-cpus", no_argument, NULL, 'a' },				\
+	{ "cpu", required_argument, NULL, 'C' },			\
+	{ "pid", required_argument, NULL, 'p' },			\
+	{ "tid", required_argument, NULL, 't' },			\
+	{ "cgroup", required_argument, NULL, 'G' },			\
+	{ "duration", required_argument, NULL, 'd' },			\
+	{ "delay", required_argument, NULL, 'D' },			\
+	{ "control", optional_argument, NULL, MEASURE_OPTION_CONTROL }
+#define MEASURE_TARGET_HELP								\
+	"  -a, --all-cpus        the whole machine (the default without a program)\n"	\
+	"  -C, --cpu LIST        only these CPUs, such as 0,2-3\n"			\
+	"  -p, --pid LIST        these processes, their threads and later children\n"	\
+	"  -t, --tid LIST        these threads\n"					\
+	"  -G, --cgroup PATH     this cgroup and those below it\n"
+#define MEASURE_CONTROL_HELP								\
+	"  -D, --delay MS        start counting after MS; -1 waits for 'enable'\n"	\
+	"      --control [SPEC]  take enable and disable from fifo:CTL[,ACK] or\n"	\
+	"                        fd:CTL[,ACK]; without SPEC, from FIFOs named in\n"	\
+	"                        PERF_STAT_CTL_FIFO and PERF_STAT_ACK_FIFO\n"
+#define MEASURE_HELP									\
+	MEASURE_TARGET_HELP								\
+	"  -d, --duration TIME   end after TIME: seconds, or such as 500ms or 2m\n"	\
+	MEASURE_CONTROL_HELP
+
+/*
+ * Give it what getopt_long() returned: 1 if it took the option, 0 if not its
+ * own, or -1. It also takes 'I', the interval, in milliseconds unless a unit is
+ * given. It reads optarg, and moves optind past the SPEC of "--control SPEC".
+ */
+int measure_option(struct measure_options *options, int code, char **argv);
+/* Takes "-- PROGRAM..." off the end, before getopt_long(). Returns the argc that is left. */
+int measure_split_program(struct measure_options *options, int argc, char **argv);
+/* Whether the target is the program and its children. */
+bool measure_follows_program(const struct measure_options *options);
+/* Whether counting is to begin with that program's exec. */
+bool measure_starts_on_exec(const struct measure_options *options);
+
+enum measure_step {
+	MEASURE_FAILED = -1,
+	MEASURE_DONE,		/* the program, the -p tasks or the time ended, or a signal came */
+	MEASURE_INTERVAL,	/* options.interval_ns has passed */
+	MEASURE_READABLE,	/* a watched descriptor can be read, or has hung up */
+	MEASURE_RESIZED,	/* SIGWINCH */
+};
+
+struct measure {
+	struct measure_options options;	/* interval_ns may be changed at any time */
+	struct control_ops ops;		/* how to start and stop counting; may stay empty */
+	pid_t pid;			/* of the program, or 0 */
+	uint64_t start_ns, end_ns;	/* CLOCK_MONOTONIC */
+	struct rusage usage;		/* of the program, once it has ended */
+	int signal;			/* that ended the measurement, or 0 */
+
+	/* private */
+	struct control control;
+	struct pollfd *polled;
+	size_t nr_polled;
+	struct strings tasks;
+	sigset_t old_mask;
+	uint64_t last_interval_ns, enable_at_ns;
+	int launch_fd, wait_status;
+	bool begun, released, reaped;
+};
+
+/*
+ * Blocks SIGINT, SIGTERM, SIGHUP, SIGCHLD and SIGWINCH, so call it before making
+ * threads. Call measure_end() even if it fails.
+ */
+int measure_begin(struct measure *measure, const struct measure_options *options);
+void measure_watch(struct measure *measure, int fd);
+int measure_start(struct measure *measure);
+/* Serves --control and -D meanwhile. Counting has stopped when it returns MEASURE_DONE. */
+enum measure_step measure_wait(struct measure *measure);
+/*
+ * Ends the program if it still runs, and releases everything. Returns the exit
+ * status: the program's own (128 plus the signal that killed it; 126 or 127 if it
+ * could not be run), else EXIT_FAILURE if @failed, else 0.
+ */
+int measure_end(struct measure *measure, bool failed);
+
+#endif

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The user's commands in a private session: names turned into numbers on the
+ * way in, the target added, and numbers turned into names on the way out.
+ * Failures give -1 or NULL after a message.
+ */
+#ifndef CPUTRACE_LIVE_QUERY_H
+#define CPUTRACE_LIVE_QUERY_H
+
+#include "device.h"
+#include "measure.h"
+
+/* All zeros is an empty one. */
+struct query {
+	struct strings commands;	/* as written, one a line, without comments */
+	bool numeric;			/* leave the numbers in snapshots unnamed */
+	bool streams;			/* after attaching: an event is keyed by timestamp */
+
+	/* private */
+	struct device *sessions;	/* one for each -p or -t id, which the module takes singly */
+	size_t nr_sessions;
+	struct names *names;
+};
+
+/* @text is one or more lines of commands, or the name of a ready-made question. */
+int query_add(struct query *query, const char *text);
+/* "-" is standard input. */
+int query_add_file(struct query *query, const char *path);
+
+/*
+ * Between measure_begin() and measure_start(): adds the events, stopped and
+ * aimed at the measurement's target, and sets measure->ops. @query must not move.
+ */
+int query_attach(struct query *query, struct measure *measure);
+/* @words as for device_dump(). User stacks stay addresses. */
+struct snapshot *query_dump(struct query *query, const char *words);
+/* For `reset`, `stop` and the like. */
+int query_send(struct query *query, const char *command);
+void query_release(struct query *query);
+
+#endif

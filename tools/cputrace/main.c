@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the subcommand and runs it. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "subcommand.h"
+#include "util.h"
+
+#define VERSION "1.0"
+
+static const struct subcommand {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} subcommands[] = {
+	/* Measuring */
+
+	/* The shared session */
+
+	/* Saved results */
+
+	/* Programs that use the library */
+
+	{}
+};
+
+static void print_help(FILE *stream)
+{
+	fputs("Usage: cputrace SUBCOMMAND [ARGUMENT...]\n\n"
+	      "Count, time and profile what the kernel and programs do.\n\n", stream);
+	for (const struct subcommand *sub = subcommands; sub->name; sub++)
+		fprintf(stream, "  %-9s %s\n", sub->name, sub->summary);
+	fputs("\nExamples:\n"
+	      "  cputrace run syscalls -- ls\n"
+	      "  cputrace run 'scope vfs_read by=comm' -d 10\n"
+	      "  cputrace stat -e 'sched:*' -- make\n"
+	      "  cputrace profile -o flame.svg -- ./bench\n\n"
+	      "'cputrace SUBCOMMAND --help' and cputrace(1) say more.\n", stream);
+}
+
+static int run_subcommand(int argc, char **argv)
+{
+	static char title[32];
+
+	for (const struct subcommand *sub = subcommands; sub->name; sub++) {
+		if (strcmp(sub->name, argv[0]))
+			continue;
+		snprintf(title, sizeof(title), "cputrace %s", sub->name);
+		argv[0] = title;
+		return sub->run(argc, argv);
+	}
+	print_error("'%s' is not a subcommand", argv[0]);
+	return usage_hint("cputrace");
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "help") && argc > 2)
+		return run_subcommand(2, (char *[]){ argv[2], "--help", NULL });
+	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+		print_help(stdout);
+		return EXIT_SUCCESS;
+	}
+	if (!strcmp(argv[1], "version") || !strcmp(argv[1], "--version")) {
+		puts("cputrace " VERSION);
+		return EXIT_SUCCESS;
+	}
+	return run_subcommand(argc - 1, argv + 1);
+}
+
+static void ignore_signal(int number)
+{
+}
+
+/* Unlike SIG_IGN, a handler is not passed on to the programs that are measured. */
+static void survive(int number)
+{
+	if (signal(number, ignore_signal) == SIG_IGN)
+		signal(number, SIG_IGN);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	survive(SIGPIPE);
+	survive(SIGXFSZ);
+	status = dispatch(argc, argv);
+	if ((fflush(stdout) || ferror(stdout)) && !status) {
+		print_error("cannot write to standard output: %s", strerror(errno));
+		return EXIT_FAILURE;
+	}
+	return status;
+}

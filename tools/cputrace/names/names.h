@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Turns the numbers in a snapshot's keys into names: error numbers, system
+ * calls, signals, block devices, cgroup paths, and what the symbolic and flag
+ * tables of a tracepoint's format say. A number without a name stays a number.
+ */
+#ifndef CPUTRACE_NAMES_NAMES_H
+#define CPUTRACE_NAMES_NAMES_H
+
+#include "model/snapshot.h"
+
+struct names;
+struct tep_handle;
+
+/* For snapshots of this machine. Nothing is read until it is needed. */
+struct names *names_new(void);
+/*
+ * For a recording: tables come from @formats (borrowed; may be NULL), and this
+ * machine's devices and cgroups are not used. System calls are named only if
+ * @arch, as uname gives it, is this machine's.
+ */
+struct names *names_new_recorded(struct tep_handle *formats, const char *arch);
+void names_free(struct names *names);	/* accepts NULL */
+
+/* An event's source says which tracepoint its keys belong to. */
+void names_apply(struct names *names, struct snapshot *snap);
+
+#endif

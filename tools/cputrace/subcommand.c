@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "subcommand.h"
+#include "util.h"
+
+int usage_hint(const char *argv0)
+{
+	print_cure("See '%s --help'.", argv0);
+	return EXIT_USAGE;
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Messages, memory and numbers, for every part of the command. */
+#ifndef CPUTRACE_UTIL_H
+#define CPUTRACE_UTIL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+
+#define NS_PER_MS 1000000ULL
+#define NS_PER_SECOND 1000000000ULL
+
+/* The status for a wrong command line. Other failures give EXIT_FAILURE. */
+#define EXIT_USAGE 2
+
+/* One line on standard error each. An error names its cause, and print_cure() what to do. */
+void print_error(const char *format, ...) PRINTF_LIKE(1, 2);
+void print_cure(const char *format, ...) PRINTF_LIKE(1, 2);
+void print_warning(const char *format, ...) PRINTF_LIKE(1, 2);
+#define fail(...) (print_error(__VA_ARGS__), -1)
+
+/* These end the program with a message when memory runs out. */
+void *xmalloc(size_t size) __attribute__((malloc, returns_nonnull));
+void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((malloc, returns_nonnull));
+char *xstrndup(const char *text, size_t length) __attribute__((malloc, returns_nonnull));
+char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((malloc, returns_nonnull));
+
+/* A growing string. All zeros is an empty one; free @data when done. */
+struct buffer {
+	char *data;		/* NUL-terminated once anything, even "", was added */
+	size_t length, room;
+};
+
+void buffer_add(struct buffer *buffer, const char *bytes, size_t length);
+void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Both append until end of file, and return 0 or -errno without a message. */
+int buffer_read_fd(struct buffer *buffer, int fd);
+int buffer_read_file(struct buffer *buffer, const char *path);
+
+/* A growing list that owns its strings. All zeros is an empty one. */
+struct strings {
+	char **items;
+	size_t count;
+};
+
+/* Takes over @text, which must come from the heap. */
+void strings_add(struct strings *list, char *text);
+/* Adds the non-empty pieces of @text between any of @separators. */
+void strings_split(struct strings *list, const char *text, const char *separators);
+/* Sorts, and drops repeats. */
+void strings_sort(struct strings *list);
+void strings_release(struct strings *list);
+
+bool starts_with(const char *text, const char *prefix);
+bool is_glob(const char *text);
+uint64_t monotonic_ns(void);
+
+/* For the arguments of options. Both return 0, or -1 after a message that names @option. */
+int parse_number(const char *option, const char *text, uint64_t min, uint64_t max,
+		 uint64_t *number);
+/* "1.5s", "200ms", "50us", "2m", "1h"; a bare number is in @unit_ns. Zero is refused. */
+int parse_duration(const char *option, const char *text, uint64_t unit_ns, uint64_t *ns);
+
+#endif
