@@ -25,7 +25,7 @@ SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-om
 archive = $(filter /%,$(shell $(CC) -print-file-name=lib$(1).a))
 link_static = $(or $(call archive,$(1)),-l$(1))
 link_shared = -l$(1)
-HELPER_LIBS := jansson traceevent bpf dw elf iberty zstd z lzma bz2 ncursesw tinfo
+HELPER_LIBS := json-c traceevent bpf dw elf iberty zstd z lzma bz2 ncursesw tinfo
 TOOL_LIBS := $(foreach lib,$(HELPER_LIBS),$(call link_$(LINK),$(lib))) -lm -ldl
 
 # The module's parsers use no kernel service, so both sides share one grammar.
@@ -35,7 +35,10 @@ OBJECTS := $(SOURCES:cputrace/%.c=$(O)/obj/%.o) $(MODULE_SOURCES:$(TOP)/%.c=$(O)
 MAIN := $(O)/obj/main.o
 HAS_LIB := $(wildcard lib/Makefile)
 
-COMPILE = $(CC) $(TOOL_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(TOOL_CFLAGS) -MMD -MP -c $< -o $@
+# V=1 shows the commands.
+show = $(if $(filter 1,$(V)),,@echo '  $(1) $(@:$(O)/%=%)';)
+COMPILE = $(call show,CC) $(CC) $(TOOL_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(TOOL_CFLAGS) \
+	-MMD -MP -c $< -o $@
 
 .PHONY: all command lib asan install clean print-cflags print-libs
 .DELETE_ON_ERROR:
@@ -50,11 +53,12 @@ asan:
 	$(MAKE) command O=$(O)/asan SANITIZE='$(SANITIZERS)'
 
 $(O)/cputrace: $(MAIN) $(O)/cputrace.a
-	$(CC) $(CFLAGS) $(TOOL_CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
+	$(call show,LD) $(CC) $(CFLAGS) $(TOOL_CFLAGS) -Wl,--gc-sections,--as-needed $(LDFLAGS) \
+		$^ $(TOOL_LIBS) -o $@
 
 $(O)/cputrace.a: $(filter-out $(MAIN),$(OBJECTS))
-	$(RM) $@
-	$(AR) qcs $@ $^
+	@$(RM) $@
+	$(call show,AR) $(AR) qcs $@ $^
 
 $(O)/obj/%.o: cputrace/%.c
 	@mkdir -p $(@D)
