@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Names the frames of `ustack` keys. The module gives addresses, which mean
+ * something only beside the mappings of their process, and that may be gone by
+ * the time of a dump. A tracker writes mappings down as they are made.
+ */
+#ifndef CPUTRACE_PROFILE_TRACKER_H
+#define CPUTRACE_PROFILE_TRACKER_H
+
+#include <sys/types.h>
+
+#include "../model/snapshot.h"
+
+struct tracker;
+
+/*
+ * Call it before counting starts, and after forking a program to be measured,
+ * since it starts a thread (with all signals blocked). @pid is the process or
+ * thread of interest, or -1 for all; processes that start later are always
+ * followed. If the kernel refuses, it warns and makes do with /proc.
+ */
+struct tracker *tracker_start(pid_t pid);
+void tracker_stop(struct tracker *tracker);	/* accepts NULL */
+
+/*
+ * Replaces the addresses in every `ustack` key by names, and merges the rows
+ * that become equal. May be called for each interval. With a NULL @tracker,
+ * only processes that are still alive get names.
+ */
+void tracker_name_stacks(struct tracker *tracker, struct snapshot *snap);
+
+#endif
