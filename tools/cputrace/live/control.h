@@ -20,6 +20,7 @@ struct control_ops {
 
 struct control {
 	int command_fd, ack_fd;		/* or -1 */
+	bool ignores_stop;		/* and snapshot, as perf stat does */
 	bool stop_requested;
 	char *directory;		/* of the FIFOs that a bare --control made */
 };

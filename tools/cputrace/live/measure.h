@@ -18,10 +18,10 @@
 
 #include <getopt.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "control.h"
+#include "program.h"
 #include "util.h"
 
 /* All zeros: the whole machine, until a signal. The strings belong to argv. */
@@ -36,6 +36,7 @@ struct measure_options {
 	uint64_t delay_ns;
 	bool start_disabled;		/* -D -1 */
 	const char *control;		/* "" for a bare --control */
+	bool ignores_stop;		/* from --control, as perf stat does */
 };
 
 enum {
@@ -95,7 +96,7 @@ struct measure {
 	struct control_ops ops;		/* how to start and stop counting; may stay empty */
 	pid_t pid;			/* of the program, or 0 */
 	uint64_t start_ns, end_ns;	/* CLOCK_MONOTONIC */
-	struct rusage usage;		/* of the program, once it has ended */
+	struct program program;
 	int signal;			/* that ended the measurement, or 0 */
 
 	/* private */
@@ -103,10 +104,8 @@ struct measure {
 	struct pollfd *polled;
 	size_t nr_polled;
 	struct strings tasks;
-	sigset_t old_mask;
 	uint64_t last_interval_ns, enable_at_ns;
-	int launch_fd, wait_status;
-	bool begun, released, reaped;
+	bool begun, finished;
 };
 
 /*

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "device.h"
+
+#define DEVICE_PATH "/dev/cputrace"
+#define WRITE_MAX (1 << 20)
+
+static bool kernel_is_confidential(void)
+{
+	struct buffer mode = {};
+	bool confidential = !buffer_read_file(&mode, "/sys/kernel/security/lockdown") &&
+			    strstr(mode.data, "[confidentiality]");
+
+	free(mode.data);
+	return confidential;
+}
+
+static void cure_lockdown(void)
+{
+	print_cure("Boot with lockdown=integrity, under which cputrace works.");
+}
+
+static void cure_permission(void)
+{
+	print_cure("Run as root (sudo), or with CAP_PERFMON and access to " DEVICE_PATH ".");
+}
+
+static int explain_open(int err)
+{
+	bool absent = err == ENOENT || err == ENXIO || err == ENODEV;
+
+	if (absent && access("/sys/module/cputrace", F_OK)) {
+		print_error("the cputrace module is not loaded");
+		print_cure("Load it with 'sudo modprobe cputrace' or 'sudo insmod cputrace.ko'.");
+	} else if (absent) {
+		print_error("the module is loaded, but there is no working " DEVICE_PATH " here");
+		print_cure("Mount devtmpfs on /dev, or pass the device to this container.");
+	} else if (err == EPERM && kernel_is_confidential()) {
+		print_error("kernel lockdown (confidentiality) forbids tracing");
+		cure_lockdown();
+	} else if (err == EPERM || err == EACCES) {
+		print_error("no permission to open " DEVICE_PATH);
+		cure_permission();
+	} else {
+		print_error("cannot open " DEVICE_PATH ": %s", strerror(err));
+	}
+	return -1;
+}
+
+int device_open(struct device *device, enum device_session session)
+{
+	*device = (struct device){ .fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC) };
+	if (device->fd < 0)
+		return explain_open(errno);
+	device->open = true;
+	if (session == DEVICE_SHARED && device_send(device, "session shared\n")) {
+		device_close(device);
+		return -1;
+	}
+	return 0;
+}
+
+void device_close(struct device *device)
+{
+	if (device->open)
+		close(device->fd);
+	free(device->reply.data);
+	*device = (struct device){};
+}
+
+static int write_and_read(struct device *device, const char *commands, size_t length)
+{
+	int write_err = write(device->fd, commands, length) < 0 ? -errno : 0;
+	int read_err = buffer_read_fd(&device->reply, device->fd);
+
+	return write_err ?: read_err;
+}
+
+int device_try(struct device *device, const char *commands)
+{
+	size_t left = strlen(commands);
+	int err = 0;
+
+	device->reply.length = 0;
+	buffer_add(&device->reply, "", 0);
+	while (left && !err) {
+		const char *last = left > WRITE_MAX ? memrchr(commands, '\n', WRITE_MAX) : NULL;
+		size_t length = last ? (size_t)(last + 1 - commands) : left;
+
+		err = write_and_read(device, commands, length);
+		commands += length;
+		left -= length;
+	}
+	return err;
+}
+
+int device_explain(const struct device *device, int err)
+{
+	static const char label[] = "error: ";
+	const char *reason = device->reply.length ? strstr(device->reply.data, label) : NULL;
+
+	if (reason)
+		fprintf(stderr, "cputrace: %s", reason + strlen(label));
+	else
+		print_error("the module refused a command: %s", strerror(-err));
+
+	if (err == -EPERM && (kernel_is_confidential() || (reason && strstr(reason, "lockdown"))))
+		cure_lockdown();
+	else if (err == -EPERM && (!reason || strstr(reason, "CAP_")))
+		cure_permission();
+	else if (err == -ENOENT)
+		print_cure("'cputrace list' shows the events, and 'cputrace list -v' their fields.");
+	else if (err == -ENOMEM)
+		print_cure("Ask for fewer rows=, or raise /sys/module/cputrace/parameters/max_mb.");
+	return -1;
+}
+
+int device_send(struct device *device, const char *commands)
+{
+	int err = device_try(device, commands);
+
+	return err ? device_explain(device, err) : 0;
+}
+
+struct snapshot *device_dump(struct device *device, const char *words)
+{
+	char *command = xasprintf("dump json %s\n", words);
+	int err = device_send(device, command);
+
+	free(command);
+	return err ? NULL : snapshot_parse(device->reply.data, device->reply.length, DEVICE_PATH);
+}
