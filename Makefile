@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+#   make                 cputrace.ko for the running kernel (or KDIR), and the tools
+#   make install-tools   the command, library and manuals, under DESTDIR and PREFIX
+#
+# The rest install the Debian packages that they lack, and name them as they do.
+# They load modules in throwaway guests only, never into this machine's kernel.
+#
+#   make demo            the module at work
+#   make test            the tests, on Linux 6.1 and 6.12
+#   make test-all        the same, plus the newest kernel and arm64
+#   make torture         races on a debug kernel, for TORTURE_SECONDS
+#   make bench           costs beside BPF, perf and ftrace; ROWS and QUICK=1 choose
+#   make bench-report    "cputrace report" beside perf's own
+#   make lint            style and static analysis
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+TORTURE_SECONDS ?= 300
+MAKEFLAGS += --no-print-directory
+
+VM := selftests/vm
+INSTALL := @$(VM)/install-packages $(VM)/packages
+TEST_PACKAGES := $(wildcard tools/packages tools/lib/packages \
+	$(filter-out $(VM)/% selftests/bench/% selftests/lint/%,$(wildcard selftests/*/packages)))
+
+.PHONY: all module tools install-tools demo test test-all torture bench bench-report lint clean
+
+all: module
+	@if $(VM)/install-packages --check tools/packages || \
+		{ ! command -v dpkg-query >/dev/null && $(MAKE) -s tools 2>/dev/null; }; then \
+		$(MAKE) tools; \
+	else \
+		echo "cputrace.ko is ready. The tools were left out: install the above, then 'make tools'."; \
+	fi
+
+module:
+	@test -e $(KDIR)/Makefile || { \
+		echo "No kernel headers in $(KDIR): install linux-headers-$$(uname -r), or set KDIR." >&2; \
+		exit 1; }
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+tools:
+	$(MAKE) -C tools
+
+install-tools:
+	$(MAKE) -C tools install
+
+demo:
+	$(INSTALL)
+	@$(VM)/run $(VM)/demo
+
+test:
+	$(INSTALL) $(TEST_PACKAGES)
+	@$(VM)/test host 6.1 6.12
+
+test-all:
+	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.cross
+	@$(VM)/test host 6.1 6.12 newest arm64
+
+torture:
+	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.debug
+	@$(MAKE) -s -C selftests/torture
+	@$(VM)/run --kernel debug --cpus 4 --timeout $$(($(TORTURE_SECONDS) + 600)) \
+		TORTURE_SECONDS=$(TORTURE_SECONDS) $(if $(TORTURE_SEED),TORTURE_SEED=$(TORTURE_SEED)) \
+		selftests/torture/torture
+
+bench:
+	$(INSTALL) $(TEST_PACKAGES) selftests/bench/packages
+	@selftests/bench/run $(if $(QUICK),--quick) $(ROWS)
+
+bench-report:
+	$(INSTALL) $(TEST_PACKAGES)
+	@$(MAKE) -s tools
+	@$(MAKE) -C selftests/report bench
+
+lint:
+	$(INSTALL) $(TEST_PACKAGES) selftests/lint/packages
+	@selftests/lint/run
+
+clean:
+	$(if $(wildcard $(KDIR)/Makefile),$(MAKE) -C $(KDIR) M=$(CURDIR) clean)
+	$(MAKE) -C selftests clean
+	$(RM) -r build

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+#   make              build the tests
+#   make run_tests    as root: run them on this kernel, loading and unloading the modules
+#
+# TARGETS chooses collections. "make test" at the top runs them in guests instead.
+
+TOP := $(abspath $(CURDIR)/..)
+KDIR ?= /lib/modules/$(shell uname -r)/build
+TARGETS ?= $(patsubst %/Makefile,%,$(wildcard $(addsuffix /Makefile, \
+	module command formats report library)))
+TEST_MODULES := $(dir $(wildcard $(CURDIR)/load/Kbuild $(TOP)/examples/anchor/Kbuild))
+MAKEFLAGS += --no-print-directory
+
+.PHONY: all tools modules run_tests list_targets clean $(TARGETS)
+
+all: $(TARGETS)
+
+$(TARGETS):
+	$(MAKE) -C $@
+
+$(filter-out module,$(TARGETS)): tools
+
+tools:
+	$(MAKE) -C $(TOP)/tools
+
+modules:
+	mkdir -p $(TOP)/build/modules
+	set -e; for folder in $(TOP) $(TEST_MODULES); do \
+		$(MAKE) -C $(KDIR) M=$$folder modules; \
+		ln -sf $$folder/*.ko $(TOP)/build/modules/; \
+	done
+
+run_tests: all modules
+	@status=0; for target in $(TARGETS); do \
+		$(MAKE) -s -C $$target run_tests || status=1; \
+	done; exit $$status
+
+list_targets:
+	@echo $(TARGETS)
+
+clean:
+	set -e; for makefile in */Makefile; do $(MAKE) -C $${makefile%/*} clean; done
+	$(if $(wildcard $(KDIR)),$(foreach folder,$(TEST_MODULES),$(MAKE) -C $(KDIR) M=$(folder) clean;))
