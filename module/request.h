@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What a command asks for. Every span points into the command's line, and one
+ * that was not given has a NULL text. Builds in user space too.
+ */
+#ifndef CPT_REQUEST_H
+#define CPT_REQUEST_H
+
+#include "counter.h"
+#include "value/spec.h"
+
+enum cpt_tap { CPT_TAP_AUTO, CPT_TAP_DIRECT, CPT_TAP_PERF };
+enum cpt_mode { CPT_MODE_ANY, CPT_MODE_USER, CPT_MODE_KERNEL };
+enum cpt_again { CPT_AGAIN_DEFAULT, CPT_AGAIN_NEST, CPT_AGAIN_FIRST, CPT_AGAIN_LAST };
+
+enum cpt_option {
+	CPT_OPT_NAME,
+	CPT_OPT_CPUS,
+	CPT_OPT_PID,
+	CPT_OPT_TID,
+	CPT_OPT_CGROUP,
+	CPT_OPT_MODE,
+	CPT_OPT_ON_EXEC,
+	CPT_OPT_BY,
+	CPT_OPT_SUM,
+	CPT_OPT_HIST,
+	CPT_OPT_ROWS,
+	CPT_OPT_TAP,
+	CPT_OPT_WAIT,
+	CPT_OPT_HZ,
+	CPT_OPT_PERIOD,
+	CPT_OPT_COUNTERS,
+	CPT_OPT_MATCH,
+	CPT_OPT_AGAIN,
+	CPT_OPT_MAX_OPEN,
+	CPT_NR_OPTIONS
+};
+
+enum cpt_side { CPT_BEGIN, CPT_END };
+
+/* "count" or "scope". A source or a cgroup may hold double quotes: see cpt_span_unquote(). */
+struct cpt_request {
+	bool is_scope;
+	struct cpt_span source[2];		/* by side; only a pair has an end */
+	struct cpt_span after_source;		/* the options and the filter */
+	struct cpt_span word[CPT_NR_OPTIONS];	/* each option whole, as in by=comm */
+	struct cpt_span name, cpus, cgroup, filter;
+
+	u64 pid, tid, rows, hz, period, max_open;
+	enum cpt_tap tap;
+	enum cpt_mode mode;
+	enum cpt_again again;
+	unsigned int counters;			/* a bit for each enum cpt_counter */
+
+	unsigned int nr_keys, nr_sums, nr_match;
+	struct cpt_spec keys[CPT_KEYS_MAX];
+	struct cpt_spec sums[CPT_SUMS_MAX];
+	struct cpt_spec hist;
+	struct cpt_spec match[2][CPT_MATCH_MAX];	/* by side */
+};
+
+static inline bool cpt_request_has(const struct cpt_request *request, enum cpt_option option)
+{
+	return request->word[option].text;
+}
+
+/* "dump"; the other commands that choose events use the glob alone. */
+struct cpt_query {
+	struct cpt_span glob;		/* without quotes */
+	bool json, reset, open;
+	struct cpt_span counter;	/* the only value to show, as output spells it */
+};
+
+#endif

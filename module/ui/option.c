@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The options of "count" and "scope". Builds in user space too. */
+#include "option.h"
+
+#define ID_MAX 0x7fffffff
+#define PERIOD_MAX ((1ULL << 63) - 1)
+
+static const char *const option_names[CPT_NR_OPTIONS] = {
+	[CPT_OPT_NAME] = "name=",
+	[CPT_OPT_CPUS] = "cpus=",
+	[CPT_OPT_PID] = "pid=",
+	[CPT_OPT_TID] = "tid=",
+	[CPT_OPT_CGROUP] = "cgroup=",
+	[CPT_OPT_MODE] = "mode=",
+	[CPT_OPT_ON_EXEC] = "on_exec",
+	[CPT_OPT_BY] = "by=",
+	[CPT_OPT_SUM] = "sum=",
+	[CPT_OPT_HIST] = "hist=",
+	[CPT_OPT_ROWS] = "rows=",
+	[CPT_OPT_TAP] = "tap=",
+	[CPT_OPT_WAIT] = "wait",
+	[CPT_OPT_HZ] = "hz=",
+	[CPT_OPT_PERIOD] = "period=",
+	[CPT_OPT_COUNTERS] = "counters=",
+	[CPT_OPT_MATCH] = "match=",
+	[CPT_OPT_AGAIN] = "again=",
+	[CPT_OPT_MAX_OPEN] = "max_open=",
+};
+
+/* One option on its way into a request. */
+struct option_text {
+	const char *name;
+	struct cpt_span value;
+	struct cpt_error *error;
+};
+
+static int parse_count(const struct option_text *option, u64 max, u64 *count)
+{
+	if (!cpt_parse_number(option->value, 10, count) || !*count)
+		return cpt_refuse(option->error, -EINVAL, option->value.text,
+				  "%s needs a whole number from 1 to %llu", option->name, max);
+	if (*count > max)
+		return cpt_refuse(option->error, -E2BIG, option->value.text,
+				  "%s is above its limit of %llu", option->name, max);
+	return 0;
+}
+
+/* Gives the place of the value among @choices, which are joined by '|'. */
+static int parse_choice(const struct option_text *option, const char *choices)
+{
+	struct cpt_span rest = cpt_span_of(choices), choice;
+
+	for (int place = 0; rest.len; place++) {
+		cpt_span_cut(&rest, '|', &choice);
+		if (choice.len == option->value.len &&
+		    !memcmp(choice.text, option->value.text, choice.len))
+			return place;
+	}
+	return cpt_refuse(option->error, -EINVAL, option->value.text,
+			  "unknown choice '%.*s': write %s%s", CPT_QUOTE(option->value),
+			  option->name, choices);
+}
+
+static bool is_listed(const struct cpt_spec *specs, unsigned int count, struct cpt_span text)
+{
+	while (count--)
+		if (specs[count].text.len == text.len &&
+		    !memcmp(specs[count].text.text, text.text, text.len))
+			return true;
+	return false;
+}
+
+/* Gives how many values the list holds. */
+static int parse_values(const struct option_text *option, struct cpt_span list,
+			struct cpt_spec *specs, unsigned int max)
+{
+	unsigned int count = 0;
+	bool more;
+
+	do {
+		struct cpt_span item;
+		int err;
+
+		cpt_span_skip_blanks(&list);
+		more = cpt_span_cut(&list, ',', &item);
+		item = cpt_span_bare(item);
+		if (count == max)
+			return cpt_refuse(option->error, -E2BIG, item.text,
+					  "%s has more values than its limit of %u",
+					  option->name, max);
+		if (is_listed(specs, count, item))
+			return cpt_refuse(option->error, -EINVAL, item.text,
+					  "%s names '%.*s' twice; drop one", option->name,
+					  CPT_QUOTE(item));
+		err = cpt_spec_parse(&specs[count++], &item, option->error);
+		if (err)
+			return err;
+		if (item.len)
+			return cpt_refuse(option->error, -EINVAL, item.text,
+					  "unexpected '%.*s' after the value; put commas between values",
+					  CPT_QUOTE(item));
+	} while (more);
+	return count;
+}
+
+static int parse_match(const struct option_text *option, struct cpt_request *request)
+{
+	struct cpt_span begin = option->value, end = option->value;
+	int nr_begin, nr_end;
+
+	while (end.len && !cpt_span_take(&end, ".."))
+		cpt_span_skip(&end, 1);
+	if (end.len)
+		begin = cpt_span_between(begin.text, end.text - 2);
+	else
+		end = begin;
+
+	nr_begin = parse_values(option, begin, request->match[CPT_BEGIN], CPT_MATCH_MAX);
+	if (nr_begin < 0)
+		return nr_begin;
+	nr_end = parse_values(option, end, request->match[CPT_END], CPT_MATCH_MAX);
+	if (nr_end >= 0 && nr_end != nr_begin)
+		return cpt_refuse(option->error, -EINVAL, end.text,
+				  "the sides of match= have different shapes: %d values at the begin, %d at the end",
+				  nr_begin, nr_end);
+	return nr_end;
+}
+
+/* Gives the enum cpt_counter that either spelling names, or -1. */
+int cpt_counter_named(struct cpt_span name)
+{
+	static const char *const perf_names[CPT_NR_COUNTERS] = {
+		"cycles", "instructions", "cache-misses", "branch-misses",
+		"context-switches", "page-faults", "cpu-time",
+	};
+
+	for (int counter = 0; counter < CPT_NR_COUNTERS; counter++)
+		if (cpt_span_is(name, perf_names[counter]) ||
+		    cpt_span_is(name, cpt_counter_name(counter)))
+			return counter;
+	return -1;
+}
+
+static int parse_counters(const struct option_text *option, unsigned int *counters)
+{
+	struct cpt_span list = option->value, name;
+	bool more;
+
+	do {
+		int counter;
+
+		cpt_span_skip_blanks(&list);
+		more = cpt_span_cut(&list, ',', &name);
+		counter = cpt_counter_named(name);
+		if (counter < 0)
+			return cpt_refuse(option->error, -EINVAL, name.text,
+					  "unknown counter '%.*s': there are cycles, instructions, cache-misses, branch-misses, context-switches, page-faults and cpu-time",
+					  CPT_QUOTE(name));
+		*counters |= 1U << counter;
+	} while (more);
+	return 0;
+}
+
+static int check_name(const struct option_text *option)
+{
+	struct cpt_span name = option->value;
+
+	if (cpt_span_is(name, "json") || cpt_span_is(name, "reset") || cpt_span_is(name, "open"))
+		return cpt_refuse(option->error, -EINVAL, name.text,
+				  "'%.*s' is a word of dump, so it cannot be a name; choose another",
+				  CPT_QUOTE(name));
+	if (cpt_is_glob(name) || cpt_span_has(name, "\"\t"))
+		return cpt_refuse(option->error, -EINVAL, name.text,
+				  "a name cannot hold *, ?, [, a double quote or a tab");
+	if (name.len > CPT_NAME_MAX)
+		return cpt_refuse(option->error, -E2BIG, name.text,
+				  "the name is longer than the limit of %d bytes", CPT_NAME_MAX);
+	return 0;
+}
+
+/* A negative result is an errno. What is stored along with one is never used. */
+static int parse_value(struct cpt_request *request, enum cpt_option id,
+		       const struct option_text *option)
+{
+	int result = 0;
+
+	switch (id) {
+	case CPT_OPT_NAME:
+		request->name = option->value;
+		return check_name(option);
+	case CPT_OPT_CPUS:
+		request->cpus = option->value;
+		break;
+	case CPT_OPT_CGROUP:
+		request->cgroup = option->value;
+		break;
+	case CPT_OPT_PID:
+		return parse_count(option, ID_MAX, &request->pid);
+	case CPT_OPT_TID:
+		return parse_count(option, ID_MAX, &request->tid);
+	case CPT_OPT_ROWS:
+		return parse_count(option, CPT_ROWS_MAX, &request->rows);
+	case CPT_OPT_HZ:
+		return parse_count(option, CPT_HZ_MAX, &request->hz);
+	case CPT_OPT_PERIOD:
+		return parse_count(option, PERIOD_MAX, &request->period);
+	case CPT_OPT_MAX_OPEN:
+		return parse_count(option, CPT_OPEN_MAX, &request->max_open);
+	case CPT_OPT_MODE:
+		result = parse_choice(option, "user|kernel");
+		request->mode = CPT_MODE_USER + result;
+		break;
+	case CPT_OPT_TAP:
+		result = parse_choice(option, "auto|direct|perf");
+		request->tap = CPT_TAP_AUTO + result;
+		break;
+	case CPT_OPT_AGAIN:
+		result = parse_choice(option, "nest|first|last");
+		request->again = CPT_AGAIN_NEST + result;
+		break;
+	case CPT_OPT_BY:
+		result = parse_values(option, option->value, request->keys, CPT_KEYS_MAX);
+		request->nr_keys = result;
+		break;
+	case CPT_OPT_SUM:
+		result = parse_values(option, option->value, request->sums, CPT_SUMS_MAX);
+		request->nr_sums = result;
+		break;
+	case CPT_OPT_HIST:
+		return parse_values(option, option->value, &request->hist, 1);
+	case CPT_OPT_MATCH:
+		result = parse_match(option, request);
+		request->nr_match = result;
+		break;
+	case CPT_OPT_COUNTERS:
+		return parse_counters(option, &request->counters);
+	default:
+		break;
+	}
+	return result;
+}
+
+int cpt_option_parse(struct cpt_request *request, struct cpt_span word, struct cpt_error *error)
+{
+	for (int id = 0; id < CPT_NR_OPTIONS; id++) {
+		struct option_text option = { option_names[id], cpt_span_bare(word), error };
+		bool is_flag = !strchr(option.name, '=');
+		int result;
+
+		if (!cpt_span_take(&option.value, option.name) || (is_flag && option.value.len))
+			continue;
+		if (cpt_request_has(request, id))
+			return cpt_refuse(error, -EINVAL, word.text,
+					  "%s is given twice; give it once", option.name);
+		option.value = cpt_span_bare(option.value);
+		if (!is_flag && !option.value.len)
+			return cpt_refuse(error, -EINVAL, option.value.text,
+					  "%s needs a value, with no space before it", option.name);
+		request->word[id] = word;
+		result = parse_value(request, id, &option);
+		return result < 0 ? result : 0;
+	}
+
+	cpt_error_set(error, word.text, "unknown option '%.*s': there are", CPT_QUOTE(word));
+	for (int id = 0; id < CPT_NR_OPTIONS; id++)
+		cpt_error_add(error, " %s", option_names[id]);
+	cpt_error_add(error, " and 'if FILTER'");
+	return -EINVAL;
+}
+
+/* Refuse options that make no sense together, whatever the source. */
+int cpt_options_check(const struct cpt_request *request, struct cpt_error *error)
+{
+	const struct cpt_span *word = request->word;
+
+	for (int id = CPT_OPT_COUNTERS; id <= CPT_OPT_MAX_OPEN; id++)
+		if (word[id].text && !request->is_scope)
+			return cpt_refuse(error, -EINVAL, word[id].text,
+					  "%s is for scope, not for count", option_names[id]);
+	if (request->pid && request->tid)
+		return cpt_refuse(error, -EINVAL, word[CPT_OPT_TID].text,
+				  "give pid= or tid=, not both");
+	if (request->hz && request->period)
+		return cpt_refuse(error, -EINVAL, word[CPT_OPT_PERIOD].text,
+				  "give hz= or period=, not both");
+	if (word[CPT_OPT_ON_EXEC].text && !request->pid)
+		return cpt_refuse(error, -EINVAL, word[CPT_OPT_ON_EXEC].text,
+				  "on_exec needs pid=");
+	if (request->nr_match && !request->source[CPT_END].text)
+		return cpt_refuse(error, -EINVAL, word[CPT_OPT_MATCH].text,
+				  "match= needs a pair of sources: scope BEGIN..END");
+	return 0;
+}
