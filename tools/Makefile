@@ -64,6 +64,9 @@ $(O)/obj/%.o: cputrace/%.c
 	@mkdir -p $(@D)
 	$(COMPILE)
 
+# The assembler includes it, which the compiler's list of dependencies misses.
+$(O)/obj/format/svg.o: cputrace/format/flamegraph.js
+
 $(O)/obj/module/%.o: $(TOP)/module/%.c
 	@mkdir -p $(@D)
 	$(COMPILE)

@@ -11,10 +11,14 @@
  * character of @also (may be NULL). Different strings stay different.
  */
 char *escape_text(const char *raw, const char *also);
+/* Turns each \xNN back into its byte. The result is to be freed. */
+char *unescape_text(const char *escaped);
 void put_text(FILE *stream, const char *raw);
 /* With its quotes. */
 void put_json_string(FILE *stream, const char *raw);
 /* Terminal columns that escaped text takes, whatever the locale. */
 size_t text_width(const char *escaped);
+/* How many of its bytes, in whole characters, fit into @columns. */
+size_t text_fit(const char *escaped, size_t columns);
 
 #endif

@@ -18,10 +18,12 @@ struct outfile {
 	bool colour;		/* a terminal, not a dumb one, and no NO_COLOR */
 
 	/* private */
-	FILE *target;
+	FILE *standard;		/* if that is where the output goes */
 	const char *name;
-	char *final_path, *temporary_path;
+	char *final_path;	/* until the file is in place */
+	char *temporary_path;	/* NULL while it has no name at all */
 	int fd, error;
+	bool explained;
 };
 
 /* A @path of NULL or "-" means @standard: stdout or stderr. @file must not move while open. */

@@ -13,7 +13,7 @@
 
 #include <getopt.h>
 
-#include "../model/snapshot.h"
+#include "model/snapshot.h"
 #include "outfile.h"
 
 enum output_format {
@@ -64,7 +64,7 @@ enum {
 
 /* Give it what getopt_long() returned: 1 if it took the option, 0 if not its own, or -1. */
 int output_option(struct output_options *options, int code, const char *argument);
-/* Never FORMAT_DEFAULT. */
+/* Never FORMAT_DEFAULT. Only `dump` offers FORMAT_READPROFILE in its help. */
 enum output_format output_format_of(const struct output_options *options);
 
 struct output {
@@ -74,9 +74,10 @@ struct output {
 	/* private */
 	struct snapshot *total;		/* of the intervals, for formats written once */
 	uint64_t elapsed_ns;		/* at the end of the latest interval */
-	uint64_t first_timestamp;
-	const char *interval_end;
-	char *last_heading;
+	uint64_t first_timestamp;	/* of a log */
+	bool failed;			/* written, but not as was asked */
+	bool series;			/* intervals are being written */
+	char *last_heading;		/* of a log or of CSV, so as not to repeat it */
 };
 
 int output_open(struct output *out, const struct output_options *options);
@@ -89,8 +90,9 @@ int output_snapshot(struct output *out, struct snapshot *snap);
  */
 int output_interval(struct output *out, struct snapshot *snap);
 /*
- * The same, but text is a log: only the rows of events with a `timestamp` key,
- * one a line in time order, and a line for any that were lost.
+ * The same, but text is a log: the rows of events with a `timestamp` key, one a
+ * line in time order, and a line for any that were lost. Other events are added
+ * up and written by output_close().
  */
 int output_log(struct output *out, struct snapshot *snap);
 /* Both release @out whatever happens, and do nothing to one that is already released. */

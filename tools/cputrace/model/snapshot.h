@@ -21,8 +21,12 @@
 #include "histogram.h"
 #include "index.h"
 
+#define SNAPSHOT_VERSION 1
 #define SNAP_NR_PERCENTILES 3
 extern const unsigned int snap_percents[SNAP_NR_PERCENTILES];	/* 50, 90, 99 */
+
+/* The text of an open scope's key that only its end will tell; null in JSON. */
+#define SNAP_KEY_PENDING "(not ended)"
 
 enum snap_key_type {
 	SNAP_KEY_NUMBER,
@@ -78,6 +82,7 @@ struct snap_event {
 	const char *state;		/* "stopped", unless set */
 	const char *tap, *error, *note;	/* or NULL */
 	bool scope;			/* its kind: "scope" or "count" */
+	bool open_rows;			/* the rows are the scopes still open */
 	bool missed_unknown;		/* "missed": null */
 	uint64_t elapsed_ns, hits, filtered, open, missed, unmatched, count;
 	/* These are left out of the output while they are 0. */
@@ -151,6 +156,12 @@ void snap_event_regroup(struct snap_event *event);
 /* Frees the rows for which @drop is true. The event's own figures stay. */
 void snap_event_drop_rows(struct snap_event *event,
 			  bool (*drop)(const struct snap_row *row, void *context), void *context);
+/* Adds all rows after the first @nr_rows to (other). */
+void snap_event_keep_first(struct snap_event *event, size_t nr_rows);
+
+/* Adds @from to @row. Values pair up by name; those that @event lacks are left out. */
+void snap_row_merge(struct snap_event *event, struct snap_row *row,
+		    const struct snap_event *from_event, const struct snap_row *from);
 
 void snap_value_record(struct snap_value *value, __int128 sample, bool with_histogram);
 void snap_value_merge(struct snap_value *into, const struct snap_value *from);
@@ -170,12 +181,18 @@ enum snap_merge {
  * changes nothing, if two of one name differ in kind or keys.
  */
 int snapshot_merge(struct snapshot *into, const struct snapshot *from, enum snap_merge how);
+/* The same for one event, which must be like any of its name in @into. */
+void snapshot_merge_event(struct snapshot *into, const struct snap_event *from,
+			  enum snap_merge how);
+struct snapshot *snapshot_copy(const struct snapshot *snap);
+/* Whether their rows can be paired: the same kind and keys. */
+bool snap_events_alike(const struct snap_event *a, const struct snap_event *b);
 
 /* Sorting: sort.c */
 
 /*
  * What rows are ranked and weighed by. A spec is "count", "switched", "key",
- * a key's name, a value's name, or VALUE.sum|avg|min|max|p50|p90|p99. NULL, or
+ * a key's name, a value's name, or [VALUE.]sum|avg|min|max|p50|p90|p99. NULL, or
  * a spec that this event lacks, means its first value's sum, else its count.
  */
 enum snap_measure {
@@ -188,6 +205,9 @@ struct snap_order {
 	size_t column;		/* of the key or the value */
 };
 
+const char *snap_measure_name(enum snap_measure measure);
+/* Whether that statistic, from SNAP_BY_SUM on, was measured. */
+bool snap_value_has(const struct snap_value *value, enum snap_measure measure);
 /* Always fills @order; false if it had to fall back to the default. */
 bool snap_order_parse(struct snap_order *order, const struct snap_event *event, const char *spec);
 __int128 snap_row_measure(const struct snap_row *row, const struct snap_order *order);

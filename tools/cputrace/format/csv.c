@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * One table for all events: a line for each row, or for an event without rows.
+ * A row's further values follow on lines of their own with `count` left empty,
+ * so the columns never depend on what was hit and `count` adds up to the total.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "escape.h"
+#include "label.h"
+#include "util.h"
+#include "writer.h"
+
+struct sheet {
+	struct output *out;
+	FILE *stream;
+	struct snap_event *columns;	/* has the keys of all events */
+	bool values, pids;
+};
+
+static bool starts_formula(const char *text)
+{
+	text += strspn(text, " \"");
+	return *text && strchr("=+-@", *text);
+}
+
+/*
+ * A spreadsheet takes a cell that starts like a formula for one, quoted or not.
+ * Where the list separator is ';', a cell also starts after each of those.
+ */
+static void add_quoted(struct buffer *line, const char *escaped)
+{
+	buffer_add(line, "\"", 1);
+	for (const char *at = escaped; *at; at++) {
+		if ((at == escaped || at[-1] == ';') && starts_formula(at))
+			buffer_add(line, "'", 1);
+		buffer_add(line, at, 1);
+		if (*at == '"')
+			buffer_add(line, at, 1);
+	}
+	buffer_add(line, "\"", 1);
+}
+
+/* Takes over @escaped. */
+static void put_quoted(FILE *stream, char *escaped)
+{
+	struct buffer cell = {};
+
+	add_quoted(&cell, escaped);
+	fputs(cell.data, stream);
+	free(cell.data);
+	free(escaped);
+}
+
+static bool is_fixed_column(const struct sheet *sheet, const char *name)
+{
+	static const char *const fixed[] = {
+		"time", "event", "ustack_pid", "count", "switched", "value", "sum", "avg", "min",
+		"max", "p50", "p90", "p99",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
+		if (!strcmp(name, fixed[i]))
+			return true;
+	return sheet->out->options.per_cpu && !strcmp(name, "cpu");
+}
+
+static void put_heading(const struct sheet *sheet)
+{
+	struct buffer line = {};
+
+	buffer_printf(&line, "%sevent%s", sheet->out->series ? "time," : "",
+		      sheet->out->options.per_cpu ? ",cpu" : "");
+	for (size_t i = 0; i < sheet->columns->nr_keys; i++) {
+		const char *name = sheet->columns->key_names[i];
+		char *raw = xasprintf("%s%s", is_fixed_column(sheet, name) ? "key." : "", name);
+		char *escaped = escape_text(raw, NULL);
+
+		buffer_add(&line, ",", 1);
+		if (raw[strspn(raw, "abcdefghijklmnopqrstuvwxyz0123456789_.")])
+			add_quoted(&line, escaped);
+		else
+			buffer_printf(&line, "%s", raw);
+		free(escaped);
+		free(raw);
+	}
+	buffer_printf(&line, "%s,count%s", sheet->pids ? ",ustack_pid" : "",
+		      sheet->values ? ",switched,value,sum,avg,min,max,p50,p90,p99" : "");
+	write_heading_once(sheet->out, line.data);
+}
+
+/* All that comes before `count`. @row and @cpu may be NULL. */
+static void put_identity(const struct sheet *sheet, const struct snap_event *event,
+			 const struct snap_row *row, const struct snap_cpu *cpu)
+{
+	FILE *stream = sheet->stream;
+
+	if (sheet->out->series)
+		fprintf(stream, "%s,", quotient(sheet->out->elapsed_ns, NS_PER_SECOND, 6).text);
+	put_quoted(stream, escape_text(event->name, NULL));
+	if (sheet->out->options.per_cpu)
+		fprintf(stream, ",%s", cpu ? decimal(cpu->cpu).text : "");
+	for (size_t i = 0; i < sheet->columns->nr_keys; i++) {
+		int key = row ? snap_event_find_key(event, sheet->columns->key_names[i]) : -1;
+
+		putc(',', stream);
+		if (key < 0)
+			continue;
+		if (row->other)
+			fputs("\"" OTHER_LABEL "\"", stream);
+		else if (row->keys[key].type == SNAP_KEY_NUMBER)
+			fputs(decimal(row->keys[key].number).text, stream);
+		else
+			put_quoted(stream, key_label(&row->keys[key]));
+	}
+	if (sheet->pids)
+		fprintf(stream, ",%s", row && row->ustack_pid ? decimal(row->ustack_pid).text : "");
+}
+
+static void put_value(FILE *stream, const struct snap_event *event, const struct snap_row *row,
+		      size_t column)
+{
+	const struct snap_value *value = &row->values[column];
+
+	putc(',', stream);
+	put_quoted(stream, escape_text(event->value_names[column], NULL));
+	for (enum snap_measure measure = SNAP_BY_SUM; measure <= SNAP_BY_P99; measure++) {
+		struct snap_order order = { measure, column };
+
+		putc(',', stream);
+		if (!snap_value_has(value, measure))
+			continue;
+		fputs(measure == SNAP_BY_AVG ? quotient(value->sum, value->measured, 3).text :
+					       decimal(snap_row_measure(row, &order)).text, stream);
+	}
+	putc('\n', stream);
+}
+
+static void put_bare_count(const struct sheet *sheet, uint64_t count)
+{
+	fprintf(sheet->stream, ",%" PRIu64 "%s\n", count, sheet->values ? ",,,,,,,,," : "");
+}
+
+static void put_row(const struct sheet *sheet, const struct snap_event *event,
+		    const struct snap_row *row)
+{
+	if (!event->nr_values) {
+		put_identity(sheet, event, row, NULL);
+		put_bare_count(sheet, row->count);
+	}
+	for (size_t column = 0; column < event->nr_values; column++) {
+		put_identity(sheet, event, row, NULL);
+		fprintf(sheet->stream, ",%s,%s", column ? "" : decimal(row->count).text,
+			column || !event->scope ? "" : decimal(row->switched).text);
+		put_value(sheet->stream, event, row, column);
+	}
+}
+
+static void put_event(const struct sheet *sheet, const struct snap_event *event)
+{
+	if (event->nr_rows) {
+		for (size_t i = 0; i < event->nr_rows; i++)
+			put_row(sheet, event, event->rows[i]);
+	} else if (sheet->out->options.per_cpu && event->nr_cpus) {
+		for (size_t i = 0; i < event->nr_cpus; i++) {
+			put_identity(sheet, event, NULL, &event->cpus[i]);
+			put_bare_count(sheet, event->cpus[i].count);
+		}
+	} else if (!sheet->out->series || snap_event_find_key(event, "timestamp") < 0) {
+		put_identity(sheet, event, NULL, NULL);
+		put_bare_count(sheet, event->count);
+	}
+}
+
+int write_csv(struct output *out, const struct snapshot *snap)
+{
+	struct snapshot *scratch = snapshot_new();
+	struct sheet sheet = {
+		.out = out,
+		.stream = out->file.stream,
+		.columns = snapshot_event(scratch, ""),
+		.values = out->series,	/* a later interval may have some */
+	};
+
+	for (size_t i = 0; i < snap->nr_events; i++) {
+		const struct snap_event *event = snap->events[i];
+
+		sheet.values |= event->scope || event->nr_values;
+		sheet.pids |= out->series && snap_event_find_key(event, "ustack") >= 0;
+		for (size_t j = 0; j < event->nr_rows; j++)
+			sheet.pids |= event->rows[j]->ustack_pid != 0;
+		for (size_t j = 0; j < event->nr_keys; j++)
+			if (snap_event_find_key(sheet.columns, event->key_names[j]) < 0)
+				snap_event_add_key(sheet.columns, event->key_names[j]);
+	}
+	put_heading(&sheet);
+	for (size_t i = 0; i < snap->nr_events; i++)
+		put_event(&sheet, snap->events[i]);
+	snapshot_free(scratch);
+	return 0;
+}

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model/memory.h"
+#include "outfile.h"
+
+static const char *cure_for(int error)
+{
+	switch (error) {
+	case ENOSPC:
+	case EDQUOT:
+		return "The disk is full: free some space, or write to another one with -o.";
+	case EFBIG:
+		return "Raise the limit on file size (ulimit -f), or ask for less with --top.";
+	case EPIPE:
+		return "The reader closed the pipe: let it read to the end, or use --top or -o.";
+	case ENOENT:
+	case ENOTDIR:
+		return "Create its directory first.";
+	case EACCES:
+	case EPERM:
+	case EROFS:
+		return "Both the file and its directory must be writable.";
+	case EISDIR:
+		return "Name a file in that directory.";
+	default:
+		return "Choose another file with -o.";
+	}
+}
+
+static int explain(const char *name, int error)
+{
+	print_error("cannot write to %s: %s", name, strerror(error));
+	print_cure("%s", cure_for(error));
+	return -1;
+}
+
+/* stdio remembers that a write failed but not why, so writes pass through here. */
+static ssize_t write_all(void *cookie, const char *bytes, size_t size)
+{
+	struct outfile *file = cookie;
+
+	if (file->standard)
+		fflush(file->standard);
+	for (size_t done = 0; done < size && !file->error;) {
+		ssize_t written = write(file->fd, bytes + done, size - done);
+
+		if (written >= 0)
+			done += written;
+		else if (errno == EAGAIN)
+			poll(&(struct pollfd){ .fd = file->fd, .events = POLLOUT }, 1, -1);
+		else if (errno != EINTR)
+			file->error = errno;
+	}
+	return size;
+}
+
+static int directory_length(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash - path + 1 : 0;
+}
+
+/* Hidden, and without the file's suffix, so that no collector of *.prom reads it. */
+static char *temporary_name(const char *path)
+{
+	return xasprintf("%.*s.cputrace-%d-%llx", directory_length(path), path, getpid(),
+			 (unsigned long long)monotonic_ns());
+}
+
+static int open_temporary(struct outfile *file, mode_t mode)
+{
+	char *directory = xasprintf("%.*s.", directory_length(file->final_path), file->final_path);
+	int fd = -1;
+
+	/* A file without a name leaves nothing behind after SIGKILL. Naming it takes /proc. */
+	if (!access("/proc/self/fd", X_OK))
+		fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+	free(directory);
+	if (fd >= 0)
+		return fd;
+	file->temporary_path = temporary_name(file->final_path);
+	return open(file->temporary_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+static int open_replacement(struct outfile *file, const char *path, const struct stat *older)
+{
+	int fd;
+
+	if (access(path, W_OK))
+		return -1;
+	file->final_path = realpath(path, NULL);
+	if (!file->final_path)
+		return -1;
+	fd = open_temporary(file, 0600);
+	if (fd < 0)
+		return -1;
+	/* Only root may give a file away. Under another group, the group gets no rights. */
+	if (fchown(fd, older->st_uid, older->st_gid) && fchown(fd, -1, older->st_gid))
+		fchmod(fd, older->st_mode & 0707);
+	else
+		fchmod(fd, older->st_mode & 0777);
+	return fd;
+}
+
+static int open_path(struct outfile *file, const char *path)
+{
+	struct stat older;
+
+	/* These lead to a descriptor, whose file must not be replaced under its owner. */
+	if (starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
+	    starts_with(path, "/proc/"))
+		return open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+	if (!stat(path, &older)) {
+		if (S_ISREG(older.st_mode))
+			return open_replacement(file, path, &older);
+		return open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+	}
+	if (errno != ENOENT || !*path)
+		return -1;
+	/* A link to a file that does not exist yet: there is nothing to lose. */
+	if (!lstat(path, &older))
+		return open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+	file->final_path = xstrdup(path);
+	return open_temporary(file, 0666);
+}
+
+static void release(struct outfile *file)
+{
+	if (file->temporary_path && file->fd >= 0)
+		unlink(file->temporary_path);
+	if (!file->standard && file->fd >= 0)
+		close(file->fd);
+	free(file->temporary_path);
+	free(file->final_path);
+	*file = (struct outfile){};
+}
+
+int outfile_open(struct outfile *file, const char *path, FILE *standard)
+{
+	const char *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
+
+	*file = (struct outfile){ .name = path };
+	if (!path || !strcmp(path, "-")) {
+		file->standard = standard;
+		file->name = standard == stderr ? "standard error" : "standard output";
+		file->fd = fileno(standard);
+	} else {
+		file->fd = open_path(file, path);
+	}
+	if (file->fd < 0) {
+		explain(file->name, errno);
+		release(file);
+		return -1;
+	}
+	file->stream = must_have(fopencookie(file, "w",
+					     (cookie_io_functions_t){ .write = write_all }));
+	file->terminal = isatty(file->fd);
+	file->colour = file->terminal && terminal && strcmp(terminal, "dumb") &&
+		       !(no_colour && *no_colour);
+	return 0;
+}
+
+static int put_in_place(struct outfile *file)
+{
+	/* Some file systems report a full disk only now. */
+	if (!access(file->final_path, F_OK) && fdatasync(file->fd) && errno != EINVAL)
+		return errno;
+	if (!file->temporary_path) {
+		char link[32];
+
+		snprintf(link, sizeof(link), "/proc/self/fd/%d", file->fd);
+		file->temporary_path = temporary_name(file->final_path);
+		if (linkat(AT_FDCWD, link, AT_FDCWD, file->temporary_path, AT_SYMLINK_FOLLOW))
+			return errno;
+	}
+	if (rename(file->temporary_path, file->final_path))
+		return errno;
+	free(file->temporary_path);
+	free(file->final_path);
+	file->temporary_path = NULL;
+	file->final_path = NULL;
+	return 0;
+}
+
+int outfile_flush(struct outfile *file)
+{
+	fflush(file->stream);
+	if (!file->error && file->final_path)
+		file->error = put_in_place(file);
+	if (file->error && !file->explained)
+		explain(file->name, file->error);
+	file->explained = file->error;
+	return file->error ? -1 : 0;
+}
+
+int outfile_close(struct outfile *file)
+{
+	int result;
+
+	if (!file->stream)
+		return 0;
+	result = outfile_flush(file);
+	outfile_discard(file);
+	return result;
+}
+
+void outfile_discard(struct outfile *file)
+{
+	if (!file->stream)
+		return;
+	fclose(file->stream);
+	release(file);
+}

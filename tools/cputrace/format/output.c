@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "table.h"
+#include "writer.h"
+
+static const struct format {
+	const char *name;
+	const char *suffixes[2];
+	int (*write)(struct output *out, const struct snapshot *snap);
+	bool repeats;		/* one file can hold many intervals */
+	bool binary;
+	bool shows_losses;
+} formats[] = {
+	[FORMAT_TEXT] = { "text", {}, write_text, .repeats = true, .shows_losses = true },
+	[FORMAT_JSON] = { "json", { ".json", ".jsonl" }, write_json, .repeats = true,
+			  .shows_losses = true },
+	[FORMAT_CSV] = { "csv", { ".csv" }, write_csv, .repeats = true },
+	[FORMAT_FOLDED] = { "folded", { ".folded" }, .write = write_folded },
+	[FORMAT_SVG] = { "svg", { ".svg" }, .write = write_svg },
+	[FORMAT_PPROF] = { "pprof", { ".pprof", ".pb.gz" }, write_pprof, .binary = true },
+	[FORMAT_PROMETHEUS] = { "prometheus", { ".prom" }, write_prometheus, .shows_losses = true },
+	[FORMAT_READPROFILE] = { "readprofile", {}, write_readprofile, .binary = true },
+};
+
+static int parse_format(const char *name, enum output_format *format)
+{
+	for (*format = FORMAT_TEXT; *format < ARRAY_SIZE(formats); ++*format)
+		if (!strcmp(name, formats[*format].name))
+			return 0;
+	*format = FORMAT_DEFAULT;
+	return fail("--format takes text, json, csv, folded, svg, pprof, prometheus or readprofile, not '%s'",
+		    name);
+}
+
+int output_option(struct output_options *options, int code, const char *argument)
+{
+	uint64_t top;
+
+	switch (code) {
+	case OUTPUT_OPTION_FORMAT:
+		return parse_format(argument, &options->format) ?: 1;
+	case OUTPUT_OPTION_TOP:
+		if (parse_number("--top", argument, 0, UINT32_MAX, &top))
+			return -1;
+		options->top = top;
+		return 1;
+	case OUTPUT_OPTION_SORT:
+		options->sort = argument;
+		return 1;
+	case OUTPUT_OPTION_TITLE:
+		options->title = argument;
+		return 1;
+	case 'o':
+		options->path = argument;
+		return 1;
+	case 'A':
+		options->per_cpu = true;
+		return 1;
+	default:
+		return 0;
+	}
+}
+
+static bool has_suffix(const char *path, const char *suffix)
+{
+	return suffix && strlen(path) >= strlen(suffix) &&
+	       !strcasecmp(path + strlen(path) - strlen(suffix), suffix);
+}
+
+enum output_format output_format_of(const struct output_options *options)
+{
+	if (options->format != FORMAT_DEFAULT)
+		return options->format;
+	for (size_t i = FORMAT_TEXT; options->path && i < ARRAY_SIZE(formats); i++)
+		if (has_suffix(options->path, formats[i].suffixes[0]) ||
+		    has_suffix(options->path, formats[i].suffixes[1]))
+			return i;
+	return FORMAT_TEXT;
+}
+
+int output_open(struct output *out, const struct output_options *options)
+{
+	*out = (struct output){ .options = *options };
+	out->options.format = output_format_of(options);
+	if (outfile_open(&out->file, options->path, stdout))
+		return -1;
+	if (out->file.terminal && formats[out->options.format].binary) {
+		output_discard(out);
+		return fail("that format is binary, and not for a terminal; name a file with -o");
+	}
+	return 0;
+}
+
+void write_heading_once(struct output *out, char *heading)
+{
+	if (!out->last_heading || strcmp(heading, out->last_heading))
+		print_styled(&out->file, STYLE_HEADING, "%s", heading);
+	free(out->last_heading);
+	out->last_heading = heading;
+}
+
+static void warn_of_losses(const struct snapshot *snap)
+{
+	for (size_t i = 0; i < snap->nr_events; i++) {
+		char *trouble = describe_trouble(snap->events[i]);
+
+		if (trouble)
+			print_warning("%s", trouble);
+		free(trouble);
+	}
+}
+
+int output_snapshot(struct output *out, struct snapshot *snap)
+{
+	const struct format *format = &formats[out->options.format];
+	struct snapshot *shortened = NULL;
+	int result;
+
+	/* What was measured cannot be had again, so it is written even if --sort is wrong. */
+	if (snapshot_sort(snap, out->options.sort)) {
+		out->options.sort = NULL;
+		out->failed = true;
+	}
+	/* Text says how much it left out. Elsewhere (other) keeps the totals right. */
+	if (out->options.top && out->options.format != FORMAT_TEXT) {
+		shortened = snapshot_copy(snap);
+		for (size_t i = 0; i < shortened->nr_events; i++)
+			snap_event_keep_first(shortened->events[i], out->options.top);
+	}
+	if (!format->shows_losses)
+		warn_of_losses(snap);
+	result = format->write(out, shortened ?: snap);
+	snapshot_free(shortened);
+	return result;
+}
+
+static int add_to_total(struct output *out, const struct snapshot *snap)
+{
+	if (!out->total)
+		out->total = snapshot_new();
+	return snapshot_merge(out->total, snap, SNAP_MERGE_AFTER);
+}
+
+int output_interval(struct output *out, struct snapshot *snap)
+{
+	if (!formats[out->options.format].repeats)
+		return add_to_total(out, snap);
+	out->series = true;
+	out->elapsed_ns += snap->elapsed_ns;
+	return output_snapshot(out, snap) ?: outfile_flush(&out->file);
+}
+
+int output_log(struct output *out, struct snapshot *snap)
+{
+	if (out->options.format != FORMAT_TEXT) {
+		if (!out->options.sort && formats[out->options.format].repeats)
+			out->options.sort = "timestamp";
+		return output_interval(out, snap);
+	}
+	write_log(out, snap);
+	for (size_t i = 0; i < snap->nr_events; i++) {
+		if (snap_event_find_key(snap->events[i], "timestamp") >= 0)
+			continue;
+		if (!out->total)
+			out->total = snapshot_new();
+		snapshot_merge_event(out->total, snap->events[i], SNAP_MERGE_AFTER);
+	}
+	out->elapsed_ns += snap->elapsed_ns;
+	if (out->total)
+		out->total->elapsed_ns = out->elapsed_ns;
+	return outfile_flush(&out->file);
+}
+
+int output_close(struct output *out)
+{
+	int result = out->total ? output_snapshot(out, out->total) : 0;
+
+	if (!result)
+		result = outfile_close(&out->file);
+	if (out->failed)
+		result = -1;
+	output_discard(out);
+	return result;
+}
+
+void output_discard(struct output *out)
+{
+	outfile_discard(&out->file);
+	snapshot_free(out->total);
+	free(out->last_heading);
+	*out = (struct output){};
+}
+
+int output_write(const struct output_options *options, struct snapshot *snap)
+{
+	struct output out;
+
+	if (output_open(&out, options))
+		return -1;
+	if (!output_snapshot(&out, snap))
+		return output_close(&out);
+	output_discard(&out);
+	return -1;
+}

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The layout of /proc/profile, for readprofile -p: the step in bytes, then a
+ * 32-bit counter for each step of kernel text. readprofile shows the last
+ * counter as *unknown*, so that takes modules, user mode and (other).
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/memory.h"
+#include "writer.h"
+
+#define STEP 8
+#define LARGEST_TEXT (1ULL << 30)
+
+struct function {
+	uint64_t start, end;	/* offsets from _stext */
+	char *name;
+};
+
+struct text_map {
+	struct function *functions;	/* in address order */
+	size_t nr_functions;
+	struct hash_index by_name;
+	uint64_t base, size;
+	bool begun;
+};
+
+/* Returns whether more lines are wanted. */
+static bool add_symbol(struct text_map *map, uint64_t address, const char *name)
+{
+	if (!map->begun && strcmp(name, "_stext") && strcmp(name, "__stext"))
+		return true;
+	if (!map->begun)
+		map->base = address;
+	map->begun = true;
+	if (!strcmp(name, "_etext") || !strcmp(name, "__etext")) {
+		map->size = address - map->base;
+		return false;
+	}
+	map->functions = must_grow(map->functions, map->nr_functions, sizeof(*map->functions));
+	map->functions[map->nr_functions++] = (struct function){
+		.start = address - map->base, .name = xstrdup(name),
+	};
+	return true;
+}
+
+static bool function_is(const void *item, const void *name)
+{
+	return !strcmp(((const struct function *)item)->name, name);
+}
+
+static void index_functions(struct text_map *map)
+{
+	uint64_t end = map->size;
+
+	/* Aliases share a start, and so an end. */
+	for (size_t i = map->nr_functions; i--;) {
+		map->functions[i].end = end;
+		if (i && map->functions[i - 1].start < map->functions[i].start)
+			end = map->functions[i].start;
+	}
+	for (size_t i = 0; i < map->nr_functions; i++)
+		hash_index_add(&map->by_name, hash_text(0, map->functions[i].name),
+			       &map->functions[i]);
+}
+
+static int read_map(struct text_map *map, const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char line[1024], name[512];
+	uint64_t address;
+
+	if (!file)
+		return fail("cannot open %s: %s", path, strerror(errno));
+	while (fgets(line, sizeof(line), file) && *line)
+		if (sscanf(line, "%" SCNx64 " %*c %511s", &address, name) == 2 &&
+		    !add_symbol(map, address, name))
+			break;
+	fclose(file);
+	if (map->size < STEP || map->size > LARGEST_TEXT) {
+		print_error("%s does not give the addresses of _stext and _etext", path);
+		print_cure("Run as root with kernel.kptr_restrict below 2, or name a copy with --map.");
+		return -1;
+	}
+	index_functions(map);
+	return 0;
+}
+
+static int compare_offset(const void *offset, const void *item)
+{
+	const struct function *function = item;
+
+	return (*(const uint64_t *)offset >= function->end) -
+	       (*(const uint64_t *)offset < function->start);
+}
+
+/* The word that readprofile credits to the key's function, or 0. */
+static uint64_t word_of(const struct text_map *map, const struct snap_key *key)
+{
+	const struct function *function;
+	uint64_t offset, word;
+
+	if (key->type != SNAP_KEY_TEXT || !map->nr_functions)
+		return 0;
+	if (starts_with(key->text, "0x")) {
+		offset = strtoull(key->text, NULL, 16) - map->base;
+		function = bsearch(&offset, map->functions, map->nr_functions, sizeof(*function),
+				   compare_offset);
+	} else {
+		function = hash_index_find(&map->by_name, hash_text(0, key->text), function_is,
+					   key->text);
+		offset = function ? function->start : 0;
+	}
+	if (!function || offset >= map->size)
+		return 0;
+	/* readprofile is off by one, and would give a function's last step to the next. */
+	word = 1 + offset / STEP;
+	return word < function->end / STEP ? word : word - 1;
+}
+
+static const struct snap_event *find_profile(const struct snapshot *snap, int *key)
+{
+	const struct snap_event *found = NULL;
+
+	for (size_t i = 0; i < snap->nr_events; i++) {
+		const struct snap_event *event = snap->events[i];
+		int pc = snap_event_find_key(event, "pc");
+		int own = pc >= 0 ? pc : snap_event_find_key(event, "func");
+
+		if (own >= 0 && found) {
+			print_error("several events are keyed by func or pc");
+			print_cure("Name one of them: cputrace dump --format readprofile NAME");
+			return NULL;
+		}
+		if (own >= 0) {
+			found = event;
+			*key = own;
+		}
+	}
+	if (!found) {
+		print_error("the readprofile format needs an event that is keyed by func or pc");
+		print_cure("Add one with: cputrace ctl 'count cpu-clock by=func'");
+	}
+	return found;
+}
+
+static void put_counters(FILE *stream, const struct text_map *map, const struct snap_event *event,
+			 int key)
+{
+	size_t nr_words = map->size / STEP + 2;
+	uint32_t *words = xcalloc(nr_words, sizeof(*words));
+
+	words[0] = STEP;
+	for (size_t i = 0; i < event->nr_rows; i++) {
+		const struct snap_row *row = event->rows[i];
+		uint64_t at = row->other ? 0 : word_of(map, &row->keys[key]);
+		uint32_t *word = &words[at ?: nr_words - 1];
+
+		*word = row->count > UINT32_MAX - *word ? UINT32_MAX : *word + row->count;
+	}
+	fwrite(words, sizeof(*words), nr_words, stream);
+	free(words);
+}
+
+int write_readprofile(struct output *out, const struct snapshot *snap)
+{
+	struct text_map map = {};
+	int key = 0, result;
+	const struct snap_event *event = find_profile(snap, &key);
+
+	if (!event)
+		return -1;
+	result = read_map(&map, out->options.symbol_map ?: "/proc/kallsyms");
+	if (!result)
+		put_counters(out->file.stream, &map, event, key);
+	for (size_t i = 0; i < map.nr_functions; i++)
+		free(map.functions[i].name);
+	free(map.functions);
+	hash_index_clear(&map.by_name, NULL);
+	return result;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Any snapshot seen as weighted stacks, for the formats that profilers read. */
+#ifndef CPUTRACE_FORMAT_STACKS_H
+#define CPUTRACE_FORMAT_STACKS_H
+
+#include "model/snapshot.h"
+
+enum frame_kind {
+	FRAME_KEY,		/* an event's name, or a key that is no stack */
+	FRAME_USER,
+	FRAME_KERNEL,
+};
+
+struct frame {
+	const char *name;	/* raw */
+	enum frame_kind kind;
+};
+
+/*
+ * Root first: the event, if several have hits or it has no keys; the plain
+ * keys; the user stack; the kernel stack. Valid only during the visit.
+ */
+struct weighted_stack {
+	const struct snap_event *event;
+	const struct snap_row *row;	/* NULL for a plain count */
+	struct frame *frames;
+	size_t nr_frames;
+	size_t first_key, nr_keys;	/* which of the frames are plain keys */
+	__int128 weight;
+};
+
+/* What @event's rows weigh when sorted by @sort. */
+struct snap_order weight_order(const struct snap_event *event, const char *sort);
+void for_each_stack(const struct snapshot *snap, const char *sort,
+		    void (*visit)(const struct weighted_stack *stack, void *context), void *context);
+/* A width cannot be negative: warns if rows are left out for that. */
+void warn_of_negative_weights(const struct snapshot *snap, const char *sort);
+
+#endif

@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0
+/* For people: the table of events, then each event's rows, histograms and losses. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "escape.h"
+#include "label.h"
+#include "table.h"
+#include "writer.h"
+
+#define BAR_WIDTH 40
+/* Without --top, rows beyond these have their percentiles but no bars. */
+#define DEFAULT_HISTOGRAMS 10
+
+struct layout {
+	const struct snap_event *event;
+	size_t nr_rows;			/* to be shown */
+	enum snap_measure last_measure;	/* of the columns of statistics */
+	bool stacks;
+};
+
+static void add_figure(struct table *table, struct figure figure)
+{
+	table_add(table, ALIGN_RIGHT, figure.text);
+}
+
+/* Uses an event as the set of all the CPUs that any event has. */
+static void print_events(struct output *out, const struct snapshot *snap)
+{
+	struct snap_event all = {};
+	struct table table = {};
+
+	for (size_t i = 0; out->options.per_cpu && i < snap->nr_events; i++)
+		for (size_t j = 0; j < snap->events[i]->nr_cpus; j++)
+			snap_event_add_cpu(&all, snap->events[i]->cpus[j].cpu, 0);
+	table_add(&table, ALIGN_LEFT, "EVENT");
+	table_add(&table, ALIGN_RIGHT, "  COUNT");
+	for (size_t i = 0; i < all.nr_cpus; i++)
+		table_take(&table, ALIGN_RIGHT, xasprintf("CPU%u", all.cpus[i].cpu));
+	table_end_line(&table, STYLE_HEADING);
+
+	for (size_t i = 0; i < snap->nr_events; i++) {
+		const struct snap_event *event = snap->events[i];
+
+		table_take(&table, ALIGN_LEFT, escape_text(event->name, NULL));
+		add_figure(&table, decimal(event->count));
+		for (size_t column = 0, own = 0; column < all.nr_cpus; column++) {
+			if (own < event->nr_cpus && event->cpus[own].cpu == all.cpus[column].cpu)
+				add_figure(&table, decimal(event->cpus[own++].count));
+			else
+				table_add(&table, ALIGN_RIGHT, "-");
+		}
+		table_end_line(&table, STYLE_PLAIN);
+	}
+	table_print(&table, &out->file);
+	free(all.cpus);
+}
+
+static struct layout plan_layout(const struct snap_event *event, size_t top)
+{
+	struct layout layout = { event, event->nr_rows, SNAP_BY_MAX, false };
+
+	if (top && top < layout.nr_rows)
+		layout.nr_rows = top;
+	for (size_t i = 0; i < layout.nr_rows; i++) {
+		const struct snap_row *row = event->rows[i];
+
+		for (size_t j = 0; j < event->nr_values; j++)
+			if (row->values[j].hist.nr_bins)
+				layout.last_measure = SNAP_BY_P99;
+		for (size_t j = 0; row->keys && j < event->nr_keys; j++)
+			layout.stacks |= row->keys[j].type == SNAP_KEY_STACK;
+	}
+	return layout;
+}
+
+static void print_title(struct output *out, const struct snap_event *event)
+{
+	struct buffer title = {};
+	char *shown;
+
+	buffer_printf(&title, "%s", event->name);
+	for (size_t i = 0; i < event->nr_keys; i++)
+		buffer_printf(&title, "%s%s", i ? "," : " by ", event->key_names[i]);
+	if (event->open_rows)
+		buffer_printf(&title, ", still open");
+	if (event->nr_values == 1)
+		buffer_printf(&title, ": %s", event->value_names[0]);
+	shown = escape_text(title.data, NULL);
+	putc('\n', out->file.stream);
+	print_styled(&out->file, STYLE_HEADING, "# %s", shown);
+	free(shown);
+	free(title.data);
+}
+
+static void add_column_names(struct table *table, const struct layout *layout)
+{
+	static const char *const names[] = { "SUM", "AVG", "MIN", "MAX", "P50", "P90", "P99" };
+	const struct snap_event *event = layout->event;
+
+	table_add(table, ALIGN_RIGHT, "  COUNT");
+	if (event->scope)
+		table_add(table, ALIGN_RIGHT, "SWITCHED");
+	if (event->nr_values > 1)
+		table_add(table, ALIGN_LEFT, "VALUE");
+	for (size_t i = 0; i <= layout->last_measure - SNAP_BY_SUM; i++)
+		table_add(table, ALIGN_RIGHT, names[i]);
+	for (size_t i = 0; event->rows[0]->keys && i < event->nr_keys; i++)
+		if (event->rows[0]->keys[i].type != SNAP_KEY_STACK)
+			table_take(table, ALIGN_LEFT, escape_text(event->key_names[i], NULL));
+	table_end_line(table, STYLE_FAINT);
+}
+
+static void add_value(struct table *table, const struct layout *layout, const struct snap_row *row,
+		      size_t column)
+{
+	const struct snap_event *event = layout->event;
+
+	if (event->nr_values > 1)
+		table_take(table, ALIGN_LEFT, escape_text(event->value_names[column], NULL));
+	if (column && !row->values[column].supported) {
+		table_add(table, ALIGN_FREE, "not supported");
+		return;
+	}
+	for (enum snap_measure measure = SNAP_BY_SUM; measure <= layout->last_measure; measure++)
+		add_figure(table, statistic(event, row, column, measure));
+	if (column && row->values[column].unmeasured)
+		table_take(table, ALIGN_FREE, xasprintf("(%" PRIu64 " calls not measured)",
+							row->values[column].unmeasured));
+}
+
+static void add_keys(struct table *table, const struct snap_event *event, const struct snap_row *row)
+{
+	if (row->other) {
+		table_add(table, ALIGN_LEFT, OTHER_LABEL);
+		return;
+	}
+	for (size_t i = 0; i < event->nr_keys; i++)
+		if (row->keys[i].type != SNAP_KEY_STACK)
+			table_take(table, ALIGN_LEFT, key_label(&row->keys[i]));
+	if (row->ustack_pid)
+		table_take(table, ALIGN_LEFT, xasprintf("(process %" PRIu32 ")", row->ustack_pid));
+}
+
+static void add_stacks(struct table *table, const struct snap_event *event,
+		       const struct snap_row *row)
+{
+	bool first = true;
+
+	for (size_t i = 0; row->keys && i < event->nr_keys; i++) {
+		const struct snap_key *key = &row->keys[i];
+
+		if (key->type != SNAP_KEY_STACK || !key->nr_frames)
+			continue;
+		if (!first) {
+			table_add(table, ALIGN_FREE, "           --");
+			table_end_line(table, STYLE_FAINT);
+		}
+		first = false;
+		for (unsigned int j = 0; j < key->nr_frames; j++) {
+			char *frame = escape_text(key->frames[j], NULL);
+
+			table_take(table, ALIGN_FREE, xasprintf("           %s", frame));
+			table_end_line(table, STYLE_PLAIN);
+			free(frame);
+		}
+	}
+}
+
+static void add_row(struct table *table, const struct layout *layout, const struct snap_row *row)
+{
+	const struct snap_event *event = layout->event;
+	bool switched = event->scope && event->nr_values;
+
+	table_take(table, ALIGN_RIGHT, xasprintf("%7" PRIu64, row->count));
+	if (switched)
+		add_figure(table, decimal(row->switched));
+	if (event->nr_values)
+		add_value(table, layout, row, 0);
+	add_keys(table, event, row);
+	table_end_line(table, STYLE_PLAIN);
+	for (size_t column = 1; column < event->nr_values; column++) {
+		table_add(table, ALIGN_RIGHT, "");
+		if (switched)
+			table_add(table, ALIGN_RIGHT, "");
+		add_value(table, layout, row, column);
+		table_end_line(table, STYLE_PLAIN);
+	}
+	add_stacks(table, event, row);
+}
+
+static void print_rows(struct output *out, const struct layout *layout)
+{
+	const struct snap_event *event = layout->event;
+	struct table table = {};
+	uint64_t rest = 0;
+
+	print_title(out, event);
+	if (event->nr_values)
+		add_column_names(&table, layout);
+	for (size_t i = 0; i < layout->nr_rows; i++) {
+		if (i && layout->stacks)
+			table_end_line(&table, STYLE_PLAIN);
+		add_row(&table, layout, event->rows[i]);
+	}
+	table_print(&table, &out->file);
+	for (size_t i = layout->nr_rows; i < event->nr_rows; i++)
+		rest += event->rows[i]->count;
+	if (layout->nr_rows < event->nr_rows)
+		print_styled(&out->file, STYLE_FAINT, "# not shown: %zu of %zu rows, counting %" PRIu64,
+			     event->nr_rows - layout->nr_rows, event->nr_rows, rest);
+}
+
+static void print_bars(const struct outfile *file, const struct histogram *hist, const char *name)
+{
+	int first = histogram_octave(hist->bins[0].bucket);
+	int last = histogram_octave(hist->bins[hist->nr_bins - 1].bucket);
+	int low_width = 7, high_width = 0, count_width;
+	uint64_t tallest = 1;
+
+	for (int octave = first; octave <= last; octave++) {
+		uint64_t count = histogram_octave_count(hist, octave);
+		int low = strlen(amount(name, histogram_octave_min(octave)).text);
+		int high = strlen(amount(name, histogram_octave_max(octave)).text);
+
+		tallest = count > tallest ? count : tallest;
+		low_width = low > low_width ? low : low_width;
+		high_width = high > high_width ? high : high_width;
+	}
+	count_width = strlen(decimal(tallest).text);
+	for (int octave = first; octave <= last; octave++) {
+		uint64_t count = histogram_octave_count(hist, octave);
+		int length = ((__int128)count * BAR_WIDTH + tallest - 1) / tallest;
+
+		fprintf(file->stream, "%*s .. %-*s  %*" PRIu64 " |",
+			low_width, amount(name, histogram_octave_min(octave)).text,
+			high_width, amount(name, histogram_octave_max(octave)).text,
+			count_width, count);
+		print_styled(file, STYLE_BAR, "%.*s", length,
+			     "########################################");
+	}
+}
+
+static void print_histograms(struct output *out, const struct snap_event *event,
+			     const struct snap_row *row)
+{
+	char *name = escape_text(event->name, NULL), *label = row_label(event, row);
+
+	for (size_t i = 0; i < event->nr_values; i++) {
+		char *value;
+
+		if (!row->values[i].hist.nr_bins)
+			continue;
+		value = escape_text(event->value_names[i], NULL);
+		putc('\n', out->file.stream);
+		print_styled(&out->file, STYLE_HEADING, "# %s: %s%s%s", name, value,
+			     event->nr_keys ? " of " : "", label);
+		print_bars(&out->file, &row->values[i].hist, value);
+		free(value);
+	}
+	free(label);
+	free(name);
+}
+
+static void print_details(struct output *out, const struct snap_event *event)
+{
+	struct layout layout = plan_layout(event, out->options.top);
+	size_t with_bars = out->options.top ?: DEFAULT_HISTOGRAMS;
+
+	print_rows(out, &layout);
+	if (layout.stacks || layout.last_measure != SNAP_BY_P99)
+		return;
+	for (size_t i = 0; i < layout.nr_rows && i < with_bars; i++)
+		print_histograms(out, event, event->rows[i]);
+	if (layout.nr_rows > with_bars)
+		print_styled(&out->file, STYLE_FAINT, "\n# --top %zu draws the histograms of all rows",
+			     layout.nr_rows);
+}
+
+static void add_remark(struct buffer *line, uint64_t count, const char *what)
+{
+	if (count)
+		buffer_printf(line, "%s%" PRIu64 " %s", line->length ? ", " : "", count, what);
+}
+
+static char *finish_remarks(const struct snap_event *event, struct buffer *line)
+{
+	char *raw, *escaped;
+
+	if (!line->length)
+		return NULL;
+	raw = xasprintf("%s: %s", event->name, line->data);
+	escaped = escape_text(raw, NULL);
+	free(raw);
+	free(line->data);
+	return escaped;
+}
+
+char *describe_trouble(const struct snap_event *event)
+{
+	struct buffer line = {};
+
+	if (event->error || !strcmp(event->state, "failed"))
+		buffer_printf(&line, "failed (%s)", event->error ?: "no reason given");
+	else if (!strcmp(event->state, "waiting"))
+		buffer_printf(&line, "waiting for its module");
+	for (size_t i = 0; i < event->nr_lost; i++) {
+		char *what = xasprintf("lost (%s)", event->lost[i].reason);
+
+		add_remark(&line, event->lost[i].count, what);
+		free(what);
+	}
+	add_remark(&line, event->missed, "missed by the kernel");
+	add_remark(&line, event->throttled, "times throttled");
+	add_remark(&line, event->unfollowed, "children not followed");
+	if (event->note)
+		buffer_printf(&line, "%s%s", line.length ? "; " : "", event->note);
+	return finish_remarks(event, &line);
+}
+
+static char *describe_uncounted(const struct snap_event *event)
+{
+	struct buffer line = {};
+
+	add_remark(&line, event->filtered, "filtered out");
+	add_remark(&line, event->open, "still open");
+	if (event->open && event->oldest_open_ns)
+		buffer_printf(&line, " (the oldest for %s)", duration(event->oldest_open_ns).text);
+	add_remark(&line, event->unmatched, "ended without a begin");
+	return finish_remarks(event, &line);
+}
+
+static void print_remarks(struct output *out, const struct snapshot *snap)
+{
+	const char *gap = "\n";
+
+	for (size_t i = 0; i < snap->nr_events; i++) {
+		char *lines[] = { describe_uncounted(snap->events[i]),
+				  describe_trouble(snap->events[i]) };
+
+		for (size_t j = 0; j < ARRAY_SIZE(lines); j++) {
+			if (!lines[j])
+				continue;
+			print_styled(&out->file, j ? STYLE_WARNING : STYLE_PLAIN, "%s# %s", gap,
+				     lines[j]);
+			gap = "";
+			free(lines[j]);
+		}
+	}
+}
+
+int write_text(struct output *out, const struct snapshot *snap)
+{
+	if (out->series)
+		print_styled(&out->file, STYLE_FAINT, "# %.3f s to %.3f s",
+			     (out->elapsed_ns - snap->elapsed_ns) / 1e9, out->elapsed_ns / 1e9);
+	else
+		print_styled(&out->file, STYLE_FAINT, "# %s, %.3f s",
+			     snap->running ? "running" : "stopped", snap->elapsed_ns / 1e9);
+	print_events(out, snap);
+	for (size_t i = 0; i < snap->nr_events; i++)
+		if (snap->events[i]->nr_rows)
+			print_details(out, snap->events[i]);
+	print_remarks(out, snap);
+	if (out->series)
+		putc('\n', out->file.stream);
+	return 0;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One writer for each format. They get sorted rows, print to out->file.stream
+ * without checking each write, and return -1 after a message if the snapshot
+ * cannot be put in that format.
+ */
+#ifndef CPUTRACE_FORMAT_WRITER_H
+#define CPUTRACE_FORMAT_WRITER_H
+
+#include "output.h"
+
+int write_text(struct output *out, const struct snapshot *snap);
+int write_json(struct output *out, const struct snapshot *snap);
+int write_csv(struct output *out, const struct snapshot *snap);
+int write_folded(struct output *out, const struct snapshot *snap);
+int write_svg(struct output *out, const struct snapshot *snap);
+int write_pprof(struct output *out, const struct snapshot *snap);
+int write_prometheus(struct output *out, const struct snapshot *snap);
+int write_readprofile(struct output *out, const struct snapshot *snap);
+
+/* The events with a timestamp key, as output_log() describes. */
+void write_log(struct output *out, const struct snapshot *snap);
+/* A row's "key", for other JSON that speaks of rows. */
+void put_json_key(FILE *stream, const struct snap_event *event, const struct snap_row *row);
+/* What makes an event's figures incomplete, as an escaped line to be freed; or NULL. */
+char *describe_trouble(const struct snap_event *event);
+/* Takes over @heading, and prints it unless it is the same as the last one. */
+void write_heading_once(struct output *out, char *heading);
+
+#endif

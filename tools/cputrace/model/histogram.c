@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "histogram.h"
+#include "memory.h"
+
+#define STEPS 4		/* buckets to a power of two */
+
+int histogram_bucket(__int128 value)
+{
+	__int128 magnitude = value < 0 ? -value : value;
+	uint64_t size = magnitude > UINT64_MAX ? UINT64_MAX : magnitude;
+	int bucket = size;
+
+	if (size >= STEPS) {
+		int shift = 61 - __builtin_clzll(size);
+
+		bucket = shift * STEPS + (size >> shift);
+	}
+	return value < 0 ? -bucket : bucket;
+}
+
+static __int128 smallest_magnitude(int bucket)
+{
+	if (bucket < STEPS)
+		return bucket;
+	return (__int128)(STEPS + bucket % STEPS) << (bucket / STEPS - 1);
+}
+
+__int128 histogram_bucket_min(int bucket)
+{
+	return bucket < 0 ? 1 - smallest_magnitude(1 - bucket) : smallest_magnitude(bucket);
+}
+
+__int128 histogram_bucket_max(int bucket)
+{
+	return -histogram_bucket_min(-bucket);
+}
+
+void histogram_add(struct histogram *hist, int bucket, uint64_t count)
+{
+	size_t low = 0, high = hist->nr_bins;
+
+	if (!count)
+		return;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (hist->bins[middle].bucket < bucket)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low == hist->nr_bins || hist->bins[low].bucket != bucket) {
+		hist->bins = must_grow(hist->bins, hist->nr_bins, sizeof(*hist->bins));
+		memmove(&hist->bins[low + 1], &hist->bins[low],
+			(hist->nr_bins - low) * sizeof(*hist->bins));
+		hist->bins[low] = (struct histogram_bin){ .bucket = bucket };
+		hist->nr_bins++;
+	}
+	hist->bins[low].count += count;
+}
+
+void histogram_merge(struct histogram *into, const struct histogram *from)
+{
+	for (size_t i = 0; i < from->nr_bins; i++)
+		histogram_add(into, from->bins[i].bucket, from->bins[i].count);
+}
+
+void histogram_release(struct histogram *hist)
+{
+	free(hist->bins);
+	*hist = (struct histogram){};
+}
+
+static __int128 clamp(__int128 value, __int128 min, __int128 max)
+{
+	if (value < min)
+		return min;
+	return value > max ? max : value;
+}
+
+__int128 histogram_percentile(const struct histogram *hist, unsigned int percent,
+			      __int128 min, __int128 max)
+{
+	__int128 total = 0, rank;
+
+	for (size_t i = 0; i < hist->nr_bins; i++)
+		total += hist->bins[i].count;
+	rank = (total * percent + 99) / 100;
+
+	for (size_t i = 0; i < hist->nr_bins; i++) {
+		const struct histogram_bin *bin = &hist->bins[i];
+		__int128 low = clamp(histogram_bucket_min(bin->bucket), min, max);
+		__int128 high = clamp(histogram_bucket_max(bin->bucket), min, max);
+
+		if (rank <= bin->count)
+			return low + (high - low) * rank / (bin->count ?: 1);
+		rank -= bin->count;
+	}
+	return max;
+}
+
+int histogram_octave(int bucket)
+{
+	uint64_t size = smallest_magnitude(abs(bucket));
+	int octave = size ? 64 - __builtin_clzll(size) : 0;
+
+	return bucket < 0 ? -octave : octave;
+}
+
+__int128 histogram_octave_min(int octave)
+{
+	return octave > 0 ? (__int128)1 << (octave - 1) : 1 - ((__int128)1 << -octave);
+}
+
+__int128 histogram_octave_max(int octave)
+{
+	return -histogram_octave_min(-octave);
+}
+
+uint64_t histogram_octave_count(const struct histogram *hist, int octave)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < hist->nr_bins; i++)
+		if (histogram_octave(hist->bins[i].bucket) == octave)
+			count += hist->bins[i].count;
+	return count;
+}

@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/escape.h"
+#include "snapshot.h"
+#include "util.h"
+
+/* An event that counted nothing may not have said what its keys are. */
+static bool keys_unknown(const struct snap_event *event)
+{
+	return !event->nr_keys && !event->nr_rows && !event->count;
+}
+
+bool snap_events_alike(const struct snap_event *a, const struct snap_event *b)
+{
+	if (a->scope != b->scope || a->open_rows != b->open_rows)
+		return false;
+	if (keys_unknown(a) || keys_unknown(b))
+		return true;
+	if (a->nr_keys != b->nr_keys)
+		return false;
+	for (size_t i = 0; i < a->nr_keys; i++)
+		if (strcmp(a->key_names[i], b->key_names[i]))
+			return false;
+	return true;
+}
+
+static uint64_t larger(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+static void take_description(struct snap_event *event, const struct snap_event *from)
+{
+	struct snapshot *snap = event->snapshot;
+
+	event->scope = from->scope;
+	event->open_rows = from->open_rows;
+	event->source = snapshot_intern(snap, from->source);
+	event->state = snapshot_intern(snap, from->state);
+	event->tap = snapshot_intern(snap, from->tap);
+	event->error = snapshot_intern(snap, from->error);
+	event->hz = from->hz;
+	event->period = from->period;
+}
+
+static void add_figures(struct snap_event *event, const struct snap_event *from,
+			enum snap_merge how)
+{
+	event->hits += from->hits;
+	if (how == SNAP_MERGE_AFTER) {
+		/* Scopes that were open at the reset are among the hits of both intervals. */
+		event->hits -= event->open < from->hits ? event->open : from->hits;
+		event->open = from->open;
+		event->oldest_open_ns = from->oldest_open_ns;
+		event->elapsed_ns += from->elapsed_ns;
+	} else {
+		event->open += from->open;
+		event->oldest_open_ns = larger(event->oldest_open_ns, from->oldest_open_ns);
+		event->elapsed_ns = larger(event->elapsed_ns, from->elapsed_ns);
+	}
+	event->count += from->count;
+	event->filtered += from->filtered;
+	event->missed += from->missed;
+	event->missed_unknown |= from->missed_unknown;
+	event->unmatched += from->unmatched;
+	event->unfollowed += from->unfollowed;
+	event->throttled += from->throttled;
+	event->max_rows = larger(event->max_rows, from->max_rows);
+	event->max_open = larger(event->max_open, from->max_open);
+	for (size_t i = 0; i < from->nr_cpus; i++)
+		snap_event_add_cpu(event, from->cpus[i].cpu, from->cpus[i].count);
+	for (size_t i = 0; i < from->nr_lost; i++)
+		snap_event_add_lost(event, from->lost[i].reason, from->lost[i].count);
+}
+
+static void add_rows(struct snap_event *event, const struct snap_event *from)
+{
+	for (size_t i = event->nr_keys; i < from->nr_keys; i++)
+		snap_event_add_key(event, from->key_names[i]);
+	for (size_t i = 0; i < from->nr_values; i++)
+		snap_event_add_value(event, from->value_names[i]);
+	for (size_t i = 0; i < from->nr_rows; i++) {
+		const struct snap_row *row = from->rows[i];
+		struct snap_row *sum = row->other ? snap_event_other_row(event) :
+				       snap_event_row(event, row->keys, row->ustack_pid);
+
+		snap_row_merge(event, sum, from, row);
+	}
+}
+
+void snapshot_merge_event(struct snapshot *into, const struct snap_event *from,
+			  enum snap_merge how)
+{
+	bool first = !snapshot_find(into, from->name);
+	struct snap_event *event = snapshot_event(into, from->name);
+
+	/* One machine's failure must not hide behind the others' results. */
+	if (first || how == SNAP_MERGE_AFTER || from->error)
+		take_description(event, from);
+	if (from->note)
+		event->note = snapshot_intern(into, from->note);
+	add_figures(event, from, how);
+	add_rows(event, from);
+}
+
+int snapshot_merge(struct snapshot *into, const struct snapshot *from, enum snap_merge how)
+{
+	for (size_t i = 0; i < from->nr_events; i++) {
+		const struct snap_event *event = snapshot_find(into, from->events[i]->name);
+
+		if (event && !snap_events_alike(event, from->events[i])) {
+			char *name = escape_text(event->name, NULL);
+
+			print_error("cannot merge '%s': its kind or its keys differ", name);
+			print_cure("Give each of the events a name= of its own.");
+			free(name);
+			return -1;
+		}
+	}
+	for (size_t i = 0; i < from->nr_events; i++)
+		snapshot_merge_event(into, from->events[i], how);
+	if (how == SNAP_MERGE_AFTER) {
+		into->running = from->running;
+		into->elapsed_ns += from->elapsed_ns;
+	} else {
+		into->running |= from->running;
+		into->elapsed_ns = larger(into->elapsed_ns, from->elapsed_ns);
+	}
+	return 0;
+}
+
+struct snapshot *snapshot_copy(const struct snapshot *snap)
+{
+	struct snapshot *copy = snapshot_new();
+
+	snapshot_merge(copy, snap, SNAP_MERGE_BESIDE);
+	return copy;
+}

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/escape.h"
+#include "memory.h"
+#include "scanner.h"
+
+#define FIRST_READ_SIZE 65536
+
+char *read_whole_file(const char *path, size_t *size)
+{
+	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	size_t room = FIRST_READ_SIZE;
+	char *text = NULL;
+
+	if (!file) {
+		print_error("cannot open %s: %s", path, strerror(errno));
+		return NULL;
+	}
+	for (*size = 0;; room *= 2) {
+		size_t got;
+
+		text = xreallocarray(text, room + 1, 1);
+		got = fread(text + *size, 1, room - *size, file);
+		*size += got;
+		/* Text has no NUL, and a device may never end. */
+		if (*size < room || memchr(text + *size - got, 0, got))
+			break;
+	}
+	text[*size] = '\0';
+	if (ferror(file)) {
+		print_error("cannot read %s: %s", path, strerror(errno));
+		free(text);
+		text = NULL;
+	}
+	if (file != stdin)
+		fclose(file);
+	return text;
+}
+
+static bool comes_next(const struct scanner *scanner, const char *bytes)
+{
+	return (size_t)(scanner->end - scanner->at) >= strlen(bytes) &&
+	       !memcmp(scanner->at, bytes, strlen(bytes));
+}
+
+void scanner_init(struct scanner *scanner, const char *text, size_t size, const char *origin)
+{
+	*scanner = (struct scanner){
+		.start = text, .at = text, .end = text + size, .origin = origin,
+		.tokener = must_have(json_tokener_new()),
+	};
+	json_tokener_set_flags(scanner->tokener,
+			       JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
+	if (comes_next(scanner, "\xff\xfe") || comes_next(scanner, "\xfe\xff"))
+		scanner_fail(scanner, "this is UTF-16; convert it with iconv -f utf-16 -t utf-8");
+	else if (comes_next(scanner, "PERFILE2"))
+		scanner_fail(scanner, "this is a perf recording; read it with cputrace report");
+}
+
+void scanner_release(struct scanner *scanner)
+{
+	json_tokener_free(scanner->tokener);
+}
+
+void scanner_fail(struct scanner *scanner, const char *format, ...)
+{
+	char reason[256], *shown;
+	va_list arguments;
+	size_t line = 1;
+
+	if (scanner->failed)
+		return;
+	scanner->failed = true;
+	for (const char *at = scanner->start; at < scanner->at; at++)
+		line += *at == '\n';
+	va_start(arguments, format);
+	vsnprintf(reason, sizeof(reason), format, arguments);
+	va_end(arguments);
+	shown = escape_text(reason, NULL);
+	print_error("%s:%zu: %s", scanner->origin, line, shown);
+	free(shown);
+}
+
+static void fail_cut_short(struct scanner *scanner)
+{
+	scanner_fail(scanner, "the JSON ends too early; was the file cut short?");
+}
+
+char scanner_peek(struct scanner *scanner)
+{
+	while (!scanner->failed && scanner->at < scanner->end) {
+		char next = *scanner->at;
+
+		if (!next)
+			scanner_fail(scanner, "binary data where JSON was expected");
+		else if (strchr(" \t\r\n", next))
+			scanner->at++;
+		else if (comes_next(scanner, "\xef\xbb\xbf"))
+			scanner->at += 3;
+		else
+			return next;
+	}
+	return 0;
+}
+
+static bool accept(struct scanner *scanner, char wanted)
+{
+	if (scanner_peek(scanner) != wanted)
+		return false;
+	scanner->at++;
+	return true;
+}
+
+static bool expect(struct scanner *scanner, char wanted)
+{
+	if (accept(scanner, wanted))
+		return true;
+	if (scanner->at == scanner->end)
+		fail_cut_short(scanner);
+	scanner_fail(scanner, "bad JSON: expected '%c'", wanted);
+	return false;
+}
+
+bool scanner_enter(struct scanner *scanner, char bracket)
+{
+	return expect(scanner, bracket) && !accept(scanner, bracket == '[' ? ']' : '}');
+}
+
+bool scanner_next(struct scanner *scanner, char closing_bracket)
+{
+	if (accept(scanner, ','))
+		return true;
+	expect(scanner, closing_bracket);
+	return false;
+}
+
+struct json_object *scanner_value(struct scanner *scanner)
+{
+	enum json_tokener_error error;
+	struct json_object *value;
+	size_t left;
+
+	if (!scanner_peek(scanner)) {
+		fail_cut_short(scanner);
+		return NULL;
+	}
+	left = scanner->end - scanner->at;
+	json_tokener_reset(scanner->tokener);
+	value = json_tokener_parse_ex(scanner->tokener, scanner->at,
+				      left < INT_MAX ? left : INT_MAX - 1);
+	error = json_tokener_get_error(scanner->tokener);
+	scanner->at += json_tokener_get_parse_end(scanner->tokener);
+	if (error == json_tokener_continue)
+		fail_cut_short(scanner);
+	else if (error != json_tokener_success)
+		scanner_fail(scanner, "bad JSON: %s", json_tokener_error_desc(error));
+	return value;
+}
+
+char *scanner_name(struct scanner *scanner)
+{
+	struct json_object *value = scanner_value(scanner);
+	char *name = NULL;
+
+	if (!json_object_is_type(value, json_type_string))
+		scanner_fail(scanner, "bad JSON: expected a name in quotes");
+	else if (expect(scanner, ':'))
+		name = xstrdup(json_object_get_string(value));
+	json_object_put(value);
+	return name;
+}
+
+void scanner_skip(struct scanner *scanner)
+{
+	bool quoted = false;
+	size_t depth = 0;
+
+	if (scanner_peek(scanner) != '[' && scanner_peek(scanner) != '{') {
+		json_object_put(scanner_value(scanner));
+		return;
+	}
+	while (scanner->at < scanner->end) {
+		char next = *scanner->at++;
+
+		if (next == '"')
+			quoted = !quoted;
+		else if (quoted)
+			scanner->at += next == '\\' && scanner->at < scanner->end;
+		else if (next == '[' || next == '{')
+			depth++;
+		else if ((next == ']' || next == '}') && !--depth)
+			return;
+	}
+	fail_cut_short(scanner);
+}

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "memory.h"
+#include "snapshot.h"
+
+struct snapshot *snapshot_new(void)
+{
+	return xcalloc(1, sizeof(struct snapshot));
+}
+
+static bool any_row(const struct snap_row *row __attribute__((unused)),
+		    void *context __attribute__((unused)))
+{
+	return true;
+}
+
+static void free_event(void *item)
+{
+	struct snap_event *event = item;
+
+	snap_event_drop_rows(event, any_row, NULL);
+	free(event->rows);
+	free(event->cpus);
+	free(event->lost);
+	free(event->key_names);
+	free(event->value_names);
+	free(event);
+}
+
+void snapshot_free(struct snapshot *snap)
+{
+	if (!snap)
+		return;
+	hash_index_clear(&snap->event_index, free_event);
+	hash_index_clear(&snap->strings, free);
+	free(snap->events);
+	free(snap);
+}
+
+static bool same_text(const void *item, const void *wanted)
+{
+	return !strcmp(item, wanted);
+}
+
+const char *snapshot_intern(struct snapshot *snap, const char *text)
+{
+	uint64_t hash;
+	char *kept;
+
+	if (!text)
+		return NULL;
+	hash = hash_text(0, text);
+	kept = hash_index_find(&snap->strings, hash, same_text, text);
+	if (!kept) {
+		kept = xstrdup(text);
+		hash_index_add(&snap->strings, hash, kept);
+	}
+	return kept;
+}
+
+static bool event_has_name(const void *item, const void *name)
+{
+	const struct snap_event *event = item;
+
+	return !strcmp(event->name, name);
+}
+
+struct snap_event *snapshot_find(const struct snapshot *snap, const char *name)
+{
+	return hash_index_find(&snap->event_index, hash_text(0, name), event_has_name, name);
+}
+
+struct snap_event *snapshot_event(struct snapshot *snap, const char *name)
+{
+	struct snap_event *event = snapshot_find(snap, name);
+
+	if (event)
+		return event;
+	event = xcalloc(1, sizeof(*event));
+	event->snapshot = snap;
+	event->name = snapshot_intern(snap, name);
+	event->source = event->name;
+	event->state = "stopped";
+	snap->events = must_grow(snap->events, snap->nr_events, sizeof(struct snap_event *));
+	snap->events[snap->nr_events++] = event;
+	hash_index_add(&snap->event_index, hash_text(0, name), event);
+	return event;
+}
+
+static int find_name(const char *const *names, size_t nr_names, const char *name)
+{
+	for (size_t i = 0; i < nr_names; i++)
+		if (!strcmp(names[i], name))
+			return i;
+	return -1;
+}
+
+int snap_event_find_key(const struct snap_event *event, const char *name)
+{
+	return find_name(event->key_names, event->nr_keys, name);
+}
+
+int snap_event_find_value(const struct snap_event *event, const char *name)
+{
+	return find_name(event->value_names, event->nr_values, name);
+}
+
+size_t snap_event_add_key(struct snap_event *event, const char *name)
+{
+	event->key_names = must_grow(event->key_names, event->nr_keys, sizeof(char *));
+	event->key_names[event->nr_keys] = snapshot_intern(event->snapshot, name);
+	return event->nr_keys++;
+}
+
+size_t snap_event_add_value(struct snap_event *event, const char *name)
+{
+	int known = snap_event_find_value(event, name);
+	size_t column = event->nr_values;
+
+	if (known >= 0)
+		return known;
+	event->value_names = must_grow(event->value_names, column, sizeof(char *));
+	event->value_names[column] = snapshot_intern(event->snapshot, name);
+	for (size_t i = 0; i < event->nr_rows; i++) {
+		struct snap_row *row = event->rows[i];
+
+		row->values = xreallocarray(row->values, column + 1, sizeof(*row->values));
+		row->values[column] = (struct snap_value){};
+	}
+	return event->nr_values++;
+}
+
+void snap_event_add_cpu(struct snap_event *event, unsigned int cpu, uint64_t count)
+{
+	size_t at = event->nr_cpus;
+
+	/* Most machines number their CPUs without gaps. */
+	if (cpu < at && event->cpus[cpu].cpu == cpu)
+		at = cpu;
+	while (at && event->cpus[at - 1].cpu >= cpu)
+		at--;
+	if (at == event->nr_cpus || event->cpus[at].cpu != cpu) {
+		event->cpus = must_grow(event->cpus, event->nr_cpus, sizeof(*event->cpus));
+		memmove(&event->cpus[at + 1], &event->cpus[at],
+			(event->nr_cpus - at) * sizeof(*event->cpus));
+		event->cpus[at] = (struct snap_cpu){ .cpu = cpu };
+		event->nr_cpus++;
+	}
+	event->cpus[at].count += count;
+}
+
+void snap_event_add_lost(struct snap_event *event, const char *reason, uint64_t count)
+{
+	size_t at = 0;
+
+	while (at < event->nr_lost && strcmp(event->lost[at].reason, reason))
+		at++;
+	if (at == event->nr_lost) {
+		event->lost = must_grow(event->lost, event->nr_lost++, sizeof(*event->lost));
+		event->lost[at].reason = snapshot_intern(event->snapshot, reason);
+	}
+	event->lost[at].count += count;
+}
+
+uint64_t snap_event_lost(const struct snap_event *event)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < event->nr_lost; i++)
+		total += event->lost[i].count;
+	return total;
+}
