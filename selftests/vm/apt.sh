@@ -64,7 +64,7 @@ kernel_packages()
 # unpack FOLDER PACKAGE...
 unpack()
 {
-	local folder=$1 debs
+	local folder=$1 debs deb
 
 	shift
 	mkdir -p "$folder"
@@ -93,7 +93,7 @@ make_skeleton()
 # unpack_root FOLDER PACKAGE...: the packages with all that they need, and a shell's usual tools.
 unpack_root()
 {
-	local folder=$1 plan packages
+	local folder=$1 plan packages link
 
 	shift
 	plan=$(apt-get "${apt_options[@]}" -qq --simulate --no-install-recommends install \
@@ -102,4 +102,8 @@ unpack_root()
 	make_skeleton "$folder"
 	unpack "$folder" "${packages[@]}"
 	ln -sfn mawk "$folder/usr/bin/awk"
+	# The cross linker would follow these out of the root.
+	find "$folder/usr/lib" -name '*.so' -lname '/*' | while read -r link; do
+		ln -sfr "$folder$(readlink "$link")" "$link"
+	done
 }
