@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Opens and closes one thread's counters, and reads those that need a system call. */
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "counters.h"
+#include "host.h"
+
+/* For this long, a thread that kept its CPU is taken to have run all the time. */
+#define CPU_TIME_TRUSTED_NS NS_PER_MS
+
+#define SWITCH_PAGE_FLAGS (CPUTRACE_CONTEXT_SWITCHES | CPUTRACE_CPU_TIME)
+
+static const uint64_t hardware_ids[CPT_NR_HARDWARE_COUNTERS] = {
+	[CPT_CYCLES] = PERF_COUNT_HW_CPU_CYCLES,
+	[CPT_INSTRUCTIONS] = PERF_COUNT_HW_INSTRUCTIONS,
+	[CPT_CACHE_MISSES] = PERF_COUNT_HW_CACHE_MISSES,
+	[CPT_BRANCH_MISSES] = PERF_COUNT_HW_BRANCH_MISSES,
+};
+
+static int failures[CPT_NR_COUNTERS];
+
+int counter_failure(enum cpt_counter counter)
+{
+	return load_relaxed(&failures[counter]);
+}
+
+/* Some seccomp filters kill a process for perf_event_open(). */
+static bool perf_forbidden(void)
+{
+	const char *setting = host_setting("CPUTRACE_PERF_EVENTS");
+
+	return setting && !strcmp(setting, "0");
+}
+
+/* Counts the kernel's share too if that is allowed; @attr tells afterwards. */
+static int open_event(struct perf_event_attr *attr, int group_fd)
+{
+	int fd;
+
+	if (perf_forbidden())
+		return -EPERM;
+	attr->size = PERF_ATTR_SIZE_VER1;
+	fd = syscall(SYS_perf_event_open, attr, 0, -1, group_fd, PERF_FLAG_FD_CLOEXEC);
+	if (fd < 0 && (errno == EACCES || errno == EPERM)) {
+		attr->exclude_kernel = 1;
+		attr->exclude_hv = 1;
+		fd = syscall(SYS_perf_event_open, attr, 0, -1, group_fd, PERF_FLAG_FD_CLOEXEC);
+	}
+	return fd < 0 ? -errno : fd;
+}
+
+static const volatile struct perf_event_mmap_page *map_page(int fd)
+{
+	void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+
+	return page == MAP_FAILED ? NULL : page;
+}
+
+static void unmap_page(const volatile struct perf_event_mmap_page *page)
+{
+	if (page)
+		munmap((void *)page, getpagesize());
+}
+
+static void map_hardware(struct hardware_counter *counter)
+{
+	const volatile struct perf_event_mmap_page *page;
+
+	if (!PMU_READABLE)
+		return;
+	page = map_page(counter->fd);
+	if (page && page->cap_user_rdpmc && page->pmc_width) {
+		counter->page = page;
+		counter->unused_bits = 64 - page->pmc_width;
+	} else {
+		unmap_page(page);
+	}
+}
+
+static int open_hardware(struct counters *counters, enum cpt_counter which)
+{
+	struct hardware_counter *counter = &counters->hardware[which];
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_HARDWARE,
+		.config = hardware_ids[which],
+		.config1 = PMU_CONFIG1_READABLE,
+		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+			       PERF_FORMAT_TOTAL_TIME_RUNNING,
+	};
+	int fd = open_event(&attr, counters->group_size ? counters->group_fd : -1);
+
+	if (fd < 0)
+		return fd;
+	*counter = (struct hardware_counter){ .fd = fd, .position = counters->group_size };
+	map_hardware(counter);
+	if (!counters->group_size) {
+		counters->group_fd = fd;
+	} else if (counter->page) {
+		/* The program's descriptors are scarce, and the page holds the event. */
+		counter->fd = -1;
+		close(fd);
+	}
+	counters->group_size++;
+	counters->working |= FLAG(which);
+	if (counter->page)
+		counters->mapped |= FLAG(which);
+	if (attr.exclude_kernel)
+		counters->user_only |= FLAG(which);
+	return 0;
+}
+
+/* Switches happen in the kernel, so an event that may not count there stays at 0. */
+static void open_switch_page(struct counters *counters)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+	};
+	int fd = open_event(&attr, -1);
+
+	if (fd < 0)
+		return;
+	counters->switch_page = map_page(fd);
+	counters->switch_page_counts = !attr.exclude_kernel;
+	close(fd);
+	if (counters->switch_page)
+		counters_refresh_switches(counters);
+}
+
+void counters_open(struct counters *counters, unsigned int flags)
+{
+	unsigned int wanted = flags & ~counters->tried;
+
+	/* Tried only once: calls in flight rely on where their first reading came from. */
+	if ((wanted & SWITCH_PAGE_FLAGS) && !(counters->tried & SWITCH_PAGE_FLAGS))
+		open_switch_page(counters);
+	for (int i = 0; i < CPT_NR_HARDWARE_COUNTERS; i++) {
+		int error = wanted & FLAG(i) ? open_hardware(counters, i) : 0;
+
+		if (error)
+			store_relaxed(&failures[i], -error);
+	}
+	counters->working |= wanted & ALL_FLAGS & ~HARDWARE_FLAGS;
+	counters->tried |= wanted;
+}
+
+void counters_forget_failures(struct counters *counters)
+{
+	counters->tried = counters->working;
+}
+
+void counters_close_inherited(struct counters *counters)
+{
+	for (int i = 0; i < CPT_NR_HARDWARE_COUNTERS; i++) {
+		if ((counters->working & FLAG(i)) && counters->hardware[i].fd >= 0)
+			close(counters->hardware[i].fd);
+	}
+	memset(counters, 0, sizeof(*counters));
+}
+
+void counters_close(struct counters *counters)
+{
+	for (int i = 0; i < CPT_NR_HARDWARE_COUNTERS; i++)
+		unmap_page(counters->hardware[i].page);
+	unmap_page(counters->switch_page);
+	counters_close_inherited(counters);
+}
+
+unsigned int counters_read_group(struct counters *counters, struct reading *reading)
+{
+	struct {
+		uint64_t size, enabled_ns, running_ns;
+		uint64_t value[CPT_NR_HARDWARE_COUNTERS];
+	} group = {};
+	int saved_errno = errno;
+
+	/* Not read(), which is a cancellation point. */
+	if (syscall(SYS_read, counters->group_fd, &group, sizeof(group)) < 0 ||
+	    group.size != counters->group_size) {
+		errno = saved_errno;
+		reading->off_ns = 0;
+		return HARDWARE_FLAGS;
+	}
+	for (int i = 0; i < CPT_NR_HARDWARE_COUNTERS; i++)
+		reading->value[i] = group.value[counters->hardware[i].position];
+	reading->off_ns = group.enabled_ns - group.running_ns;
+	return 0;
+}
+
+unsigned int counters_read_usage(struct reading *reading)
+{
+	int saved_errno = errno;
+	struct rusage usage;
+
+	if (getrusage(RUSAGE_THREAD, &usage)) {
+		errno = saved_errno;
+		return CPUTRACE_CONTEXT_SWITCHES | CPUTRACE_PAGE_FAULTS;
+	}
+	reading->value[CPT_CONTEXT_SWITCHES] = usage.ru_nvcsw + usage.ru_nivcsw;
+	reading->value[CPT_PAGE_FAULTS] = usage.ru_minflt + usage.ru_majflt;
+	return 0;
+}
+
+/* A switch in between leaves the lock stale, which only causes another refresh. */
+void counters_refresh_switches(struct counters *counters)
+{
+	struct reading reading;
+
+	counters->switches_lock = counters->switch_page->lock;
+	if (counters->switch_page_counts)
+		counters->switches = counters->switch_page->offset;
+	else if (!counters_read_usage(&reading))
+		counters->switches = reading.value[CPT_CONTEXT_SWITCHES];
+}
+
+uint64_t counters_cpu_time(struct counters *counters, uint64_t now)
+{
+	const volatile struct perf_event_mmap_page *page = counters->switch_page;
+	uint64_t age = now - counters->cpu_time_taken_ns;
+
+	if (!page)
+		return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	if (page->lock == counters->cpu_time_lock && age < CPU_TIME_TRUSTED_NS)
+		return counters->cpu_time_ns + age;
+	counters->cpu_time_lock = page->lock;
+	counters->cpu_time_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	/* Not @now: a switch since then would pass for time on the CPU. */
+	counters->cpu_time_taken_ns = now_ns();
+	return counters->cpu_time_ns;
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What the text and the JSON have in common. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "host.h"
+#include "print.h"
+
+static const char *const short_names[NR_VALUES] = {
+	[CPT_CYCLES] = "cycles",
+	[CPT_CPU_TIME] = "cpu_time",
+	[VALUE_TIME] = "time",
+};
+
+const char *const loss_names[NR_LOSSES] = {
+	[LOST_STOPPED] = "stopped",
+	[LOST_ABANDONED] = "abandoned",
+	[LOST_NESTED] = "nested",
+	[LOST_MEMORY] = "memory",
+};
+
+const unsigned int percents[NR_PERCENTILES] = { 50, 90, 99 };
+
+const char *value_name(int which)
+{
+	return which == VALUE_TIME ? "time_ns" : cpt_counter_name(which);
+}
+
+/* A hyphen is as good as an underscore. */
+static bool spells(const char *typed, const char *name)
+{
+	if (!name)
+		return false;
+	while (*name && (*typed == *name || (*typed == '-' && *name == '_'))) {
+		typed++;
+		name++;
+	}
+	return !*typed && !*name;
+}
+
+unsigned int value_flag(const char *name)
+{
+	for (int i = 0; i < NR_VALUES; i++) {
+		if (spells(name, value_name(i)) || spells(name, short_names[i]))
+			return FLAG(i);
+	}
+	return 0;
+}
+
+unsigned int shown_values(const struct report *report, const struct totals *totals)
+{
+	return report->values & ((totals->summary.asked & ALL_FLAGS) | FLAG_TIME);
+}
+
+bool cpu_shown(const struct report *report, unsigned int cpu, uint64_t count)
+{
+	return count || (cpu < CPU_SETSIZE && CPU_ISSET(cpu, &report->snapshot->allowed_cpus));
+}
+
+uint64_t time_percentile(const struct totals *totals, unsigned int percent)
+{
+	const struct value *time = &totals->summary.value[VALUE_TIME];
+	uint64_t rank = (time->measured * percent + 99) / 100;
+	unsigned int bucket = 0;
+	uint64_t middle;
+
+	for (; bucket < CPT_BUCKETS - 1 && rank > totals->buckets[bucket]; bucket++)
+		rank -= totals->buckets[bucket];
+	middle = cpt_bucket_middle(bucket);
+	return middle < time->min ? time->min : middle > time->max ? time->max : middle;
+}
+
+char *format_average(char text[32], const struct value *value)
+{
+	uint64_t tenths = (value->sum % value->measured * 10 + value->measured / 2) /
+			  value->measured;
+
+	snprintf(text, 32, "%" PRIu64 ".%u", value->sum / value->measured + tenths / 10,
+		 (unsigned int)(tenths % 10));
+	return text;
+}
+
+static const char *failure_text(int number)
+{
+	switch (number) {
+	case EACCES:
+	case EPERM:
+		return "not permitted (see kernel.perf_event_paranoid)";
+	case EMFILE:
+	case ENFILE:
+		return "out of file descriptors";
+	case ENOMEM:
+		return "out of memory";
+	case EBUSY:
+		return "the PMU is in use";
+	default:
+		return "not supported";
+	}
+}
+
+static const char *shortcoming(const struct totals *totals, enum cpt_counter counter)
+{
+	const struct summary *summary = &totals->summary;
+	int failure = counter_failure(counter);
+
+	if (summary->multiplexed & FLAG(counter))
+		return "multiplexed, so some calls are unmeasured";
+	if (failure && summary->value[counter].measured < totals_count(totals))
+		return failure_text(failure);
+	return summary->user_only & FLAG(counter) ? "user mode only" : NULL;
+}
+
+bool format_note(char *note, size_t size, const struct totals *totals, unsigned int values)
+{
+	size_t length = 0;
+
+	for (int i = 0; i < CPT_NR_COUNTERS && length < size; i++) {
+		const char *why = values & FLAG(i) ? shortcoming(totals, i) : NULL;
+
+		if (why)
+			length += snprintf(note + length, size - length, "%s%s: %s",
+					   length ? "; " : "", value_name(i), why);
+	}
+	return length;
+}
+
+/* Controls, and marks that break a line or reorder it. */
+static bool is_disruptive(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x200e || code == 0x200f ||
+	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
+/* Returns the length of the character at @text, or 0 if it is not UTF-8. */
+static int decode(const unsigned char *text, uint32_t *code)
+{
+	int length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+
+	*code = text[0];
+	if (text[0] < 0x80)
+		return 1;
+	if (text[0] < 0xc2 || text[0] > 0xf4)
+		return 0;
+	*code &= 0x7f >> length;
+	for (int i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (text[i] & 0x3f);
+	}
+	/* Longer than need be, a surrogate, or out of range. */
+	if (*code < 1U << (5 * length - 4) && length > 2)
+		return 0;
+	return *code >> 11 == 0xd800 >> 11 || *code > 0x10ffff ? 0 : length;
+}
+
+/* Writes the first character of @text to @shown, and returns how many bytes it took. */
+static int show_character(char shown[8], const unsigned char *text, bool json)
+{
+	bool mimics_escape = text[0] == '\\' && text[1] == 'x' && isxdigit(text[2]) &&
+			     isxdigit(text[3]);
+	uint32_t code;
+	int length = decode(text, &code);
+
+	if (!length || mimics_escape || (!json && is_disruptive(code))) {
+		sprintf(shown, "%s\\x%02x", json ? "\\" : "", *text);
+		return 1;
+	}
+	if (is_disruptive(code))
+		sprintf(shown, "\\u%04x", (uint16_t)code);
+	else if (json && (code == '"' || code == '\\'))
+		sprintf(shown, "\\%c", *text);
+	else
+		*(char *)mempcpy(shown, text, length) = '\0';
+	return length;
+}
+
+int print_name(FILE *stream, const char *name, bool json)
+{
+	int width = 0;
+
+	while (*name) {
+		char shown[8];
+
+		name += show_character(shown, (const unsigned char *)name, json);
+		width += *shown == '\\' ? strlen(shown) : 1;
+		if (stream)
+			fputs(shown, stream);
+	}
+	return width;
+}

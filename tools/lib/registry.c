@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Makes and ends scopes, threads and slots. registry.h has the rules. */
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "registry.h"
+
+#define NAME_CHAINS 4096
+#define FIRST_TABLE_SIZE 16
+
+struct registry registry;
+
+static struct slot *no_slots[1];
+static struct thread no_thread = { .table = no_slots };
+__thread FAST_TLS struct thread *this_thread = &no_thread;
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static __thread FAST_TLS bool holding;
+static int holder_cancel_state;
+
+/* Scopes are only ever pushed on a chain, so it can be walked without the lock. */
+static struct scope *chains[NAME_CHAINS];
+static struct scope **last_scope = &registry.scopes;
+
+static struct thread *threads;
+static uint64_t last_serial;
+static pthread_key_t exit_key;
+static bool has_exit_key, unloaded;
+static __thread FAST_TLS unsigned int times_retired;
+
+static unsigned int generation;
+static __thread FAST_TLS bool locked_for_fork;
+/* In a child that still has its parent's figures: the thread that forked. */
+static struct thread *fork_survivor;
+
+static void forget_parent(void);
+
+static int take_lock(int (*lock)(pthread_mutex_t *mutex))
+{
+	if (holding)
+		return -EDEADLK;
+	holding = true;
+	if (lock(&mutex)) {
+		holding = false;
+		return -EBUSY;
+	}
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder_cancel_state);
+	if (fork_survivor)
+		forget_parent();
+	return 0;
+}
+
+int registry_lock(void)
+{
+	return take_lock(pthread_mutex_lock);
+}
+
+int registry_trylock(void)
+{
+	return take_lock(pthread_mutex_trylock);
+}
+
+void registry_unlock(void)
+{
+	int cancel_state = holder_cancel_state;
+
+	pthread_mutex_unlock(&mutex);
+	holding = false;
+	pthread_setcancelstate(cancel_state, NULL);
+}
+
+uint64_t registry_elapsed_ns(uint64_t now)
+{
+	return registry.earlier_ns + (registry.run & 1 ? now - registry.started_ns : 0);
+}
+
+/* FNV-1a, with the top folded down because only low bits are used. */
+static uint32_t hash_name(const char *name)
+{
+	uint32_t hash = 2166136261U;
+
+	for (; *name; name++)
+		hash = (hash ^ (unsigned char)*name) * 16777619U;
+	return hash ^ hash >> 15;
+}
+
+struct scope *scope_find(const char *name)
+{
+	uint32_t hash = hash_name(name);
+	struct scope *scope = load_acquire(&chains[hash % NAME_CHAINS]);
+
+	while (scope && (scope->hash != hash || strcmp(scope->name, name)))
+		scope = scope->chain;
+	return scope;
+}
+
+static struct scope *scope_new(const char *name)
+{
+	size_t size = strlen(name) + 1;
+	struct scope *scope = calloc(1, sizeof(*scope) + size);
+	struct totals *totals = totals_new();
+
+	if (!registry.spare)
+		registry.spare = tally_new();
+	if (!scope || !totals || !registry.spare) {
+		free(totals);
+		free(scope);
+		return NULL;
+	}
+	memcpy(scope->name, name, size);
+	scope->hash = hash_name(name);
+	scope->totals = totals;
+	scope->zero_ns = registry.zero_ns;
+	scope->chain = chains[scope->hash % NAME_CHAINS];
+	store_release(&chains[scope->hash % NAME_CHAINS], scope);
+	*last_scope = scope;
+	last_scope = &scope->next;
+	registry.nr_scopes++;
+	return scope;
+}
+
+struct scope *scope_get(const char *name)
+{
+	struct scope *scope = scope_find(name);
+
+	if (!scope && registry.nr_scopes >= MAX_SCOPES) {
+		name = OVERFLOW_SCOPE;
+		scope = scope_find(name);
+	}
+	return scope ?: scope_new(name);
+}
+
+/*
+ * Sequentially consistent, as is the thread's exchange: either this sees the
+ * tally taken or used, or the thread sees a stop that came before.
+ */
+bool slot_drain(struct slot *slot)
+{
+	uintptr_t handle = __atomic_load_n(&slot->handle, __ATOMIC_SEQ_CST);
+	struct totals *totals = slot->scope->totals;
+	struct tally *used = slot->tally;
+
+	if (!(handle & HANDLE_USED))
+		return handle;
+	if (!__atomic_compare_exchange_n(&slot->handle, &handle, (uintptr_t)registry.spare, false,
+					 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+		return false;
+	slot->tally = registry.spare;
+	totals_absorb(totals, used);
+	registry.spare = used;
+	totals->summary.lost[LOST_NESTED] +=
+		__atomic_exchange_n(&slot->nested, 0, __ATOMIC_RELAXED);
+	return true;
+}
+
+uint64_t slot_open(const struct slot *slot)
+{
+	int64_t open = load_acquire(&slot->depth) - slot->handed_over;
+
+	/* Only a call that was copied and ended twice can make it negative. */
+	return open > 0 ? open : 0;
+}
+
+static void slot_retire(struct slot *slot)
+{
+	slot_drain(slot);
+	slot->scope->totals->summary.lost[LOST_ABANDONED] += slot_open(slot);
+	*slot->link = slot->next;
+	if (slot->next)
+		slot->next->link = slot->link;
+	free(slot->tally);
+	free(slot);
+}
+
+/* Leaves the caller to deal with the counters and free @thread. */
+static void thread_retire(struct thread *thread)
+{
+	for (uint32_t i = 0; i <= thread->table_mask; i++) {
+		if (thread->table[i])
+			slot_retire(thread->table[i]);
+	}
+	if (thread->table != no_slots)
+		free(thread->table);
+	*thread->link = thread->next;
+	if (thread->next)
+		thread->next->link = thread->link;
+}
+
+static void thread_exit(void *data)
+{
+	struct thread *thread = data;
+	struct counters counters;
+	int cancel_state;
+
+	if (registry_lock())
+		return;
+	this_thread = &no_thread;
+	times_retired++;
+	thread_retire(thread);
+	counters = thread->counters;
+	free(thread);
+	registry_unlock();
+	/* This can take a grace period, which other threads should not have to wait for. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	counters_close(&counters);
+	pthread_setcancelstate(cancel_state, NULL);
+}
+
+/* Later destructors may use scopes again, but only while a round is left to clean up after them. */
+static struct thread *thread_new(void)
+{
+	struct thread *thread;
+
+	if (unloaded || times_retired >= PTHREAD_DESTRUCTOR_ITERATIONS - 1)
+		return NULL;
+	if (!has_exit_key && pthread_key_create(&exit_key, thread_exit))
+		return NULL;
+	has_exit_key = true;
+	thread = calloc(1, sizeof(*thread));
+	if (!thread || pthread_setspecific(exit_key, thread)) {
+		free(thread);
+		return NULL;
+	}
+	thread->table = no_slots;
+	thread->run = NO_RUN;
+	thread->serial = ++last_serial;
+	thread->first_serial = thread->serial;
+	thread->next = threads;
+	thread->link = &threads;
+	if (threads)
+		threads->link = &thread->next;
+	threads = thread;
+	this_thread = thread;
+	return thread;
+}
+
+static void table_insert(struct slot **table, uint32_t mask, struct slot *slot)
+{
+	uint32_t i = slot->scope->hash;
+
+	while (table[i & mask])
+		i++;
+	table[i & mask] = slot;
+}
+
+/* At most a quarter full, so that nearly every lookup hits at once. */
+static bool table_reserve(struct thread *thread)
+{
+	uint32_t size = thread->table_mask + 1;
+	struct slot **table;
+
+	if (thread->nr_slots < size / 4)
+		return true;
+	size = thread->table == no_slots ? FIRST_TABLE_SIZE : 2 * size;
+	table = calloc(size, sizeof(*table));
+	if (!table)
+		return false;
+	for (uint32_t i = 0; i <= thread->table_mask; i++) {
+		if (thread->table[i])
+			table_insert(table, size - 1, thread->table[i]);
+	}
+	if (thread->table != no_slots)
+		free(thread->table);
+	thread->table = table;
+	thread->table_mask = size - 1;
+	return true;
+}
+
+static struct slot *slot_new(struct thread *thread, struct scope *scope)
+{
+	struct slot *slot = calloc(1, sizeof(*slot));
+	struct tally *tally = tally_new();
+
+	if (!slot || !tally || !table_reserve(thread)) {
+		free(tally);
+		free(slot);
+		return NULL;
+	}
+	slot->tally = tally;
+	slot->handle = (uintptr_t)tally;
+	slot->scope = scope;
+	slot->thread = thread;
+	slot->next = scope->slots;
+	slot->link = &scope->slots;
+	if (slot->next)
+		slot->next->link = &slot->next;
+	scope->slots = slot;
+	table_insert(thread->table, thread->table_mask, slot);
+	thread->nr_slots++;
+	return slot;
+}
+
+struct slot *slot_get(struct scope *scope)
+{
+	struct thread *thread = this_thread == &no_thread ? thread_new() : this_thread;
+
+	if (!thread)
+		return NULL;
+	return slot_find(thread, scope) ?: slot_new(thread, scope);
+}
+
+/*
+ * A child starts from zero. This waits for its first use of the lock, which
+ * every begin and end leads to, since most children only exec.
+ */
+static void forget_parent(void)
+{
+	for (struct thread *thread = threads, *next; thread; thread = next) {
+		next = thread->next;
+		if (thread != fork_survivor) {
+			thread_retire(thread);
+			free(thread);
+		}
+	}
+	for (struct scope *scope = registry.scopes; scope; scope = scope->next) {
+		if (scope->slots)
+			slot_drain(scope->slots);
+		totals_clear(scope->totals);
+		scope->zero_ns = 0;
+	}
+	fork_survivor = NULL;
+}
+
+unsigned int registry_generation(void)
+{
+	return generation;
+}
+
+void registry_before_fork(void)
+{
+	locked_for_fork = !registry_lock();
+}
+
+static void enter_child(void)
+{
+	generation++;
+	for (struct thread *thread = threads; thread; thread = thread->next) {
+		counters_close_inherited(&thread->counters);
+		thread->serial = ++last_serial;
+		thread->run = NO_RUN;
+	}
+	registry.started_ns = now_ns();
+	registry.earlier_ns = 0;
+	registry.zero_ns = 0;
+	fork_survivor = this_thread;
+}
+
+void registry_after_fork(bool in_child)
+{
+	if (in_child)
+		enter_child();
+	if (locked_for_fork)
+		registry_unlock();
+}
+
+void registry_unload(void)
+{
+	if (registry_lock())
+		return;
+	if (has_exit_key)
+		pthread_key_delete(exit_key);
+	unloaded = true;
+	registry_unlock();
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Start, stop, reset, and the collation of all threads' figures. */
+#include <fnmatch.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "registry.h"
+#include "session.h"
+
+/* For a thread that is frozen in mid-update. Its figures then come with a later drain. */
+#define DRAIN_PATIENCE_NS (5 * NS_PER_SECOND)
+#define DRAIN_PAUSE_NS 100000
+
+int cputrace_active;
+
+static bool attention_wanted;
+static uint64_t last_round;
+
+void session_want_attention(bool wanted)
+{
+	attention_wanted = wanted;
+	store_relaxed(&cputrace_active, wanted || (registry.run & 1));
+}
+
+/* A name always matches itself, whatever brackets it holds. */
+static bool matches(const struct scope *scope, const char *glob)
+{
+	return !glob || !strcmp(glob, scope->name) || !fnmatch(glob, scope->name, 0);
+}
+
+/* True if every slot has been drained in @round or a later one. */
+static bool drain_pass(const char *glob, uint64_t round)
+{
+	bool complete = true;
+
+	for (struct scope *scope = registry.scopes; scope; scope = scope->next) {
+		if (!matches(scope, glob))
+			continue;
+		for (struct slot *slot = scope->slots; slot; slot = slot->next) {
+			if (slot->drained >= round)
+				continue;
+			/* This thread's own is busy only below a signal handler that exits. */
+			if (slot_drain(slot) || slot->thread == this_thread)
+				slot->drained = round;
+			else
+				complete = false;
+		}
+	}
+	return complete;
+}
+
+/* Brings every call that has ended into its scope's totals. Drops the lock while it waits. */
+static void drain(const char *glob)
+{
+	static const struct timespec pause = { .tv_nsec = DRAIN_PAUSE_NS };
+	uint64_t deadline = now_ns() + DRAIN_PATIENCE_NS;
+	uint64_t round = ++last_round;
+	int cancel_state;
+
+	while (!drain_pass(glob, round) && now_ns() < deadline) {
+		registry_unlock();
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+		nanosleep(&pause, NULL);
+		pthread_setcancelstate(cancel_state, NULL);
+		registry_lock();
+	}
+}
+
+static int set_running(bool running)
+{
+	int error = registry_lock();
+
+	if (error)
+		return error;
+	if (running != (registry.run & 1)) {
+		uint64_t now = now_ns();
+
+		registry.earlier_ns = registry_elapsed_ns(now);
+		registry.started_ns = now;
+		__atomic_store_n(&registry.run, registry.run + 1, __ATOMIC_SEQ_CST);
+		session_want_attention(attention_wanted);
+	}
+	/* Waits out the ends that saw it running. */
+	if (!running)
+		drain(NULL);
+	registry_unlock();
+	return 0;
+}
+
+int cputrace_start(void)
+{
+	return set_running(true);
+}
+
+int cputrace_stop(void)
+{
+	return set_running(false);
+}
+
+int cputrace_running(void)
+{
+	return load_relaxed(&registry.run) & 1;
+}
+
+static void zero(const char *glob, uint64_t elapsed_ns)
+{
+	for (struct scope *scope = registry.scopes; scope; scope = scope->next) {
+		if (matches(scope, glob)) {
+			totals_clear(scope->totals);
+			scope->zero_ns = elapsed_ns;
+		}
+	}
+	if (!glob)
+		registry.zero_ns = elapsed_ns;
+}
+
+int session_reset(const char *glob)
+{
+	int error = registry_lock();
+
+	if (error)
+		return error;
+	drain(glob);
+	zero(glob, registry_elapsed_ns(now_ns()));
+	registry_unlock();
+	return 0;
+}
+
+int cputrace_reset(void)
+{
+	return session_reset(NULL);
+}
+
+static void count_open(struct scope_snapshot *copy, const struct scope *scope, uint64_t now)
+{
+	for (const struct slot *slot = scope->slots; slot; slot = slot->next) {
+		uint64_t open = slot_open(slot);
+		int64_t age = now - load_relaxed(&slot->busy_since_ns);
+
+		copy->open += open;
+		if (open && age > (int64_t)copy->oldest_open_ns)
+			copy->oldest_open_ns = age;
+	}
+}
+
+static int copy_scopes(struct session_snapshot *snapshot, const char *glob, uint64_t now)
+{
+	snapshot->scopes = calloc(registry.nr_scopes + 1, sizeof(*snapshot->scopes));
+	if (!snapshot->scopes)
+		return -ENOMEM;
+	for (const struct scope *scope = registry.scopes; scope; scope = scope->next) {
+		struct scope_snapshot *copy = &snapshot->scopes[snapshot->nr_scopes];
+
+		if (!matches(scope, glob))
+			continue;
+		copy->totals = totals_copy(scope->totals);
+		if (!copy->totals)
+			return -ENOMEM;
+		copy->name = scope->name;
+		copy->elapsed_ns = registry_elapsed_ns(now) - scope->zero_ns;
+		count_open(copy, scope, now);
+		snapshot->nr_scopes++;
+	}
+	return 0;
+}
+
+int session_snapshot(struct session_snapshot *snapshot, const char *glob, bool reset)
+{
+	int error = registry_lock();
+	uint64_t now;
+
+	if (error)
+		return error;
+	drain(glob);
+	now = now_ns();
+	*snapshot = (struct session_snapshot){
+		.running = registry.run & 1,
+		.whole = !glob,
+		.elapsed_ns = registry_elapsed_ns(now) - registry.zero_ns,
+	};
+	error = copy_scopes(snapshot, glob, now);
+	if (!error && reset)
+		zero(glob, registry_elapsed_ns(now));
+	registry_unlock();
+	if (error)
+		session_release(snapshot);
+	else
+		sched_getaffinity(getpid(), sizeof(cpu_set_t), &snapshot->allowed_cpus);
+	return error;
+}
+
+void session_restore(const struct session_snapshot *snapshot)
+{
+	if (registry_lock())
+		return;
+	for (unsigned int i = 0; i < snapshot->nr_scopes; i++) {
+		const struct scope_snapshot *copy = &snapshot->scopes[i];
+		struct scope *scope = scope_find(copy->name);
+
+		totals_merge(scope->totals, copy->totals);
+		scope->zero_ns -= copy->elapsed_ns;
+	}
+	if (snapshot->whole)
+		registry.zero_ns -= snapshot->elapsed_ns;
+	registry_unlock();
+}
+
+void session_release(struct session_snapshot *snapshot)
+{
+	for (unsigned int i = 0; i < snapshot->nr_scopes; i++)
+		free(snapshot->scopes[i].totals);
+	free(snapshot->scopes);
+}
