@@ -29,14 +29,15 @@ HELPER_LIBS := json-c traceevent bpf dw elf iberty zstd z lzma bz2 ncursesw tinf
 TOOL_LIBS := $(foreach lib,$(HELPER_LIBS),$(call link_$(LINK),$(lib))) -lm -ldl
 
 # The module's parsers use no kernel service, so both sides share one grammar.
-MODULE_SOURCES := $(wildcard $(TOP)/module/parse/*.c)
+MODULE_SOURCES := $(addprefix $(TOP)/module/,lex.c ui/command.c ui/option.c value/spec.c value/filter.c)
 SOURCES := $(wildcard cputrace/*.c cputrace/*/*.c)
 OBJECTS := $(SOURCES:cputrace/%.c=$(O)/obj/%.o) $(MODULE_SOURCES:$(TOP)/%.c=$(O)/obj/%.o)
 MAIN := $(O)/obj/main.o
-HAS_LIB := $(wildcard lib/Makefile)
+QUESTIONS := $(sort $(wildcard questions/*.cputrace))
 
 # V=1 shows the commands.
-show = $(if $(filter 1,$(V)),,@echo '  $(1) $(@:$(O)/%=%)';)
+show = $(if $(filter 1,$(V)),,@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),, \
+	echo '  $(1) $(@:$(O)/%=%)';))
 COMPILE = $(call show,CC) $(CC) $(TOOL_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(TOOL_CFLAGS) \
 	-MMD -MP -c $< -o $@
 
@@ -47,7 +48,7 @@ all: command lib
 command: $(O)/cputrace
 
 lib:
-	$(if $(HAS_LIB),$(MAKE) -C lib O=$(O)/lib)
+	$(MAKE) -C lib O=$(O)/lib
 
 asan:
 	$(MAKE) command O=$(O)/asan SANITIZE='$(SANITIZERS)'
@@ -71,18 +72,38 @@ $(O)/obj/module/%.o: $(TOP)/module/%.c
 	@mkdir -p $(@D)
 	$(COMPILE)
 
+$(O)/obj/names/constants.o: $(O)/syscalls.inc
+$(O)/obj/live/script.o: $(O)/questions.inc
+
+# The system calls of the compiler's architecture.
+$(O)/syscalls.inc:
+	@mkdir -p $(@D)
+	$(call show,GEN) echo '#include <asm/unistd.h>' | $(CC) $(CPPFLAGS) -E -dM - | \
+		sed -n -e '/__NR_\(syscalls\|arch_specific_syscall\) /d' \
+			-e 's/^#define __NR_\([a-z0-9_]*\) .*/[__NR_\1] = "\1",/p' | sort >$@
+	@test -s $@
+
+$(O)/questions.inc: $(QUESTIONS)
+	@mkdir -p $(@D)
+	$(call show,GEN) for file in $^; do \
+		echo "{ \"$$(basename $$file .cputrace)\","; \
+		sed -e 's/[\\"]/\\&/g' -e 's/.*/"&\\n"/' $$file; \
+		echo '},'; \
+	done >$@
+
 install: all
 	install -D -m 755 $(O)/cputrace $(DESTDIR)$(PREFIX)/bin/cputrace
 	for page in $(wildcard man/*.[1-8]); do \
 		install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man$${page##*.} $$page || exit; \
 	done
-	$(if $(HAS_LIB),$(MAKE) -C lib O=$(O)/lib PREFIX=$(PREFIX) install)
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/cputrace/questions $(QUESTIONS)
+	$(MAKE) -C lib O=$(O)/lib PREFIX=$(PREFIX) install
 
 clean:
-	$(RM) -r $(O)/obj $(O)/asan $(O)/lib $(O)/cputrace $(O)/cputrace.a
+	$(RM) -r $(O)/obj $(O)/asan $(O)/lib $(O)/cputrace $(O)/cputrace.a $(O)/*.inc
 
 # For tests and linters that compile against these sources.
-print-cflags:
+print-cflags: $(O)/syscalls.inc $(O)/questions.inc
 	@echo $(TOOL_CPPFLAGS) $(TOOL_CFLAGS)
 print-libs:
 	@echo $(TOOL_LIBS)

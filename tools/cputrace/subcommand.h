@@ -19,6 +19,9 @@ int cmd_stat(int argc, char **argv);
 int cmd_tell(int argc, char **argv);
 int cmd_top(int argc, char **argv);
 
+/* What getopt_long() returns for an operand, when its options start with "-". */
+#define OPTION_OPERAND 1
+
 /* To follow a message about the command line: points to --help, and returns EXIT_USAGE. */
 int usage_hint(const char *argv0);
 

@@ -250,7 +250,8 @@ enum measure_step measure_wait(struct measure *measure)
 		    tasks_have_ended(measure))
 			return finish(measure, false);
 		if (interval_has_passed(measure, now))
-			return MEASURE_INTERVAL;
+			return ++measure->intervals == measure->options.max_intervals ?
+				finish(measure, false) : MEASURE_INTERVAL;
 		if (watched_is_ready(measure))
 			return MEASURE_READABLE;
 	}

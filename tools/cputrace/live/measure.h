@@ -33,6 +33,7 @@ struct measure_options {
 	const char *cgroup;
 	uint64_t duration_ns;
 	uint64_t interval_ns;
+	uint64_t max_intervals;		/* the last one ends the measurement */
 	uint64_t delay_ns;
 	bool start_disabled;		/* -D -1 */
 	const char *control;		/* "" for a bare --control */
@@ -104,7 +105,7 @@ struct measure {
 	struct pollfd *polled;
 	size_t nr_polled;
 	struct strings tasks;
-	uint64_t last_interval_ns, enable_at_ns;
+	uint64_t intervals, last_interval_ns, enable_at_ns;
 	bool begun, finished;
 };
 

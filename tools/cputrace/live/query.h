@@ -15,6 +15,7 @@ struct query {
 	struct strings commands;	/* as written, one a line, without comments */
 	bool numeric;			/* leave the numbers in snapshots unnamed */
 	bool streams;			/* after attaching: an event is keyed by timestamp */
+	bool has_user_stacks;		/* the same, by ustack */
 
 	/* private */
 	struct device *sessions;	/* one for each -p or -t id, which the module takes singly */

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+/* `cputrace list`: what can be counted, and what each source has to say. */
+#include <fnmatch.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <traceevent/event-parse.h>
+
+#include "format/escape.h"
+#include "format/outfile.h"
+#include "live/script.h"
+#include "names/perf_events.h"
+#include "names/probes.h"
+#include "names/state.h"
+#include "names/tracefs.h"
+#include "subcommand.h"
+
+static const char help[] =
+	"Usage: cputrace list [OPTION...] [GLOB...]\n\n"
+	"List events, one a line. A word without wildcards is looked for anywhere in\n"
+	"their names. Functions are listed when GLOB starts with kprobe: or uprobe:,\n"
+	"and the members of a kernel structure for 'struct NAME'.\n\n"
+	"  -v, --verbose         show fields and arguments, or a question's commands\n"
+	"  -q, --questions       list the ready-made questions instead\n\n"
+	"Examples:\n"
+	"  cputrace list 'sched:*'\n"
+	"  cputrace list -v sched:sched_switch\n"
+	"  cputrace list -v 'kprobe:vfs_*'\n"
+	"  cputrace list 'uprobe:libc:str*'\n"
+	"  cputrace list 'struct task_struct'\n"
+	"  cputrace list --questions -v off-cpu\n";
+
+static const struct option long_options[] = {
+	{ "verbose", no_argument, NULL, 'v' },
+	{ "fields", no_argument, NULL, 'v' },
+	{ "questions", no_argument, NULL, 'q' },
+	{ "help", no_argument, NULL, 'h' },
+	{}
+};
+
+struct listing {
+	struct outfile file;
+	struct kernel_types types;
+	struct tep_handle *formats;
+	bool verbose, questions;
+	size_t shown;
+};
+
+static void show(struct listing *listing, const char *name)
+{
+	put_text(listing->file.stream, name);
+	fputc('\n', listing->file.stream);
+	listing->shown++;
+}
+
+static void show_details(struct listing *listing, struct strings *lines)
+{
+	for (size_t i = 0; i < lines->count; i++)
+		fprintf(listing->file.stream, "    %s\n", lines->items[i]);
+	strings_release(lines);
+}
+
+static void describe_field(struct strings *lines, const struct tep_format_field *field)
+{
+	const char *type = field->type + (starts_with(field->type, "__") &&
+					  field->flags & TEP_FIELD_IS_DYNAMIC ?
+					  strcspn(field->type, " ") + 1 : 0);
+	int length = strcspn(type, "[");
+
+	strings_add(lines, xasprintf("%.*s%s%s%s", length, type,
+				     length && type[length - 1] == '*' ? "" : " ", field->name,
+				     type + length));
+}
+
+static void show_tracepoint(struct listing *listing, const char *name)
+{
+	struct strings lines = {};
+	const struct tep_event *event;
+
+	show(listing, name);
+	if (!listing->verbose)
+		return;
+	if (!listing->formats)
+		listing->formats = tracefs_new_formats();
+	event = tracefs_event(listing->formats, name, true);
+	for (const struct tep_format_field *field = event ? event->format.fields : NULL; field;
+	     field = field->next)
+		describe_field(&lines, field);
+	if (!starts_with(name, "syscalls:"))
+		prototype_describe(&lines, prototype_of_tracepoint(&listing->types, probe_name(name)));
+	show_details(listing, &lines);
+}
+
+static int list_events(struct listing *listing, const char *wanted)
+{
+	static const char *const task_states[] = { "task:offcpu", "task:oncpu", "task:runq" };
+	bool anywhere = !is_glob(wanted) && !strpbrk(wanted, ":/");
+	char *glob = xasprintf("%s%s%s", anywhere ? "*" : "", wanted,
+			       anywhere || wanted[strlen(wanted) - 1] == ':' ? "*" : "");
+	struct strings found = {};
+	int err;
+
+	for (const struct named_perf_event *event = named_perf_events; event->name; event++)
+		if (!fnmatch(glob, event->name, 0))
+			show(listing, event->name);
+	for (size_t i = 0; i < ARRAY_SIZE(task_states); i++)
+		if (!fnmatch(glob, task_states[i], 0))
+			show(listing, task_states[i]);
+	err = tracefs_match(&found, strpbrk(glob, ":/") ? glob : "*");
+	for (size_t i = 0; i < found.count; i++)
+		if (strpbrk(glob, ":/") || !fnmatch(glob, found.items[i], 0) ||
+		    !fnmatch(glob, probe_name(found.items[i]), 0))
+			show_tracepoint(listing, found.items[i]);
+	strings_release(&found);
+	free(glob);
+	return err;
+}
+
+static int list_functions(struct listing *listing, const char *wanted)
+{
+	/* As a glob, even a plain name is looked up. */
+	size_t last = strlen(wanted) - 1;
+	bool in_kernel = *wanted == 'k';
+	char *glob = !in_kernel || is_glob(wanted) ? xstrdup(wanted) :
+		     wanted[last] == ':' ? xasprintf("%s*", wanted) :
+					   xasprintf("%.*s[%c]", (int)last, wanted, wanted[last]);
+	struct probes probes;
+	int err = probes_find(&probes, glob, false);
+
+	for (size_t i = 0; i < probes.count; i++) {
+		const struct probe *probe = &probes.items[i];
+		struct strings lines = {};
+
+		show(listing, probe->label ?: probe->source);
+		if (listing->verbose && probe->unfit)
+			strings_add(&lines, xasprintf("cannot be probed: %s", probe->unfit));
+		else if (listing->verbose && in_kernel)
+			prototype_describe(&lines, prototype_of_function(&listing->types,
+									 probe_name(probe->source)));
+		else if (listing->verbose)
+			strings_add(&lines, xstrdup(probe->source));
+		show_details(listing, &lines);
+	}
+	probes_release(&probes);
+	free(glob);
+	return err;
+}
+
+static int list_members(struct listing *listing, const char *wanted)
+{
+	struct kernel_type type = kernel_struct(&listing->types, strrchr(wanted, ' ') + 1);
+	struct strings lines = {};
+
+	if (!kernel_types_available(&listing->types))
+		return fail("this kernel has no BTF; set CPUTRACE_BTF to a file that has it");
+	if (!type.btf)
+		return 0;
+	show(listing, wanted);
+	struct_describe(&lines, type);
+	show_details(listing, &lines);
+	return 0;
+}
+
+/* A question's first comment, after any licence line, says what it asks. */
+static void show_question(struct listing *listing, const char *name)
+{
+	char *text = question_text(name);
+	struct strings lines = {}, details = {};
+	const char *summary = NULL;
+
+	strings_split(&lines, text ?: "", "\r\n");
+	for (size_t i = 0; i < lines.count; i++) {
+		const char *line = lines.items[i];
+
+		if (strstr(line, "SPDX-License"))
+			continue;
+		if (!summary && *line == '#')
+			summary = line + strspn(line, "# ");
+		else if (listing->verbose)
+			strings_add(&details, xstrdup(line));
+	}
+	fprintf(listing->file.stream, "%-16s %s\n", name, summary ?: "");
+	listing->shown++;
+	show_details(listing, &details);
+	strings_release(&lines);
+	free(text);
+}
+
+static int list_questions(struct listing *listing, const char *wanted)
+{
+	struct strings names = {};
+
+	question_names(&names);
+	for (size_t i = 0; i < names.count; i++)
+		if (!fnmatch(wanted, names.items[i], 0))
+			show_question(listing, names.items[i]);
+	strings_release(&names);
+	return 0;
+}
+
+static int list_one(struct listing *listing, const char *wanted)
+{
+	size_t shown_before = listing->shown;
+	int err;
+
+	if (listing->questions)
+		err = list_questions(listing, wanted);
+	else if (starts_with(wanted, "struct ") || starts_with(wanted, "union "))
+		err = list_members(listing, wanted);
+	else if (starts_with(wanted, "kprobe:") || starts_with(wanted, "kretprobe:") ||
+		 starts_with(wanted, "uprobe:") || starts_with(wanted, "uretprobe:"))
+		err = list_functions(listing, wanted);
+	else
+		err = list_events(listing, wanted);
+	return err || listing->shown > shown_before ? err : fail("nothing matches '%s'", wanted);
+}
+
+int cmd_list(int argc, char **argv)
+{
+	struct listing listing = {};
+	int code, err = 0;
+
+	while ((code = getopt_long(argc, argv, "vqh", long_options, NULL)) != -1) {
+		if (code == 'h') {
+			fputs(help, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (code != 'v' && code != 'q')
+			return usage_hint(argv[0]);
+		listing.verbose |= code == 'v';
+		listing.questions |= code == 'q';
+	}
+	if (outfile_open(&listing.file, NULL, stdout))
+		return EXIT_FAILURE;
+	if (optind == argc)
+		err = list_one(&listing, "*");
+	for (int i = optind; i < argc; i++)
+		err |= list_one(&listing, argv[i]);
+	err |= outfile_close(&listing.file);
+	if (listing.formats)
+		tep_free(listing.formats);
+	kernel_types_release(&listing.types);
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+}

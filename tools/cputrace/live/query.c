@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/escape.h"
+#include "query.h"
+#include "script.h"
+#include "send.h"
+
+int query_add(struct query *query, const char *text)
+{
+	return script_add(&query->commands, text);
+}
+
+int query_add_file(struct query *query, const char *path)
+{
+	return script_add_file(&query->commands, path);
+}
+
+static void add_ids(struct strings *tasks, const char *option, const char *list)
+{
+	struct strings ids = {};
+
+	strings_split(&ids, list ?: "", ",");
+	for (size_t i = 0; i < ids.count; i++)
+		strings_add(tasks, xasprintf("%s=%ld", option, strtol(ids.items[i], NULL, 10)));
+	strings_release(&ids);
+}
+
+static void list_tasks(struct strings *tasks, const struct measure *measure)
+{
+	const struct measure_options *options = &measure->options;
+
+	if (measure_follows_program(options))
+		strings_add(tasks, xasprintf("pid=%d%s", measure->pid,
+					     measure_starts_on_exec(options) ? " on_exec" : ""));
+	add_ids(tasks, "pid", options->pids);
+	add_ids(tasks, "tid", options->tids);
+	strings_sort(tasks);
+}
+
+static int open_session(struct query *query, const struct rewrite_target *target)
+{
+	struct device *device = &query->sessions[query->nr_sessions++];
+	struct plan plan = {};
+	bool failed = plan_make(&plan, query->names, &query->commands, target) ||
+		      device_open(device, DEVICE_PRIVATE) || device_send(device, "stop\n") ||
+		      plan_send(&plan, device, NULL);
+
+	if (!failed && !target->repeats)
+		plan_report_skipped(&plan);
+	query->streams |= plan.has_timestamps;
+	query->has_user_stacks |= plan.has_user_stacks;
+	plan_release(&plan);
+	return failed ? -1 : 0;
+}
+
+static int enable_events(void *context, bool on, const char *name)
+{
+	struct query *query = context;
+	const char *verb = on ? "start" : "stop";
+	char *command = name ? xasprintf("%s \"%s\"\n", verb, name) : xasprintf("%s\n", verb);
+	int result = 1;
+
+	for (size_t i = 0; i < query->nr_sessions && result >= 0; i++) {
+		int err = device_try(&query->sessions[i], command);
+
+		if (!err)
+			result = 0;
+		else if (!name || (err != -ENOENT && err != -EINVAL))
+			result = device_explain(&query->sessions[i], err);
+	}
+	free(command);
+	return result;
+}
+
+static void list_events(void *context)
+{
+	struct query *query = context;
+	struct snapshot *snap = device_dump(&query->sessions[0], "");
+
+	for (size_t i = 0; snap && i < snap->nr_events; i++) {
+		put_text(stderr, snap->events[i]->name);
+		fputc('\n', stderr);
+	}
+	snapshot_free(snap);
+}
+
+int query_attach(struct query *query, struct measure *measure)
+{
+	struct rewrite_target target = {
+		.cgroup = measure->options.cgroup,
+		.cpus = measure->options.cpus,
+	};
+	struct strings tasks = {};
+	int err;
+
+	if (!query->commands.count)
+		return fail("there are no commands to run");
+	list_tasks(&tasks, measure);
+	query->names = names_new();
+	query->sessions = xcalloc(tasks.count ?: 1, sizeof(*query->sessions));
+	do {
+		target.task = tasks.count ? tasks.items[query->nr_sessions] : NULL;
+		target.repeats = query->nr_sessions;
+		err = open_session(query, &target);
+	} while (!err && query->nr_sessions < tasks.count);
+	strings_release(&tasks);
+	measure->ops = (struct control_ops){ enable_events, list_events, query };
+	return err;
+}
+
+struct snapshot *query_dump(struct query *query, const char *words)
+{
+	struct snapshot *snap = device_dump(&query->sessions[0], words);
+
+	for (size_t i = 1; i < query->nr_sessions && snap; i++) {
+		struct snapshot *more = device_dump(&query->sessions[i], words);
+
+		if (!more || snapshot_merge(snap, more, SNAP_MERGE_BESIDE)) {
+			snapshot_free(snap);
+			snap = NULL;
+		}
+		snapshot_free(more);
+	}
+	if (snap && !query->numeric)
+		names_apply(query->names, snap);
+	if (snap)
+		names_restore_headings(query->names, snap);
+	return snap;
+}
+
+int query_send(struct query *query, const char *command)
+{
+	for (size_t i = 0; i < query->nr_sessions; i++)
+		if (device_send(&query->sessions[i], command))
+			return -1;
+	return 0;
+}
+
+void query_release(struct query *query)
+{
+	for (size_t i = 0; i < query->nr_sessions; i++)
+		device_close(&query->sessions[i]);
+	free(query->sessions);
+	names_free(query->names);
+	strings_release(&query->commands);
+	*query = (struct query){};
+}

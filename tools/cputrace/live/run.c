@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "profile/tracker.h"
+#include "run.h"
+
+/* Every hit of an event keyed by timestamp is a new row, so its table is emptied this often. */
+#define DRAIN_NS (200 * NS_PER_MS)
+
+struct run {
+	struct query *query;
+	struct measure measure;
+	struct output out;
+	struct tracker *tracker;
+	bool drains;			/* in intervals that the user did not ask for */
+	struct snapshot *total;		/* of what was drained */
+	struct snapshot *held;		/* rows that wait for their turn in the log */
+};
+
+static int timestamp_column(const struct snap_event *event)
+{
+	int column = snap_event_find_key(event, "timestamp");
+
+	return column < 0 ? snap_event_find_key(event, "task.timestamp") : column;
+}
+
+struct cut {
+	int column;
+	uint64_t time_ns;
+	bool drop_later;
+};
+
+static bool is_cut_off(const struct snap_row *row, void *context)
+{
+	const struct cut *cut = context;
+	bool later = cut->column >= 0 && row->keys && row->keys[cut->column].number >= cut->time_ns;
+
+	return later == cut->drop_later;
+}
+
+static void cut_rows(struct snapshot *snap, uint64_t time_ns, bool drop_later)
+{
+	for (size_t i = 0; i < snap->nr_events; i++) {
+		struct cut cut = { timestamp_column(snap->events[i]), time_ns, drop_later };
+
+		snap_event_drop_rows(snap->events[i], is_cut_off, &cut);
+	}
+}
+
+/*
+ * CPUs do not see a reset at one instant, so the next dump may hold rows older
+ * than some in this one. Those stamped after this dump was asked for wait for it.
+ */
+static int log_in_order(struct run *run, struct snapshot *snap, uint64_t asked_ns)
+{
+	if (run->held && snapshot_merge(snap, run->held, SNAP_MERGE_BESIDE))
+		return -1;
+	snapshot_free(run->held);
+	run->held = snapshot_new();
+	if (snapshot_merge(run->held, snap, SNAP_MERGE_AFTER))
+		return -1;
+	cut_rows(snap, asked_ns, true);
+	cut_rows(run->held, asked_ns, false);
+	run->held->elapsed_ns = 0;
+	for (size_t i = 0; i < run->held->nr_events; i++) {
+		struct snap_event *event = run->held->events[i];
+
+		event->nr_lost = 0;
+		event->missed = 0;
+	}
+	return output_log(&run->out, snap);
+}
+
+static bool only_streams(const struct snapshot *snap)
+{
+	for (size_t i = 0; i < snap->nr_events; i++)
+		if (timestamp_column(snap->events[i]) < 0)
+			return false;
+	return true;
+}
+
+/* Text logs the stamped rows as they come. All else is written once, at the end. */
+static int drain(struct run *run, struct snapshot *snap, uint64_t asked_ns, bool last)
+{
+	bool logs = output_format_of(&run->out.options) == FORMAT_TEXT;
+
+	if (!run->total)
+		run->total = snapshot_new();
+	if (snapshot_merge(run->total, snap, SNAP_MERGE_AFTER))
+		return -1;
+	if (logs) {
+		cut_rows(run->total, 0, true);
+		if (log_in_order(run, snap, last ? UINT64_MAX : asked_ns))
+			return -1;
+	}
+	if (!last || (logs && only_streams(run->total)))
+		return 0;
+	return output_snapshot(&run->out, run->total);
+}
+
+static void warn_of_failures(const struct snapshot *snap)
+{
+	for (size_t i = 0; i < snap->nr_events; i++)
+		if (snap->events[i]->error)
+			print_warning("%s failed: %s", snap->events[i]->name, snap->events[i]->error);
+}
+
+static int report(struct run *run, bool last)
+{
+	bool intervals = run->measure.options.interval_ns;
+	uint64_t asked_ns = monotonic_ns();
+	struct snapshot *snap = query_dump(run->query, intervals ? "reset" : "");
+	int err;
+
+	if (!snap)
+		return -1;
+	if (run->tracker)
+		tracker_name_stacks(run->tracker, snap);
+	if (last)
+		warn_of_failures(snap);
+	if (run->drains)
+		err = drain(run, snap, asked_ns, last);
+	else if (intervals)
+		err = output_interval(&run->out, snap);
+	else
+		err = output_snapshot(&run->out, snap);
+	snapshot_free(snap);
+	return err;
+}
+
+static pid_t process_of_interest(const struct measure *measure)
+{
+	const struct measure_options *options = &measure->options;
+	const char *id = options->pids ?: options->tids;
+
+	if (measure_follows_program(options))
+		return measure->pid;
+	if (!id || strchr(id, ',') || (options->pids && options->tids))
+		return -1;
+	return strtol(id, NULL, 10);
+}
+
+static int measure_and_report(struct run *run, const struct measure_options *options)
+{
+	struct measure *measure = &run->measure;
+	enum measure_step step;
+
+	if (measure_begin(measure, options) || query_attach(run->query, measure))
+		return -1;
+	if (run->query->has_user_stacks && !run->query->numeric)
+		run->tracker = tracker_start(process_of_interest(measure));
+	run->drains = run->query->streams && !options->interval_ns;
+	if (run->drains)
+		measure->options.interval_ns = DRAIN_NS;
+	if (measure_start(measure))
+		return -1;
+	if (!options->program && !options->duration_ns && isatty(STDERR_FILENO))
+		fputs("Counting; Ctrl-C ends.\n", stderr);
+	while ((step = measure_wait(measure)) > MEASURE_DONE)
+		if (step == MEASURE_INTERVAL && report(run, false))
+			return -1;
+	return step == MEASURE_DONE ? report(run, true) : -1;
+}
+
+int run_query(struct query *query, const struct measure_options *measure_options,
+	      const struct output_options *output_options)
+{
+	struct run run = { .query = query };
+	bool failed = output_open(&run.out, output_options) ||
+		      measure_and_report(&run, measure_options) || output_close(&run.out);
+
+	output_discard(&run.out);
+	tracker_stop(run.tracker);
+	snapshot_free(run.total);
+	snapshot_free(run.held);
+	query_release(query);
+	return measure_end(&run.measure, failed);
+}

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <asm/unistd.h>
+#include <signal.h>
+#include <string.h>
+
+#include "constants.h"
+#include "util.h"
+
+#define FIRST_KERNEL_ERROR 512
+#define FIRST_LATE_SYSCALL 451
+
+static const char *pick(const char *const *names, size_t count, int64_t index)
+{
+	return index >= 0 && (size_t)index < count ? names[index] : NULL;
+}
+
+#define PICK(names, index) pick(names, ARRAY_SIZE(names), index)
+
+const char *error_name(int64_t number)
+{
+	/* Programs never see these, but tracepoints do. */
+	static const char *const kernel_errors[] = {
+		"ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND", "ENOIOCTLCMD",
+		"ERESTART_RESTARTBLOCK", "EPROBE_DEFER", "EOPENSTALE", "ENOPARAM", NULL,
+		"EBADHANDLE", "ENOTSYNC", "EBADCOOKIE", "ENOTSUPP", "ETOOSMALL", "ESERVERFAULT",
+		"EBADTYPE", "EJUKEBOX", "EIOCBQUEUED", "ERECALLCONFLICT", "ENOGRACE",
+	};
+
+	if (number >= 0 || number < -CONSTANT_MAX)
+		return NULL;
+	return strerrorname_np(-number) ?: PICK(kernel_errors, -number - FIRST_KERNEL_ERROR);
+}
+
+const char *syscall_name(int64_t number)
+{
+	static const char *const from_headers[] = {
+#include "syscalls.inc"
+	};
+	/* Newer than some systems' headers. All architectures number them alike. */
+	static const char *const late[] = {
+		"cachestat", "fchmodat2", "map_shadow_stack", "futex_wake", "futex_wait",
+		"futex_requeue", "statmount", "listmount", "lsm_get_self_attr", "lsm_set_self_attr",
+		"lsm_list_modules", "mseal", "setxattrat", "getxattrat", "listxattrat",
+		"removexattrat", "open_tree_attr", "file_getattr", "file_setattr",
+	};
+
+	if (number < 0)
+		return NULL;
+	return PICK(from_headers, number) ?: PICK(late, number - FIRST_LATE_SYSCALL);
+}
+
+const char *signal_name(int64_t number)
+{
+#define SIGNAL(name) [SIG##name] = "SIG" #name
+	static const char *const names[] = {
+		SIGNAL(HUP), SIGNAL(INT), SIGNAL(QUIT), SIGNAL(ILL), SIGNAL(TRAP), SIGNAL(ABRT),
+		SIGNAL(BUS), SIGNAL(FPE), SIGNAL(KILL), SIGNAL(USR1), SIGNAL(SEGV), SIGNAL(USR2),
+		SIGNAL(PIPE), SIGNAL(ALRM), SIGNAL(TERM), SIGNAL(STKFLT), SIGNAL(CHLD), SIGNAL(CONT),
+		SIGNAL(STOP), SIGNAL(TSTP), SIGNAL(TTIN), SIGNAL(TTOU), SIGNAL(URG), SIGNAL(XCPU),
+		SIGNAL(XFSZ), SIGNAL(VTALRM), SIGNAL(PROF), SIGNAL(WINCH), SIGNAL(IO), SIGNAL(PWR),
+		SIGNAL(SYS),
+	};
+
+	return PICK(names, number);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The names of this architecture's numbers. Each function gives NULL for an unknown one. */
+#ifndef CPUTRACE_NAMES_CONSTANTS_H
+#define CPUTRACE_NAMES_CONSTANTS_H
+
+#include <stdint.h>
+
+/* No name belongs to a number beyond this, on either side of zero. */
+#define CONSTANT_MAX 4095
+
+/* Of the negative number that a function returns. */
+const char *error_name(int64_t number);
+const char *syscall_name(int64_t number);
+const char *signal_name(int64_t number);
+
+#endif

@@ -1,0 +1,342 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns $next->mm->owner->comm into the nested offsets that the module fetches. */
+#include <bpf/btf.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "types.h"
+#include "value/spec.h"
+
+/* Where the value of the expression so far lies. */
+struct walk {
+	struct kernel_types *types;
+	struct cpt_error *error;
+	struct cpt_span done, rest;
+	struct kernel_type type;
+	char *base;		/* the value itself, or with in_memory the address before @offset */
+	bool in_memory;
+	uint64_t offset;
+};
+
+static bool module_accepts(struct cpt_span value)
+{
+	struct cpt_error error;
+	struct cpt_spec spec;
+
+	return !cpt_spec_parse(&spec, &value, &error);
+}
+
+static bool is_suffix(const char *dot)
+{
+	char *value = xasprintf("x%s", dot);
+	struct cpt_span rest = cpt_span_of(value);
+	struct cpt_error error;
+	struct cpt_spec spec;
+	/* With more steps behind it, it is a member that merely has a suffix's name. */
+	bool suffix = !cpt_spec_parse(&spec, &rest, &error) && !starts_with(rest.text, "->") &&
+		      (rest.text[0] != '.' || rest.text[1] == '.');
+
+	free(value);
+	return suffix;
+}
+
+size_t expression_length(const char *text)
+{
+	struct cpt_span rest = cpt_span_of(text), after;
+	bool has_steps = false;
+
+	if (!cpt_span_take(&rest, "$") || !cpt_span_take_word(&rest).len)
+		return 0;
+	for (after = rest;; rest = after, has_steps = true) {
+		if (cpt_span_take(&after, "[")) {
+			if (!cpt_span_take_word(&after).len || !cpt_span_take(&after, "]"))
+				break;
+		} else if ((*rest.text == '.' && is_suffix(rest.text)) ||
+			   !(cpt_span_take(&after, "->") || cpt_span_take(&after, ".")) ||
+			   !cpt_span_take_word(&after).len) {
+			break;
+		}
+	}
+	return has_steps || !module_accepts(cpt_span_between(text, rest.text)) ? rest.text - text : 0;
+}
+
+static const struct btf_type *plain(struct kernel_type type)
+{
+	const struct btf_type *found = btf__type_by_id(type.btf, type.id);
+
+	while (btf_is_mod(found) || btf_is_typedef(found))
+		found = btf__type_by_id(type.btf, found->type);
+	return found;
+}
+
+static const char *name_at(const struct walk *walk, uint32_t offset)
+{
+	return btf__name_by_offset(walk->type.btf, offset);
+}
+
+static int refuse_argument(struct walk *walk, struct prototype prototype, struct cpt_span name)
+{
+	struct strings known = {};
+
+	prototype_describe(&known, prototype);
+	cpt_error_set(walk->error, name.text - 1, "there is no $%.*s here; there %s", CPT_QUOTE(name),
+		      known.count ? "are" : "are no arguments");
+	for (size_t i = 0; i < known.count; i++)
+		cpt_error_add(walk->error, "%s %s", i ? "," : ":", known.items[i]);
+	strings_release(&known);
+	return -ENOENT;
+}
+
+static int start_at_argument(struct walk *walk, struct prototype prototype, struct cpt_span name)
+{
+	const struct btf_type *function = btf__type_by_id(prototype.type.btf, prototype.type.id);
+
+	walk->type = (struct kernel_type){ prototype.type.btf, function->type };
+	if (cpt_span_is(name, "retval") && function->type && !prototype.hidden) {
+		walk->base = xstrdup("$retval");
+		return 0;
+	}
+	for (unsigned int i = prototype.hidden; i < btf_vlen(function); i++) {
+		const struct btf_param *parameter = &btf_params(function)[i];
+		char numbered[16];
+
+		/* A larger one takes two registers or the stack, and the numbering slips. */
+		if (btf__resolve_size(walk->type.btf, parameter->type) > 8)
+			return cpt_refuse(walk->error, -EINVAL, name.text - 1,
+					  "$%s does not fit a register; give $argN and offsets",
+					  name_at(walk, parameter->name_off));
+		snprintf(numbered, sizeof(numbered), "arg%u", i - prototype.hidden + 1);
+		if (cpt_span_is(name, name_at(walk, parameter->name_off)) ||
+		    cpt_span_is(name, numbered)) {
+			walk->type.id = parameter->type;
+			walk->base = xasprintf("$%s", numbered);
+			return 0;
+		}
+	}
+	return refuse_argument(walk, prototype, name);
+}
+
+static int start(struct walk *walk, struct prototype prototype)
+{
+	const char *at = walk->rest.text;
+	struct cpt_span name;
+
+	cpt_span_take(&walk->rest, "$");
+	name = cpt_span_take_word(&walk->rest);
+	if (!kernel_types_available(walk->types))
+		return cpt_refuse(walk->error, -ENOENT, at,
+				  "this kernel has no BTF, which names need; set CPUTRACE_BTF to a file that has it, or give $argN and offsets");
+	if (cpt_span_is(name, "current")) {
+		walk->type = kernel_struct(walk->types, "task_struct");
+		walk->base = xstrdup("$current");
+		walk->in_memory = true;
+		return walk->type.btf ? 0 : cpt_refuse(walk->error, -ENOENT, at,
+						       "this BTF has no task_struct");
+	}
+	if (!prototype.type.btf)
+		return cpt_refuse(walk->error, -ENOENT, at,
+				  "BTF does not describe the arguments of this source; give $argN and offsets, or a field without the $");
+	return start_at_argument(walk, prototype, name);
+}
+
+/* Afterwards the base is the value itself. */
+static void load(struct walk *walk)
+{
+	char *inner = walk->base;
+
+	if (!walk->in_memory)
+		return;
+	walk->base = xasprintf("+%" PRIu64 "(%s)", walk->offset, inner);
+	walk->in_memory = false;
+	walk->offset = 0;
+	free(inner);
+}
+
+static void follow_pointer(struct walk *walk)
+{
+	load(walk);
+	walk->in_memory = true;
+	walk->type.id = plain(walk->type)->type;
+	if (btf_is_fwd(plain(walk->type))) {
+		struct kernel_type whole = kernel_struct(walk->types,
+							 name_at(walk, plain(walk->type)->name_off));
+
+		if (whole.btf)
+			walk->type = whole;
+	}
+}
+
+struct found_member {
+	uint32_t type, bit_offset, bit_size;
+};
+
+static bool find_member(const struct btf *btf, const struct btf_type *outer, struct cpt_span name,
+			struct found_member *found)
+{
+	for (int i = 0; btf_is_composite(outer) && i < btf_vlen(outer); i++) {
+		const struct btf_member *member = &btf_members(outer)[i];
+
+		if (cpt_span_is(name, btf__name_by_offset(btf, member->name_off)))
+			*found = (struct found_member){ member->type, 0,
+							btf_member_bitfield_size(outer, i) };
+		else if (member->name_off ||
+			 !find_member(btf, plain((struct kernel_type){ btf, member->type }), name, found))
+			continue;
+		found->bit_offset += btf_member_bit_offset(outer, i);
+		return true;
+	}
+	return false;
+}
+
+static int refuse_type(struct walk *walk, const char *at, const char *problem)
+{
+	const struct btf_type *type = plain(walk->type);
+	struct buffer declared = {};
+
+	type_declare(&declared, walk->type, "");
+	if (declared.data[declared.length - 1] == ' ')
+		declared.data[declared.length - 1] = '\0';
+	cpt_error_set(walk->error, at, "%.*s (%s) %s", CPT_QUOTE(walk->done), declared.data, problem);
+	if (btf_is_composite(type) && type->name_off)
+		cpt_error_add(walk->error, "; cputrace list 'struct %s' shows its members",
+			      name_at(walk, type->name_off));
+	free(declared.data);
+	return -EINVAL;
+}
+
+/* Either of -> and . does for both, which lets a member have the name of a suffix. */
+static int step_to_member(struct walk *walk)
+{
+	struct cpt_span name = cpt_span_take_word(&walk->rest);
+	struct found_member member;
+
+	if (btf_is_ptr(plain(walk->type)))
+		follow_pointer(walk);
+	if (!find_member(walk->type.btf, plain(walk->type), name, &member))
+		return refuse_type(walk, name.text, "has no such member");
+	if (member.bit_size % 8 || member.bit_offset % 8 ||
+	    (member.bit_size && member.bit_size != 8 * btf__resolve_size(walk->type.btf, member.type)))
+		return cpt_refuse(walk->error, -EINVAL, name.text,
+				  "%.*s is a bit field, %u wide from bit %u of byte %" PRIu64
+				  "; fetch that byte by its offset, and test it with &",
+				  CPT_QUOTE(name), member.bit_size, member.bit_offset % 8,
+				  walk->offset + member.bit_offset / 8);
+	if (!walk->in_memory && member.bit_offset)
+		return refuse_type(walk, name.text, "lies in a register: only its first member can be read");
+	walk->offset += member.bit_offset / 8;
+	walk->type.id = member.type;
+	return 0;
+}
+
+static int step_to_element(struct walk *walk)
+{
+	const struct btf_type *type = plain(walk->type);
+	struct cpt_span digits = cpt_span_take_word(&walk->rest);
+	long long size;
+	u64 index;
+
+	cpt_span_take(&walk->rest, "]");
+	if (!cpt_parse_number(digits, 0, &index) || index >> 24)
+		return cpt_refuse(walk->error, -EINVAL, digits.text, "an index is a small number");
+	if (btf_is_ptr(type))
+		follow_pointer(walk);
+	else if (!btf_is_array(type) || !walk->in_memory)
+		return refuse_type(walk, digits.text, "is not an array");
+	else if (btf_array(type)->nelems && index >= btf_array(type)->nelems)
+		return refuse_type(walk, digits.text, "has no such element");
+	else
+		walk->type.id = btf_array(type)->type;
+	size = btf__resolve_size(walk->type.btf, walk->type.id);
+	if (size < 0)
+		return refuse_type(walk, digits.text, "has no size");
+	walk->offset += index * size;
+	return 0;
+}
+
+static bool is_character(const struct walk *walk, uint32_t id)
+{
+	const struct btf_type *type = btf__type_by_id(walk->type.btf, id);
+
+	while (btf_is_mod(type))
+		type = btf__type_by_id(walk->type.btf, type->type);
+	return !strcmp(name_at(walk, type->name_off), "char") ||
+	       !strcmp(name_at(walk, type->name_off), "unsigned char");
+}
+
+static bool is_device(const struct walk *walk)
+{
+	const struct btf_type *type = btf__type_by_id(walk->type.btf, walk->type.id);
+
+	for (; btf_is_mod(type) || btf_is_typedef(type);
+	     type = btf__type_by_id(walk->type.btf, type->type))
+		if (!strcmp(name_at(walk, type->name_off), "dev_t"))
+			return true;
+	return false;
+}
+
+static bool is_signed(const struct btf_type *type)
+{
+	if (btf_is_int(type))
+		return btf_int_encoding(type) & BTF_INT_SIGNED;
+	for (int i = 0; btf_is_enum(type) && i < btf_vlen(type); i++)
+		if (btf_enum(type)[i].val < 0)
+			return true;
+	return false;
+}
+
+static int choose_cast(struct walk *walk, enum expression_use use, struct translation *result)
+{
+	const struct btf_type *type = plain(walk->type);
+	bool pointer = btf_is_ptr(type), array = btf_is_array(type);
+	uint32_t inner = array ? btf_array(type)->type : type->type;
+
+	if (use == EXPRESSION_AS_TEXT ||
+	    (use == EXPRESSION_AS_TYPED && (pointer || array) && is_character(walk, inner))) {
+		if (pointer || (btf_is_int(type) && type->size == 8))
+			load(walk);
+		walk->in_memory = true;
+		strcpy(result->cast, "string");
+	} else if (pointer) {
+		strcpy(result->cast, btf_is_func_proto(plain((struct kernel_type){ walk->type.btf, inner })) ?
+				     "symbol" : "x64");
+	} else if ((btf_is_int(type) || btf_is_any_enum(type)) && type->size <= 8) {
+		snprintf(result->cast, sizeof(result->cast), "%c%u", is_signed(type) ? 's' : 'u',
+			 8 * (uint8_t)type->size);
+		result->is_device = is_device(walk);
+		if (btf_is_enum(type))
+			result->enumeration = (struct kernel_type){
+				walk->type.btf, btf__resolve_type(walk->type.btf, walk->type.id) };
+	} else if (use == EXPRESSION_AS_TYPED) {
+		return refuse_type(walk, walk->done.text, "is not a number, a pointer or a string");
+	}
+	return 0;
+}
+
+int expression_translate(struct kernel_types *types, struct prototype prototype,
+			 struct cpt_span expression, enum expression_use use,
+			 struct translation *result, struct cpt_error *error)
+{
+	struct walk walk = { .types = types, .error = error, .rest = expression };
+	int err = start(&walk, prototype);
+
+	*result = (struct translation){};
+	while (!err) {
+		walk.done = cpt_span_between(expression.text, walk.rest.text);
+		if (cpt_span_take(&walk.rest, "["))
+			err = step_to_element(&walk);
+		else if (cpt_span_take(&walk.rest, "->") || cpt_span_take(&walk.rest, "."))
+			err = step_to_member(&walk);
+		else
+			break;
+	}
+	if (!err)
+		err = choose_cast(&walk, use, result);
+	if (err) {
+		free(walk.base);
+		return err;
+	}
+	load(&walk);
+	result->fetch = walk.base;
+	return 0;
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <traceevent/event-parse.h>
+#include <unistd.h>
+
+#include "cgroup.h"
+#include "constants.h"
+#include "meaning.h"
+#include "tables.h"
+#include "tracefs.h"
+
+/* Inside the kernel, unlike in stat(). */
+#define MINOR_BITS 20
+
+struct known_cgroup {
+	uint64_t id;
+	char path[];
+};
+
+void catalog_release(struct catalog *catalog)
+{
+	if (catalog->formats && !catalog->recorded)
+		tep_free(catalog->formats);
+	hash_index_clear(&catalog->cgroups, free);
+}
+
+static bool is_one_of(struct cpt_span name, const char *words)
+{
+	struct cpt_span rest = cpt_span_of(words), word;
+
+	while (rest.len) {
+		cpt_span_cut(&rest, ' ', &word);
+		if (word.len == name.len && !memcmp(word.text, name.text, name.len))
+			return true;
+	}
+	return false;
+}
+
+/* The kernel has no types for these, but it is consistent in what it calls them. */
+static struct meaning meaning_by_name(const char *source, struct cpt_span name)
+{
+	bool raw_syscall = is_one_of(cpt_span_of(source + strcspn(source, ":/")),
+				     ":sys_enter :sys_exit /sys_enter /sys_exit") ||
+			   is_one_of(cpt_span_of(source), "sys_enter sys_exit");
+
+	if (is_one_of(name, "ret retval error err errno rc res result status"))
+		return (struct meaning){ .kind = MEANS_ERROR };
+	if (is_one_of(name, "sig signr signo signal exit_signal"))
+		return (struct meaning){ .kind = MEANS_SIGNAL };
+	if (cpt_span_is(name, "__syscall_nr") || (raw_syscall && is_one_of(name, "id orig_ax syscallno")))
+		return (struct meaning){ .kind = MEANS_SYSCALL };
+	return (struct meaning){};
+}
+
+static const struct tep_format_field *find_field(struct catalog *catalog, const char *source,
+						 struct cpt_span name)
+{
+	const struct tep_format_field *field = NULL;
+	struct tep_event *event;
+
+	if (!catalog->formats && !catalog->recorded)
+		catalog->formats = tracefs_new_formats();
+	event = catalog->formats ? tracefs_event(catalog->formats, source, !catalog->recorded) : NULL;
+	for (field = event ? event->format.fields : NULL; field; field = field->next)
+		if (cpt_span_is(name, field->name))
+			break;
+	return field;
+}
+
+struct meaning meaning_of(struct catalog *catalog, const char *source, const struct cpt_spec *spec)
+{
+	const struct tep_format_field *field = NULL;
+
+	if (spec->suffix || spec->nr_derefs || spec->cast > CPT_CAST_SIGNED)
+		return (struct meaning){};
+	if (spec->base == CPT_BASE_RETVAL)
+		return (struct meaning){ .kind = MEANS_ERROR };
+	/* The usual keys are plain numbers or text, field or not; the format can stay unread. */
+	if (!spec->name.len || is_one_of(spec->name, "pid tid ppid uid cpu comm timestamp"))
+		return (struct meaning){};
+	if (spec->base == CPT_BASE_NAME)
+		field = find_field(catalog, source, spec->name);
+
+	if (!field && cpt_span_is(spec->name, "cgroup"))
+		return (struct meaning){ .kind = MEANS_CGROUP };
+	if (field && field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_POINTER | TEP_FIELD_IS_STRING))
+		return (struct meaning){};
+	if (field && !strcmp(field->type, "dev_t"))
+		return (struct meaning){ .kind = MEANS_DEVICE };
+	if (field && field_has_table(field))
+		return (struct meaning){ .kind = MEANS_TABLE, .field = field };
+	return meaning_by_name(source, spec->name);
+}
+
+struct meaning meaning_of_translation(const struct translation *translation, const char *source,
+				      struct cpt_span expression)
+{
+	const char *end = expression.text + expression.len, *last_word = end;
+
+	if (translation->enumeration.btf)
+		return (struct meaning){ .kind = MEANS_ENUM, .enumeration = translation->enumeration };
+	if (translation->is_device)
+		return (struct meaning){ .kind = MEANS_DEVICE };
+	if (!cpt_is_digit(translation->cast[1]) || translation->cast[0] == 'x')
+		return (struct meaning){};
+	while (cpt_is_word(last_word[-1]))
+		last_word--;
+	return meaning_by_name(source, cpt_span_between(last_word, end));
+}
+
+static bool cgroup_has_id(const void *item, const void *id)
+{
+	return ((const struct known_cgroup *)item)->id == *(const uint64_t *)id;
+}
+
+static const struct known_cgroup *find_cgroup(const struct catalog *catalog, uint64_t id)
+{
+	return hash_index_find(&catalog->cgroups, hash_number(0, id), cgroup_has_id, &id);
+}
+
+static void note_cgroup(void *context, uint64_t id, const char *path)
+{
+	struct known_cgroup *cgroup = xmalloc(sizeof(*cgroup) + strlen(path) + 1);
+
+	cgroup->id = id;
+	memcpy(cgroup->path, path, strlen(path) + 1);
+	hash_index_add(context, hash_number(0, id), cgroup);
+}
+
+static char *cgroup_name(struct catalog *catalog, uint64_t id)
+{
+	const struct known_cgroup *cgroup = find_cgroup(catalog, id);
+
+	/* Starting afresh keeps a long-lived exporter from collecting every cgroup there ever was. */
+	if (!cgroup && !catalog->cgroups_are_fresh) {
+		hash_index_clear(&catalog->cgroups, free);
+		cgroup_walk(note_cgroup, &catalog->cgroups);
+		catalog->cgroups_are_fresh = true;
+		cgroup = find_cgroup(catalog, id);
+	}
+	return cgroup ? xstrdup(cgroup->path) : NULL;
+}
+
+static char *device_name(const struct catalog *catalog, uint32_t device)
+{
+	char *numbers = xasprintf("%u:%u", device >> MINOR_BITS, device & ((1 << MINOR_BITS) - 1));
+	char *link = xasprintf("/sys/dev/block/%s", numbers);
+	char target[PATH_MAX] = {};
+	bool known = !catalog->recorded && readlink(link, target, sizeof(target) - 1) > 0;
+
+	free(link);
+	if (!known)
+		return numbers;
+	free(numbers);
+	return xstrdup(basename(target));
+}
+
+char *meaning_name(struct catalog *catalog, const struct meaning *meaning, int64_t number)
+{
+	const char *name = NULL;
+
+	switch (meaning->kind) {
+	case MEANS_NOTHING:
+		break;
+	case MEANS_ERROR:
+		name = error_name(number);
+		break;
+	case MEANS_SYSCALL:
+		name = catalog->foreign ? NULL : syscall_name(number);
+		break;
+	case MEANS_SIGNAL:
+		name = signal_name(number);
+		break;
+	case MEANS_ENUM:
+		name = enum_name(meaning->enumeration, number);
+		break;
+	case MEANS_DEVICE:
+		return device_name(catalog, number);
+	case MEANS_CGROUP:
+		return catalog->recorded ? NULL : cgroup_name(catalog, number);
+	case MEANS_TABLE:
+		return field_value_name(meaning->field, number);
+	}
+	return name ? xstrdup(name) : NULL;
+}
+
+static bool constant_number(const char *(*name_of)(int64_t), const char *name, int64_t *number)
+{
+	for (*number = -CONSTANT_MAX; *number <= CONSTANT_MAX; ++*number)
+		if (!strcmp(name_of(*number) ?: "", name))
+			return true;
+	return false;
+}
+
+static bool device_number(const char *name, int64_t *number)
+{
+	char *path = xasprintf("/sys/class/block/%s/dev", basename(name));
+	struct buffer file = {};
+	struct cpt_span minor = cpt_span_of(buffer_read_file(&file, path) ? name : file.data), major;
+	u64 high, low;
+	bool known = cpt_span_cut(&minor, ':', &major) && cpt_parse_number(major, 10, &high) &&
+		     cpt_parse_number(cpt_span_take_word(&minor), 10, &low);
+
+	if (known)
+		*number = high << MINOR_BITS | low;
+	free(file.data);
+	free(path);
+	return known;
+}
+
+static bool cgroup_number(const char *name, int64_t *number)
+{
+	char *inner = cgroup_normal_path(name);
+	char *path = xasprintf("%s%s", cgroup_mount() ?: "", inner);
+	struct stat status;
+	bool known = cgroup_mount() && !stat(path, &status);
+
+	if (known)
+		*number = status.st_ino;
+	free(path);
+	free(inner);
+	return known;
+}
+
+bool meaning_number(const struct meaning *meaning, const char *name, int64_t *number)
+{
+	switch (*name ? meaning->kind : MEANS_NOTHING) {
+	case MEANS_ERROR:
+		return constant_number(error_name, name + (name[0] == '-' && name[1]), number);
+	case MEANS_SYSCALL:
+		return constant_number(syscall_name, name, number);
+	case MEANS_SIGNAL:
+		return constant_number(signal_name, name, number);
+	case MEANS_ENUM:
+		return enum_value(meaning->enumeration, name, number);
+	case MEANS_DEVICE:
+		return device_number(name, number);
+	case MEANS_CGROUP:
+		return cgroup_number(name, number);
+	case MEANS_TABLE:
+		return field_value_by_name(meaning->field, name, number);
+	default:
+		return false;
+	}
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the numbers of one value stand for, and their names in both directions. */
+#ifndef CPUTRACE_NAMES_MEANING_H
+#define CPUTRACE_NAMES_MEANING_H
+
+#include "model/index.h"
+#include "types.h"
+#include "value/spec.h"
+
+struct meaning {
+	enum {
+		MEANS_NOTHING,
+		MEANS_ERROR,
+		MEANS_SYSCALL,
+		MEANS_SIGNAL,
+		MEANS_DEVICE,
+		MEANS_CGROUP,
+		MEANS_TABLE,
+		MEANS_ENUM,
+	} kind;
+	const struct tep_format_field *field;	/* of a table */
+	struct kernel_type enumeration;
+};
+
+/* Where names come from. All zeros is this machine. */
+struct catalog {
+	struct tep_handle *formats;
+	bool recorded;		/* elsewhere or earlier; @formats is borrowed */
+	bool foreign;		/* on another architecture */
+	struct hash_index cgroups;
+	bool cgroups_are_fresh;	/* clear it to have them read again if one is unknown */
+};
+
+void catalog_release(struct catalog *catalog);
+
+struct meaning meaning_of(struct catalog *catalog, const char *source, const struct cpt_spec *spec);
+struct meaning meaning_of_translation(const struct translation *translation, const char *source,
+				      struct cpt_span expression);
+
+/* To be freed; or NULL. */
+char *meaning_name(struct catalog *catalog, const struct meaning *meaning, int64_t number);
+bool meaning_number(const struct meaning *meaning, const char *name, int64_t *number);
+
+#endif

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cgroup.h"
+#include "format/escape.h"
+#include "probes.h"
+#include "rewrite.h"
+#include "values.h"
+
+/* Leaves room for "~N". */
+#define LABEL_MAX (CPT_NAME_MAX - 8)
+
+/* One of the user's commands on its way into a plan. */
+struct expansion {
+	struct plan *plan;
+	struct names *names;
+	const struct rewrite_target *target;
+	size_t origin;
+	struct line line;
+	struct probes probes[2];	/* by side */
+};
+
+static void add_command(struct expansion *expansion, char *text, const char *match)
+{
+	struct plan *plan = expansion->plan;
+
+	if (!(plan->count & (plan->count - 1)))
+		plan->commands = xreallocarray(plan->commands, 2 * plan->count, sizeof(*plan->commands));
+	plan->commands[plan->count++] = (struct planned_command){
+		text, match ? xstrdup(match) : NULL, expansion->origin
+	};
+}
+
+static bool same_text(const void *a, const void *b)
+{
+	return !strcmp(a, b);
+}
+
+/* A name that the module accepts, numbered as it numbers its own. The plan owns it. */
+static const char *unique_label(struct plan *plan, char *wanted)
+{
+	char *label;
+
+	for (char *bad = wanted; (bad = strpbrk(bad, "*?[\"\t"));)
+		*bad = '_';
+	label = xstrndup(wanted, LABEL_MAX);
+	for (int n = 2; hash_index_find(&plan->labels, hash_text(0, label), same_text, label); n++) {
+		free(label);
+		label = xasprintf("%.*s~%d", LABEL_MAX, wanted, n);
+	}
+	hash_index_add(&plan->labels, hash_text(0, label), label);
+	free(wanted);
+	return label;
+}
+
+static const char *label_of(const struct probe *probe)
+{
+	return probe->label ?: probe->source;
+}
+
+static bool chooses_tasks(const struct cpt_request *request)
+{
+	return request->pid || request->tid || request->cgroup.text;
+}
+
+static void add_options(struct expansion *expansion, struct buffer *text, const struct probe *begin,
+			const struct probe *end)
+{
+	const struct cpt_request *request = &expansion->line.command.request;
+	const struct rewrite_target *target = expansion->target;
+
+	if (!request->name.text && (begin->label || (end && end->label)))
+		buffer_printf(text, " name=\"%s\"",
+			      unique_label(expansion->plan,
+					   xasprintf("%s%s%s", label_of(begin), end ? ".." : "",
+						     end ? label_of(end) : "")));
+	if (target->task && !chooses_tasks(request))
+		buffer_printf(text, " %s", target->task);
+	if (target->cgroup && !request->cgroup.text) {
+		char *path = cgroup_normal_path(target->cgroup);
+
+		buffer_printf(text, " cgroup=\"%s\"", path);
+		free(path);
+	}
+	if (target->cpus && !request->cpus.text)
+		buffer_printf(text, " cpus=%s", target->cpus);
+}
+
+/* The whole word, with any quotes around it. */
+static struct cpt_span source_word(const struct line *line)
+{
+	const char *start = line->masked;
+
+	start += strspn(start, " \t");
+	start += strcspn(start, " \t");
+	start += strspn(start, " \t");
+	return cpt_span_between(start, line->command.request.after_source.text);
+}
+
+static void add_source(struct buffer *text, const char *before, const struct probe *probe)
+{
+	const char *quote = strpbrk(probe->source, " \t,") || strstr(probe->source, "..") ? "\"" : "";
+
+	buffer_printf(text, "%s%s%s%s", before, quote, probe->source, quote);
+}
+
+/* Returns 0, or a negative errno with the line's error. */
+static int add_event(struct expansion *expansion, const struct probe *begin, const struct probe *end)
+{
+	const char *const sources[] = { begin->source, end ? end->source : begin->source };
+	struct line *line = &expansion->line;
+	const struct probe *unfit = end && end->unfit ? end : begin;
+	struct buffer head = {};
+	int err;
+
+	if (unfit->unfit)
+		return cpt_refuse(&line->error, -EINVAL, source_word(line).text, "%s", unfit->unfit);
+	err = values_rewrite(expansion->names, line, sources);
+	if (err) {
+		free(line_finish(line));
+		return err;
+	}
+	add_source(&head, "", begin);
+	if (end)
+		add_source(&head, "..", end);
+	add_options(expansion, &head, begin, end);
+	line_replace(line, source_word(line), head.data);
+	add_command(expansion, line_finish(line),
+		    expansion->probes[CPT_BEGIN].from_glob ? label_of(begin) : NULL);
+	return 0;
+}
+
+static int find_probes(struct expansion *expansion)
+{
+	const struct cpt_request *request = &expansion->line.command.request;
+	bool pair = request->source[CPT_END].text;
+
+	for (int side = CPT_BEGIN; side <= pair; side++) {
+		char *source = line_unquoted(&expansion->line, request->source[side]);
+		int err = probes_find(&expansion->probes[side], source, request->is_scope && !pair);
+
+		free(source);
+		if (err)
+			return -1;
+		if (expansion->probes[side].count == 1 || !(pair || request->name.text))
+			continue;
+		cpt_error_set(&expansion->line.error, request->source[side].text,
+			      "%zu functions match, and %s takes one", expansion->probes[side].count,
+			      pair ? "each side of a pair" : "name=");
+		return line_refuse(&expansion->line);
+	}
+	return 0;
+}
+
+static void note_keys(struct plan *plan, const struct cpt_request *request)
+{
+	for (unsigned int i = 0; i < request->nr_keys; i++) {
+		struct cpt_span key = request->keys[i].text;
+
+		cpt_span_take(&key, "end.");
+		plan->has_user_stacks |= cpt_span_is(key, "ustack") || cpt_span_is(key, "task.ustack");
+		key = request->keys[i].text;
+		plan->has_timestamps |= cpt_span_is(key, "timestamp") ||
+					cpt_span_is(key, "task.timestamp");
+	}
+}
+
+static int expand(struct expansion *expansion)
+{
+	const struct probes *begins = &expansion->probes[CPT_BEGIN];
+	struct plan *plan = expansion->plan;
+	struct line *line = &expansion->line;
+	size_t count_before = plan->count;
+
+	if (line->command.verb != CPT_VERB_ADD) {
+		add_command(expansion, line_finish(line), NULL);
+		return 0;
+	}
+	if (expansion->target->repeats && chooses_tasks(&line->command.request))
+		return 0;
+	note_keys(plan, &line->command.request);
+	if (find_probes(expansion))
+		return -1;
+	for (size_t i = 0; i < begins->count; i++)
+		if (add_event(expansion, &begins->items[i], expansion->probes[CPT_END].items))
+			strings_add(&plan->skipped, xasprintf("%s: %s", label_of(&begins->items[i]),
+							      line->error.reason));
+	return plan->count == count_before ? line_refuse(line) : 0;
+}
+
+int plan_make(struct plan *plan, struct names *names, const struct strings *commands,
+	      const struct rewrite_target *target)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < commands->count && !err; i++) {
+		struct expansion expansion = { .plan = plan, .names = names, .target = target,
+					       .origin = i };
+
+		err = line_parse(&expansion.line, commands->items[i]) ?: expand(&expansion);
+		probes_release(&expansion.probes[CPT_BEGIN]);
+		probes_release(&expansion.probes[CPT_END]);
+		line_release(&expansion.line);
+	}
+	return err;
+}
+
+void plan_report_skipped(const struct plan *plan)
+{
+	for (size_t i = 0; i < plan->skipped.count; i++) {
+		char *text = escape_text(plan->skipped.items[i], NULL);
+
+		print_warning("skipped %s", text);
+		free(text);
+	}
+}
+
+void plan_release(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->count; i++) {
+		free(plan->commands[i].text);
+		free(plan->commands[i].match);
+	}
+	free(plan->commands);
+	strings_release(&plan->skipped);
+	hash_index_clear(&plan->labels, free);
+	*plan = (struct plan){};
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <bpf/btf.h>
+#include <bpf/libbpf.h>
+#include <glob.h>
+#include <stdlib.h>
+
+#include "types.h"
+
+#define BTF_DIRECTORY "/sys/kernel/btf"
+
+static void keep(struct kernel_types *types, struct btf *btf)
+{
+	if (libbpf_get_error(btf))
+		return;
+	types->btfs = xreallocarray(types->btfs, types->count + 1, sizeof(struct btf *));
+	types->btfs[types->count++] = btf;
+}
+
+bool kernel_types_available(struct kernel_types *types)
+{
+	if (!types->tried_kernel) {
+		const char *path = getenv("CPUTRACE_BTF");
+
+		types->tried_kernel = true;
+		types->tried_modules = path;
+		libbpf_set_print(NULL);
+		keep(types, btf__parse(path ?: BTF_DIRECTORY "/vmlinux", NULL));
+	}
+	return types->count;
+}
+
+static void load_modules(struct kernel_types *types)
+{
+	glob_t files = {};
+
+	types->tried_modules = true;
+	glob(BTF_DIRECTORY "/*", 0, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc; i++)
+		if (strcmp(basename(files.gl_pathv[i]), "vmlinux"))
+			keep(types, btf__parse_split(files.gl_pathv[i], types->btfs[0]));
+	globfree(&files);
+}
+
+void kernel_types_release(struct kernel_types *types)
+{
+	while (types->count)
+		btf__free(types->btfs[--types->count]);
+	free(types->btfs);
+	*types = (struct kernel_types){};
+}
+
+/* libbpf's own search would go through the kernel's types again for each module. */
+static uint32_t find_own(const struct btf *btf, const char *name, int kind)
+{
+	const struct btf *base = btf__base_btf(btf);
+
+	for (uint32_t id = base ? btf__type_cnt(base) : 1, end = btf__type_cnt(btf); id < end; id++) {
+		const struct btf_type *type = btf__type_by_id(btf, id);
+
+		if (btf_kind(type) == kind && !strcmp(btf__name_by_offset(btf, type->name_off), name))
+			return id;
+	}
+	return 0;
+}
+
+static struct kernel_type find(struct kernel_types *types, const char *name, int kind)
+{
+	for (size_t i = 0; kernel_types_available(types) && i < types->count; i++) {
+		uint32_t id = find_own(types->btfs[i], name, kind);
+
+		if (id)
+			return (struct kernel_type){ types->btfs[i], id };
+		if (!types->tried_modules)
+			load_modules(types);
+	}
+	return (struct kernel_type){};
+}
+
+struct kernel_type kernel_struct(struct kernel_types *types, const char *name)
+{
+	struct kernel_type type = find(types, name, BTF_KIND_STRUCT);
+
+	return type.btf ? type : find(types, name, BTF_KIND_UNION);
+}
+
+struct prototype prototype_of_function(struct kernel_types *types, const char *name)
+{
+	struct kernel_type type = find(types, name, BTF_KIND_FUNC);
+
+	if (type.btf)
+		type.id = btf__type_by_id(type.btf, type.id)->type;
+	return (struct prototype){ type, 0 };
+}
+
+/* The tracepoint's own typedef has no parameter names, but these generated functions do. */
+struct prototype prototype_of_tracepoint(struct kernel_types *types, const char *name)
+{
+	static const char *const prefixes[] = { "__traceiter_", "__probestub_", "__bpf_trace_" };
+	struct prototype prototype = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes) && !prototype.type.btf; i++) {
+		char *function = xasprintf("%s%s", prefixes[i], name);
+
+		prototype = prototype_of_function(types, function);
+		free(function);
+	}
+	prototype.hidden = 1;
+	return prototype;
+}
+
+static void declare_base(struct buffer *text, const struct btf *btf, const struct btf_type *type)
+{
+	const char *name = btf__name_by_offset(btf, type->name_off);
+	const char *tag = "";
+
+	if (btf_is_union(type))
+		tag = "union ";
+	else if (btf_is_struct(type) || btf_is_fwd(type))
+		tag = "struct ";
+	else if (btf_is_any_enum(type))
+		tag = "enum ";
+	else if (btf_is_func_proto(type))
+		name = "function";
+	else if (btf_is_void(type))
+		name = "void";
+	buffer_printf(text, "%s%s ", tag, *name ? name : "{...}");
+}
+
+void type_declare(struct buffer *text, struct kernel_type start, const char *name)
+{
+	const struct btf_type *type = btf__type_by_id(start.btf, start.id);
+	struct buffer sizes = {};
+	unsigned int stars = 0;
+
+	while (btf_is_array(type) || btf_is_ptr(type) || btf_is_mod(type)) {
+		if (btf_is_array(type))
+			buffer_printf(&sizes, "[%u]", btf_array(type)->nelems);
+		stars += btf_is_ptr(type);
+		type = btf__type_by_id(start.btf,
+				       btf_is_array(type) ? btf_array(type)->type : type->type);
+	}
+	declare_base(text, start.btf, type);
+	while (stars--)
+		buffer_add(text, "*", 1);
+	buffer_printf(text, "%s%s", name, sizes.data ?: "");
+	free(sizes.data);
+}
+
+static void describe(struct strings *lines, const struct btf *btf, uint32_t id, const char *prefix,
+		     const char *name)
+{
+	char *whole = xasprintf("%s%s", prefix, name);
+	struct buffer text = {};
+
+	type_declare(&text, (struct kernel_type){ btf, id }, whole);
+	strings_add(lines, text.data);
+	free(whole);
+}
+
+void prototype_describe(struct strings *lines, struct prototype prototype)
+{
+	const struct btf *btf = prototype.type.btf;
+	const struct btf_type *type;
+
+	if (!btf)
+		return;
+	type = btf__type_by_id(btf, prototype.type.id);
+	for (unsigned int i = prototype.hidden; i < btf_vlen(type); i++) {
+		const struct btf_param *parameter = &btf_params(type)[i];
+
+		if (parameter->type)
+			describe(lines, btf, parameter->type, "$",
+				 btf__name_by_offset(btf, parameter->name_off));
+	}
+	if (type->type && !prototype.hidden)
+		describe(lines, btf, type->type, "$", "retval");
+}
+
+void struct_describe(struct strings *lines, struct kernel_type outer)
+{
+	const struct btf_type *type = btf__type_by_id(outer.btf, btf__resolve_type(outer.btf, outer.id));
+
+	for (int i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
+		const struct btf_member *member = &btf_members(type)[i];
+
+		if (member->name_off)
+			describe(lines, outer.btf, member->type, "",
+				 btf__name_by_offset(outer.btf, member->name_off));
+		else
+			struct_describe(lines, (struct kernel_type){ outer.btf, member->type });
+	}
+}
+
+const char *enum_name(struct kernel_type enumeration, int64_t value)
+{
+	const struct btf_type *type = btf__type_by_id(enumeration.btf, enumeration.id);
+
+	for (int i = 0; i < btf_vlen(type); i++)
+		if (btf_enum(type)[i].val == (int32_t)value)
+			return btf__name_by_offset(enumeration.btf, btf_enum(type)[i].name_off);
+	return NULL;
+}
+
+bool enum_value(struct kernel_type enumeration, const char *name, int64_t *value)
+{
+	const struct btf_type *type = btf__type_by_id(enumeration.btf, enumeration.id);
+
+	for (int i = 0; i < btf_vlen(type); i++) {
+		if (!strcmp(btf__name_by_offset(enumeration.btf, btf_enum(type)[i].name_off), name)) {
+			*value = btf_enum(type)[i].val;
+			return true;
+		}
+	}
+	return false;
+}

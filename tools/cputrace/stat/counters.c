@@ -1,0 +1,288 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Software and hardware events, which perf_event_open() counts. */
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "names/cgroup.h"
+#include "stat.h"
+
+#define CPU_LIMIT 65536
+
+static bool parse_cpus(const char *text, bool *chosen)
+{
+	char *end;
+
+	do {
+		unsigned long first = strtoul(text, &end, 10), last = first;
+
+		if (end != text && *end == '-') {
+			text = end + 1;
+			last = strtoul(text, &end, 10);
+		}
+		if (end == text || first > last || last >= CPU_LIMIT)
+			return false;
+		memset(chosen + first, true, last - first + 1);
+		text = end + 1;
+	} while (*end == ',');
+	return !*end || *end == '\n';
+}
+
+static int list_cpus(struct stat_run *run, const bool *online, const bool *chosen)
+{
+	for (const bool *at = chosen; (at = memchr(at, true, chosen + CPU_LIMIT - at)); at++) {
+		unsigned int cpu = at - chosen;
+
+		if (!online[cpu])
+			return fail("CPU %u is not online", cpu);
+		run->cpus = xreallocarray(run->cpus, run->nr_cpus + 1, sizeof(*run->cpus));
+		run->cpus[run->nr_cpus++] = cpu;
+	}
+	return 0;
+}
+
+int stat_choose_cpus(struct stat_run *run)
+{
+	static const char path[] = "/sys/devices/system/cpu/online";
+	bool *online = xcalloc(2 * CPU_LIMIT, sizeof(*online)), *chosen = online + CPU_LIMIT;
+	const char *wanted = run->options.cpus;
+	struct buffer text = {};
+	int err;
+
+	if (buffer_read_file(&text, path) || !parse_cpus(text.data, online))
+		err = fail("cannot read %s; is sysfs mounted?", path);
+	else if (wanted && !parse_cpus(wanted, chosen))
+		err = fail("-C takes a list of CPUs such as 0,2-3, not '%s'", wanted);
+	else
+		err = list_cpus(run, online, wanted ? chosen : online);
+	free(text.data);
+	free(online);
+	return err;
+}
+
+static int add_threads(struct strings *threads, const char *pid)
+{
+	char *path = xasprintf("/proc/%s/task", pid);
+	DIR *directory = opendir(path);
+	const struct dirent *entry;
+
+	free(path);
+	if (!directory)
+		return fail("there is no process %s", pid);
+	while ((entry = readdir(directory)))
+		if (entry->d_name[0] != '.')
+			strings_add(threads, xstrdup(entry->d_name));
+	closedir(directory);
+	return 0;
+}
+
+static int list_threads(const struct stat_run *run, struct strings *threads)
+{
+	struct strings pids = {};
+	int err = 0;
+
+	if (measure_follows_program(&run->options))
+		strings_add(threads, xasprintf("%d", run->measure.pid));
+	strings_split(threads, run->options.tids ?: "", ",");
+	strings_split(&pids, run->options.pids ?: "", ",");
+	for (size_t i = 0; i < pids.count && !err; i++)
+		err = add_threads(threads, pids.items[i]);
+	strings_sort(threads);
+	strings_release(&pids);
+	return err;
+}
+
+/* Where one counter counts. */
+struct place {
+	int target;		/* a thread, a cgroup's descriptor, or -1 */
+	int cpu, leader;
+	bool on_exec;
+};
+
+static int open_counter(const struct stat_event *event, const struct place *place)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = event->id.type,
+		.config = event->id.config,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.disabled = true,
+		.enable_on_exec = place->on_exec,
+		.inherit = place->cpu < 0,
+		.pinned = event->pinned && place->leader < 0,
+		.exclude_user = event->exclude_user,
+		.exclude_kernel = event->exclude_kernel,
+		.exclude_hv = event->exclude_user || event->exclude_kernel,
+	};
+	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (event->cgroup ? PERF_FLAG_PID_CGROUP : 0);
+	int fd = syscall(SYS_perf_event_open, &attr, place->target, place->cpu, place->leader, flags);
+
+	return fd < 0 ? -errno : fd;
+}
+
+static bool raise_file_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur == limit.rlim_max)
+		return false;
+	limit.rlim_cur = limit.rlim_max;
+	return !setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/* Without privilege, user mode may still be counted. The name then says so, as in perf. */
+static int open_user_mode(struct stat_event *event, const struct place *place)
+{
+	char *name = event->name;
+	int fd;
+
+	event->exclude_kernel = true;
+	fd = open_counter(event, place);
+	if (fd != -EACCES && fd != -EPERM) {
+		event->name = xasprintf("%s:u", name);
+		free(name);
+	}
+	return fd;
+}
+
+static int open_with_retries(struct stat_event *event, const struct place *place)
+{
+	int fd = open_counter(event, place);
+
+	if (fd == -EMFILE && raise_file_limit())
+		fd = open_counter(event, place);
+	if ((fd == -EACCES || fd == -EPERM) && !strchr(event->name, ':'))
+		fd = open_user_mode(event, place);
+	return fd;
+}
+
+static int check_opened(const struct stat_run *run, struct stat_event *event,
+			const struct place *place, int fd)
+{
+	switch (fd < 0 ? -fd : 0) {
+	case 0:
+		return 0;
+	case EINVAL:
+	case ENOSYS:
+	case ENOENT:
+	case EOPNOTSUPP:
+	case ENXIO:
+	case ENODEV:
+		event->unsupported = true;
+		return 0;
+	case ESRCH:
+		/* One of a process's threads may end at any time. */
+		return run->options.pids ? 0 : fail("there is no thread %d", place->target);
+	case EACCES:
+	case EPERM:
+		print_error("no permission to count %s", event->name);
+		print_cure("Run as root (sudo), or lower the sysctl kernel.perf_event_paranoid.");
+		return -1;
+	default:
+		return fail("cannot count %s: %s", event->name, strerror(-fd));
+	}
+}
+
+static int open_cgroup(const char *name)
+{
+	char *inner = cgroup_normal_path(name);
+	char *path = xasprintf("%s%s", cgroup_mount() ?: "/sys/fs/cgroup", inner);
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		print_error("cannot open the cgroup %s: %s", path, strerror(errno));
+	free(path);
+	free(inner);
+	return fd;
+}
+
+static int open_event(const struct stat_run *run, struct stat_event *event,
+		      const struct stat_event *leader, const struct strings *threads)
+{
+	size_t count = run->nr_cpus ?: threads->count;
+	int cgroup = event->cgroup ? open_cgroup(event->cgroup) : -1;
+	int err = event->cgroup && cgroup < 0 ? -1 : 0;
+
+	event->counters = xcalloc(count, sizeof(*event->counters));
+	for (size_t i = 0; i < count && !err && !event->unsupported; i++) {
+		struct place place = {
+			.target = run->nr_cpus ? cgroup : (int)strtol(threads->items[i], NULL, 10),
+			.cpu = run->nr_cpus ? (int)run->cpus[i] : -1,
+			.leader = leader && i < leader->nr_counters ? leader->counters[i].fd : -1,
+			.on_exec = measure_starts_on_exec(&run->options),
+		};
+		int fd = open_with_retries(event, &place);
+
+		err = check_opened(run, event, &place, fd);
+		event->counters[event->nr_counters++] = (struct perf_counter){
+			.fd = fd < 0 ? -1 : fd,
+			.cell = run->per_cpu ? i : 0,
+		};
+	}
+	if (cgroup >= 0)
+		close(cgroup);
+	return err;
+}
+
+int counters_open(struct stat_run *run)
+{
+	const struct stat_event *leader = NULL;
+	struct strings threads = {};
+	int err = list_threads(run, &threads);
+
+	for (size_t i = 0; i < run->events.count && !err; i++) {
+		struct stat_event *event = &run->events.items[i];
+
+		if (!event->grouped)
+			leader = NULL;
+		if (event->tracepoint)
+			continue;
+		err = open_event(run, event, leader, &threads);
+		if (!leader && !event->unsupported)
+			leader = event;
+	}
+	strings_release(&threads);
+	return err;
+}
+
+void counters_enable(const struct stat_event *event, bool on)
+{
+	for (size_t i = 0; i < event->nr_counters; i++)
+		if (event->counters[i].fd >= 0)
+			ioctl(event->counters[i].fd,
+			      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+int counters_read(struct stat_event *event)
+{
+	for (size_t i = 0; i < event->nr_counters; i++)
+		event->cells[event->counters[i].cell].now = (struct reading){};
+	for (size_t i = 0; i < event->nr_counters; i++) {
+		struct reading *total = &event->cells[event->counters[i].cell].now;
+		struct reading part = {};
+
+		/* A pinned event that lost its counter reads as nothing, and is not counted. */
+		if (event->counters[i].fd >= 0 && read(event->counters[i].fd, &part, sizeof(part)) < 0)
+			return fail("cannot read %s: %s", event->name, strerror(errno));
+		total->value += part.value;
+		total->enabled_ns += part.enabled_ns;
+		total->running_ns += part.running_ns;
+	}
+	return 0;
+}
+
+void counters_close(struct stat_event *event)
+{
+	for (size_t i = 0; i < event->nr_counters; i++)
+		if (event->counters[i].fd >= 0)
+			close(event->counters[i].fd);
+	free(event->counters);
+	event->counters = NULL;
+	event->nr_counters = 0;
+}

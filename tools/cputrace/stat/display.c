@@ -1,0 +1,390 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf stat's three layouts, column for column: scripts depend on them. */
+#include <inttypes.h>
+#include <linux/perf_event.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/escape.h"
+#include "stat.h"
+
+#define METRIC_WIDTH 35
+#define INTERVALS_PER_HEADING 25
+
+struct line {
+	const struct stat_event *event;
+	const char *time;	/* of the interval, or NULL */
+	int cpu;		/* or -1 */
+	const char *missing;	/* what stands in place of the value, or NULL */
+	double value, noise;
+	uint64_t running_ns, enabled_ns;
+	bool with_cgroup;
+	struct {
+		char text[32], unit[24];	/* both empty if there is none */
+		double value;
+	} metric;
+};
+
+static void average_add(struct average *average, double value)
+{
+	double distance = value - average->mean;
+
+	average->mean += distance / ++average->count;
+	average->squares += distance * (value - average->mean);
+}
+
+/* The standard error of the mean. */
+static double average_error(const struct average *average)
+{
+	return average->count < 2 ? 0 : sqrt(average->squares / (average->count - 1) / average->count);
+}
+
+static double average_noise(const struct average *average)
+{
+	return average->mean ? 100 * average_error(average) / average->mean : 0;
+}
+
+static void take_cell(struct stat_cell *cell)
+{
+	uint64_t enabled_ns = cell->now.enabled_ns - cell->shown.enabled_ns;
+	uint64_t running_ns = cell->now.running_ns - cell->shown.running_ns;
+	double value = cell->now.value - cell->shown.value;
+
+	/* An event that shared its hardware counter is scaled up to the whole time. */
+	if (running_ns && running_ns < enabled_ns)
+		value *= (double)enabled_ns / running_ns;
+	average_add(&cell->value, value);
+	average_add(&cell->enabled_ns, enabled_ns);
+	average_add(&cell->running_ns, running_ns);
+	cell->shown = cell->now;
+}
+
+void display_take(struct stat_display *display, struct stat_run *run, uint64_t wall_ns)
+{
+	average_add(&display->wall_ns, wall_ns);
+	for (size_t i = 0; i < run->events.count; i++)
+		for (size_t cell = 0; cell < stat_nr_cells(run); cell++)
+			take_cell(&run->events.items[i].cells[cell]);
+}
+
+static bool is_event(const struct stat_event *event, uint32_t type, uint64_t config)
+{
+	return !event->tracepoint && event->id.type == type && event->id.config == config;
+}
+
+static bool is_clock(const struct stat_event *event)
+{
+	return is_event(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) ||
+	       is_event(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+}
+
+/* What an event that counts the same tasks in the same modes as @like came to, or 0. */
+static double value_beside(const struct stat_run *run, const struct stat_event *like, size_t cell,
+			   uint32_t type, uint64_t config)
+{
+	for (size_t i = 0; i < run->events.count; i++) {
+		const struct stat_event *event = &run->events.items[i];
+
+		if (is_event(event, type, config) && !strcmp(event->cgroup ?: "", like->cgroup ?: "") &&
+		    (is_clock(event) || (event->exclude_user == like->exclude_user &&
+					 event->exclude_kernel == like->exclude_kernel)))
+			return event->cells[cell].value.mean;
+	}
+	return 0;
+}
+
+static void set_metric(struct line *line, double value, int decimals, const char *unit)
+{
+	bool percent = starts_with(unit, "of ");
+
+	line->metric.value = value;
+	if (decimals == 3)
+		snprintf(line->metric.text, sizeof(line->metric.text), "%8.3f", value);
+	else
+		snprintf(line->metric.text, sizeof(line->metric.text), "%7.2f%c", value,
+			 percent ? '%' : ' ');
+	snprintf(line->metric.unit, sizeof(line->metric.unit), "%s", unit);
+}
+
+static void set_rate(struct line *line, double per_second)
+{
+	static const char *const units[] = { "/sec", "K/sec", "M/sec", "G/sec" };
+	size_t scale = 0;
+
+	for (; per_second > 1000 && scale + 1 < ARRAY_SIZE(units); scale++)
+		per_second /= 1000;
+	set_metric(line, per_second, 3, units[scale]);
+}
+
+static bool find_ratio(const struct stat_run *run, struct line *line, size_t cell)
+{
+	static const struct {
+		uint64_t part, whole;
+		double scale;
+		const char *unit;
+	} ratios[] = {
+		{ PERF_COUNT_HW_INSTRUCTIONS, PERF_COUNT_HW_CPU_CYCLES, 1, "insn per cycle" },
+		{ PERF_COUNT_HW_BRANCH_MISSES, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, 100,
+		  "of all branches" },
+		{ PERF_COUNT_HW_CACHE_MISSES, PERF_COUNT_HW_CACHE_REFERENCES, 100,
+		  "of all cache refs" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ratios); i++) {
+		double whole;
+
+		if (!is_event(line->event, PERF_TYPE_HARDWARE, ratios[i].part))
+			continue;
+		whole = value_beside(run, line->event, cell, PERF_TYPE_HARDWARE, ratios[i].whole);
+		if (whole)
+			set_metric(line, ratios[i].scale * line->value / whole, 2, ratios[i].unit);
+		return true;
+	}
+	return false;
+}
+
+static void find_metric(const struct stat_display *display, const struct stat_run *run,
+			struct line *line, size_t cell)
+{
+	const struct stat_event *event = line->event;
+	double cpu_ns;
+
+	if (is_clock(event)) {
+		set_metric(line, line->value / (display->wall_ns.mean ?: 1), 3, "CPUs utilized");
+		return;
+	}
+	if (find_ratio(run, line, cell))
+		return;
+	cpu_ns = value_beside(run, event, cell, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) ?:
+		 value_beside(run, event, cell, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+	if (cpu_ns && is_event(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
+		set_metric(line, line->value / cpu_ns, 3, "GHz");
+	else if (cpu_ns)
+		set_rate(line, line->value * NS_PER_SECOND / cpu_ns);
+}
+
+static const char *unit_of(const struct line *line)
+{
+	return is_clock(line->event) ? "msec" : "";
+}
+
+static int decimals_of(const struct line *line)
+{
+	return is_clock(line->event) ? 2 : 0;
+}
+
+static double percent_running(const struct line *line)
+{
+	return line->running_ns < line->enabled_ns ? 100.0 * line->running_ns / line->enabled_ns : 100;
+}
+
+static void print_text(const struct stat_display *display, const struct line *line)
+{
+	FILE *out = display->stream;
+	int used = 0;
+
+	if (line->time)
+		fprintf(out, "%16s ", line->time);
+	if (line->cpu >= 0)
+		fprintf(out, "CPU%-3d ", line->cpu);
+	if (line->missing)
+		fprintf(out, "%18s ", line->missing);
+	else
+		fprintf(out, "%'18.*f ", decimals_of(line), line->value);
+	fprintf(out, "%-4s %-32s", unit_of(line), line->event->name);
+	if (line->with_cgroup) {
+		fputc(' ', out);
+		put_text(out, line->event->cgroup ?: "");
+	}
+	if (*line->metric.unit)
+		used = fprintf(out, " # %s %s", line->metric.text, line->metric.unit);
+	if (line->noise || percent_running(line) < 100)
+		fprintf(out, "%*s", used < METRIC_WIDTH ? METRIC_WIDTH - used : 0, "");
+	if (line->noise)
+		fprintf(out, "  ( +-%6.2f%% )", line->noise);
+	if (percent_running(line) < 100)
+		fprintf(out, "  (%.2f%%)", percent_running(line));
+	fputc('\n', out);
+}
+
+static void print_separated(const struct stat_display *display, const struct line *line)
+{
+	const char *metric = line->metric.text + strspn(line->metric.text, " ");
+	const char *sep = display->separator;
+	FILE *out = display->stream;
+
+	if (line->time)
+		fprintf(out, "%s%s", line->time, sep);
+	if (line->cpu >= 0)
+		fprintf(out, "CPU%d%s", line->cpu, sep);
+	if (line->missing)
+		fputs(line->missing, out);
+	else
+		fprintf(out, "%.*f", decimals_of(line), line->value);
+	fprintf(out, "%s%s%s%s", sep, unit_of(line), sep, line->event->name);
+	if (line->with_cgroup) {
+		fputs(sep, out);
+		put_text(out, line->event->cgroup ?: "");
+	}
+	if (display->repeated)
+		fprintf(out, "%s%.2f%%", sep, line->noise);
+	fprintf(out, "%s%" PRIu64 "%s%.2f", sep, line->running_ns, sep, percent_running(line));
+	fprintf(out, "%s%.*s%s%s\n", sep, (int)strcspn(metric, " %"), metric, sep, line->metric.unit);
+}
+
+static void print_json(const struct stat_display *display, const struct line *line)
+{
+	FILE *out = display->stream;
+
+	fputc('{', out);
+	if (line->time)
+		fprintf(out, "\"interval\" : %s, ", line->time);
+	if (line->cpu >= 0)
+		fprintf(out, "\"cpu\" : \"%d\", ", line->cpu);
+	if (line->missing)
+		fprintf(out, "\"counter-value\" : \"%s\", ", line->missing);
+	else
+		fprintf(out, "\"counter-value\" : \"%f\", ", line->value);
+	fprintf(out, "\"unit\" : \"%s\", \"event\" : ", unit_of(line));
+	put_json_string(out, line->event->name);
+	if (line->with_cgroup) {
+		fputs(", \"cgroup\" : ", out);
+		put_json_string(out, line->event->cgroup ?: "");
+	}
+	if (display->repeated)
+		fprintf(out, ", \"variance\" : %.2f", line->noise);
+	fprintf(out, ", \"event-runtime\" : %" PRIu64 ", \"pcnt-running\" : %.2f", line->running_ns,
+		percent_running(line));
+	fprintf(out, ", \"metric-value\" : \"%f\", \"metric-unit\" : \"%s\"}\n", line->metric.value,
+		line->metric.unit);
+}
+
+static void print_cell(const struct stat_display *display, const struct stat_run *run,
+		       struct line line, size_t index)
+{
+	const struct stat_cell *cell = &line.event->cells[index];
+
+	line.cpu = run->per_cpu ? (int)run->cpus[index] : -1;
+	line.value = cell->value.mean;
+	line.noise = average_noise(&cell->value);
+	line.running_ns = cell->running_ns.mean;
+	line.enabled_ns = cell->enabled_ns.mean;
+	if (line.event->unsupported)
+		line.missing = "<not supported>";
+	else if (!line.running_ns && !line.value)
+		line.missing = "<not counted>";
+	else
+		find_metric(display, run, &line, index);
+	if (is_clock(line.event))
+		line.value /= NS_PER_MS;
+
+	if (display->json)
+		print_json(display, &line);
+	else if (display->separator)
+		print_separated(display, &line);
+	else
+		print_text(display, &line);
+}
+
+static void print_events(const struct stat_display *display, const struct stat_run *run,
+			 const char *time)
+{
+	struct line line = { .time = time };
+
+	for (size_t i = 0; i < run->events.count; i++)
+		line.with_cgroup |= !!run->events.items[i].cgroup;
+	for (size_t i = 0; i < run->events.count; i++) {
+		line.event = &run->events.items[i];
+		for (size_t cell = 0; cell < stat_nr_cells(run); cell++)
+			print_cell(display, run, line, cell);
+	}
+}
+
+static void forget_averages(struct stat_display *display, struct stat_run *run)
+{
+	display->wall_ns = (struct average){};
+	for (size_t i = 0; i < run->events.count; i++) {
+		struct stat_cell *cells = run->events.items[i].cells;
+
+		for (size_t cell = 0; cell < stat_nr_cells(run); cell++)
+			cells[cell] = (struct stat_cell){ .now = cells[cell].now,
+							  .shown = cells[cell].shown };
+	}
+}
+
+static bool is_text(const struct stat_display *display)
+{
+	return !display->json && !display->separator;
+}
+
+void display_interval(struct stat_display *display, struct stat_run *run, uint64_t time_ns)
+{
+	char time[32];
+
+	snprintf(time, sizeof(time), "%llu.%09llu", time_ns / NS_PER_SECOND, time_ns % NS_PER_SECOND);
+	if (is_text(display) && display->intervals % INTERVALS_PER_HEADING == 0)
+		fprintf(display->stream, "#%15s%s %18s unit events\n", "time",
+			run->per_cpu ? " CPU   " : "", "counts");
+	display->intervals++;
+	print_events(display, run, time);
+	forget_averages(display, run);
+}
+
+static void print_target(FILE *out, const struct measure_options *options)
+{
+	if (options->pids || options->tids) {
+		fprintf(out, "%s id '%s'", options->pids ? "process" : "thread",
+			options->pids ?: options->tids);
+	} else if (options->cpus && !options->all) {
+		fprintf(out, "'CPU(s) %s'", options->cpus);
+	} else if (measure_follows_program(options)) {
+		for (char **word = options->program; *word; word++) {
+			fputc(word == options->program ? '\'' : ' ', out);
+			put_text(out, *word);
+		}
+		fputc('\'', out);
+	} else {
+		fputs("'system wide'", out);
+	}
+}
+
+static double seconds(struct timeval time)
+{
+	return time.tv_sec + time.tv_usec / 1e6;
+}
+
+static void print_times(const struct stat_display *display, const struct stat_run *run)
+{
+	const struct program *program = &run->measure.program;
+	double mean = display->wall_ns.mean / NS_PER_SECOND;
+	double error = average_error(&display->wall_ns) / NS_PER_SECOND;
+	FILE *out = display->stream;
+
+	if (error) {
+		int decimals = error < 1 ? 2 + (int)ceil(-log10(error)) : 2;
+
+		fprintf(out, "\n %17.*f +- %.*f seconds time elapsed  ( +-%6.2f%% )\n\n", decimals,
+			mean, decimals, error, average_noise(&display->wall_ns));
+		return;
+	}
+	fprintf(out, "\n %17.9f seconds time elapsed\n\n", mean);
+	if (measure_follows_program(&run->options) && program->ended)
+		fprintf(out, " %17.9f seconds user\n %17.9f seconds sys\n\n\n",
+			seconds(program->usage.ru_utime), seconds(program->usage.ru_stime));
+}
+
+void display_totals(struct stat_display *display, struct stat_run *run)
+{
+	if (is_text(display)) {
+		fputs("\n Performance counter stats for ", display->stream);
+		print_target(display->stream, &run->options);
+		if (display->wall_ns.count > 1)
+			fprintf(display->stream, " (%" PRIu64 " runs)", display->wall_ns.count);
+		fputs(":\n\n", display->stream);
+	}
+	print_events(display, run, NULL);
+	if (is_text(display))
+		print_times(display, run);
+	forget_averages(display, run);
+}

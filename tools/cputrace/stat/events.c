@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What -e, --filter and -G ask for. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "names/tracefs.h"
+#include "stat.h"
+
+/* All of perf's. Those other than u, k and D make no difference to a count here. */
+#define MODIFIERS "ukhIGHpPSDWe"
+
+static struct stat_event *add_event(struct stat_events *events, char *name, const char *modifiers)
+{
+	bool chooses_mode = strpbrk(modifiers, "ukh");
+
+	events->items = xreallocarray(events->items, events->count + 1, sizeof(*events->items));
+	events->items[events->count] = (struct stat_event){
+		.name = name,
+		.exclude_user = chooses_mode && !strchr(modifiers, 'u'),
+		.exclude_kernel = chooses_mode && !strchr(modifiers, 'k'),
+		.pinned = strchr(modifiers, 'D'),
+	};
+	return &events->items[events->count++];
+}
+
+static int add_tracepoints(struct stat_events *events, const char *source, const char *modifiers)
+{
+	struct strings found = {};
+	int err = 0;
+
+	if (is_glob(source))
+		err = tracefs_match(&found, source);
+	else
+		strings_add(&found, xstrdup(source));
+	if (!err && !found.count) {
+		err = fail("no tracepoint matches '%s'", source);
+		print_cure("'cputrace list' shows the events.");
+	}
+	for (size_t i = 0; i < found.count; i++) {
+		const char *name = found.items[i];
+
+		add_event(events, xstrdup(name), modifiers)->tracepoint = xstrdup(name);
+	}
+	strings_release(&found);
+	return err;
+}
+
+/* Cuts ":MODIFIERS" off @name and returns them. The "u" of "sched:u" is not one. */
+static const char *cut_modifiers(char *name)
+{
+	char *colon = strrchr(name, ':');
+	struct perf_event_id id;
+
+	if (!colon || colon[1 + strspn(colon + 1, MODIFIERS)])
+		return "";
+	*colon = '\0';
+	if (strchr(name, ':') || perf_event_by_name(name, &id))
+		return colon + 1;
+	*colon = ':';
+	return "";
+}
+
+static int add_one(struct stat_events *events, const char *typed, const char *group_modifiers)
+{
+	char *name = xstrdup(typed);
+	char *modifiers = xasprintf("%s%s", cut_modifiers(name), group_modifiers);
+	struct perf_event_id id;
+	int err = 0;
+
+	if (perf_event_by_name(name, &id)) {
+		add_event(events, xstrdup(typed), modifiers)->id = id;
+	} else if (strchr(name, ':') && !strpbrk(name, " \t\r\n\"{}#")) {
+		err = add_tracepoints(events, name, modifiers);
+	} else {
+		err = fail("'%s' is not an event", typed);
+		print_cure("Tracepoints are written SYSTEM:NAME. 'cputrace list' shows the events.");
+	}
+	free(modifiers);
+	free(name);
+	return err;
+}
+
+static int add_list(struct stat_events *events, const char *text, size_t length,
+		    const char *group_modifiers)
+{
+	char *list = xstrndup(text, length);
+	struct strings names = {};
+	int err = 0;
+
+	strings_split(&names, list, ", \t\r\n");
+	for (size_t i = 0; i < names.count && !err; i++)
+		err = add_one(events, names.items[i], group_modifiers);
+	strings_release(&names);
+	free(list);
+	return err;
+}
+
+/* Takes "{a,b}" or "{a,b}:MODIFIERS" from the start of *@text. */
+static int add_group(struct stat_events *events, const char **text)
+{
+	const char *close = strchr(*text, '}');
+	size_t first = events->count, length;
+	char *modifiers;
+	int err;
+
+	if (!close)
+		return fail("the group '%s' has no closing brace", *text);
+	length = close[1] == ':' ? 1 + strspn(close + 2, MODIFIERS) : 0;
+	modifiers = xstrndup(close + 1, length);
+	err = add_list(events, *text + 1, close - *text - 1, modifiers);
+	for (size_t i = first + 1; i < events->count; i++)
+		events->items[i].grouped = true;
+	free(modifiers);
+	*text = close + 1 + length;
+	return err;
+}
+
+int stat_events_add(struct stat_events *events, const char *list)
+{
+	int err = 0;
+
+	events->latest = events->count;
+	while (*list && !err) {
+		size_t length = strcspn(list, "{");
+
+		err = length ? add_list(events, list, length, "") : add_group(events, &list);
+		list += length;
+	}
+	if (!err && events->latest == events->count)
+		return fail("-e needs the name of an event");
+	return err;
+}
+
+/* As in perf, it goes with every event of the -e before it. */
+int stat_events_filter(struct stat_events *events, const char *filter)
+{
+	if (!events->count)
+		return fail("--filter must follow the -e of a tracepoint");
+	for (size_t i = events->latest; i < events->count; i++) {
+		struct stat_event *event = &events->items[i];
+		char *old = event->filter;
+
+		if (!event->tracepoint)
+			return fail("--filter is for tracepoints; give %s an -e of its own",
+				    event->name);
+		event->filter = old ? xasprintf("(%s) && (%s)", old, filter) : xstrdup(filter);
+		for (char *end = event->filter; (end = strpbrk(end, "\r\n"));)
+			*end = ' ';
+		free(old);
+	}
+	return 0;
+}
+
+/* Names pair with events by position, and a single name goes with all of them. */
+int stat_events_assign_cgroups(struct stat_events *events, const char *list)
+{
+	bool single = !strchr(list, ',');
+	size_t first = 0;
+
+	/* A later -G carries on where the one before it left off. */
+	for (size_t i = 0; i < events->count; i++)
+		if (events->items[i].cgroup)
+			first = i + 1;
+	for (size_t i = first; i < events->count && *list; i++) {
+		size_t length = strcspn(list, ",");
+
+		if (length)
+			events->items[i].cgroup = xstrndup(list, length);
+		if (!single)
+			list += length + !!list[length];
+	}
+	return *list && !single ? fail("-G names more cgroups than there are events") : 0;
+}
+
+void stat_events_release(struct stat_events *events)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		struct stat_event *event = &events->items[i];
+
+		free(event->name);
+		free(event->tracepoint);
+		free(event->filter);
+		free(event->cgroup);
+		free(event->cells);
+	}
+	free(events->items);
+}

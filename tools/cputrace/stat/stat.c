@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0
+/* `cputrace stat`: perf stat's options and output over the module's counters. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "format/outfile.h"
+#include "stat.h"
+#include "subcommand.h"
+
+#define DEFAULT_EVENTS "context-switches,cpu-migrations,page-faults," \
+		       "cycles,instructions,branches,branch-misses"
+#define DETAILED_EVENTS "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses"
+
+static const char help[] =
+	"Usage: cputrace stat [OPTION...] [[--] PROGRAM [ARGUMENT...]]\n\n"
+	"Count events as perf stat does, and print them as it does, on standard error.\n\n"
+	"  -e, --event LIST      tracepoints (globs too), software and hardware events;\n"
+	"                        EVENT:u counts user mode alone, EVENT:k the kernel\n"
+	"      --filter FILTER   count the preceding -e only where FILTER holds\n"
+	"  -d, --detailed        add cache events\n"
+	MEASURE_TARGET_HELP
+	"  -A, --no-aggr         a line for each CPU\n"
+	"  -I, --interval-print MS  print what each MS added\n"
+	"      --interval-count N   end after N intervals\n"
+	"      --timeout MS      end after MS\n"
+	"  -r, --repeat N        run N times and print the means; 0 is for ever\n"
+	MEASURE_CONTROL_HELP
+	"  -x, --field-separator SEP  separated values\n"
+	"  -j, --json-output     a JSON object on each line\n"
+	"  -o, --output FILE     write to FILE\n"
+	"      --append          add to FILE\n"
+	"      --log-fd N        write to descriptor N\n"
+	"      --no-big-num      no separators of thousands\n\n"
+	"Examples:\n"
+	"  cputrace stat make\n"
+	"  cputrace stat -e 'syscalls:sys_enter_*' -x, -- ls\n"
+	"  cputrace stat -e syscalls:sys_enter_write --filter 'fd == 2' -p 1234\n"
+	"  cputrace stat -a -A -I 1000 -e sched:sched_switch,cycles:k\n"
+	"  cputrace stat -D -1 --control fifo:ctl,ack -- ./bench\n";
+
+enum {
+	OPTION_FILTER = 0x100,
+	OPTION_INTERVAL_COUNT,
+	OPTION_TIMEOUT,
+	OPTION_APPEND,
+	OPTION_LOG_FD,
+	OPTION_NO_BIG_NUM,
+};
+
+static const struct option long_options[] = {
+	{ "event", required_argument, NULL, 'e' },
+	{ "filter", required_argument, NULL, OPTION_FILTER },
+	{ "detailed", no_argument, NULL, 'd' },
+	{ "all-cpus", no_argument, NULL, 'a' },
+	{ "cpu", required_argument, NULL, 'C' },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "tid", required_argument, NULL, 't' },
+	{ "cgroup", required_argument, NULL, 'G' },
+	{ "no-aggr", no_argument, NULL, 'A' },
+	{ "interval-print", required_argument, NULL, 'I' },
+	{ "interval-count", required_argument, NULL, OPTION_INTERVAL_COUNT },
+	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
+	{ "repeat", required_argument, NULL, 'r' },
+	{ "delay", required_argument, NULL, 'D' },
+	{ "control", optional_argument, NULL, MEASURE_OPTION_CONTROL },
+	{ "field-separator", required_argument, NULL, 'x' },
+	{ "json-output", no_argument, NULL, 'j' },
+	{ "output", required_argument, NULL, 'o' },
+	{ "append", no_argument, NULL, OPTION_APPEND },
+	{ "log-fd", required_argument, NULL, OPTION_LOG_FD },
+	{ "big-num", no_argument, NULL, 'B' },
+	{ "no-big-num", no_argument, NULL, OPTION_NO_BIG_NUM },
+	{ "help", no_argument, NULL, 'h' },
+	{}
+};
+
+struct stat_command {
+	struct stat_run run;
+	struct stat_display display;
+	struct outfile file;
+	FILE *destination;	/* of --append or --log-fd */
+	const char *path;
+	uint64_t repeats, log_fd;
+	uint64_t last_interval_ns;
+	bool append, plain_numbers, detailed, wants_help;
+};
+
+static int take_option(struct stat_command *stat, int code, char **argv)
+{
+	struct stat_run *run = &stat->run;
+
+	switch (code) {
+	case 'e':
+		return stat_events_add(&run->events, optarg);
+	case OPTION_FILTER:
+		return stat_events_filter(&run->events, optarg);
+	case 'G':
+		run->options.all = true;
+		if (!run->events.count)
+			return fail("-G must follow the -e of the events that it is for");
+		return stat_events_assign_cgroups(&run->events, optarg);
+	case OPTION_INTERVAL_COUNT:
+		return parse_number("--interval-count", optarg, 1, UINT_MAX,
+				    &run->options.max_intervals);
+	case OPTION_TIMEOUT:
+		return parse_duration("--timeout", optarg, NS_PER_MS, &run->options.duration_ns);
+	case 'r':
+		return parse_number("-r", optarg, 0, UINT_MAX, &stat->repeats);
+	case OPTION_LOG_FD:
+		return parse_number("--log-fd", optarg, 1, INT_MAX, &stat->log_fd);
+	case 'x':
+		stat->display.separator = strcmp(optarg, "\\t") ? optarg : "\t";
+		return 0;
+	case 'o':
+		stat->path = strcmp(optarg, "-") ? optarg : NULL;
+		return 0;
+	case 'B':
+	case OPTION_NO_BIG_NUM:
+		stat->plain_numbers = code != 'B';
+		return 0;
+	case 'd':
+		stat->detailed = true;
+		return 0;
+	case 'A':
+		run->per_cpu = true;
+		return 0;
+	case 'j':
+		stat->display.json = true;
+		return 0;
+	case OPTION_APPEND:
+		stat->append = true;
+		return 0;
+	case 'h':
+		stat->wants_help = true;
+		return 0;
+	default:
+		return measure_option(&run->options, code, argv) > 0 ? 0 : -1;
+	}
+}
+
+static bool counts_tasks(const struct measure_options *options)
+{
+	return options->pids || options->tids || measure_follows_program(options);
+}
+
+static int check_options(struct stat_command *stat)
+{
+	struct measure_options *options = &stat->run.options;
+
+	for (size_t i = 0; i < stat->run.events.count; i++)
+		if (stat->run.events.items[i].cgroup && counts_tasks(options))
+			return fail("-G cannot be combined with -p or -t");
+	if ((options->pids || options->tids) && (options->all || options->cpus)) {
+		print_warning("-p and -t override -a and -C");
+		options->all = false;
+		options->cpus = NULL;
+	}
+	if (stat->run.per_cpu && counts_tasks(options))
+		return fail("-A needs -a or -C");
+	if (options->max_intervals && !options->interval_ns)
+		return fail("--interval-count needs -I");
+	if (stat->repeats != 1 && !options->program && !options->duration_ns)
+		return fail("-r needs a program or --timeout");
+	if (stat->path && stat->log_fd)
+		return fail("-o and --log-fd cannot be combined");
+	if (stat->display.json && stat->display.separator)
+		return fail("-j and -x cannot be combined");
+	return 0;
+}
+
+static int parse_options(struct stat_command *stat, int argc, char **argv)
+{
+	int code;
+
+	while ((code = getopt_long(argc, argv, "+e:daC:p:t:G:AI:r:D:x:jo:Bh", long_options,
+				   NULL)) != -1)
+		if (take_option(stat, code, argv))
+			return -1;
+	stat->run.options.program = optind < argc ? &argv[optind] : NULL;
+	stat->display.repeated = stat->repeats > 1 && !stat->run.options.interval_ns;
+	return check_options(stat);
+}
+
+static int prepare_events(struct stat_command *stat)
+{
+	struct stat_run *run = &stat->run;
+	bool tasks = counts_tasks(&run->options);
+
+	if (!run->events.count)
+		stat_events_add(&run->events, tasks ? "task-clock," DEFAULT_EVENTS :
+						      "cpu-clock," DEFAULT_EVENTS);
+	if (stat->detailed)
+		stat_events_add(&run->events, DETAILED_EVENTS);
+	if (!tasks && stat_choose_cpus(run))
+		return -1;
+	for (size_t i = 0; i < run->events.count; i++)
+		run->events.items[i].cells = xcalloc(stat_nr_cells(run), sizeof(struct stat_cell));
+	return 0;
+}
+
+static int open_output(struct stat_command *stat)
+{
+	struct stat_display *display = &stat->display;
+
+	if (stat->log_fd) {
+		stat->destination = fdopen(fcntl(stat->log_fd, F_DUPFD_CLOEXEC, 0), "w");
+		if (!stat->destination)
+			return fail("descriptor %" PRIu64 " of --log-fd is not open for writing",
+				    stat->log_fd);
+	} else if (stat->path && stat->append) {
+		stat->destination = fopen(stat->path, "ae");
+		if (!stat->destination)
+			return fail("cannot append to %s: %s", stat->path, strerror(errno));
+	}
+	if (outfile_open(&stat->file, stat->destination ? NULL : stat->path,
+			 stat->destination ?: stderr))
+		return -1;
+	display->stream = stat->file.stream;
+	if (stat->path && !display->json) {
+		time_t now = time(NULL);
+		char date[32];
+
+		fprintf(display->stream, "# started on %s\n", ctime_r(&now, date));
+	}
+	if (!stat->plain_numbers && !display->json && !display->separator)
+		setlocale(LC_NUMERIC, "");
+	return 0;
+}
+
+static int enable_events(void *context, bool on, const char *name)
+{
+	struct stat_run *run = context;
+	/* The kernel enables these at the exec, which leaves out the work before it. */
+	bool by_exec = measure_starts_on_exec(&run->options) && !run->measure.program.ran;
+	bool found = !name;
+
+	/* The module is switched outside the other counters, which then do not count its work. */
+	if (on && !name && tracepoints_enable(run, true, NULL))
+		return -1;
+	for (size_t i = 0; i < run->events.count && !by_exec; i++) {
+		struct stat_event *event = &run->events.items[i];
+
+		if (name && strcmp(name, event->name))
+			continue;
+		found = true;
+		counters_enable(event, on);
+		if (name && event->tracepoint && tracepoints_enable(run, on, event))
+			return -1;
+	}
+	if (!on && !name && tracepoints_enable(run, false, NULL))
+		return -1;
+	return !found;
+}
+
+static void list_events(void *context)
+{
+	const struct stat_run *run = context;
+
+	for (size_t i = 0; i < run->events.count; i++)
+		fprintf(stderr, "%s\n", run->events.items[i].name);
+}
+
+static int take_readings(struct stat_command *stat, uint64_t now)
+{
+	struct stat_run *run = &stat->run;
+
+	for (size_t i = 0; i < run->events.count; i++)
+		if (counters_read(&run->events.items[i]))
+			return -1;
+	if (tracepoints_read(run))
+		return -1;
+	display_take(&stat->display, run, now - stat->last_interval_ns);
+	stat->last_interval_ns = now;
+	if (!run->options.interval_ns)
+		return 0;
+	display_interval(&stat->display, run, now - run->measure.start_ns);
+	return outfile_flush(&stat->file);
+}
+
+static int count(struct stat_command *stat)
+{
+	struct stat_run *run = &stat->run;
+	struct measure *measure = &run->measure;
+	enum measure_step step;
+
+	if (measure_begin(measure, &run->options) || tracepoints_attach(run) || counters_open(run))
+		return -1;
+	measure->ops = (struct control_ops){ enable_events, list_events, run };
+	if (measure_start(measure))
+		return -1;
+	stat->last_interval_ns = measure->start_ns;
+	while ((step = measure_wait(measure)) > MEASURE_DONE)
+		if (step == MEASURE_INTERVAL && take_readings(stat, monotonic_ns()))
+			return -1;
+	return step == MEASURE_DONE ? take_readings(stat, measure->end_ns) : -1;
+}
+
+static void report_trouble(const struct stat_run *run)
+{
+	const struct program *program = &run->measure.program;
+
+	for (size_t i = 0; i < run->events.count; i++)
+		if (run->events.items[i].dropped)
+			print_warning("the count of %s is low: %" PRIu64 " hits or tasks were lost",
+				      run->events.items[i].name, run->events.items[i].dropped);
+	if (program->signal && program->signal != SIGPIPE && !run->measure.signal)
+		fprintf(stderr, "%s: %s\n", run->options.program[0], strsignal(program->signal));
+}
+
+static void detach(struct stat_run *run)
+{
+	query_release(&run->query);
+	for (size_t i = 0; i < run->events.count; i++) {
+		struct stat_event *event = &run->events.items[i];
+
+		counters_close(event);
+		for (size_t cell = 0; cell < stat_nr_cells(run); cell++)
+			event->cells[cell].shown = (struct reading){};
+	}
+}
+
+/* Returns the exit status so far. */
+static int run_once(struct stat_command *stat, uint64_t number, bool *last)
+{
+	struct stat_run *run = &stat->run;
+	int err = count(stat);
+
+	*last = err || run->measure.signal || number == stat->repeats;
+	if (!err) {
+		report_trouble(run);
+		if (!run->options.interval_ns && (*last || !stat->repeats))
+			display_totals(&stat->display, run);
+		if (*last)
+			err = outfile_close(&stat->file);
+		else if (!stat->repeats)
+			err = outfile_flush(&stat->file);
+		*last |= !!err;
+	}
+	detach(run);
+	return measure_end(&run->measure, err);
+}
+
+static int run_all(struct stat_command *stat)
+{
+	int status = EXIT_FAILURE;
+	bool last = false;
+
+	if (prepare_events(stat) || open_output(stat))
+		return status;
+	for (uint64_t number = 1; !last; number++)
+		status = run_once(stat, number, &last);
+	return status;
+}
+
+int cmd_stat(int argc, char **argv)
+{
+	struct stat_command stat = { .run.options.ignores_stop = true, .repeats = 1 };
+	int status = EXIT_SUCCESS;
+
+	if (parse_options(&stat, argc, argv))
+		status = usage_hint(argv[0]);
+	else if (stat.wants_help)
+		fputs(help, stdout);
+	else
+		status = run_all(&stat);
+	outfile_discard(&stat.file);
+	if (stat.destination)
+		fclose(stat.destination);
+	stat_events_release(&stat.run.events);
+	free(stat.run.cpus);
+	return status;
+}

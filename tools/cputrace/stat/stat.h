@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts of `cputrace stat`. Functions that return int give 0, or -1 after a message. */
+#ifndef CPUTRACE_STAT_STAT_H
+#define CPUTRACE_STAT_STAT_H
+
+#include <stdio.h>
+
+#include "live/query.h"
+#include "names/perf_events.h"
+
+/* Since the start of the run. */
+struct reading {
+	uint64_t value, enabled_ns, running_ns;
+};
+
+/* Of a series of runs. */
+struct average {
+	double mean, squares;
+	uint64_t count;
+};
+
+/* One line of output: an event on one CPU with -A, else the whole event. */
+struct stat_cell {
+	struct reading now, shown;
+	struct average value, enabled_ns, running_ns;
+};
+
+struct perf_counter {
+	int fd;			/* or -1 */
+	size_t cell;
+};
+
+struct stat_event {
+	char *name;		/* as printed */
+	char *tracepoint;	/* counted by the module; if NULL, @id by perf_event_open() */
+	struct perf_event_id id;
+	char *filter, *cgroup;	/* or NULL */
+	bool exclude_user, exclude_kernel, pinned;
+	bool grouped;		/* with the event before it */
+	bool unsupported;
+	struct stat_cell *cells;
+
+	struct perf_counter *counters;
+	size_t nr_counters;
+	/* The module does not time events by CPU, so tracepoints are timed here. */
+	uint64_t enabled_ns, enabled_since_ns;
+	uint64_t dropped;
+};
+
+struct stat_events {
+	struct stat_event *items;
+	size_t count;
+	size_t latest;		/* the first that the latest -e added */
+};
+
+/* events.c */
+int stat_events_add(struct stat_events *events, const char *list);
+int stat_events_filter(struct stat_events *events, const char *filter);
+int stat_events_assign_cgroups(struct stat_events *events, const char *list);
+void stat_events_release(struct stat_events *events);
+
+struct stat_run {
+	struct stat_events events;
+	struct measure_options options;
+	bool per_cpu;
+	unsigned int *cpus;	/* that are counted on; none if tasks are counted */
+	size_t nr_cpus;
+
+	struct measure measure;
+	struct query query;
+	struct control_ops module_ops;
+};
+
+static inline size_t stat_nr_cells(const struct stat_run *run)
+{
+	return run->per_cpu ? run->nr_cpus : 1;
+}
+
+/* counters.c: the events that perf_event_open() counts */
+int stat_choose_cpus(struct stat_run *run);
+int counters_open(struct stat_run *run);
+void counters_enable(const struct stat_event *event, bool on);
+int counters_read(struct stat_event *event);
+void counters_close(struct stat_event *event);
+
+/* tracepoints.c: the events that the module counts */
+int tracepoints_attach(struct stat_run *run);
+/* @only is NULL for all. */
+int tracepoints_enable(struct stat_run *run, bool on, struct stat_event *only);
+int tracepoints_read(struct stat_run *run);
+
+/* display.c */
+struct stat_display {
+	FILE *stream;
+	const char *separator;	/* -x */
+	bool json, repeated;
+	struct average wall_ns;
+	unsigned int intervals;
+};
+
+/* Adds what was counted since the last call to the averages. */
+void display_take(struct stat_display *display, struct stat_run *run, uint64_t wall_ns);
+/* Both print the averages and start them afresh. */
+void display_interval(struct stat_display *display, struct stat_run *run, uint64_t time_ns);
+void display_totals(struct stat_display *display, struct stat_run *run);
+
+#endif

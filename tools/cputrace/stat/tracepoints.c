@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tracepoints, which the module counts. Each is an event named after its position. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "names/cgroup.h"
+#include "stat.h"
+
+#define LABEL_SIZE 24
+
+static const char *label_of(char *label, const struct stat_run *run, const struct stat_event *event)
+{
+	snprintf(label, LABEL_SIZE, "e%td", event - run->events.items);
+	return label;
+}
+
+/* The kernel gives these a weight in nanoseconds, which perf adds up in place of the hits. */
+static bool is_weighted(const struct stat_event *event)
+{
+	return starts_with(event->tracepoint, "sched:sched_stat_");
+}
+
+static char *command_for(const struct stat_run *run, const struct stat_event *event)
+{
+	struct buffer command = {};
+	char label[LABEL_SIZE];
+
+	buffer_printf(&command, "count %s name=%s", event->tracepoint, label_of(label, run, event));
+	if (is_weighted(event))
+		buffer_printf(&command, " sum=period%s", run->per_cpu ? " by=cpu rows=1" : "");
+	/* To perf, system calls happen in user mode, and :k leaves out no tracepoint. */
+	if (event->exclude_kernel && !starts_with(event->tracepoint, "syscalls:"))
+		buffer_printf(&command, " mode=user");
+	if (event->cgroup) {
+		char *path = cgroup_normal_path(event->cgroup);
+
+		buffer_printf(&command, " cgroup=\"%s\"", path);
+		free(path);
+	}
+	if (event->filter)
+		buffer_printf(&command, " if %s", event->filter);
+	return command.data;
+}
+
+int tracepoints_attach(struct stat_run *run)
+{
+	run->query = (struct query){ .numeric = true };
+	run->module_ops = (struct control_ops){};
+	for (size_t i = 0; i < run->events.count; i++) {
+		struct stat_event *event = &run->events.items[i];
+
+		event->enabled_ns = 0;
+		if (event->tracepoint)
+			strings_add(&run->query.commands, command_for(run, event));
+	}
+	if (!run->query.commands.count)
+		return 0;
+	if (query_attach(&run->query, &run->measure))
+		return -1;
+	run->module_ops = run->measure.ops;
+	return 0;
+}
+
+static void keep_time(struct stat_event *event, bool on)
+{
+	uint64_t now = monotonic_ns();
+
+	if (event->enabled_since_ns)
+		event->enabled_ns += now - event->enabled_since_ns;
+	event->enabled_since_ns = on ? now : 0;
+}
+
+int tracepoints_enable(struct stat_run *run, bool on, struct stat_event *only)
+{
+	const struct control_ops *ops = &run->module_ops;
+	char label[LABEL_SIZE];
+
+	if (!ops->enable)
+		return 0;
+	for (size_t i = 0; i < run->events.count; i++)
+		if (run->events.items[i].tracepoint && (!only || only == &run->events.items[i]))
+			keep_time(&run->events.items[i], on);
+	return ops->enable(ops->context, on, only ? label_of(label, run, only) : NULL) ? -1 : 0;
+}
+
+static struct reading *reading_of_cpu(const struct stat_run *run, struct stat_event *event,
+				      __int128 cpu)
+{
+	for (size_t i = 0; i < run->nr_cpus; i++)
+		if (run->cpus[i] == cpu)
+			return &event->cells[i].now;
+	return NULL;
+}
+
+static void take_weights(const struct stat_run *run, struct stat_event *event,
+			 const struct snap_event *counted)
+{
+	for (size_t i = 0; i < counted->nr_rows && counted->nr_values; i++) {
+		const struct snap_row *row = counted->rows[i];
+		struct reading *reading = &event->cells[0].now;
+
+		if (run->per_cpu)
+			reading = row->keys ? reading_of_cpu(run, event, row->keys[0].number) : NULL;
+		if (reading)
+			reading->value += row->values[0].sum;
+	}
+}
+
+static void take_counts(const struct stat_run *run, struct stat_event *event,
+			const struct snap_event *counted)
+{
+	if (!run->per_cpu) {
+		event->cells[0].now.value = counted->count;
+		return;
+	}
+	for (size_t i = 0; i < counted->nr_cpus; i++) {
+		struct reading *reading = reading_of_cpu(run, event, counted->cpus[i].cpu);
+
+		if (reading)
+			reading->value = counted->cpus[i].count;
+	}
+}
+
+static void take_event(const struct stat_run *run, struct stat_event *event,
+		       const struct snap_event *counted)
+{
+	uint64_t time_ns;
+
+	keep_time(event, event->enabled_since_ns);
+	time_ns = event->enabled_ns * (run->per_cpu ? 1 : run->nr_cpus ?: 1);
+	for (size_t i = 0; i < stat_nr_cells(run); i++)
+		event->cells[i].now = (struct reading){ 0, time_ns, time_ns };
+	if (is_weighted(event))
+		take_weights(run, event, counted);
+	else
+		take_counts(run, event, counted);
+	event->dropped = snap_event_lost(counted) + counted->missed + counted->unfollowed;
+}
+
+/* Totals are read and never reset, so the intervals between them add up. */
+int tracepoints_read(struct stat_run *run)
+{
+	struct snapshot *snap;
+
+	if (!run->module_ops.enable)
+		return 0;
+	snap = query_dump(&run->query, "");
+	if (!snap)
+		return -1;
+	for (size_t i = 0; i < run->events.count; i++) {
+		struct stat_event *event = &run->events.items[i];
+		char label[LABEL_SIZE];
+		const struct snap_event *counted = snapshot_find(snap, label_of(label, run, event));
+
+		if (counted)
+			take_event(run, event, counted);
+	}
+	snapshot_free(snap);
+	return 0;
+}
