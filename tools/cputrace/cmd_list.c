@@ -86,7 +86,8 @@ static void show_tracepoint(struct listing *listing, const char *name)
 	     field = field->next)
 		describe_field(&lines, field);
 	if (!starts_with(name, "syscalls:"))
-		prototype_describe(&lines, prototype_of_tracepoint(&listing->types, probe_name(name)));
+		prototype_describe(&lines,
+				   prototype_of_tracepoint(&listing->types, probe_name(name)));
 	show_details(listing, &lines);
 }
 
@@ -134,8 +135,9 @@ static int list_functions(struct listing *listing, const char *wanted)
 		if (listing->verbose && probe->unfit)
 			strings_add(&lines, xasprintf("cannot be probed: %s", probe->unfit));
 		else if (listing->verbose && in_kernel)
-			prototype_describe(&lines, prototype_of_function(&listing->types,
-									 probe_name(probe->source)));
+			prototype_describe(&lines,
+					   prototype_of_function(&listing->types,
+								 probe_name(probe->source)));
 		else if (listing->verbose)
 			strings_add(&lines, xstrdup(probe->source));
 		show_details(listing, &lines);

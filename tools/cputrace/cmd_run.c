@@ -67,7 +67,8 @@ static int parse_options(struct run_command *run, int argc, char **argv)
 				   long_options, NULL)) != -1)
 		if (take_option(run, code, argv))
 			return -1;
-	return run->query.commands.count || run->wants_help ? 0 : fail("there are no commands to run");
+	return run->query.commands.count || run->wants_help ? 0 :
+							      fail("there are no commands to run");
 }
 
 int cmd_run(int argc, char **argv)

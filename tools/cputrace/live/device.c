@@ -115,7 +115,7 @@ int device_explain(const struct device *device, int err)
 	else if (err == -EPERM && (!reason || strstr(reason, "CAP_")))
 		cure_permission();
 	else if (err == -ENOENT)
-		print_cure("'cputrace list' shows the events, and 'cputrace list -v' their fields.");
+		print_cure("'cputrace list' shows the events, and with -v their fields.");
 	else if (err == -ENOMEM)
 		print_cure("Ask for fewer rows=, or raise /sys/module/cputrace/parameters/max_mb.");
 	return -1;

@@ -18,7 +18,7 @@ struct query {
 	bool has_user_stacks;		/* the same, by ustack */
 
 	/* private */
-	struct device *sessions;	/* one for each -p or -t id, which the module takes singly */
+	struct device *sessions;	/* one for each -p or -t id, as an event takes one */
 	size_t nr_sessions;
 	struct names *names;
 };

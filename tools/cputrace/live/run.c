@@ -104,7 +104,8 @@ static void warn_of_failures(const struct snapshot *snap)
 {
 	for (size_t i = 0; i < snap->nr_events; i++)
 		if (snap->events[i]->error)
-			print_warning("%s failed: %s", snap->events[i]->name, snap->events[i]->error);
+			print_warning("%s failed: %s", snap->events[i]->name,
+				      snap->events[i]->error);
 }
 
 static int report(struct run *run, bool last)

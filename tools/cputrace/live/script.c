@@ -182,7 +182,7 @@ int script_add(struct strings *commands, const char *text)
 	else if (!access(text, R_OK))
 		print_cure("To read commands from this file, write -f %s.", text);
 	else
-		print_cure("'cputrace list --questions' shows the questions. A program goes after --.");
+		print_cure("'cputrace list -q' shows the questions. A program goes after --.");
 	return -1;
 }
 

@@ -55,9 +55,11 @@ void cgroup_walk(void (*visit)(void *context, uint64_t id, const char *path), vo
 			continue;
 		while ((entry = readdir(directory))) {
 			if (!strcmp(entry->d_name, "."))
-				visit(context, entry->d_ino, i ? paths.items[i] + strlen(mount) : "/");
+				visit(context, entry->d_ino,
+				      i ? paths.items[i] + strlen(mount) : "/");
 			else if (entry->d_type == DT_DIR && strcmp(entry->d_name, ".."))
-				strings_add(&paths, xasprintf("%s/%s", paths.items[i], entry->d_name));
+				strings_add(&paths,
+					    xasprintf("%s/%s", paths.items[i], entry->d_name));
 		}
 		closedir(directory);
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <asm/unistd.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "constants.h"
@@ -14,8 +15,6 @@ static const char *pick(const char *const *names, size_t count, int64_t index)
 	return index >= 0 && (size_t)index < count ? names[index] : NULL;
 }
 
-#define PICK(names, index) pick(names, ARRAY_SIZE(names), index)
-
 const char *error_name(int64_t number)
 {
 	/* Programs never see these, but tracepoints do. */
@@ -28,7 +27,8 @@ const char *error_name(int64_t number)
 
 	if (number >= 0 || number < -CONSTANT_MAX)
 		return NULL;
-	return strerrorname_np(-number) ?: PICK(kernel_errors, -number - FIRST_KERNEL_ERROR);
+	return strerrorname_np(-number) ?:
+	       pick(kernel_errors, ARRAY_SIZE(kernel_errors), -number - FIRST_KERNEL_ERROR);
 }
 
 const char *syscall_name(int64_t number)
@@ -46,20 +46,16 @@ const char *syscall_name(int64_t number)
 
 	if (number < 0)
 		return NULL;
-	return PICK(from_headers, number) ?: PICK(late, number - FIRST_LATE_SYSCALL);
+	return pick(from_headers, ARRAY_SIZE(from_headers), number) ?:
+	       pick(late, ARRAY_SIZE(late), number - FIRST_LATE_SYSCALL);
 }
 
 const char *signal_name(int64_t number)
 {
-#define SIGNAL(name) [SIG##name] = "SIG" #name
-	static const char *const names[] = {
-		SIGNAL(HUP), SIGNAL(INT), SIGNAL(QUIT), SIGNAL(ILL), SIGNAL(TRAP), SIGNAL(ABRT),
-		SIGNAL(BUS), SIGNAL(FPE), SIGNAL(KILL), SIGNAL(USR1), SIGNAL(SEGV), SIGNAL(USR2),
-		SIGNAL(PIPE), SIGNAL(ALRM), SIGNAL(TERM), SIGNAL(STKFLT), SIGNAL(CHLD), SIGNAL(CONT),
-		SIGNAL(STOP), SIGNAL(TSTP), SIGNAL(TTIN), SIGNAL(TTOU), SIGNAL(URG), SIGNAL(XCPU),
-		SIGNAL(XFSZ), SIGNAL(VTALRM), SIGNAL(PROF), SIGNAL(WINCH), SIGNAL(IO), SIGNAL(PWR),
-		SIGNAL(SYS),
-	};
+	static char name[16];
 
-	return PICK(names, number);
+	if (number <= 0 || number >= NSIG || !sigabbrev_np(number))
+		return NULL;
+	snprintf(name, sizeof(name), "SIG%s", sigabbrev_np(number));
+	return name;
 }

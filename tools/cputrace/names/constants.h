@@ -11,6 +11,7 @@
 /* Of the negative number that a function returns. */
 const char *error_name(int64_t number);
 const char *syscall_name(int64_t number);
+/* Valid until the next call. */
 const char *signal_name(int64_t number);
 
 #endif

@@ -58,7 +58,8 @@ size_t expression_length(const char *text)
 			break;
 		}
 	}
-	return has_steps || !module_accepts(cpt_span_between(text, rest.text)) ? rest.text - text : 0;
+	return has_steps || !module_accepts(cpt_span_between(text, rest.text)) ? rest.text - text :
+										 0;
 }
 
 static const struct btf_type *plain(struct kernel_type type)
@@ -80,8 +81,8 @@ static int refuse_argument(struct walk *walk, struct prototype prototype, struct
 	struct strings known = {};
 
 	prototype_describe(&known, prototype);
-	cpt_error_set(walk->error, name.text - 1, "there is no $%.*s here; there %s", CPT_QUOTE(name),
-		      known.count ? "are" : "are no arguments");
+	cpt_error_set(walk->error, name.text - 1, "there is no $%.*s here; there %s",
+		      CPT_QUOTE(name), known.count ? "are" : "are no arguments");
 	for (size_t i = 0; i < known.count; i++)
 		cpt_error_add(walk->error, "%s %s", i ? "," : ":", known.items[i]);
 	strings_release(&known);
@@ -159,8 +160,8 @@ static void follow_pointer(struct walk *walk)
 	walk->in_memory = true;
 	walk->type.id = plain(walk->type)->type;
 	if (btf_is_fwd(plain(walk->type))) {
-		struct kernel_type whole = kernel_struct(walk->types,
-							 name_at(walk, plain(walk->type)->name_off));
+		struct kernel_type whole =
+			kernel_struct(walk->types, name_at(walk, plain(walk->type)->name_off));
 
 		if (whole.btf)
 			walk->type = whole;
@@ -181,7 +182,8 @@ static bool find_member(const struct btf *btf, const struct btf_type *outer, str
 			*found = (struct found_member){ member->type, 0,
 							btf_member_bitfield_size(outer, i) };
 		else if (member->name_off ||
-			 !find_member(btf, plain((struct kernel_type){ btf, member->type }), name, found))
+			 !find_member(btf, plain((struct kernel_type){ btf, member->type }), name,
+				      found))
 			continue;
 		found->bit_offset += btf_member_bit_offset(outer, i);
 		return true;
@@ -197,7 +199,8 @@ static int refuse_type(struct walk *walk, const char *at, const char *problem)
 	type_declare(&declared, walk->type, "");
 	if (declared.data[declared.length - 1] == ' ')
 		declared.data[declared.length - 1] = '\0';
-	cpt_error_set(walk->error, at, "%.*s (%s) %s", CPT_QUOTE(walk->done), declared.data, problem);
+	cpt_error_set(walk->error, at, "%.*s (%s) %s", CPT_QUOTE(walk->done), declared.data,
+		      problem);
 	if (btf_is_composite(type) && type->name_off)
 		cpt_error_add(walk->error, "; cputrace list 'struct %s' shows its members",
 			      name_at(walk, type->name_off));
@@ -216,14 +219,16 @@ static int step_to_member(struct walk *walk)
 	if (!find_member(walk->type.btf, plain(walk->type), name, &member))
 		return refuse_type(walk, name.text, "has no such member");
 	if (member.bit_size % 8 || member.bit_offset % 8 ||
-	    (member.bit_size && member.bit_size != 8 * btf__resolve_size(walk->type.btf, member.type)))
+	    (member.bit_size &&
+	     member.bit_size != 8 * btf__resolve_size(walk->type.btf, member.type)))
 		return cpt_refuse(walk->error, -EINVAL, name.text,
 				  "%.*s is a bit field, %u wide from bit %u of byte %" PRIu64
 				  "; fetch that byte by its offset, and test it with &",
 				  CPT_QUOTE(name), member.bit_size, member.bit_offset % 8,
 				  walk->offset + member.bit_offset / 8);
 	if (!walk->in_memory && member.bit_offset)
-		return refuse_type(walk, name.text, "lies in a register: only its first member can be read");
+		return refuse_type(walk, name.text,
+				   "lies in a register: only its first member can be read");
 	walk->offset += member.bit_offset / 8;
 	walk->type.id = member.type;
 	return 0;
@@ -239,12 +244,12 @@ static int step_to_element(struct walk *walk)
 	cpt_span_take(&walk->rest, "]");
 	if (!cpt_parse_number(digits, 0, &index) || index >> 24)
 		return cpt_refuse(walk->error, -EINVAL, digits.text, "an index is a small number");
+	if (!btf_is_ptr(type) && (!btf_is_array(type) || !walk->in_memory))
+		return refuse_type(walk, digits.text, "is not an array");
+	if (btf_is_array(type) && btf_array(type)->nelems && index >= btf_array(type)->nelems)
+		return refuse_type(walk, digits.text, "has no such element");
 	if (btf_is_ptr(type))
 		follow_pointer(walk);
-	else if (!btf_is_array(type) || !walk->in_memory)
-		return refuse_type(walk, digits.text, "is not an array");
-	else if (btf_array(type)->nelems && index >= btf_array(type)->nelems)
-		return refuse_type(walk, digits.text, "has no such element");
 	else
 		walk->type.id = btf_array(type)->type;
 	size = btf__resolve_size(walk->type.btf, walk->type.id);
@@ -287,6 +292,10 @@ static bool is_signed(const struct btf_type *type)
 
 static int choose_cast(struct walk *walk, enum expression_use use, struct translation *result)
 {
+	static const char *const numbers[2][4] = {
+		{ "u8", "u16", "u32", "u64" },
+		{ "s8", "s16", "s32", "s64" },
+	};
 	const struct btf_type *type = plain(walk->type);
 	bool pointer = btf_is_ptr(type), array = btf_is_array(type);
 	uint32_t inner = array ? btf_array(type)->type : type->type;
@@ -296,13 +305,13 @@ static int choose_cast(struct walk *walk, enum expression_use use, struct transl
 		if (pointer || (btf_is_int(type) && type->size == 8))
 			load(walk);
 		walk->in_memory = true;
-		strcpy(result->cast, "string");
+		result->cast = "string";
 	} else if (pointer) {
-		strcpy(result->cast, btf_is_func_proto(plain((struct kernel_type){ walk->type.btf, inner })) ?
-				     "symbol" : "x64");
+		struct kernel_type target = { walk->type.btf, inner };
+
+		result->cast = btf_is_func_proto(plain(target)) ? "symbol" : "x64";
 	} else if ((btf_is_int(type) || btf_is_any_enum(type)) && type->size <= 8) {
-		snprintf(result->cast, sizeof(result->cast), "%c%u", is_signed(type) ? 's' : 'u',
-			 8 * (uint8_t)type->size);
+		result->cast = numbers[is_signed(type)][__builtin_ctz(type->size | 8)];
 		result->is_device = is_device(walk);
 		if (btf_is_enum(type))
 			result->enumeration = (struct kernel_type){
@@ -320,7 +329,7 @@ int expression_translate(struct kernel_types *types, struct prototype prototype,
 	struct walk walk = { .types = types, .error = error, .rest = expression };
 	int err = start(&walk, prototype);
 
-	*result = (struct translation){};
+	*result = (struct translation){ .cast = "" };
 	while (!err) {
 		walk.done = cpt_span_between(expression.text, walk.rest.text);
 		if (cpt_span_take(&walk.rest, "["))

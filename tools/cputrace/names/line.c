@@ -56,7 +56,8 @@ int line_refuse(const struct line *line)
 	print_error("%s", line->error.reason);
 	if (!at)
 		return -1;
-	before = xstrndup(line->typed, at - (points_into(at, line->typed) ? line->typed : line->masked));
+	before = xstrndup(line->typed,
+			  at - (points_into(at, line->typed) ? line->typed : line->masked));
 	shown = escape_text(before, NULL);
 	fputs("  ", stderr);
 	put_text(stderr, line->typed);

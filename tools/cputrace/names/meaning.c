@@ -49,7 +49,8 @@ static struct meaning meaning_by_name(const char *source, struct cpt_span name)
 		return (struct meaning){ .kind = MEANS_ERROR };
 	if (is_one_of(name, "sig signr signo signal exit_signal"))
 		return (struct meaning){ .kind = MEANS_SIGNAL };
-	if (cpt_span_is(name, "__syscall_nr") || (raw_syscall && is_one_of(name, "id orig_ax syscallno")))
+	if (cpt_span_is(name, "__syscall_nr") ||
+	    (raw_syscall && is_one_of(name, "id orig_ax syscallno")))
 		return (struct meaning){ .kind = MEANS_SYSCALL };
 	return (struct meaning){};
 }
@@ -62,7 +63,8 @@ static const struct tep_format_field *find_field(struct catalog *catalog, const 
 
 	if (!catalog->formats && !catalog->recorded)
 		catalog->formats = tracefs_new_formats();
-	event = catalog->formats ? tracefs_event(catalog->formats, source, !catalog->recorded) : NULL;
+	event = catalog->formats ? tracefs_event(catalog->formats, source, !catalog->recorded) :
+				   NULL;
 	for (field = event ? event->format.fields : NULL; field; field = field->next)
 		if (cpt_span_is(name, field->name))
 			break;
@@ -85,7 +87,8 @@ struct meaning meaning_of(struct catalog *catalog, const char *source, const str
 
 	if (!field && cpt_span_is(spec->name, "cgroup"))
 		return (struct meaning){ .kind = MEANS_CGROUP };
-	if (field && field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_POINTER | TEP_FIELD_IS_STRING))
+	if (field &&
+	    field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_POINTER | TEP_FIELD_IS_STRING))
 		return (struct meaning){};
 	if (field && !strcmp(field->type, "dev_t"))
 		return (struct meaning){ .kind = MEANS_DEVICE };
@@ -100,10 +103,11 @@ struct meaning meaning_of_translation(const struct translation *translation, con
 	const char *end = expression.text + expression.len, *last_word = end;
 
 	if (translation->enumeration.btf)
-		return (struct meaning){ .kind = MEANS_ENUM, .enumeration = translation->enumeration };
+		return (struct meaning){ .kind = MEANS_ENUM,
+					 .enumeration = translation->enumeration };
 	if (translation->is_device)
 		return (struct meaning){ .kind = MEANS_DEVICE };
-	if (!cpt_is_digit(translation->cast[1]) || translation->cast[0] == 'x')
+	if (!translation_is_number(translation))
 		return (struct meaning){};
 	while (cpt_is_word(last_word[-1]))
 		last_word--;
@@ -133,7 +137,7 @@ static char *cgroup_name(struct catalog *catalog, uint64_t id)
 {
 	const struct known_cgroup *cgroup = find_cgroup(catalog, id);
 
-	/* Starting afresh keeps a long-lived exporter from collecting every cgroup there ever was. */
+	/* Starting afresh keeps an exporter from collecting every cgroup there ever was. */
 	if (!cgroup && !catalog->cgroups_are_fresh) {
 		hash_index_clear(&catalog->cgroups, free);
 		cgroup_walk(note_cgroup, &catalog->cgroups);
@@ -198,7 +202,8 @@ static bool device_number(const char *name, int64_t *number)
 {
 	char *path = xasprintf("/sys/class/block/%s/dev", basename(name));
 	struct buffer file = {};
-	struct cpt_span minor = cpt_span_of(buffer_read_file(&file, path) ? name : file.data), major;
+	struct cpt_span minor = cpt_span_of(buffer_read_file(&file, path) ? name : file.data),
+			major;
 	u64 high, low;
 	bool known = cpt_span_cut(&minor, ':', &major) && cpt_parse_number(major, 10, &high) &&
 		     cpt_parse_number(cpt_span_take_word(&minor), 10, &low);

@@ -12,7 +12,8 @@
 static struct probe *add_probe(struct probes *probes, char *source)
 {
 	if (!(probes->count & (probes->count - 1)))
-		probes->items = xreallocarray(probes->items, 2 * probes->count, sizeof(*probes->items));
+		probes->items = xreallocarray(probes->items, 2 * probes->count,
+					      sizeof(*probes->items));
 	probes->items[probes->count] = (struct probe){ .source = source };
 	return &probes->items[probes->count++];
 }
@@ -93,8 +94,8 @@ static int find_user_names(struct probes *probes, const char *kind, const char *
 	probes->from_glob = is_glob(pattern);
 	for (size_t i = 0; i < found.count; i++) {
 		const struct user_function *function = &found.list[i];
-		struct probe *probe = add_probe(probes, xasprintf("%s:%s:0x%" PRIx64, kind, found.path,
-								  function->offset));
+		struct probe *probe = add_probe(probes, xasprintf("%s:%s:0x%" PRIx64, kind,
+								  found.path, function->offset));
 
 		probe->label = xasprintf("%s:%s:%s", kind, binary, function->name);
 		probe->unfit = function->unfit;
@@ -114,7 +115,8 @@ static int find_user_functions(struct probes *probes, const char *source)
 	int err = 0;
 
 	if (!function || !*function || !*binary)
-		err = fail("'%s' needs a binary and a function, as in %s:libc:malloc", source, kind);
+		err = fail("'%s' needs a binary and a function, as in %s:libc:malloc", source,
+			   kind);
 	else if (*binary == '/' && cpt_parse_number(cpt_span_of(last), 0, &offset))
 		add_probe(probes, xstrdup(source));
 	else if (cpt_is_digit(*function))

@@ -27,7 +27,8 @@ static void add_command(struct expansion *expansion, char *text, const char *mat
 	struct plan *plan = expansion->plan;
 
 	if (!(plan->count & (plan->count - 1)))
-		plan->commands = xreallocarray(plan->commands, 2 * plan->count, sizeof(*plan->commands));
+		plan->commands = xreallocarray(plan->commands, 2 * plan->count,
+					       sizeof(*plan->commands));
 	plan->commands[plan->count++] = (struct planned_command){
 		text, match ? xstrdup(match) : NULL, expansion->origin
 	};
@@ -46,7 +47,8 @@ static const char *unique_label(struct plan *plan, char *wanted)
 	for (char *bad = wanted; (bad = strpbrk(bad, "*?[\"\t"));)
 		*bad = '_';
 	label = xstrndup(wanted, LABEL_MAX);
-	for (int n = 2; hash_index_find(&plan->labels, hash_text(0, label), same_text, label); n++) {
+	for (int n = 2; hash_index_find(&plan->labels, hash_text(0, label), same_text, label);
+	     n++) {
 		free(label);
 		label = xasprintf("%.*s~%d", LABEL_MAX, wanted, n);
 	}
@@ -101,13 +103,15 @@ static struct cpt_span source_word(const struct line *line)
 
 static void add_source(struct buffer *text, const char *before, const struct probe *probe)
 {
-	const char *quote = strpbrk(probe->source, " \t,") || strstr(probe->source, "..") ? "\"" : "";
+	const char *quote = strpbrk(probe->source, " \t,") || strstr(probe->source, "..") ? "\"" :
+											    "";
 
 	buffer_printf(text, "%s%s%s%s", before, quote, probe->source, quote);
 }
 
 /* Returns 0, or a negative errno with the line's error. */
-static int add_event(struct expansion *expansion, const struct probe *begin, const struct probe *end)
+static int add_event(struct expansion *expansion, const struct probe *begin,
+		     const struct probe *end)
 {
 	const char *const sources[] = { begin->source, end ? end->source : begin->source };
 	struct line *line = &expansion->line;
@@ -116,7 +120,8 @@ static int add_event(struct expansion *expansion, const struct probe *begin, con
 	int err;
 
 	if (unfit->unfit)
-		return cpt_refuse(&line->error, -EINVAL, source_word(line).text, "%s", unfit->unfit);
+		return cpt_refuse(&line->error, -EINVAL, source_word(line).text, "%s",
+				  unfit->unfit);
 	err = values_rewrite(expansion->names, line, sources);
 	if (err) {
 		free(line_finish(line));
@@ -147,7 +152,8 @@ static int find_probes(struct expansion *expansion)
 		if (expansion->probes[side].count == 1 || !(pair || request->name.text))
 			continue;
 		cpt_error_set(&expansion->line.error, request->source[side].text,
-			      "%zu functions match, and %s takes one", expansion->probes[side].count,
+			      "%zu functions match, and %s takes one",
+			      expansion->probes[side].count,
 			      pair ? "each side of a pair" : "name=");
 		return line_refuse(&expansion->line);
 	}
@@ -160,7 +166,8 @@ static void note_keys(struct plan *plan, const struct cpt_request *request)
 		struct cpt_span key = request->keys[i].text;
 
 		cpt_span_take(&key, "end.");
-		plan->has_user_stacks |= cpt_span_is(key, "ustack") || cpt_span_is(key, "task.ustack");
+		plan->has_user_stacks |= cpt_span_is(key, "ustack") ||
+					 cpt_span_is(key, "task.ustack");
 		key = request->keys[i].text;
 		plan->has_timestamps |= cpt_span_is(key, "timestamp") ||
 					cpt_span_is(key, "task.timestamp");

@@ -10,12 +10,12 @@
 struct rewrite_target {
 	const char *task;	/* such as "pid=7 on_exec" */
 	const char *cgroup, *cpus;
-	bool repeats;		/* leave out events that choose their own tasks: an earlier plan has them */
+	bool repeats;		/* an earlier plan has the events that choose their own tasks */
 };
 
 struct planned_command {
 	char *text;
-	char *match;		/* the function, if a glob matched it and it may be skipped; or NULL */
+	char *match;		/* what a glob matched, which may be skipped; or NULL */
 	size_t origin;		/* the position of the user's command */
 };
 

@@ -168,14 +168,16 @@ static bool render(struct buffer *text, const struct tep_print_arg *arg, struct 
 	if (arg->type == TEP_PRINT_SYMBOL && evaluate(arg->symbol.field, binding, &value))
 		return render_symbol(text, arg->symbol.symbols, value, mask);
 	if (is_choice(arg) && evaluate(arg->op.left, binding, &value))
-		return render(text, value ? arg->op.right->op.left : arg->op.right->op.right, binding);
+		return render(text, value ? arg->op.right->op.left : arg->op.right->op.right,
+			      binding);
 	return false;
 }
 
 /* Such as the "+" that follows the state of a preempted task. */
 static bool is_postfix(const struct tep_print_arg *arg, const struct tep_format_field *field)
 {
-	return arg && is_choice(arg) && depends_on_field(arg->op.left, field) && !table_in(arg, field);
+	return arg && is_choice(arg) && depends_on_field(arg->op.left, field) &&
+	       !table_in(arg, field);
 }
 
 char *field_value_name(const struct tep_format_field *field, uint64_t value)

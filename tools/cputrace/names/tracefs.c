@@ -92,7 +92,7 @@ int tracefs_match(struct strings *found, const char *glob)
 	if (!err)
 		return 0;
 	print_error("cannot read the list of tracepoints from tracefs: %s", strerror(-err));
-	print_cure("Run as root (sudo), or mount tracefs on /sys/kernel/tracing and allow reading it.");
+	print_cure("Run as root (sudo), or mount it on /sys/kernel/tracing, readable by you.");
 	return -1;
 }
 

@@ -54,10 +54,12 @@ static uint32_t find_own(const struct btf *btf, const char *name, int kind)
 {
 	const struct btf *base = btf__base_btf(btf);
 
-	for (uint32_t id = base ? btf__type_cnt(base) : 1, end = btf__type_cnt(btf); id < end; id++) {
+	for (uint32_t id = base ? btf__type_cnt(base) : 1, end = btf__type_cnt(btf); id < end;
+	     id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 
-		if (btf_kind(type) == kind && !strcmp(btf__name_by_offset(btf, type->name_off), name))
+		if (btf_kind(type) == kind &&
+		    !strcmp(btf__name_by_offset(btf, type->name_off), name))
 			return id;
 	}
 	return 0;
@@ -178,7 +180,8 @@ void prototype_describe(struct strings *lines, struct prototype prototype)
 
 void struct_describe(struct strings *lines, struct kernel_type outer)
 {
-	const struct btf_type *type = btf__type_by_id(outer.btf, btf__resolve_type(outer.btf, outer.id));
+	const struct btf_type *type = btf__type_by_id(outer.btf,
+						      btf__resolve_type(outer.btf, outer.id));
 
 	for (int i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
 		const struct btf_member *member = &btf_members(type)[i];
@@ -206,7 +209,8 @@ bool enum_value(struct kernel_type enumeration, const char *name, int64_t *value
 	const struct btf_type *type = btf__type_by_id(enumeration.btf, enumeration.id);
 
 	for (int i = 0; i < btf_vlen(type); i++) {
-		if (!strcmp(btf__name_by_offset(enumeration.btf, btf_enum(type)[i].name_off), name)) {
+		if (!strcmp(btf__name_by_offset(enumeration.btf, btf_enum(type)[i].name_off),
+			    name)) {
 			*value = btf_enum(type)[i].val;
 			return true;
 		}

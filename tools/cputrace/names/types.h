@@ -50,10 +50,17 @@ size_t expression_length(const char *text);
 
 struct translation {
 	char *fetch;		/* such as +8($arg1), to be freed */
-	char cast[8];		/* such as s32 or string */
+	const char *cast;	/* such as s32 or string; may be empty */
 	struct kernel_type enumeration;
 	bool is_device;
 };
+
+static inline bool translation_is_number(const struct translation *translation)
+{
+	const char *cast = translation->cast;
+
+	return (*cast == 'u' || *cast == 's') && cpt_is_digit(cast[1]);
+}
 
 enum expression_use {
 	EXPRESSION_AS_TYPED,	/* a char * is the text that it points to */

@@ -27,7 +27,8 @@ static struct prototype find_prototype(struct kernel_types *types, const char *s
 	    (name == source && bare_is_function))
 		return prototype_of_function(types, name);
 	prototype = prototype_of_tracepoint(types, name);
-	return prototype.type.btf || name != source ? prototype : prototype_of_function(types, name);
+	return prototype.type.btf || name != source ? prototype :
+						      prototype_of_function(types, name);
 }
 
 static struct prototype prototype_at(struct rewriter *rewriter, enum cpt_side side)
@@ -73,8 +74,8 @@ static enum cpt_side side_of(const struct cpt_spec *spec, struct cpt_span expres
 		CPT_END : CPT_BEGIN;
 }
 
-static char *splice_in(struct cpt_span typed, struct cpt_span expression, const struct cpt_spec *spec,
-		       const struct translation *translation)
+static char *splice_in(struct cpt_span typed, struct cpt_span expression,
+		       const struct cpt_spec *spec, const struct translation *translation)
 {
 	const char *after = expression.text + expression.len;
 	/* A suffix says how to show a pointer, so it gets no second say. */
@@ -108,11 +109,12 @@ static int translate(struct rewriter *rewriter, const struct cpt_spec *spec, enu
 	if (err)
 		return optional ? 0 : err;
 	/* A returned pointer stays a number, which a filter can compare with 0. */
-	if (!optional || cpt_is_digit(translation.cast[1]))
+	if (!optional || translation_is_number(&translation))
 		*sent = splice_in(line_typed(line, spec->text), expression, spec, &translation);
 	*meaning = (struct meaning){};
 	if (!spec->suffix && !spec->nr_derefs && spec->cast <= CPT_CAST_SIGNED)
-		*meaning = meaning_of_translation(&translation, rewriter->sources[side], expression);
+		*meaning = meaning_of_translation(&translation, rewriter->sources[side],
+						  expression);
 	free(translation.fetch);
 	return 0;
 }
@@ -127,9 +129,11 @@ static int rewrite_column(struct rewriter *rewriter, const struct cpt_spec *spec
 
 	if (!sent)
 		return err;
-	names->aliases = xreallocarray(names->aliases, names->nr_aliases + 1, sizeof(*names->aliases));
+	names->aliases = xreallocarray(names->aliases, names->nr_aliases + 1,
+				       sizeof(*names->aliases));
 	names->aliases[names->nr_aliases++] = (struct alias){
-		.probe = xstrdup(strstr(sent, "$current") ? "" : probe_name(rewriter->sources[side])),
+		.probe = xstrdup(strstr(sent, "$current") ? "" :
+							    probe_name(rewriter->sources[side])),
 		.sent = xstrdup(sent),
 		.typed = line_unquoted(rewriter->line, spec->text),
 		.meaning = meaning,
@@ -156,7 +160,11 @@ static int rewrite_match(struct rewriter *rewriter)
 		changed |= !!sent;
 		if (!sent)
 			sent = line_unquoted(rewriter->line, spec->text);
-		buffer_printf(&word, "%s%s", !i ? "match=" : i == request->nr_match ? ".." : ",", sent);
+		buffer_printf(&word, "%s%s",
+			      !i		     ? "match=" :
+			      i == request->nr_match ? ".." :
+						       ",",
+			      sent);
 		free(sent);
 	}
 	if (changed && !err)

@@ -121,7 +121,8 @@ static int open_counter(const struct stat_event *event, const struct place *plac
 		.exclude_hv = event->exclude_user || event->exclude_kernel,
 	};
 	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (event->cgroup ? PERF_FLAG_PID_CGROUP : 0);
-	int fd = syscall(SYS_perf_event_open, &attr, place->target, place->cpu, place->leader, flags);
+	int fd = syscall(SYS_perf_event_open, &attr, place->target, place->cpu, place->leader,
+			 flags);
 
 	return fd < 0 ? -errno : fd;
 }
@@ -169,7 +170,6 @@ static int check_opened(const struct stat_run *run, struct stat_event *event,
 	case 0:
 		return 0;
 	case EINVAL:
-	case ENOSYS:
 	case ENOENT:
 	case EOPNOTSUPP:
 	case ENXIO:
@@ -268,7 +268,8 @@ int counters_read(struct stat_event *event)
 		struct reading part = {};
 
 		/* A pinned event that lost its counter reads as nothing, and is not counted. */
-		if (event->counters[i].fd >= 0 && read(event->counters[i].fd, &part, sizeof(part)) < 0)
+		if (event->counters[i].fd >= 0 &&
+		    read(event->counters[i].fd, &part, sizeof(part)) < 0)
 			return fail("cannot read %s: %s", event->name, strerror(errno));
 		total->value += part.value;
 		total->enabled_ns += part.enabled_ns;

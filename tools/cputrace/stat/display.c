@@ -37,7 +37,8 @@ static void average_add(struct average *average, double value)
 /* The standard error of the mean. */
 static double average_error(const struct average *average)
 {
-	return average->count < 2 ? 0 : sqrt(average->squares / (average->count - 1) / average->count);
+	return average->count < 2 ? 0 :
+				    sqrt(average->squares / (average->count - 1) / average->count);
 }
 
 static double average_noise(const struct average *average)
@@ -86,7 +87,8 @@ static double value_beside(const struct stat_run *run, const struct stat_event *
 	for (size_t i = 0; i < run->events.count; i++) {
 		const struct stat_event *event = &run->events.items[i];
 
-		if (is_event(event, type, config) && !strcmp(event->cgroup ?: "", like->cgroup ?: "") &&
+		if (is_event(event, type, config) &&
+		    !strcmp(event->cgroup ?: "", like->cgroup ?: "") &&
 		    (is_clock(event) || (event->exclude_user == like->exclude_user &&
 					 event->exclude_kernel == like->exclude_kernel)))
 			return event->cells[cell].value.mean;
@@ -176,7 +178,8 @@ static int decimals_of(const struct line *line)
 
 static double percent_running(const struct line *line)
 {
-	return line->running_ns < line->enabled_ns ? 100.0 * line->running_ns / line->enabled_ns : 100;
+	return line->running_ns < line->enabled_ns ? 100.0 * line->running_ns / line->enabled_ns :
+						     100;
 }
 
 static void print_text(const struct stat_display *display, const struct line *line)
@@ -230,7 +233,8 @@ static void print_separated(const struct stat_display *display, const struct lin
 	if (display->repeated)
 		fprintf(out, "%s%.2f%%", sep, line->noise);
 	fprintf(out, "%s%" PRIu64 "%s%.2f", sep, line->running_ns, sep, percent_running(line));
-	fprintf(out, "%s%.*s%s%s\n", sep, (int)strcspn(metric, " %"), metric, sep, line->metric.unit);
+	fprintf(out, "%s%.*s%s%s\n", sep, (int)strcspn(metric, " %"), metric, sep,
+		line->metric.unit);
 }
 
 static void print_json(const struct stat_display *display, const struct line *line)
@@ -322,7 +326,8 @@ void display_interval(struct stat_display *display, struct stat_run *run, uint64
 {
 	char time[32];
 
-	snprintf(time, sizeof(time), "%llu.%09llu", time_ns / NS_PER_SECOND, time_ns % NS_PER_SECOND);
+	snprintf(time, sizeof(time), "%llu.%09llu", time_ns / NS_PER_SECOND,
+		 time_ns % NS_PER_SECOND);
 	if (is_text(display) && display->intervals % INTERVALS_PER_HEADING == 0)
 		fprintf(display->stream, "#%15s%s %18s unit events\n", "time",
 			run->per_cpu ? " CPU   " : "", "counts");

@@ -73,7 +73,7 @@ static int add_one(struct stat_events *events, const char *typed, const char *gr
 		err = add_tracepoints(events, name, modifiers);
 	} else {
 		err = fail("'%s' is not an event", typed);
-		print_cure("Tracepoints are written SYSTEM:NAME. 'cputrace list' shows the events.");
+		print_cure("Write a tracepoint as SYSTEM:NAME; 'cputrace list' shows the events.");
 	}
 	free(modifiers);
 	free(name);

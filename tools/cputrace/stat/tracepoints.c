@@ -100,7 +100,8 @@ static void take_weights(const struct stat_run *run, struct stat_event *event,
 		struct reading *reading = &event->cells[0].now;
 
 		if (run->per_cpu)
-			reading = row->keys ? reading_of_cpu(run, event, row->keys[0].number) : NULL;
+			reading = row->keys ? reading_of_cpu(run, event, row->keys[0].number) :
+					      NULL;
 		if (reading)
 			reading->value += row->values[0].sum;
 	}
