@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "event.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "model/memory.h"
+
+#define NO_ID		(-1)
+#define BEFORE_TIME	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
+
+/* Positions among the bit-fields of perf_event_attr. */
+enum attr_flag {
+	FLAG_EXCLUDE_USER = 4,
+	FLAG_EXCLUDE_KERNEL = 5,
+	FLAG_FREQ = 10,
+	FLAG_SAMPLE_ID_ALL = 18,
+};
+
+static const char *const hardware_names[] = {
+	"cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses",
+	"bus-cycles", "stalled-cycles-frontend", "stalled-cycles-backend", "ref-cycles",
+};
+
+static const char *const software_names[] = {
+	"cpu-clock", "task-clock", "page-faults", "context-switches", "cpu-migrations",
+	"minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy",
+	"bpf-output", "cgroup-switches",
+};
+
+/* Stands in for the name that perf writes only when it ends in good order. */
+static char *name_from_attr(const struct perf_event *event)
+{
+	if (event->type == PERF_TYPE_HARDWARE &&
+	    event->config < sizeof(hardware_names) / sizeof(*hardware_names))
+		return xstrdup(hardware_names[event->config]);
+	if (event->type == PERF_TYPE_SOFTWARE &&
+	    event->config < sizeof(software_names) / sizeof(*software_names))
+		return xstrdup(software_names[event->config]);
+	if (event->type == PERF_TYPE_TRACEPOINT)
+		return xasprintf("tracepoint:id%" PRIu64, event->config);
+	return xasprintf("pmu%" PRIu32 ":r%" PRIx64, event->type, event->config);
+}
+
+/* Big-endian compilers fill each byte with bit-fields from the top. */
+static bool attr_flag(const uint8_t *attr, enum attr_flag flag, bool swap)
+{
+	const uint8_t *flags = attr + offsetof(struct perf_event_attr, read_format) + 8;
+	bool big_endian = (BYTE_ORDER == BIG_ENDIAN) != swap;
+
+	return flags[flag / 8] >> (big_endian ? 7 - flag % 8 : flag % 8) & 1;
+}
+
+static int bytes_of(uint64_t sample_type, uint64_t fields)
+{
+	return __builtin_popcountll(sample_type & fields) * sizeof(uint64_t);
+}
+
+static void decode_attr(struct perf_event *event, const uint8_t *attr, bool swap)
+{
+#define ATTR_U64(member) load_u64(attr + offsetof(struct perf_event_attr, member), swap)
+	event->type = load_u32(attr, swap);
+	event->config = ATTR_U64(config);
+	event->rate = ATTR_U64(sample_period);
+	event->sample_type = ATTR_U64(sample_type);
+	event->read_format = ATTR_U64(read_format);
+	event->branch_sample_type = ATTR_U64(branch_sample_type);
+	event->regs_user = ATTR_U64(sample_regs_user);
+	event->regs_intr = ATTR_U64(sample_regs_intr);
+#undef ATTR_U64
+	if (event->sample_type & PERF_SAMPLE_TIME)
+		event->time_at = RECORD_HEADER_SIZE + bytes_of(event->sample_type, BEFORE_TIME);
+	event->freq = attr_flag(attr, FLAG_FREQ, swap);
+	event->sample_id_all = attr_flag(attr, FLAG_SAMPLE_ID_ALL, swap);
+	event->exclude_user = attr_flag(attr, FLAG_EXCLUDE_USER, swap);
+	event->exclude_kernel = attr_flag(attr, FLAG_EXCLUDE_KERNEL, swap);
+}
+
+bool perf_events_add(struct perf_events *events, struct cursor *attr)
+{
+	uint8_t known[sizeof(struct perf_event_attr)] = { 0 };
+	struct perf_event *event;
+	const uint8_t *bytes;
+	uint32_t size;
+
+	if (attr->left < PERF_ATTR_SIZE_VER0)
+		return false;
+	size = load_u32(attr->at + offsetof(struct perf_event_attr, size), attr->swap);
+	if (!size)
+		size = PERF_ATTR_SIZE_VER0;
+	bytes = cursor_take(attr, size, 1);
+	if (!bytes || size < PERF_ATTR_SIZE_VER0)
+		return false;
+	memcpy(known, bytes, size < sizeof(known) ? size : sizeof(known));
+
+	events->list = must_grow(events->list, events->count, sizeof(*events->list));
+	event = &events->list[events->count];
+	event->index = events->count++;
+	event->attr_size = size;
+	decode_attr(event, known, attr->swap);
+	event->name = name_from_attr(event);
+	return true;
+}
+
+void perf_events_add_ids(struct perf_events *events, struct cursor ids)
+{
+	while (ids.left >= sizeof(uint64_t)) {
+		events->ids = must_grow(events->ids, events->nr_ids, sizeof(*events->ids));
+		events->ids[events->nr_ids++] =
+			(struct perf_id){ .id = cursor_u64(&ids), .event = events->count - 1 };
+	}
+}
+
+void perf_event_rename(struct perf_event *event, const char *name)
+{
+	if (!*name)
+		return;
+	free(event->name);
+	event->name = xstrdup(name);
+	event->named = true;
+}
+
+static int id_in_sample(uint64_t type)
+{
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		return 0;
+	if (!(type & PERF_SAMPLE_ID))
+		return NO_ID;
+	return bytes_of(type, PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			      PERF_SAMPLE_ADDR);
+}
+
+static int id_in_trailer(uint64_t type)
+{
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		return sizeof(uint64_t);
+	if (!(type & PERF_SAMPLE_ID))
+		return NO_ID;
+	return bytes_of(type, PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	const struct perf_id *a = left, *b = right;
+
+	return (a->id > b->id) - (a->id < b->id);
+}
+
+bool perf_events_seal(struct perf_events *events)
+{
+	const struct perf_event *first = &events->list[0];
+
+	if (events->nr_ids)
+		qsort(events->ids, events->nr_ids, sizeof(*events->ids), compare_ids);
+	events->id_in_sample = id_in_sample(first->sample_type);
+	events->id_in_trailer = first->sample_id_all ? id_in_trailer(first->sample_type) : NO_ID;
+	for (size_t i = 1; i < events->count; i++) {
+		if (events->id_in_sample == NO_ID ||
+		    events->id_in_sample != id_in_sample(events->list[i].sample_type))
+			return false;
+	}
+	return true;
+}
+
+void perf_events_release(struct perf_events *events)
+{
+	for (size_t i = 0; i < events->count; i++)
+		free(events->list[i].name);
+	free(events->list);
+	free(events->ids);
+	*events = (struct perf_events){ 0 };
+}
+
+const struct perf_id *perf_events_find_id(const struct perf_events *events, uint64_t id)
+{
+	const struct perf_id wanted = { .id = id };
+
+	if (!events->nr_ids)
+		return NULL;
+	/* The kernel counts ids up, so they are most often one unbroken run. */
+	if (id - events->ids[0].id < events->nr_ids && events->ids[id - events->ids[0].id].id == id)
+		return &events->ids[id - events->ids[0].id];
+	return bsearch(&wanted, events->ids, events->nr_ids, sizeof(wanted), compare_ids);
+}
+
+const struct perf_event *perf_events_owner(const struct perf_events *events,
+					   const struct perf_record *record)
+{
+	const struct perf_id *found;
+	int position;
+	uint64_t id;
+
+	if (events->count == 1)
+		return events->list;
+	if (record->type != PERF_RECORD_SAMPLE && events->id_in_trailer == NO_ID)
+		return events->list;
+	if (record->type == PERF_RECORD_SAMPLE)
+		position = RECORD_HEADER_SIZE + events->id_in_sample;
+	else
+		position = record->size - events->id_in_trailer;
+	if (position < RECORD_HEADER_SIZE || position + sizeof(id) > record->size)
+		return NULL;
+
+	id = load_u64(record->bytes + position, record->swap);
+	/* Records that perf makes up for what existed before it started have no id. */
+	if (!id)
+		return events->list;
+	found = perf_events_find_id(events, id);
+	return found ? &events->list[found->event] : NULL;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What one run of `perf record` left: a file, a directory of files, or a pipe. */
+#ifndef CPUTRACE_PERFDATA_RECORDING_H
+#define CPUTRACE_PERFDATA_RECORDING_H
+
+#include <time.h>
+
+#include "header.h"
+
+struct perf_recording {
+	const char *name;		/* for messages */
+	struct perf_header header;
+	struct perf_stream *streams;	/* the first is the file that has the header */
+	size_t nr_streams;
+	char *kallsyms;			/* the copy that `perf record --kcore` makes, or NULL */
+	time_t modified;
+};
+
+/*
+ * @path is borrowed; "-" is standard input. What cannot be mapped, a pipe above
+ * all, is first copied to an unnamed temporary file. Returns 0, or -1 after a
+ * message. Either way @recording has to be closed.
+ */
+int perf_recording_open(struct perf_recording *recording, const char *path);
+void perf_recording_close(struct perf_recording *recording);
+
+#endif

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "elf_file.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util.h"
+
+static const uint64_t page_sizes[] = { 4 << 10, 16 << 10, 64 << 10 };
+
+int open_regular(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return -1;
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+static void find_build_id(struct elf_file *file)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Phdr segment;
+	Elf_Data *notes;
+
+	while ((section = elf_nextscn(file->elf, section))) {
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_NOTE)
+			continue;
+		notes = elf_getdata(section, NULL);
+		if (notes && build_id_from_notes(&file->build_id, notes->d_buf, notes->d_size))
+			return;
+	}
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type != PT_NOTE)
+			continue;
+		notes = elf_getdata_rawchunk(file->elf, segment.p_offset, segment.p_filesz,
+					     ELF_T_NHDR);
+		if (notes && build_id_from_notes(&file->build_id, notes->d_buf, notes->d_size))
+			return;
+	}
+}
+
+static bool finish_opening(struct elf_file *file)
+{
+	if (elf_kind(file->elf) != ELF_K_ELF) {
+		elf_file_close(file);
+		return false;
+	}
+	find_build_id(file);
+	return true;
+}
+
+bool elf_file_adopt(struct elf_file *file, int fd)
+{
+	struct stat status;
+
+	*file = (struct elf_file){ .fd = fd };
+	if (fd < 0)
+		return false;
+	if (!fstat(fd, &status))
+		file->modified = status.st_mtime;
+	elf_version(EV_CURRENT);
+	/* Not mapped: a linker may cut the file short under us. */
+	file->elf = elf_begin(fd, ELF_C_READ, NULL);
+	return finish_opening(file);
+}
+
+bool elf_file_open(struct elf_file *file, const char *path)
+{
+	return elf_file_adopt(file, open_regular(path));
+}
+
+bool elf_file_open_vdso(struct elf_file *file)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	size_t size;
+
+	*file = (struct elf_file){ .fd = -1 };
+	if (!header || header->e_ident[EI_CLASS] != ELFCLASS64)
+		return false;
+	size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	file->copy = memcpy(xmalloc(size), header, size);
+	elf_version(EV_CURRENT);
+	file->elf = elf_memory(file->copy, size);
+	return finish_opening(file);
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	elf_end(file->elf);
+	if (file->fd >= 0)
+		close(file->fd);
+	free(file->copy);
+	*file = (struct elf_file){ .fd = -1 };
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+	size_t names;
+
+	if (elf_getshdrstrndx(file->elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(file->elf, section))) {
+		if (gelf_getshdr(section, header) &&
+		    !strcmp(elf_strptr(file->elf, names, header->sh_name) ?: "", name))
+			return section;
+	}
+	return NULL;
+}
+
+bool elf_file_code_spans(const struct elf_file *file, uint64_t start, uint64_t end)
+{
+	uint64_t first = UINT64_MAX, last = 0;
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
+			continue;
+		if (segment.p_offset < first)
+			first = segment.p_offset;
+		if (segment.p_offset + segment.p_filesz > last)
+			last = segment.p_offset + segment.p_filesz;
+	}
+	/* Loaders reserve room for the whole file with the rights of its first segment. */
+	if (!start)
+		return end >= last;
+	for (size_t i = 0; i < ARRAY_SIZE(page_sizes); i++) {
+		uint64_t mask = page_sizes[i] - 1;
+
+		if (start == (first & ~mask) && end == ((last + mask) & ~mask))
+			return true;
+	}
+	return false;
+}
+
+static uint32_t flags_of(const GElf_Sym *symbol)
+{
+	uint32_t flags = symbol->st_size ? 0 : SYMBOL_UNSIZED;
+
+	if (GELF_ST_BIND(symbol->st_info) == STB_GLOBAL)
+		flags |= SYMBOL_GLOBAL;
+	if (GELF_ST_BIND(symbol->st_info) == STB_WEAK)
+		flags |= SYMBOL_WEAK;
+	if (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC)
+		flags |= SYMBOL_INDIRECT;
+	if (GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE)
+		flags |= SYMBOL_STUB;
+	return flags;
+}
+
+static void add_symbol(const struct elf_file *file, struct symbol_table *table,
+		       const GElf_Sym *symbol, const char *name, bool thumb)
+{
+	int type = GELF_ST_TYPE(symbol->st_info);
+	uint64_t start = symbol->st_value & ~(uint64_t)thumb;
+	GElf_Shdr home;
+
+	if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE)
+		return;
+	/* Arm marks where code and data alternate with $x, $d and the like. */
+	if (!name || !*name || *name == '$')
+		return;
+	if (!gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &home) ||
+	    !(home.sh_flags & SHF_EXECINSTR))
+		return;
+	symbol_table_add(table, xstrdup(name), start,
+			 symbol->st_size ? start + symbol->st_size : home.sh_addr + home.sh_size,
+			 flags_of(symbol));
+}
+
+void elf_file_read_symbols(const struct elf_file *file, struct symbol_table *table)
+{
+	Elf_Scn *section = NULL;
+	GElf_Ehdr elf_header;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	if (!gelf_getehdr(file->elf, &elf_header))
+		return;
+	while ((section = elf_nextscn(file->elf, section))) {
+		Elf_Data *data;
+
+		if (!gelf_getshdr(section, &header) ||
+		    (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+			continue;
+		data = elf_getdata(section, NULL);
+		for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+			add_symbol(file, table, &symbol,
+				   elf_strptr(file->elf, header.sh_link, symbol.st_name),
+				   elf_header.e_machine == EM_ARM);
+	}
+}
+
+/* Fills @slots with a one-byte "symbol" at each slot of the GOT that a name is bound to. */
+static void read_bindings(const struct elf_file *file, const char *name, struct symbol_table *slots)
+{
+	GElf_Shdr header, symbols_header;
+	Elf_Scn *section = elf_file_section(file, name, &header);
+	Elf_Scn *symbols = section ? elf_getscn(file->elf, header.sh_link) : NULL;
+	GElf_Rela relocation;
+	GElf_Sym symbol;
+
+	if (!gelf_getshdr(symbols, &symbols_header))
+		return;
+	for (int i = 0; gelf_getrela(elf_getdata(section, NULL), i, &relocation); i++) {
+		uint64_t type = GELF_R_TYPE(relocation.r_info);
+		const char *target;
+
+		if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT) ||
+		    !gelf_getsym(elf_getdata(symbols, NULL), GELF_R_SYM(relocation.r_info),
+				 &symbol))
+			continue;
+		target = elf_strptr(file->elf, symbols_header.sh_link, symbol.st_name);
+		if (target && *target)
+			symbol_table_add(slots, xstrdup(target), relocation.r_offset,
+					 relocation.r_offset + 1, 0);
+	}
+}
+
+/* Stubs are not always in the order of their relocations, so each one's jump is decoded. */
+static void read_stub_section(const struct elf_file *file, const char *name,
+			      const struct symbol_table *slots, struct symbol_table *table)
+{
+	static const uint8_t jump_via_slot[] = { 0xff, 0x25 };
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, name, &header);
+	Elf_Data *code = section ? elf_getdata(section, NULL) : NULL;
+	size_t size;
+
+	if (!code || !code->d_buf)
+		return;
+	size = header.sh_entsize == 8 ? 8 : 16;
+	for (size_t at = 0; at + size <= code->d_size; at += size) {
+		const uint8_t *stub = (const uint8_t *)code->d_buf + at, *jump;
+		uint64_t address = header.sh_addr + at;
+		const struct symbol *slot;
+		int32_t distance;
+
+		jump = memmem(stub, size - sizeof(distance), jump_via_slot, sizeof(jump_via_slot));
+		if (!jump)
+			continue;
+		jump += sizeof(jump_via_slot);
+		memcpy(&distance, jump, sizeof(distance));
+		jump += sizeof(distance);
+		slot = symbol_table_find(slots, address + (jump - stub) + distance);
+		if (slot)
+			symbol_table_add(table, xasprintf("%s@plt", slot->name), address,
+					 address + size, SYMBOL_STUB);
+	}
+}
+
+void elf_file_read_stubs(const struct elf_file *file, struct symbol_table *table)
+{
+	struct symbol_table slots = { 0 };
+	GElf_Ehdr header;
+
+	if (!gelf_getehdr(file->elf, &header) || header.e_machine != EM_X86_64)
+		return;
+	read_bindings(file, ".rela.plt", &slots);
+	read_bindings(file, ".rela.dyn", &slots);
+	symbol_table_seal(&slots, ALIAS_FIRST, NULL);
+	read_stub_section(file, ".plt", &slots, table);
+	read_stub_section(file, ".plt.sec", &slots, table);
+	read_stub_section(file, ".plt.got", &slots, table);
+	symbol_table_release(&slots);
+}
+
+static bool move_to_offset(const struct elf_file *file, struct symbol *symbol)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type != PT_LOAD ||
+		    symbol->start - segment.p_vaddr >= segment.p_filesz)
+			continue;
+		symbol->start += segment.p_offset - segment.p_vaddr;
+		symbol->end += segment.p_offset - segment.p_vaddr;
+		return true;
+	}
+	return false;
+}
+
+void elf_file_to_offsets(const struct elf_file *file, struct symbol_table *table)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < table->count; i++) {
+		if (move_to_offset(file, &table->symbols[i]))
+			table->symbols[kept++] = table->symbols[i];
+		else
+			free(table->symbols[i].name);
+	}
+	table->count = kept;
+}

@@ -1,0 +1,382 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/memory.h"
+#include "util.h"
+
+#define FOREVER UINT64_MAX
+
+struct mapping {
+	uint64_t start, end, offset;
+	uint64_t since;
+	uint64_t reach;		/* the highest end among this one and those that start lower */
+	size_t order;
+	struct image *image;
+};
+
+/*
+ * The kernel does not report unmapping, so mappings only pile up, and the latest
+ * one that holds an address wins. A fork copies nothing: the child looks in its
+ * parent as of the time of its birth. So does the space that an exec makes, as
+ * the user stack of a task in execve() still belongs to the old program.
+ */
+struct space {
+	struct mapping *mappings;	/* by start, once replayed */
+	size_t nr_mappings;
+	const struct space *parent;
+	uint64_t born;
+	struct space *next;
+};
+
+struct task {
+	int32_t tid;
+	struct task_state *states;	/* by time; never empty */
+	size_t nr_states;
+};
+
+struct note {
+	uint64_t time;
+	size_t order;
+	enum change_kind kind;
+	int32_t pid, tid;
+	union {
+		const char *comm;
+		struct {
+			int32_t parent_pid, parent_tid;
+			bool existed;
+		};
+		struct {
+			uint64_t start, size, offset;
+			struct image *image;
+		};
+	};
+};
+
+void history_init(struct history *history)
+{
+	*history = (struct history){ 0 };
+	images_init(&history->images);
+}
+
+static void free_task(void *item)
+{
+	struct task *task = item;
+
+	free(task->states);
+	free(task);
+}
+
+static void forget_replay(struct history *history)
+{
+	hash_index_clear(&history->tasks, free_task);
+	while (history->spaces) {
+		struct space *space = history->spaces;
+
+		history->spaces = space->next;
+		free(space->mappings);
+		free(space);
+	}
+}
+
+void history_release(struct history *history)
+{
+	forget_replay(history);
+	free(history->notes);
+	hash_index_clear(&history->comms, free);
+	images_release(&history->images);
+}
+
+static bool same_text(const void *item, const void *wanted)
+{
+	return !strcmp(item, wanted);
+}
+
+static const char *intern_comm(struct history *history, const char *comm)
+{
+	uint64_t hash = hash_text(0, comm);
+	char *known = hash_index_find(&history->comms, hash, same_text, comm);
+
+	if (!known) {
+		known = xstrdup(comm);
+		hash_index_add(&history->comms, hash, known);
+	}
+	return known;
+}
+
+struct image *history_note(struct history *history, const struct change *change)
+{
+	struct note note = {
+		.time = change->time, .order = history->nr_notes, .kind = change->kind,
+		.pid = change->pid, .tid = change->tid,
+	};
+	struct image *image = NULL;
+
+	if (change->kind == CHANGE_FORK || change->kind == CHANGE_EXIT) {
+		note.parent_pid = change->parent_pid;
+		note.parent_tid = change->parent_tid;
+		note.existed = change->existed;
+	} else if (change->kind == CHANGE_EXEC || change->kind == CHANGE_COMM) {
+		note.comm = intern_comm(history, change->name);
+	} else {
+		image = images_add(&history->images, change);
+		if (!image)
+			return NULL;
+		note.image = image;
+		note.start = change->start;
+		note.size = change->size;
+		note.offset = image_takes_offsets(image) ? change->offset : change->start;
+	}
+	history->notes = must_grow(history->notes, history->nr_notes, sizeof(note));
+	history->notes[history->nr_notes++] = note;
+	return image;
+}
+
+/* Replaying */
+
+static bool has_tid(const void *item, const void *tid)
+{
+	return ((const struct task *)item)->tid == *(const int32_t *)tid;
+}
+
+static struct task *find_task(const struct history *history, int32_t tid)
+{
+	return hash_index_find(&history->tasks, hash_number(0, tid), has_tid, &tid);
+}
+
+static struct task_state current_state(const struct history *history, int32_t tid)
+{
+	const struct task *task = find_task(history, tid);
+
+	return task ? task->states[task->nr_states - 1] : (struct task_state){ .pid = tid };
+}
+
+/* The first state of a task also stands for the time before it. */
+static void set_state(struct history *history, int32_t tid, uint64_t time, struct task_state state)
+{
+	struct task *task = find_task(history, tid);
+
+	if (!task) {
+		task = xcalloc(1, sizeof(*task));
+		task->tid = tid;
+		hash_index_add(&history->tasks, hash_number(0, tid), task);
+		time = 0;
+	} else if (task->states[task->nr_states - 1].span.from == time) {
+		task->nr_states--;
+	} else {
+		task->states[task->nr_states - 1].span.until = time;
+	}
+	state.span = (struct time_span){ time, FOREVER };
+	task->states = must_grow(task->states, task->nr_states, sizeof(state));
+	task->states[task->nr_states++] = state;
+}
+
+static struct space *new_space(struct history *history, const struct space *parent, uint64_t born)
+{
+	struct space *space = xmalloc(sizeof(*space));
+
+	*space = (struct space){ .parent = parent, .born = born, .next = history->spaces };
+	history->spaces = space;
+	return space;
+}
+
+static void replay_fork(struct history *history, const struct note *note)
+{
+	struct task_state parent = current_state(history, note->parent_pid);
+	struct task_state child = {
+		.comm = current_state(history, note->parent_tid).comm,
+		.born = note->existed ? 0 : note->time,
+		.pid = note->pid,
+		.parent_pid = note->pid == note->parent_pid ? parent.parent_pid : note->parent_pid,
+	};
+
+	if (note->pid == note->tid)
+		child.space = new_space(history, note->existed ? NULL : parent.space, note->time);
+	set_state(history, note->tid, note->time, child);
+}
+
+static void replay_exit(struct history *history, const struct note *note)
+{
+	struct task_state state = current_state(history, note->tid);
+
+	state.exited = true;
+	set_state(history, note->tid, note->time, state);
+}
+
+static void replay_comm(struct history *history, const struct note *note)
+{
+	struct task_state state = current_state(history, note->tid);
+
+	state.comm = note->comm;
+	state.pid = note->pid;
+	/* A thread that execs takes the id of its leader, which has just exited. */
+	state.exited = false;
+	if (note->kind == CHANGE_EXEC)
+		state.space = new_space(history, state.space, note->time);
+	set_state(history, note->tid, note->time, state);
+}
+
+static struct space *space_to_map_in(struct history *history, const struct note *note)
+{
+	struct task_state state;
+
+	if (note->kind != CHANGE_MAP)
+		return history->kernel;
+	state = current_state(history, note->pid);
+	if (!state.space) {
+		state.space = new_space(history, NULL, note->time);
+		set_state(history, note->pid, note->time, state);
+	}
+	return state.space;
+}
+
+static void replay_map(struct history *history, const struct note *note)
+{
+	struct space *space = space_to_map_in(history, note);
+	uint64_t end = note->start + note->size;
+
+	/* Perf writes an empty mapping when the kernel hides its addresses. */
+	if (end < note->start || (!end && note->kind == CHANGE_KERNEL_MAP))
+		end = UINT64_MAX;
+	space->mappings = must_grow(space->mappings, space->nr_mappings, sizeof(*space->mappings));
+	space->mappings[space->nr_mappings++] = (struct mapping){
+		.start = note->start, .end = end, .offset = note->offset, .since = note->time,
+		.order = note - history->notes, .image = note->image,
+	};
+}
+
+static int compare_notes(const void *left, const void *right)
+{
+	const struct note *a = left, *b = right;
+
+	if (a->time != b->time)
+		return a->time < b->time ? -1 : 1;
+	return (a->order > b->order) - (a->order < b->order);
+}
+
+static int compare_mappings(const void *left, const void *right)
+{
+	const struct mapping *a = left, *b = right;
+
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+static void index_space(struct space *space)
+{
+	uint64_t reach = 0;
+
+	if (!space->nr_mappings)
+		return;
+	qsort(space->mappings, space->nr_mappings, sizeof(*space->mappings), compare_mappings);
+	for (size_t i = 0; i < space->nr_mappings; i++) {
+		if (space->mappings[i].end > reach)
+			reach = space->mappings[i].end;
+		space->mappings[i].reach = reach;
+	}
+}
+
+void history_replay(struct history *history)
+{
+	forget_replay(history);
+	history->kernel = new_space(history, NULL, 0);
+	if (!history->nr_notes)
+		return;
+	qsort(history->notes, history->nr_notes, sizeof(*history->notes), compare_notes);
+	for (size_t i = 0; i < history->nr_notes; i++) {
+		const struct note *note = &history->notes[i];
+
+		if (note->kind == CHANGE_FORK)
+			replay_fork(history, note);
+		else if (note->kind == CHANGE_EXIT)
+			replay_exit(history, note);
+		else if (note->kind == CHANGE_EXEC || note->kind == CHANGE_COMM)
+			replay_comm(history, note);
+		else
+			replay_map(history, note);
+	}
+	for (struct space *space = history->spaces; space; space = space->next)
+		index_space(space);
+}
+
+/* Looking up */
+
+const struct task_state *history_task(const struct history *history, int32_t tid, uint64_t time)
+{
+	const struct task *task = find_task(history, tid);
+	size_t low = 1, high;
+
+	if (!task)
+		return NULL;
+	for (high = task->nr_states; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (task->states[middle].span.from <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return &task->states[low - 1];
+}
+
+const struct task_state *history_task_called(const struct history *history, int32_t tid,
+					     const char *comm)
+{
+	const struct task *task = find_task(history, tid);
+
+	if (!task)
+		return NULL;
+	for (size_t i = task->nr_states; comm && i--;) {
+		if (task->states[i].comm && !strcmp(task->states[i].comm, comm))
+			return &task->states[i];
+	}
+	return &task->states[task->nr_states - 1];
+}
+
+/* Lowers *until to the time when a later mapping takes the address over. */
+static const struct mapping *find_mapping(const struct space *space, uint64_t address,
+					  uint64_t time, uint64_t *until)
+{
+	const struct mapping *best = NULL;
+	size_t low = 0, high = space->nr_mappings;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (space->mappings[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (low-- && space->mappings[low].reach > address) {
+		const struct mapping *mapping = &space->mappings[low];
+
+		if (address >= mapping->end)
+			continue;
+		if (mapping->since > time)
+			*until = mapping->since < *until ? mapping->since : *until;
+		else if (!best || mapping->order > best->order)
+			best = mapping;
+	}
+	return best;
+}
+
+const struct symbol *space_symbol(const struct space *space, uint64_t address, uint64_t time,
+				  struct time_span *span)
+{
+	const struct mapping *mapping;
+	uint64_t ignored = FOREVER;
+
+	*span = (struct time_span){ 0, FOREVER };
+	if (!space)
+		return &unmapped_symbol;
+	mapping = find_mapping(space, address, time, &span->until);
+	if (mapping)
+		span->from = mapping->since;
+	for (; !mapping && space->parent; space = space->parent)
+		mapping = find_mapping(space->parent, address, space->born, &ignored);
+	if (!mapping)
+		return &unmapped_symbol;
+	return image_symbol(mapping->image, address - mapping->start + mapping->offset);
+}

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "image.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "load.h"
+#include "util.h"
+
+#define KERNEL_NAME	"[kernel.kallsyms]"
+#define DELETED		" (deleted)"
+
+struct known_id {
+	struct build_id id;
+	char path[];
+};
+
+static struct image no_image = { .kind = IMAGE_NONE, .name = "[unknown]" };
+
+struct symbol unmapped_symbol = { .name = "[unknown]", .image = &no_image };
+
+void images_init(struct images *images)
+{
+	*images = (struct images){ .kernel_alias = ALIAS_FIRST };
+	pthread_mutex_init(&images->lock, NULL);
+}
+
+static void free_unnamed(void *item)
+{
+	struct symbol *symbol = item;
+
+	free(symbol->name);
+	free(symbol);
+}
+
+static void unload(struct image *image)
+{
+	symbol_table_release(&image->table);
+	hash_index_clear(&image->unnamed, free_unnamed);
+	image->loaded = false;
+}
+
+static void free_image(void *item)
+{
+	struct image *image = item;
+
+	unload(image);
+	if (image->fd >= 0)
+		close(image->fd);
+	free(image->path);
+	free(image->name);
+	free(image);
+}
+
+void images_release(struct images *images)
+{
+	hash_index_clear(&images->index, free_image);
+	hash_index_clear(&images->known_ids, free);
+	kallsyms_release(&images->kallsyms);
+	pthread_mutex_destroy(&images->lock);
+}
+
+void images_forget_jit(struct images *images)
+{
+	for (size_t i = 0; i < images->index.nr_slots; i++) {
+		struct image *image = images->index.slots[i].item;
+
+		if (image && image->kind == IMAGE_JIT)
+			unload(image);
+	}
+}
+
+static bool id_is_for(const void *item, const void *path)
+{
+	return !strcmp(((const struct known_id *)item)->path, path);
+}
+
+static const struct known_id *find_id(const struct images *images, const char *path)
+{
+	return hash_index_find(&images->known_ids, hash_text(0, path), id_is_for, path);
+}
+
+void images_know_id(struct images *images, const char *path, const struct build_id *id)
+{
+	size_t size = strlen(path) + 1;
+	struct known_id *known;
+
+	if (find_id(images, path))
+		return;
+	known = xmalloc(sizeof(*known) + size);
+	known->id = *id;
+	memcpy(known->path, path, size);
+	hash_index_add(&images->known_ids, hash_text(0, path), known);
+}
+
+static bool is_anonymous(const char *path)
+{
+	return !*path || !strcmp(path, "//anon") || !strcmp(path, "[heap]") ||
+	       starts_with(path, "[stack") || starts_with(path, "[anon") ||
+	       starts_with(path, "/dev/zero") || starts_with(path, "/anon_hugepage") ||
+	       starts_with(path, "/memfd:") || starts_with(path, "/SYSV");
+}
+
+static enum image_kind kind_of(const struct change *mapping)
+{
+	const char *path = mapping->name;
+
+	if (mapping->kind == CHANGE_KERNEL_CODE)
+		return IMAGE_KERNEL_CODE;
+	if (mapping->kind == CHANGE_KERNEL_MAP) {
+		if (starts_with(path, KERNEL_NAME) || strstr(path, "vmlinux"))
+			return IMAGE_KERNEL;
+		return *path == '/' || *path == '[' ? IMAGE_MODULE : IMAGE_NONE;
+	}
+	if (is_anonymous(path))
+		return IMAGE_JIT;
+	return strcmp(path, "[vdso]") ? IMAGE_FILE : IMAGE_VDSO;
+}
+
+/* "/lib/modules/.../snd-pcm.ko.xz" is "[snd_pcm]". */
+static char *module_name(const char *path)
+{
+	const char *base = basename(path);
+	char *name;
+
+	if (*base == '[')
+		return xstrdup(base);
+	name = xasprintf("[%.*s]", (int)strcspn(base, "."), base);
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+static char *short_name(const struct image *image, const struct change *mapping)
+{
+	switch (image->kind) {
+	case IMAGE_KERNEL:
+		return xstrdup(KERNEL_NAME);
+	case IMAGE_MODULE:
+		return module_name(image->path);
+	case IMAGE_JIT:
+		return xasprintf("[JIT] tid %" PRId32, mapping->pid);
+	default:
+		return xstrdup(basename(image->path));
+	}
+}
+
+static bool same_image(const void *item, const void *wanted)
+{
+	const struct image *a = item, *b = wanted;
+
+	return a->kind == b->kind && !strcmp(a->path, b->path) && a->inode == b->inode &&
+	       build_id_equal(&a->build_id, &b->build_id) &&
+	       (a->kind != IMAGE_KERNEL_CODE || a->start == b->start);
+}
+
+static void describe(struct image *image, const struct change *mapping)
+{
+	size_t length = strlen(mapping->name);
+	const struct known_id *known;
+
+	if (image->kind == IMAGE_JIT) {
+		image->path = xasprintf("/tmp/perf-%" PRId32 ".map", mapping->pid);
+		return;
+	}
+	if (length > strlen(DELETED) && !strcmp(mapping->name + length - strlen(DELETED), DELETED))
+		length -= strlen(DELETED);
+	image->path = xstrndup(mapping->name, length);
+	known = find_id(image->images, image->kind == IMAGE_KERNEL ? KERNEL_NAME : image->path);
+	image->build_id = known && !mapping->build_id.size ? known->id : mapping->build_id;
+	image->inode = image->build_id.size ? 0 : mapping->inode;
+	image->start = image_takes_offsets(image) ? mapping->offset : mapping->start;
+	image->end = image->start + mapping->size;
+}
+
+/* The kernel's mapping is named "[kernel.kallsyms]_text", and its offset is where that was. */
+static void note_kernel(struct images *images, struct image *image, const struct change *mapping)
+{
+	const char *bracket = strchr(image->path, ']');
+
+	images->core = image;
+	images->kernel.build_id = image->build_id;
+	images->kernel.anchor = bracket ? bracket + 1 : "_text";
+	images->kernel.address = mapping->offset;
+}
+
+struct image *images_add(struct images *images, const struct change *mapping)
+{
+	struct image wanted = { .images = images, .kind = kind_of(mapping), .fd = -1 }, *image;
+	uint64_t hash;
+
+	if (wanted.kind == IMAGE_NONE)
+		return NULL;
+	describe(&wanted, mapping);
+	/* The vDSO of a 32-bit process has the same name as the native one, but other code. */
+	if (wanted.kind == IMAGE_VDSO)
+		wanted.inode = mapping->start <= UINT32_MAX;
+	hash = hash_text(wanted.inode, wanted.path);
+	image = hash_index_find(&images->index, hash, same_image, &wanted);
+	if (image) {
+		free(wanted.path);
+		image->start = wanted.start < image->start ? wanted.start : image->start;
+		image->end = wanted.end > image->end ? wanted.end : image->end;
+		return image;
+	}
+	image = xmalloc(sizeof(*image));
+	*image = wanted;
+	image->name = short_name(image, mapping);
+	hash_index_add(&images->index, hash, image);
+	if (image->kind == IMAGE_KERNEL && !images->core)
+		note_kernel(images, image, mapping);
+	return image;
+}
+
+bool image_takes_offsets(const struct image *image)
+{
+	return image->kind == IMAGE_FILE || image->kind == IMAGE_VDSO;
+}
+
+static bool starts_at(const void *item, const void *position)
+{
+	return ((const struct symbol *)item)->start == *(const uint64_t *)position;
+}
+
+static const struct symbol *unnamed_symbol(struct image *image, uint64_t position)
+{
+	uint64_t hash = hash_number(0, position);
+	struct symbol *symbol;
+
+	pthread_mutex_lock(&image->images->lock);
+	symbol = hash_index_find(&image->unnamed, hash, starts_at, &position);
+	if (!symbol) {
+		symbol = xmalloc(sizeof(*symbol));
+		*symbol = (struct symbol){
+			.start = position, .end = position + 1, .image = image,
+			.name = xasprintf("0x%" PRIx64, position), .flags = SYMBOL_UNNAMED,
+		};
+		hash_index_add(&image->unnamed, hash, symbol);
+	}
+	pthread_mutex_unlock(&image->images->lock);
+	return symbol;
+}
+
+const struct symbol *image_symbol(struct image *image, uint64_t position)
+{
+	if (!__atomic_load_n(&image->loaded, __ATOMIC_ACQUIRE)) {
+		pthread_mutex_lock(&image->images->lock);
+		if (!image->loaded)
+			image_load(image);
+		__atomic_store_n(&image->loaded, true, __ATOMIC_RELEASE);
+		pthread_mutex_unlock(&image->images->lock);
+	}
+	return symbol_table_find(&image->table, position) ?: unnamed_symbol(image, position);
+}
+
+bool symbol_in_kernel(const struct symbol *symbol)
+{
+	return symbol->image->kind >= IMAGE_KERNEL;
+}
+
+char *symbol_frame_name(const struct symbol *symbol)
+{
+	const struct image *image = symbol->image;
+
+	if (image->kind == IMAGE_MODULE)
+		return xasprintf("%s %s", symbol->name, image->name);
+	if (symbol->flags & SYMBOL_UNNAMED && image_takes_offsets(image))
+		return xasprintf("%s+%s", image->name, symbol->name);
+	return symbol_demangle(symbol->name);
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An image is something that holds code: a binary, a kernel, a module, or what
+ * a JIT compiler wrote. Its symbols are read when an address first falls in it.
+ *
+ * Images are added by one thread. After that any number may look symbols up.
+ */
+#ifndef CPUTRACE_SYMBOL_IMAGE_H
+#define CPUTRACE_SYMBOL_IMAGE_H
+
+#include <pthread.h>
+
+#include "change.h"
+#include "kallsyms.h"
+#include "model/index.h"
+
+enum image_kind {
+	IMAGE_NONE,		/* for addresses outside every mapping */
+	IMAGE_FILE,
+	IMAGE_VDSO,
+	IMAGE_JIT,		/* anonymous memory, named by perf-PID.map */
+	IMAGE_KERNEL,
+	IMAGE_MODULE,
+	IMAGE_KERNEL_CODE,	/* one function, such as a BPF program */
+};
+
+struct image {
+	struct images *images;
+	enum image_kind kind;
+	char *path;
+	char *name;		/* as perf shows it: "libc.so.6", "[kernel.kallsyms]", "[ext4]" */
+	struct build_id build_id;
+	uint64_t inode;		/* tells builds apart that have no id; 0 if not known */
+	uint64_t start, end;	/* of all that was mapped: file offsets, or else addresses */
+	int fd;			/* the file itself, if it was caught open; else -1 */
+
+	/* private; @loaded is set last, with release order */
+	bool loaded;
+	struct symbol_table table;
+	struct hash_index unnamed;	/* under images->lock */
+};
+
+struct images {
+	/* To be set before the first look-up; the strings are borrowed. */
+	struct symbol_search search;
+	struct kernel_identity kernel;
+	enum symbol_alias kernel_alias;
+	bool live;		/* the mappings are this machine's, now */
+	time_t recorded;	/* if on this machine: a binary newer than this was rebuilt */
+
+	size_t nr_unverified;	/* binaries used without a build id to check them by */
+
+	/* private */
+	pthread_mutex_t lock;	/* held while loading, and for the unnamed symbols */
+	struct hash_index index, known_ids;
+	struct image *core;
+	struct kallsyms kallsyms;
+	bool kallsyms_tried, kallsyms_found;
+};
+
+/* Stands for every address that no mapping holds. */
+extern struct symbol unmapped_symbol;
+
+void images_init(struct images *images);
+void images_release(struct images *images);
+/* A build id for a path, for mappings that bring none. Call it before adding them. */
+void images_know_id(struct images *images, const char *path, const struct build_id *id);
+/* Finds or adds the image that a mapping shows. NULL if it shows no code. */
+struct image *images_add(struct images *images, const struct change *mapping);
+/* Forgets what JIT compilers have said, and so frees those symbols; they may have said more. */
+void images_forget_jit(struct images *images);
+
+/* Whether look-ups in @image take an offset in its file; if not, they take the address. */
+bool image_takes_offsets(const struct image *image);
+/* Never NULL: an address without a name gets a symbol of its own. Valid as long as @image. */
+const struct symbol *image_symbol(struct image *image, uint64_t position);
+
+bool symbol_in_kernel(const struct symbol *symbol);
+/* "name", "name [module]" as the module writes it, or "libfoo.so+0x1234"; to be freed. */
+char *symbol_frame_name(const struct symbol *symbol);
+
+#endif

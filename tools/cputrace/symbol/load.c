@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "load.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "format/escape.h"
+#include "util.h"
+
+static void warn_unnamed(const struct image *image, const char *reason, const char *cure)
+{
+	char *name = escape_text(image->kind == IMAGE_FILE ? image->path : image->name, NULL);
+
+	print_warning("%s %s, so its addresses have no names%s%s", name, reason, cure ? "; " : "",
+		      cure ?: "");
+	free(name);
+}
+
+/* Without a build id, all that can be done is to look for signs of another build. */
+static const char *mismatch(const struct image *image, const struct elf_file *file)
+{
+	const struct images *images = image->images;
+
+	if (image->build_id.size)
+		return build_id_equal(&image->build_id, &file->build_id) ?
+		       NULL : "does not match the build id of the file that ran";
+	if (image->inode && !elf_file_code_spans(file, image->start, image->end))
+		return "does not match the size of the file that ran";
+	if (images->recorded && !images->search.symfs && file->modified > images->recorded)
+		return "is newer than the recording and may not match it";
+	return NULL;
+}
+
+static bool open_cached(const struct image *image, const char *leaf, struct elf_file *file)
+{
+	const struct symbol_search *search = &image->images->search;
+	const struct build_id *id = &image->build_id;
+
+	return search_try(file, search_cached(search, id, leaf), id) ||
+	       search_try(file, search_cached(search, id, NULL), id);
+}
+
+static bool open_installed(const struct image *image, struct elf_file *file)
+{
+	char *path;
+	bool found;
+
+	if (image->fd >= 0)
+		return elf_file_adopt(file, fcntl(image->fd, F_DUPFD_CLOEXEC, 0));
+	path = search_rooted(&image->images->search, image->path);
+	found = elf_file_open(file, path);
+	free(path);
+	return found;
+}
+
+static bool open_binary(const struct image *image, struct elf_file *file)
+{
+	struct images *images = image->images;
+	const char *fault = "is missing or is not an ELF file";
+
+	if (*image->path != '/')
+		return false;
+	if (open_installed(image, file)) {
+		fault = mismatch(image, file);
+		if (!fault) {
+			images->nr_unverified += !image->build_id.size;
+			return true;
+		}
+		elf_file_close(file);
+	}
+	if (open_cached(image, "elf", file))
+		return true;
+	warn_unnamed(image, fault, images->live ? NULL :
+		     "give --symfs with the recorded files, or unpack a `perf archive`");
+	return false;
+}
+
+static bool open_vdso(const struct image *image, struct elf_file *file)
+{
+	bool compat = image->inode;
+
+	if (compat)
+		return false;
+	if (open_cached(image, "vdso", file))
+		return true;
+	if (!elf_file_open_vdso(file))
+		return false;
+	if (image->images->live ||
+	    (image->build_id.size && build_id_equal(&image->build_id, &file->build_id)))
+		return true;
+	elf_file_close(file);
+	return false;
+}
+
+static void load_elf(struct image *image)
+{
+	struct elf_file file;
+
+	if (image->kind == IMAGE_VDSO ? !open_vdso(image, &file) : !open_binary(image, &file))
+		return;
+	search_read_symbols(&image->images->search, &file, image->path, &image->table);
+	elf_file_close(&file);
+	symbol_table_seal(&image->table, ALIAS_PUBLIC, image);
+}
+
+/* "START SIZE name with spaces", in hex. */
+static void read_jit_line(struct symbol_table *table, char *line)
+{
+	uint64_t start, size;
+
+	if (starts_with(line, "\xef\xbb\xbf"))
+		line += 3;
+	start = strtoull(line, &line, 16);
+	size = strtoull(line, &line, 16);
+	if (*line != ' ' && *line != '\t')
+		return;
+	line += strspn(line, " \t");
+	line[strcspn(line, "\r\n")] = '\0';
+	if (size && *line)
+		symbol_table_add(table, xstrdup(line), start, start + size, 0);
+}
+
+static void load_jit(struct image *image)
+{
+	char *path = search_rooted(&image->images->search, image->path), *line = NULL;
+	int fd = image->fd >= 0 ? fcntl(image->fd, F_DUPFD_CLOEXEC, 0) : open_regular(path);
+	FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
+	size_t room = 0;
+
+	free(path);
+	if (!file)
+		return;
+	rewind(file);
+	while (getline(&line, &room, file) > 0)
+		read_jit_line(&image->table, line);
+	free(line);
+	fclose(file);
+	/* A compiler that reuses an address says so in a later line. */
+	symbol_table_seal(&image->table, ALIAS_LAST, image);
+}
+
+static bool have_kallsyms(struct images *images)
+{
+	if (images->kallsyms_tried || !images->core)
+		return images->kallsyms_found;
+	images->kallsyms_tried = true;
+	images->kallsyms_found = kallsyms_load(&images->kallsyms, &images->search, &images->kernel);
+	if (!images->kallsyms_found)
+		warn_unnamed(images->core, "has no symbols here that match the recorded kernel",
+			     "give --kallsyms with a copy of its /proc/kallsyms, made as root");
+	return images->kallsyms_found;
+}
+
+static void take_table(struct image *image, struct symbol_table *table)
+{
+	image->table = *table;
+	*table = (struct symbol_table){ 0 };
+	symbol_table_seal(&image->table, image->images->kernel_alias, image);
+}
+
+/* Each boot, and each load, puts a module elsewhere. */
+static bool module_was_here(const struct image *image, const struct symbol_table *table)
+{
+	uint64_t lowest = UINT64_MAX;
+
+	for (size_t i = 0; table && i < table->count; i++) {
+		if (table->symbols[i].start < lowest)
+			lowest = table->symbols[i].start;
+	}
+	return lowest - image->start < (uint64_t)4096;
+}
+
+static void load_module(struct image *image)
+{
+	struct symbol_table *table;
+	char *name;
+
+	if (!have_kallsyms(image->images))
+		return;
+	name = xstrndup(image->name + 1, strcspn(image->name + 1, "]"));
+	table = kallsyms_module(&image->images->kallsyms, name);
+	free(name);
+	if (module_was_here(image, table))
+		take_table(image, table);
+	else
+		warn_unnamed(image, "is not where the kernel's symbols have it",
+			     "give --kallsyms with a copy of /proc/kallsyms from the recorded boot");
+}
+
+void image_load(struct image *image)
+{
+	switch (image->kind) {
+	case IMAGE_FILE:
+	case IMAGE_VDSO:
+		load_elf(image);
+		break;
+	case IMAGE_JIT:
+		load_jit(image);
+		break;
+	case IMAGE_KERNEL:
+		if (have_kallsyms(image->images))
+			take_table(image, &image->images->kallsyms.core);
+		break;
+	case IMAGE_MODULE:
+		load_module(image);
+		break;
+	case IMAGE_KERNEL_CODE:
+		symbol_table_add(&image->table, xstrdup(image->path), image->start, image->end, 0);
+		symbol_table_seal(&image->table, ALIAS_FIRST, image);
+		break;
+	case IMAGE_NONE:
+		break;
+	}
+}

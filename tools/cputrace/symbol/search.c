@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "search.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "util.h"
+
+#define DEBUG_ROOT "/usr/lib/debug"
+
+/* What a .gnu_debuglink section says. */
+struct debug_link {
+	const char *name;
+	uint32_t crc;
+};
+
+char *search_rooted(const struct symbol_search *search, const char *path)
+{
+	return xasprintf("%s%s", search->symfs ?: "", path);
+}
+
+char *search_cached(const struct symbol_search *search, const struct build_id *id,
+		    const char *leaf)
+{
+	char text[BUILD_ID_TEXT_SIZE];
+
+	if (!search->cache || !id->size)
+		return NULL;
+	build_id_text(id, text);
+	return xasprintf("%s/.build-id/%.2s/%s%s%s", search->cache, text, text + 2, leaf ? "/" : "",
+			 leaf ?: "");
+}
+
+char *search_debug_by_id(const struct symbol_search *search, const struct build_id *id)
+{
+	char text[BUILD_ID_TEXT_SIZE];
+
+	if (!id->size)
+		return NULL;
+	build_id_text(id, text);
+	return xasprintf("%s" DEBUG_ROOT "/.build-id/%.2s/%s.debug", search->symfs ?: "", text,
+			 text + 2);
+}
+
+bool search_try(struct elf_file *file, char *path, const struct build_id *id)
+{
+	bool found = path && elf_file_open(file, path);
+
+	free(path);
+	if (found && !build_id_equal(&file->build_id, id)) {
+		elf_file_close(file);
+		return false;
+	}
+	return found;
+}
+
+static bool read_link(const struct elf_file *file, struct debug_link *link)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, ".gnu_debuglink", &header);
+	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+
+	if (!data || !data->d_buf || data->d_size <= sizeof(link->crc) ||
+	    !memchr(data->d_buf, '\0', data->d_size - sizeof(link->crc)))
+		return false;
+	link->name = data->d_buf;
+	memcpy(&link->crc, link->name + data->d_size - sizeof(link->crc), sizeof(link->crc));
+	return true;
+}
+
+static uint32_t checksum(int fd)
+{
+	unsigned char block[16 << 10];
+	uint32_t crc = 0;
+	ssize_t got;
+
+	for (off_t at = 0; (got = pread(fd, block, sizeof(block), at)) > 0; at += got)
+		crc = crc32(crc, block, got);
+	return crc;
+}
+
+/* The checksum costs a read of the whole file, so it serves only where there is no build id. */
+static bool try_link(struct elf_file *debug, char *path, const struct elf_file *file,
+		     const struct debug_link *link)
+{
+	if (!search_try(debug, path, &file->build_id))
+		return false;
+	if (file->build_id.size || checksum(debug->fd) == link->crc)
+		return true;
+	elf_file_close(debug);
+	return false;
+}
+
+static bool open_linked(const struct symbol_search *search, const struct elf_file *file,
+			const char *path, struct elf_file *debug)
+{
+	static const struct {
+		const char *above, *below;
+	} places[] = { { "", "" }, { "", "/.debug" }, { DEBUG_ROOT, "" } };
+	const char *slash = strrchr(path, '/');
+	struct debug_link link;
+
+	if (!slash || !read_link(file, &link))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		char *place = xasprintf("%s%s%.*s%s/%s", search->symfs ?: "", places[i].above,
+					(int)(slash - path), path, places[i].below, link.name);
+
+		/* A link may bear the name of the binary itself. */
+		if (!i && !strcmp(link.name, slash + 1))
+			free(place);
+		else if (try_link(debug, place, file, &link))
+			return true;
+	}
+	return false;
+}
+
+static bool open_debug_file(const struct symbol_search *search, const struct elf_file *file,
+			    const char *path, struct elf_file *debug)
+{
+	const struct build_id *id = &file->build_id;
+
+	return search_try(debug, search_debug_by_id(search, id), id) ||
+	       search_try(debug, search_cached(search, id, "debug"), id) ||
+	       open_linked(search, file, path, debug);
+}
+
+void search_read_symbols(const struct symbol_search *search, const struct elf_file *file,
+			 const char *path, struct symbol_table *table)
+{
+	struct elf_file debug;
+
+	if (open_debug_file(search, file, path, &debug)) {
+		elf_file_read_symbols(&debug, table);
+		elf_file_close(&debug);
+	}
+	elf_file_read_symbols(file, table);
+	elf_file_read_stubs(file, table);
+	elf_file_to_offsets(file, table);
+}

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/memory.h"
+#include "util.h"
+
+/* This header declares basename() its own way unless told not to, and has an ARRAY_SIZE. */
+#define HAVE_DECL_BASENAME 1
+#undef ARRAY_SIZE
+#include <libiberty/demangle.h>
+
+/* How many smaller symbols inside a large one a look-up steps back over. */
+#define NESTED_MAX	8
+
+void symbol_table_add(struct symbol_table *table, char *name, uint64_t start, uint64_t end,
+		      uint32_t flags)
+{
+	table->symbols = must_grow(table->symbols, table->count, sizeof(*table->symbols));
+	table->symbols[table->count] = (struct symbol){
+		.start = start, .end = end, .name = name, .order = table->count, .flags = flags,
+	};
+	table->count++;
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	if (a->start != b->start)
+		return a->start < b->start ? -1 : 1;
+	return (a->order > b->order) - (a->order < b->order);
+}
+
+static int rank(const struct symbol *symbol)
+{
+	return !(symbol->flags & SYMBOL_UNSIZED) << 2 | !(symbol->flags & SYMBOL_WEAK) << 1 |
+	       !!(symbol->flags & SYMBOL_GLOBAL);
+}
+
+static bool more_public(const struct symbol *a, const struct symbol *b)
+{
+	size_t underscores_a = strspn(a->name, "_"), underscores_b = strspn(b->name, "_");
+
+	if (rank(a) != rank(b))
+		return rank(a) > rank(b);
+	if (underscores_a != underscores_b)
+		return underscores_a < underscores_b;
+	return strlen(a->name) > strlen(b->name);
+}
+
+void symbol_table_seal(struct symbol_table *table, enum symbol_alias keep, struct image *image)
+{
+	size_t kept = 0;
+
+	if (!table->count)
+		return;
+	qsort(table->symbols, table->count, sizeof(*table->symbols), compare_symbols);
+	table->symbols[0].image = image;
+	for (size_t i = 1; i < table->count; i++) {
+		struct symbol *last = &table->symbols[kept], next = table->symbols[i];
+
+		next.image = image;
+		if (next.start != last->start) {
+			if (last->flags & SYMBOL_UNSIZED && last->end > next.start)
+				last->end = next.start;
+			table->symbols[++kept] = next;
+		} else if (keep == ALIAS_LAST ||
+			   (keep == ALIAS_PUBLIC && more_public(&next, last))) {
+			free(last->name);
+			*last = next;
+		} else {
+			free(next.name);
+		}
+	}
+	table->count = kept + 1;
+}
+
+const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
+{
+	size_t low = 0, high = table->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->symbols[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t back = 1; back <= low && back <= NESTED_MAX; back++) {
+		if (address < table->symbols[low - back].end)
+			return &table->symbols[low - back];
+	}
+	return NULL;
+}
+
+void symbol_table_release(struct symbol_table *table)
+{
+	for (size_t i = 0; i < table->count; i++)
+		free(table->symbols[i].name);
+	free(table->symbols);
+	*table = (struct symbol_table){ 0 };
+}
+
+char *symbol_demangle(const char *name)
+{
+	const char *suffix = strchrnul(name, '@');
+	char *bare, *plain, *whole;
+
+	if (!starts_with(name, "_Z") && !starts_with(name, "_R"))
+		return xstrdup(name);
+	bare = xstrndup(name, suffix - name);
+	/* Older Rust names are also valid C++ ones, so Rust goes first. */
+	plain = rust_demangle(bare, DMGL_NO_OPTS) ?: cplus_demangle_v3(bare, DMGL_NO_OPTS);
+	whole = xasprintf("%s%s", plain ?: bare, suffix);
+	free(plain);
+	free(bare);
+	return whole;
+}
