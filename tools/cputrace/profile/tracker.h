@@ -9,7 +9,7 @@
 
 #include <sys/types.h>
 
-#include "../model/snapshot.h"
+#include "model/snapshot.h"
 
 struct tracker;
 
