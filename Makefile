@@ -13,6 +13,7 @@
 #   make bench           costs beside BPF, perf and ftrace; ROWS and QUICK=1 choose
 #   make bench-report    "cputrace report" beside perf's own
 #   make lint            style and static analysis
+#   make packages        only install what test and lint need
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 TORTURE_SECONDS ?= 300
@@ -23,7 +24,8 @@ INSTALL := @$(VM)/install-packages $(VM)/packages
 TEST_PACKAGES := $(wildcard tools/packages tools/lib/packages \
 	$(filter-out $(VM)/% selftests/bench/% selftests/lint/%,$(wildcard selftests/*/packages)))
 
-.PHONY: all module tools install-tools demo test test-all torture bench bench-report lint clean
+.PHONY: all module tools install-tools demo test test-all torture bench bench-report lint \
+	packages clean
 
 all: module
 	@if $(VM)/install-packages --check tools/packages || \
@@ -65,17 +67,19 @@ torture:
 		selftests/torture/torture
 
 bench:
-	$(INSTALL) $(TEST_PACKAGES) selftests/bench/packages
-	@selftests/bench/run $(if $(QUICK),--quick) $(ROWS)
+	$(INSTALL) $(TEST_PACKAGES) selftests/bench/packages $(VM)/packages.cross
+	@selftests/bench/run $(if $(QUICK),--quick) $(foreach glob,$(ROWS),'$(glob)')
 
 bench-report:
 	$(INSTALL) $(TEST_PACKAGES)
 	@$(MAKE) -s tools
 	@$(MAKE) -C selftests/report bench
 
-lint:
-	$(INSTALL) $(TEST_PACKAGES) selftests/lint/packages
+lint: packages
 	@selftests/lint/run
+
+packages:
+	$(INSTALL) $(TEST_PACKAGES) selftests/lint/packages
 
 clean:
 	$(if $(wildcard $(KDIR)/Makefile),$(MAKE) -C $(KDIR) M=$(CURDIR) clean)
