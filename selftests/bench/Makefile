@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The benchmark's programs, in build/bench. Each file of rows/ has a target
+# of the same name, which builds what it needs.
+
+TOP := $(abspath $(CURDIR)/../..)
+O := $(TOP)/build/bench
+CFLAGS := -O2 -g -Wall -Wextra -Wno-unused-parameter -D_GNU_SOURCE
+ROW_FILES := $(basename $(notdir $(wildcard rows/*.sh)))
+
+.PHONY: all clean $(ROW_FILES)
+
+all: $(ROW_FILES)
+$(ROW_FILES): $(O)/load
+count keys scopes: $(O)/with-bpf $(O)/rivals.bpf.o
+
+$(O)/load: LDLIBS := -lm
+$(O)/with-bpf: LDLIBS := -lbpf
+
+$(O)/%: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $< $(LDLIBS) -o $@
+
+$(O)/%.bpf.o: %.bpf.c
+	@mkdir -p $(@D)
+	clang -target bpf -mcpu=v3 -O2 -g -Wall -I/usr/include/$(shell $(CC) -dumpmachine) -c $< -o $@
+
+clean:
+	$(RM) -r $(O)

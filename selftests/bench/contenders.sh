@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# Each with_* function attaches one tool, runs one loop of "load", and prints
+# the cost of a firing, but only if the tool counted every one of them.
+
+tracefs=/sys/kernel/tracing
+
+# Read the "cost", "fired" and "counted" lines of a load and its tool.
+checked_cost()
+{
+	awk '{ got[$1] = $2; all = all $0 "\n" }
+	END {
+		if (got["fired"] && got["counted"] == got["fired"]) {
+			print got["cost"]
+		} else {
+			printf "the count is wrong:\n%s", all >"/dev/stderr"
+			exit 1
+		}
+	}'
+}
+
+cost_of()
+{
+	load "$@" | sed -n 's/^cost //p'
+}
+
+# Open a private session on descriptor 3. Call this in a subshell, whose end closes it.
+open_session()
+{
+	[[ -c /dev/cputrace ]] && exec 3<>/dev/cputrace
+}
+
+# Give each argument to the session as a command, all in one write.
+tell()
+{
+	printf '%s\n' "$@" >/tmp/commands
+	dd if=/tmp/commands bs=1M status=none >&3 || ! cat <&3 >&2
+}
+
+# with_cputrace LOOP COMMAND...: the first command makes the event that must count.
+with_cputrace()
+(
+	open_session && tell "${@:2}" || exit
+	{
+		load "$1"
+		tell 'dump json' && jq -r '"counted \(.events[0].count)"' <&3
+	} | checked_cost
+)
+
+# with_bpf LOOP JOB
+with_bpf()
+{
+	with-bpf build/bench/rivals.bpf.o "$2" load "$1" | checked_cost
+}
+
+# with_perf [OPTION...]
+with_perf()
+{
+	perf stat -a -x ' ' --log-fd 1 -e ctbench:ctbench_hit "$@" load hit |
+		sed 's/^\([0-9]*\) .*ctbench:ctbench_hit.*/counted \1/' | checked_cost
+}
+
+with_hist_trigger()
+{
+	local event=$tracefs/events/ctbench/ctbench_hit status
+
+	echo "hist:$1" >"$event/trigger" || return
+	{
+		load hit
+		sed -n 's/^ *Hits: /counted /p' "$event/hist"
+	} | checked_cost
+	status=$?
+	echo "!hist:$1" >>"$event/trigger"
+	return "$status"
+}
+
+# with_bpftrace LOOP PROGRAM: its counts, or its histogram, are in the map "@".
+with_bpftrace()
+{
+	bpftrace -q -f json -e "$2" -c "$(type -P load) $1" | jq -rR '
+		(fromjson | .data["@"] // empty |
+		 "counted \([if type == "array" then .[].count else .. | numbers end] | add)")? // .' |
+		checked_cost
+}
+
+with_empty_hook()
+{
+	local status
+
+	rmmod ctbench && insmod "$CPUTRACE_MODULES/ctbench.ko" hooked=1 || return
+	cost_of "$1"
+	status=$?
+	rmmod ctbench && insmod "$CPUTRACE_MODULES/ctbench.ko" && return "$status"
+}
