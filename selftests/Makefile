@@ -14,6 +14,9 @@ MAKEFLAGS += --no-print-directory
 
 .PHONY: all tools modules run_tests list_targets clean $(TARGETS)
 
+# Several collections build the tools, in the same place. Each is still built in parallel.
+.NOTPARALLEL:
+
 all: $(TARGETS)
 
 $(TARGETS):
