@@ -81,7 +81,7 @@ int cmd_run(int argc, char **argv)
 	else if (run.wants_help)
 		fputs(help, stdout);
 	else
-		status = run_query(&run.query, &run.measure, &run.output);
+		status = run_query(&run.query, &run.measure, &run.output, NULL);
 	query_release(&run.query);
 	return status;
 }

@@ -59,6 +59,8 @@ void strings_release(struct strings *list);
 bool starts_with(const char *text, const char *prefix);
 bool is_glob(const char *text);
 uint64_t monotonic_ns(void);
+/* Allows as many open files as may be. False if that is no more than before. */
+bool raise_file_limit(void);
 
 /* For the arguments of options. Both return 0, or -1 after a message that names @option. */
 int parse_number(const char *option, const char *text, uint64_t min, uint64_t max,

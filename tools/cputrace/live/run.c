@@ -11,6 +11,7 @@
 
 struct run {
 	struct query *query;
+	struct run_extras extras;
 	struct measure measure;
 	struct output out;
 	struct tracker *tracker;
@@ -81,10 +82,17 @@ static bool only_streams(const struct snapshot *snap)
 	return true;
 }
 
+static int write_total(struct run *run, struct snapshot *snap)
+{
+	if (run->extras.write)
+		return run->extras.write(&run->out, snap, run->extras.context);
+	return output_snapshot(&run->out, snap);
+}
+
 /* Text logs the stamped rows as they come. All else is written once, at the end. */
 static int drain(struct run *run, struct snapshot *snap, uint64_t asked_ns, bool last)
 {
-	bool logs = output_format_of(&run->out.options) == FORMAT_TEXT;
+	bool logs = run->query->streams && output_format_of(&run->out.options) == FORMAT_TEXT;
 
 	if (!run->total)
 		run->total = snapshot_new();
@@ -97,7 +105,7 @@ static int drain(struct run *run, struct snapshot *snap, uint64_t asked_ns, bool
 	}
 	if (!last || (logs && only_streams(run->total)))
 		return 0;
-	return output_snapshot(&run->out, run->total);
+	return write_total(run, run->total);
 }
 
 static void warn_of_failures(const struct snapshot *snap)
@@ -126,7 +134,7 @@ static int report(struct run *run, bool last)
 	else if (intervals)
 		err = output_interval(&run->out, snap);
 	else
-		err = output_snapshot(&run->out, snap);
+		err = write_total(run, snap);
 	snapshot_free(snap);
 	return err;
 }
@@ -152,9 +160,10 @@ static int measure_and_report(struct run *run, const struct measure_options *opt
 		return -1;
 	if (run->query->has_user_stacks && !run->query->numeric)
 		run->tracker = tracker_start(process_of_interest(measure));
-	run->drains = run->query->streams && !options->interval_ns;
-	if (run->drains)
-		measure->options.interval_ns = DRAIN_NS;
+	if (!options->interval_ns)
+		measure->options.interval_ns = run->query->streams ? DRAIN_NS :
+								     run->extras.drain_ns;
+	run->drains = measure->options.interval_ns != options->interval_ns;
 	if (measure_start(measure))
 		return -1;
 	if (!options->program && !options->duration_ns && isatty(STDERR_FILENO))
@@ -166,9 +175,9 @@ static int measure_and_report(struct run *run, const struct measure_options *opt
 }
 
 int run_query(struct query *query, const struct measure_options *measure_options,
-	      const struct output_options *output_options)
+	      const struct output_options *output_options, const struct run_extras *extras)
 {
-	struct run run = { .query = query };
+	struct run run = { .query = query, .extras = extras ? *extras : (struct run_extras){} };
 	bool failed = output_open(&run.out, output_options) ||
 		      measure_and_report(&run, measure_options) || output_close(&run.out);
 

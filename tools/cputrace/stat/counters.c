@@ -127,16 +127,6 @@ static int open_counter(const struct stat_event *event, const struct place *plac
 	return fd < 0 ? -errno : fd;
 }
 
-static bool raise_file_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur == limit.rlim_max)
-		return false;
-	limit.rlim_cur = limit.rlim_max;
-	return !setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 /* Without privilege, user mode may still be counted. The name then says so, as in perf. */
 static int open_user_mode(struct stat_event *event, const struct place *place)
 {

@@ -202,8 +202,7 @@ static void print_text(const struct stat_display *display, const struct line *li
 	}
 	if (*line->metric.unit)
 		used = fprintf(out, " # %s %s", line->metric.text, line->metric.unit);
-	if (line->noise || percent_running(line) < 100)
-		fprintf(out, "%*s", used < METRIC_WIDTH ? METRIC_WIDTH - used : 0, "");
+	fprintf(out, "%*s", used < METRIC_WIDTH ? METRIC_WIDTH - used : 0, "");
 	if (line->noise)
 		fprintf(out, "  ( +-%6.2f%% )", line->noise);
 	if (percent_running(line) < 100)
