@@ -17,8 +17,12 @@ static const struct subcommand {
 	const char *summary;
 } subcommands[] = {
 	/* Measuring */
+	{ "list", cmd_list, "show events, their fields, and the ready-made questions" },
+	{ "run", cmd_run, "count or time anything while a program runs, or until Ctrl-C" },
+	{ "stat", cmd_stat, "count events with perf stat's options and output" },
 
 	/* The shared session */
+	{ "ctl", cmd_ctl, "send commands to the shared session" },
 
 	/* Saved results */
 
