@@ -97,6 +97,7 @@ install: all
 		install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man$${page##*.} $$page || exit; \
 	done
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/cputrace/questions $(QUESTIONS)
+	install -D -m 644 cputrace.bash $(DESTDIR)$(PREFIX)/share/bash-completion/completions/cputrace
 	$(MAKE) -C lib O=$(O)/lib PREFIX=$(PREFIX) install
 
 clean:
