@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0
+# The module through its interface, one program for each topic.
+
+TEST_GEN_PROGS := count writes refusals sessions parameters text limits concurrency missed \
+	targets hotplug unloading syscalls probes values rows filters stacks profiler \
+	scopes open_scopes task_states counters pmu examples
+TEST_GEN_PROGS_EXTENDED := late_cpus lockdown
+
+KERNELS := 6.1 6.12 newest arm64
+TESTS_late := late_cpus lockdown
+TESTS_pmu := pmu
+
+include ../lib/lib.mk

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* stack and ustack. */
+#include "harness.h"
+
+/* The four frames under the tracepoint, leaf first. */
+static const char *frames_of(int path)
+{
+	return format("ctload_path_%d [ctload];ctload_path_%d [ctload];ctload_path_%d [ctload];"
+		      "ctload_path_%d [ctload];",
+		      path >> 6, path >> 4 & 3, path >> 2 & 3, path & 3);
+}
+
+static void check_256_paths(struct __test_metadata *_metadata, const char *tap)
+{
+	int session = session_with("count " HIT " by=stack tap=%s", tap);
+	const json_t *hits, *each;
+
+	for (int path = 0; path < 256; path++)
+		run(LOAD_PATH, path + 1, .key = path, .depth = 4);
+	hits = finish_one(session);
+	ASSERT_EQ(256, length(hits, "rows"));
+	for (int i = 0; (each = nth_row(hits, i)); i++) {
+		ASSERT_EQ(256 - i, count(each));
+		ASSERT_TRUE(starts_with(key_text(each), frames_of(255 - i)))
+			TH_LOG("%s", key_text(each));
+		ASSERT_TRUE(has(key_text(each), ";ctload_ioctl [ctload];"));
+	}
+}
+
+MODULE_TEST(known_paths_on_the_direct_tap)
+{
+	check_256_paths(_metadata, "direct");
+}
+
+MODULE_TEST(known_paths_on_the_perf_tap)
+{
+	check_256_paths(_metadata, "perf");
+}
+
+MODULE_TEST(a_deep_stack_keeps_127_frames_from_the_leaf)
+{
+	int session = session_with("count " HIT " by=stack");
+	const json_t *hits;
+
+	run(LOAD_PATH, 1, .depth = LOAD_MAX_DEPTH);
+	hits = finish_one(session);
+	EXPECT_GE(occurrences(key_text(nth_row(hits, 0)), "ctload_path_0 [ctload]"), 127);
+}
+
+MODULE_TEST(a_probes_stack_starts_at_its_function)
+{
+	int session = session_with("count kprobe:ctload_call name=probe by=stack\n"
+				   "scope ctload_call name=scope by=stack");
+	const char *start = "ctload_call [ctload];ctload_act [ctload];";
+	const json_t *snapshot;
+
+	run(LOAD_CALL, 3);
+	snapshot = finish(session);
+	EXPECT_TRUE(starts_with(rows(event(snapshot, "probe")), start));
+	EXPECT_TRUE(starts_with(rows(event(snapshot, "scope")), start));
+}
+
+MODULE_TEST(stacks_in_every_context)
+{
+	for (int context = LOAD_SOFTIRQ; context <= (HAVE_NMI ? LOAD_NMI : LOAD_IRQ); context++) {
+		int session = session_with("count " HIT " by=stack,ustack");
+
+		run(LOAD_PATH, 5, .key = 27, .depth = 4, .context = context);
+		EXPECT_EQ(5, count_with(finish_one(session), frames_of(27)));
+	}
+}
+
+/* Returns the frame that tells its callers apart. */
+static void *__attribute__((noinline, noclone)) hit_from_here(int times)
+{
+	hit(times);
+	return __builtin_return_address(0);
+}
+
+MODULE_TEST(user_stacks_are_addresses)
+{
+	int session = session_with("count " HIT " by=ustack");
+	void *first = hit_from_here(3), *second = hit_from_here(5);
+	const json_t *hits = finish_one(session);
+
+	EXPECT_EQ(2, length(hits, "rows"));
+	EXPECT_EQ(3, count_with(hits, format(";%p;", first)));
+	EXPECT_EQ(5, count_with(hits, format(";%p;", second)));
+	EXPECT_TRUE(starts_with(string(hits, "rows/0/key/ustack/0"), "0x"));
+	EXPECT_EQ(getpid(), number(hits, "rows/0/ustack_pid"));
+}
+
+MODULE_TEST(user_stacks_keep_processes_apart)
+{
+	int session = session_with("count " HIT " by=ustack");
+	pid_t child = fork_child();
+	const json_t *hits;
+
+	hit_from_here(1 + !child);
+	if (!child)
+		_exit(0);
+	reap(child);
+	hits = finish_one(session);
+	ASSERT_EQ(2, length(hits, "rows"));
+	EXPECT_EQ(child, number(hits, "rows/0/ustack_pid"));
+	EXPECT_EQ(getpid(), number(hits, "rows/1/ustack_pid"));
+}
+
+/* Programs without frame pointers leave anything in that register. */
+static void __attribute__((noinline, noclone)) hit_with_caller_frame(void *false_frame)
+{
+	void **frame = __builtin_frame_address(0);
+	void *saved = *frame;
+
+	__atomic_store_n(frame, false_frame ?: frame, __ATOMIC_SEQ_CST);
+	hit(1);
+	__atomic_store_n(frame, saved, __ATOMIC_SEQ_CST);
+}
+
+MODULE_TEST(a_broken_frame_chain_ends_the_user_stack)
+{
+	int session = session_with("count " HIT " by=ustack");
+	const json_t *hits, *each;
+
+	hit_with_caller_frame(NULL);
+	hit_with_caller_frame((void *)0x1001);
+	hit_with_caller_frame((void *)-4096L);
+	hits = finish_one(session);
+	EXPECT_EQ(3, count(hits));
+	for (int i = 0; (each = nth_row(hits, i)); i++)
+		EXPECT_LE(length(each, "key/ustack"), 5);
+}
+
+MODULE_TEST(a_kernel_thread_has_no_user_stack)
+{
+	long long since = now_ns();
+	int session;
+
+	load_module("ctplug", "flood=1");
+	session = session_with("count " PLUG " by=ustack");
+	while (!count_now(session, PLUG))
+		keep_waiting(since, "the flood");
+	EXPECT_EQ(0, length(finish_one(session), "rows/0/key/ustack"));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/* syscalls:*, which ride on the two raw tracepoints. */
+#include <glob.h>
+#include <limits.h>
+#include <sys/syscall.h>
+
+#include "harness.h"
+
+static int open_mine(const char *line)
+{
+	return session_with("count %s tid=%d", line, gettid());
+}
+
+static void open_path(const char *path)
+{
+	syscall(SYS_openat, AT_FDCWD, path, O_RDONLY);
+}
+
+MODULE_TEST(each_call_has_its_own_count)
+{
+	int session = session_with("count syscalls:sys_*_getppid\n"
+				   "count syscalls:sys_enter_getpgid\n"
+				   "count syscalls:sys_enter_getppid name=perf tap=perf tid=%d",
+				   gettid());
+	const json_t *snapshot;
+
+	call_getppid(500);
+	snapshot = finish(session);
+	EXPECT_EQ(500, count(event(snapshot, "syscalls:sys_enter_getppid")));
+	EXPECT_EQ(500, count(event(snapshot, "syscalls:sys_exit_getppid")));
+	EXPECT_EQ(500, count(event(snapshot, "perf")));
+	EXPECT_EQ(0, count(event(snapshot, "syscalls:sys_enter_getpgid")));
+}
+
+MODULE_TEST(the_glob_finds_what_tracefs_lists)
+{
+	int session = open_mine("syscalls:*");
+	const json_t *snapshot;
+	glob_t found;
+
+	call_getppid(9);
+	snapshot = finish(session);
+	ASSERT_EQ(0, glob(TRACEFS "events/syscalls/sys_*", GLOB_NOSORT, NULL, &found));
+	EXPECT_EQ((int)found.gl_pathc, length(snapshot, "events"));
+	EXPECT_EQ(9, count(event(snapshot, "syscalls:sys_exit_getppid")));
+	globfree(&found);
+}
+
+static void call_odd_numbers(void)
+{
+	static const long numbers[] = {
+		-1, -2, -4096, 1000, 1023, 1024, 4096, 65536 + SYS_getppid, INT_MAX, INT_MIN,
+		LONG_MAX, LONG_MIN | 1000, 0x40000000 | SYS_getppid, 1L << 32 | SYS_getppid,
+		-(1L << 32) | SYS_getppid, SYS_getppid,
+	};
+
+	for (int i = 0; i < COUNT_OF(numbers); i++)
+		syscall(numbers[i], 0, 0, 0, 0, 0, 0);
+}
+
+/* In the 32-bit table, 39 is mkdir and 64 getppid; in ours they are getpid and semget. */
+static void call_through_the_32_bit_entry(void)
+{
+#ifdef __x86_64__
+	for (long number = 39; number <= 64; number += 25) {
+		long result = number;
+
+		asm volatile("int $0x80" : "+a" (result) : "b" (0), "c" (0)
+			     : "r8", "r9", "r10", "r11", "memory");
+	}
+#endif
+}
+
+MODULE_TEST(any_number_is_safe_and_perf_agrees)
+{
+	static const char *const names[] = {
+		"syscalls:sys_enter_getppid", "syscalls:sys_exit_getppid",
+		"syscalls:sys_enter_getpid", "syscalls:sys_exit_semget",
+	};
+	int session = session_with("count syscalls:*\ncount raw_syscalls:sys_enter by=id");
+	int mine = open_private(), counters[COUNT_OF(names)];
+
+	for (int i = 0; i < COUNT_OF(counters); i++) {
+		command(mine, "count %s tid=%d", names[i], gettid());
+		counters[i] = open_tracepoint_counter(names[i]);
+	}
+	call_odd_numbers();
+	call_through_the_32_bit_entry();
+	for (int i = 0; i < COUNT_OF(counters); i++) {
+		EXPECT_EQ(read_counter(counters[i]), count_now(mine, names[i]))
+			TH_LOG("%s", names[i]);
+	}
+	EXPECT_GE(count_now(mine, names[0]), 1);
+	EXPECT_EQ(count_now(mine, names[0]), count_now(session, names[0]));
+	EXPECT_GE(count(row(peek(session, "raw_syscalls:sys_enter"), "1000")), 1);
+}
+
+MODULE_TEST(failing_closes_by_ret)
+{
+	int session = session_with("stop\n"
+				   "count syscalls:sys_exit_close name=all tid=%d by=ret sum=ret\n"
+				   "count syscalls:sys_exit_close name=below tid=%d if ret < 0\n"
+				   "count syscalls:sys_exit_close name=above tid=%d if ret > 0\n"
+				   "start", gettid(), gettid(), gettid());
+	const json_t *snapshot;
+
+	fail_to_close(100);
+	snapshot = finish(session);
+	EXPECT_STREQ("-9=100", rows(event(snapshot, "all")));
+	EXPECT_EQ(-900, number(row(event(snapshot, "all"), "-9"), "values/ret/sum"));
+	EXPECT_EQ(100, count(event(snapshot, "below")));
+	EXPECT_EQ(0, count(event(snapshot, "above")));
+	EXPECT_EQ(100, number(event(snapshot, "above"), "filtered"));
+}
+
+MODULE_TEST(arguments_by_name_and_by_number)
+{
+	int named = open_mine("syscalls:sys_enter_splice by=fd_in,fd_out,len,flags,__syscall_nr");
+	int numbered = open_mine("syscalls:sys_enter_splice by=$arg1:s32,$arg3:u64,$arg6:u32");
+
+	syscall(SYS_splice, 901L, 0L, 903L, 0L, 905L, 6L);
+	EXPECT_STREQ(format("901,903,905,6,%d=1", SYS_splice), rows(finish_one(named)));
+	EXPECT_STREQ("901,903,6=1", rows(finish_one(numbered)));
+}
+
+MODULE_TEST(a_user_string_is_a_key)
+{
+	int session = open_mine("syscalls:sys_enter_openat by=filename");
+	int forced = open_mine("syscalls:sys_enter_openat by=filename.ustring,filename.hex");
+	int filtered = session_with("count syscalls:sys_enter_openat if filename ~ \"/none/*\" && "
+				    "filename.ustring != \"/none/a\"");
+	char first[] = "/none/a", second[] = "/none/b";
+
+	open_path(first);
+	open_path(second);
+	open_path(second);
+	open_path((char *)16);
+	EXPECT_STREQ("(fault)=1 /none/a=1 /none/b=2", rows(finish_one(session)));
+	EXPECT_EQ(1, count(row(finish_one(forced), format("/none/a,%p", first))));
+	EXPECT_EQ(2, count(finish_one(filtered)));
+}
+
+MODULE_TEST(a_user_string_may_end_at_the_end_of_a_mapping)
+{
+	long page = sysconf(_SC_PAGESIZE);
+	char *edge = (char *)shared_memory(2 * page) + page;
+	int session = open_mine("syscalls:sys_enter_openat by=filename");
+
+	must(munmap(edge, page), "munmap");
+	memcpy(edge - 8, "/none/e", 8);
+	open_path(edge - 8);
+	EXPECT_STREQ("/none/e=1", rows(finish_one(session)));
+}
+
+MODULE_TEST(long_paths_that_differ_in_their_last_byte)
+{
+	int session = open_mine("syscalls:sys_enter_openat by=filename");
+	char *path = repeat("/none", 40);
+	const json_t *opens;
+
+	open_path(path);
+	path[199] = 'x';
+	open_path(path);
+	open_path(path);
+	opens = finish_one(session);
+	EXPECT_EQ(2, length(opens, "rows"));
+	EXPECT_EQ(2, count(row(opens, path)));
+}
+
+TEST_HARNESS_MAIN

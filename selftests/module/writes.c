@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a write may hold, and how replies are read. */
+#include "harness.h"
+
+MODULE_TEST(untidy_text_works_like_clean_text)
+{
+	static const char *const forms[] = {
+		"count " HIT " name=a\ncount " HIT " name=b if key == 0\n",
+		"count " HIT " name=a\ncount " HIT " name=b if key == 0",
+		"count " HIT " name=a\r\ncount " HIT " name=b if key == 0\r\n",
+		"\uFEFFcount " HIT " name=a\ncount " HIT " name=b if key == 0\n",
+		"\n \t\n# count " OTHER "\ncount " HIT " name=a\n\r\n\t# b\n"
+		"count " HIT " name=b if key==0\n\n",
+		"  count\t" HIT "  \tname=a \r\n\tcount " HIT "\tname=b\tif\tkey\t==\t0 \t\n",
+		"count " HIT " name=a # the first\ncount " HIT " name=b if key == 0 # the second",
+	};
+	/* Keeps the source attached, which saves time. */
+	int keeper = session_with("count " HIT " tap=perf");
+
+	for (int i = 0; i < COUNT_OF(forms); i++) {
+		int session = session_with("%s", forms[i]);
+		const json_t *snapshot;
+
+		run(LOAD_HIT, 4, .keys = 2);
+		snapshot = dump(session, "");
+		EXPECT_STREQ("a b", event_names(snapshot));
+		EXPECT_EQ(4, count(event(snapshot, "a")));
+		EXPECT_EQ(2, count(event(snapshot, "b")));
+		close(session);
+	}
+	close(keeper);
+}
+
+MODULE_TEST(a_write_without_commands_is_fine)
+{
+	int session = open_private();
+
+	EXPECT_STREQ("", ask(session, "\n"));
+	EXPECT_STREQ("", ask(session, "# nothing"));
+	EXPECT_EQ(0, try_write(session, "", 0));
+}
+
+MODULE_TEST(quotes_protect_spaces_and_commas)
+{
+	int session;
+
+	make_cgroup(CGROUP "/a b,c");
+	session = session_with("count " HIT " name=\"my hits, #1\" cgroup=\"" CGROUP "/a b,c\"");
+	hit(1);
+	join_cgroup(CGROUP "/a b,c");
+	hit(2);
+	EXPECT_EQ(2, count(event(dump(session, "\"my hits, #1\""), "my hits, #1")));
+	command(session, "remove \"my hits*\"");
+	EXPECT_STREQ("", event_names(dump(session, "")));
+}
+
+MODULE_TEST(lines_apply_in_order_up_to_the_first_refusal)
+{
+	int session = open_private();
+
+	EXPECT_TRUE(refused(session, "count " HIT " name=a\ncount " HIT " name=b\nremove a\n"
+			    "count ctload:nothing\ncount " HIT " name=c\n", ENOENT, "nothing"));
+	EXPECT_TRUE(has(at_caret(), "nothing"));
+	hit(3);
+	EXPECT_STREQ("b", event_names(dump(session, "")));
+	EXPECT_EQ(3, count_now(session, "b"));
+}
+
+MODULE_TEST(each_write_replaces_the_reply)
+{
+	int session = session_with("count " HIT);
+	char start[4] = "";
+
+	EXPECT_STREQ("", reply(session));
+	command(session, "dump json");
+	ASSERT_EQ(1, read(session, start, 1));
+	EXPECT_STREQ("{", start);
+	EXPECT_TRUE(starts_with(ask(session, "dump"), "# running"));
+	EXPECT_STREQ("", reply(session));
+	command(session, "dump");
+	EXPECT_STREQ("", ask(session, "reset"));
+}
+
+MODULE_TEST(a_reply_can_be_read_a_byte_at_a_time)
+{
+	int session = session_with("count " HIT " by=comm\nstop");
+	const char *whole = ask(session, "dump json");
+	char byte;
+
+	command(session, "dump json");
+	while (read(session, &byte, 1) == 1)
+		ASSERT_EQ(*whole++, byte);
+	EXPECT_STREQ("", whole);
+}
+
+MODULE_TEST(the_reply_is_the_snapshot_at_the_write)
+{
+	int session = session_with("count " HIT);
+
+	hit(1);
+	command(session, "dump json reset");
+	hit(10);
+	EXPECT_EQ(1, count(event(parse_snapshot(reply(session), true), HIT)));
+	EXPECT_TRUE(has_line(ask(session, "dump reset"), "^" HIT " +10 "));
+	EXPECT_EQ(0, count(event(parse_snapshot(ask(session, "dump reset json"), true), HIT)));
+}
+
+MODULE_TEST(dump_needs_a_descriptor_that_can_read)
+{
+	int control = open_shared();
+
+	command(control, "count " HIT);
+	hit(5);
+	EXPECT_NE(0, try_write_file(DEBUGFS "control", "dump reset"));
+	EXPECT_TRUE(has_line(read_file(DEBUGFS "errors"), "^error: .*read"));
+	EXPECT_NE(0, try_write_file(DEVICE, "session shared\ndump json reset"));
+	EXPECT_EQ(5, count_now(control, HIT));
+}
+
+MODULE_TEST(a_write_takes_a_mebibyte)
+{
+	char *text = repeat("# a comment of thirty-two bytes\n", 32768 + 1);
+	int session = open_private();
+
+	snprintf(text + (1 << 20) - 32, 33, "%-31s\n", "count " HIT);
+	EXPECT_EQ(0, try_write(session, text, 1 << 20));
+	EXPECT_STREQ(HIT, event_names(dump(session, "")));
+	EXPECT_EQ(E2BIG, try_write(session, text, (1 << 20) + 1));
+	EXPECT_TRUE(starts_with(reply(session), "error: "));
+	EXPECT_STREQ(HIT, event_names(dump(session, "")));
+}
+
+MODULE_TEST(bad_buffers_are_refused)
+{
+	int session = session_with("count " HIT "\ndump json");
+	void *page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	EXPECT_EQ(-1, read(session, page, 100));
+	EXPECT_EQ(EFAULT, errno);
+	EXPECT_EQ(EFAULT, try_write(session, page, 100));
+	EXPECT_STREQ(HIT, event_names(dump(session, "")));
+}
+
+TEST_HARNESS_MAIN
