@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0
+# Everything at once, for a debug kernel. TORTURE_SECONDS and TORTURE_SEED steer it.
+
+TEST_GEN_PROGS := torture
+KERNELS := debug
+
+include ../lib/lib.mk
+
+$(TEST_GEN_PROGS): commands.c workers.c torture.h
