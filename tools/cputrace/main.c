@@ -27,6 +27,7 @@ static const struct subcommand {
 	/* Saved results */
 
 	/* Programs that use the library */
+	{ "tell", cmd_tell, "start, stop, reset or dump the scopes of a running program" },
 
 	{}
 };

@@ -27,6 +27,7 @@ struct fifo {
 	const char *variable;
 	const char *path;
 	int fd;
+	struct stat status;
 };
 
 static int fifo_fail(const struct fifo *fifo, int number, const char *why)
@@ -38,16 +39,24 @@ static int fifo_fail(const struct fifo *fifo, int number, const char *why)
 /* Looks first, since merely opening a device can have effects. */
 static int fifo_open(struct fifo *fifo, int mode)
 {
-	struct stat status;
-
-	if (stat(fifo->path, &status))
+	if (stat(fifo->path, &fifo->status))
 		return fifo_fail(fifo, errno, NULL);
-	if (!S_ISFIFO(status.st_mode))
+	if (!S_ISFIFO(fifo->status.st_mode))
 		return fifo_fail(fifo, EINVAL, "not a FIFO; make it with mkfifo");
 	fifo->fd = open(fifo->path, mode | O_NONBLOCK | O_CLOEXEC);
 	if (fifo->fd < 0)
 		return fifo_fail(fifo, errno, errno == ENXIO ? NOBODY : NULL);
 	return 0;
+}
+
+static int open_ack(struct fifo *ack, const struct fifo *ctl)
+{
+	int error = fifo_open(ack, O_RDONLY);
+
+	if (!error && ack->status.st_dev == ctl->status.st_dev &&
+	    ack->status.st_ino == ctl->status.st_ino)
+		return fifo_fail(ack, EINVAL, "it is the same FIFO as " CTL_VARIABLE);
+	return error;
 }
 
 /* False once @deadline has passed. */
@@ -136,7 +145,7 @@ static int converse(struct fifo *ctl, struct fifo *ack, const char *command)
 	int error = find_deadline(&deadline) ?: fifo_open(ctl, O_WRONLY);
 
 	if (!error && ack->path)
-		error = fifo_open(ack, O_RDONLY) ?: claim_ack(ack, deadline);
+		error = open_ack(ack, ctl) ?: claim_ack(ack, deadline);
 	if (!error)
 		error = send_command(ctl, command, deadline);
 	if (!error && ack->path)
@@ -146,8 +155,8 @@ static int converse(struct fifo *ctl, struct fifo *ack, const char *command)
 
 static int control_perf(const char *command)
 {
-	struct fifo ctl = { CTL_VARIABLE, host_setting(CTL_VARIABLE), -1 };
-	struct fifo ack = { ACK_VARIABLE, host_setting(ACK_VARIABLE), -1 };
+	struct fifo ctl = { CTL_VARIABLE, host_setting(CTL_VARIABLE), .fd = -1 };
+	struct fifo ack = { ACK_VARIABLE, host_setting(ACK_VARIABLE), .fd = -1 };
 	struct host_state host;
 	int error;
 
