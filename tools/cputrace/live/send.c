@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -80,6 +81,15 @@ static bool is_last_of_origin(const struct plan *plan, size_t index)
 	       plan->commands[index + 1].origin != plan->commands[index].origin;
 }
 
+/* A measurement blocks these signals, but thousands of probes can take minutes to attach. */
+static bool is_interrupted(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) &&
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+}
+
 int plan_send(struct plan *plan, struct device *device, struct buffer *replies)
 {
 	size_t accepted_origin = SIZE_MAX;
@@ -100,6 +110,8 @@ int plan_send(struct plan *plan, struct device *device, struct buffer *replies)
 		else if (replies)
 			buffer_add(replies, device->reply.data, device->reply.length);
 		first = err ? refused + 1 : end;
+		if (first < plan->count && is_interrupted())
+			return fail("interrupted while attaching");
 	}
 	return 0;
 }

@@ -51,7 +51,8 @@ static const char *cut_modifiers(char *name)
 	char *colon = strrchr(name, ':');
 	struct perf_event_id id;
 
-	if (!colon || colon[1 + strspn(colon + 1, MODIFIERS)])
+	if (!colon || colon[1 + strspn(colon + 1, MODIFIERS)] || starts_with(name, "uprobe:") ||
+	    starts_with(name, "uretprobe:"))
 		return "";
 	*colon = '\0';
 	if (strchr(name, ':') || perf_event_by_name(name, &id))
