@@ -35,7 +35,7 @@ void keep_waiting(long long since_ns, const char *what);
 
 /* The next number below "limit" in a sequence that the seed fixes. */
 unsigned int random_below(unsigned int *seed, unsigned int limit);
-#define PICK(seed, array)	((array)[random_below(seed, sizeof(array) / sizeof(*(array)))])
+#define PICK(seed, ...)	((__VA_ARGS__)[random_below(seed, COUNT_OF(__VA_ARGS__))])
 
 int cpus_present(void);
 bool cpu_is_online(int cpu);

@@ -32,7 +32,8 @@ static long run_request(struct load_request __user *argument)
 
 	if (copy_from_user(&request, argument, sizeof(request)))
 		return -EFAULT;
-	if (request.action >= LOAD_ACTIONS || request.depth > LOAD_MAX_DEPTH)
+	if (request.action >= LOAD_ACTIONS ||
+	    request.depth > (request.action == LOAD_PATH ? LOAD_MAX_PATH : LOAD_MAX_RECURSION))
 		return -EINVAL;
 	if (!ctload_has_context(request.context) || !ctload_has_context(request.noise) ||
 	    !ctload_has_context(request.interrupt))

@@ -32,7 +32,9 @@ enum load_context {
 
 /* The instructions in one turn of the loop that "loops" counts. */
 #define LOAD_LOOP_INSTRUCTIONS	2
-#define LOAD_MAX_DEPTH		150
+/* The largest depths that the kernel's stack has room for. */
+#define LOAD_MAX_PATH		135
+#define LOAD_MAX_RECURSION	23
 
 /*
  * Does the action "count" times. Turn i has the key "key + i % keys" and the

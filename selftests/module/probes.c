@@ -50,13 +50,13 @@ MODULE_TEST(a_kprobe_knows_its_place)
 MODULE_TEST(returns_of_many_sleepers_are_counted_or_missed)
 {
 	int session = session_with("count kretprobe:ctload_call");
-	pid_t sleepers[40];
+	pid_t sleepers[200];
 	const json_t *returns;
 
 	for (int i = 0; i < COUNT_OF(sleepers); i++) {
 		sleepers[i] = fork_child();
 		if (!sleepers[i]) {
-			run(LOAD_CALL, 1, .gate = true, .depth = 120);
+			run(LOAD_CALL, 1, .gate = true, .depth = LOAD_MAX_RECURSION);
 			_exit(0);
 		}
 	}
@@ -65,7 +65,8 @@ MODULE_TEST(returns_of_many_sleepers_are_counted_or_missed)
 	for (int i = 0; i < COUNT_OF(sleepers); i++)
 		reap(sleepers[i]);
 	returns = finish_one(session);
-	EXPECT_EQ(121 * COUNT_OF(sleepers), count(returns) + number(returns, "missed"));
+	EXPECT_EQ((LOAD_MAX_RECURSION + 1) * COUNT_OF(sleepers),
+		  count(returns) + number(returns, "missed"));
 	command(session, "reset");
 	EXPECT_EQ(0, number(finish_one(session), "missed"));
 }

@@ -193,7 +193,8 @@ MODULE_TEST(filters_at_the_begin_and_at_the_end)
 MODULE_TEST(a_filtered_inner_call_does_not_end_the_outer_one)
 {
 	int session = session_with("scope ctload_call name=call by=$arg1:u64 if $arg1:u64 != 1\n"
-				   "scope " PAIR " name=pair again=nest by=key,end.key if key != 1");
+				   "scope " PAIR " name=pair again=nest by=key,end.key "
+				   "if key != 1");
 
 	run(LOAD_CALL, 1, .depth = 2);
 	run(LOAD_PAIR, 1, .depth = 2);

@@ -42,7 +42,7 @@ MODULE_TEST(a_deep_stack_keeps_127_frames_from_the_leaf)
 	int session = session_with("count " HIT " by=stack");
 	const json_t *hits;
 
-	run(LOAD_PATH, 1, .depth = LOAD_MAX_DEPTH);
+	run(LOAD_PATH, 1, .depth = LOAD_MAX_PATH);
 	hits = finish_one(session);
 	EXPECT_GE(occurrences(key_text(nth_row(hits, 0)), "ctload_path_0 [ctload]"), 127);
 }
