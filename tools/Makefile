@@ -98,6 +98,7 @@ install: all
 	done
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/cputrace/questions $(QUESTIONS)
 	install -D -m 644 cputrace.bash $(DESTDIR)$(PREFIX)/share/bash-completion/completions/cputrace
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/lib/systemd/system systemd/cputrace-export.service
 	$(MAKE) -C lib O=$(O)/lib PREFIX=$(PREFIX) install
 
 clean:

@@ -20,11 +20,15 @@ static const struct subcommand {
 	{ "list", cmd_list, "show events, their fields, and the ready-made questions" },
 	{ "run", cmd_run, "count or time anything while a program runs, or until Ctrl-C" },
 	{ "stat", cmd_stat, "count events with perf stat's options and output" },
+	{ "top", cmd_top, "watch rates for each event, key and CPU" },
+	{ "export", cmd_export, "keep a file of metrics for Prometheus up to date" },
 
 	/* The shared session */
 	{ "ctl", cmd_ctl, "send commands to the shared session" },
+	{ "dump", cmd_dump, "print the shared session, or convert saved snapshots" },
 
 	/* Saved results */
+	{ "diff", cmd_diff, "compare two results, and fail above a limit" },
 
 	/* Programs that use the library */
 	{ "tell", cmd_tell, "start, stop, reset or dump the scopes of a running program" },

@@ -43,8 +43,7 @@ static void add_quoted(struct buffer *line, const char *escaped)
 	buffer_add(line, "\"", 1);
 }
 
-/* Takes over @escaped. */
-static void put_quoted(FILE *stream, char *escaped)
+void put_csv_text(FILE *stream, char *escaped)
 {
 	struct buffer cell = {};
 
@@ -99,7 +98,7 @@ static void put_identity(const struct sheet *sheet, const struct snap_event *eve
 
 	if (sheet->out->series)
 		fprintf(stream, "%s,", quotient(sheet->out->elapsed_ns, NS_PER_SECOND, 6).text);
-	put_quoted(stream, escape_text(event->name, NULL));
+	put_csv_text(stream, escape_text(event->name, NULL));
 	if (sheet->out->options.per_cpu)
 		fprintf(stream, ",%s", cpu ? decimal(cpu->cpu).text : "");
 	for (size_t i = 0; i < sheet->columns->nr_keys; i++) {
@@ -113,7 +112,7 @@ static void put_identity(const struct sheet *sheet, const struct snap_event *eve
 		else if (row->keys[key].type == SNAP_KEY_NUMBER)
 			fputs(decimal(row->keys[key].number).text, stream);
 		else
-			put_quoted(stream, key_label(&row->keys[key]));
+			put_csv_text(stream, key_label(&row->keys[key]));
 	}
 	if (sheet->pids)
 		fprintf(stream, ",%s", row && row->ustack_pid ? decimal(row->ustack_pid).text : "");
@@ -125,7 +124,7 @@ static void put_value(FILE *stream, const struct snap_event *event, const struct
 	const struct snap_value *value = &row->values[column];
 
 	putc(',', stream);
-	put_quoted(stream, escape_text(event->value_names[column], NULL));
+	put_csv_text(stream, escape_text(event->value_names[column], NULL));
 	for (enum snap_measure measure = SNAP_BY_SUM; measure <= SNAP_BY_P99; measure++) {
 		struct snap_order order = { measure, column };
 
@@ -168,7 +167,7 @@ static void put_event(const struct sheet *sheet, const struct snap_event *event)
 			put_identity(sheet, event, NULL, &event->cpus[i]);
 			put_bare_count(sheet, event->cpus[i].count);
 		}
-	} else if (!sheet->out->series || snap_event_find_key(event, "timestamp") < 0) {
+	} else if (!sheet->out->series || snap_event_timestamp_key(event) < 0) {
 		put_identity(sheet, event, NULL, NULL);
 		put_bare_count(sheet, event->count);
 	}

@@ -7,6 +7,7 @@
 #include "escape.h"
 #include "label.h"
 #include "stacks.h"
+#include "util.h"
 #include "writer.h"
 
 /* Readers would take the 7 of "worker 7" for the first of two weights. */
@@ -18,24 +19,37 @@ static bool ends_like_weight(const char *name)
 	       !space[1 + strspn(space + 1, "0123456789.")];
 }
 
-static void put_stack(const struct weighted_stack *stack, void *stream)
+char *fold_stack(const struct weighted_stack *stack)
 {
-	if (stack->weight <= 0)
-		return;
+	struct buffer line = {};
+
 	for (size_t i = 0; i < stack->nr_frames; i++) {
 		const char *name = stack->frames[i].name;
-		char *escaped = escape_text(name, ends_like_weight(name) ? "; " : ";");
+		const char *also = ends_like_weight(name) ? "; " : ";";
+		char *escaped = escape_text(name,
+					    frame_mimics_other(&stack->frames[i]) ? "(" : also);
 
-		fputs(escaped, stream);
-		putc(i + 1 < stack->nr_frames ? ';' : ' ', stream);
+		buffer_add(&line, ";", i ? 1 : 0);
+		buffer_add(&line, escaped, strlen(escaped));
 		free(escaped);
 	}
-	fprintf(stream, "%s\n", decimal(stack->weight).text);
+	return line.data;
+}
+
+static void put_stack(const struct weighted_stack *stack, void *stream)
+{
+	char *line;
+
+	if (stack->weight <= 0)
+		return;
+	line = fold_stack(stack);
+	fprintf(stream, "%s %s\n", line, decimal(stack->weight).text);
+	free(line);
 }
 
 int write_folded(struct output *out, const struct snapshot *snap)
 {
 	warn_of_negative_weights(snap, out->options.sort);
-	for_each_stack(snap, out->options.sort, put_stack, out->file.stream);
+	visit_stacks(snap, out->options.sort, put_stack, out->file.stream);
 	return 0;
 }

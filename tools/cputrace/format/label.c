@@ -9,7 +9,7 @@
 
 struct figure decimal(__int128 number)
 {
-	unsigned __int128 rest = number < 0 ? -(unsigned __int128)number : (unsigned __int128)number;
+	__uint128_t rest = number < 0 ? -number : number;
 	struct figure figure;
 	char digits[sizeof(figure.text)], *end = digits + sizeof(digits), *first = end;
 

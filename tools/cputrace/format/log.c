@@ -63,7 +63,7 @@ static void add_fields(struct buffer *line, const struct snap_event *event,
 	for (size_t i = 0; i < event->nr_keys; i++) {
 		const char *name = event->key_names[i];
 
-		if (strcmp(name, "timestamp"))
+		if ((int)i != snap_event_timestamp_key(event))
 			add_field(line, &padding, name,
 				  row ? key_label(&row->keys[i]) : escape_text(name, NULL), named);
 	}
@@ -101,14 +101,16 @@ static void print_heading(struct output *out, const struct snap_event *event)
 
 static void print_losses(struct output *out, const struct snap_event *event)
 {
-	const struct snap_row *other = snap_event_find_row(event, &(struct snap_row){ .other = true });
+	const struct snap_row *other = snap_event_find_row(event,
+							   &(struct snap_row){ .other = true });
 	char *trouble = describe_trouble(event);
 
 	if (other) {
 		char *name = escape_text(event->name, NULL);
 
 		print_styled(&out->file, STYLE_WARNING,
-			     "# %s: %" PRIu64 " lines found no room; raise rows=", name, other->count);
+			     "# %s: %" PRIu64 " lines found no room; raise rows=", name,
+			     other->count);
 		free(name);
 	}
 	/* A state lasts, but this is called many times a second: say only what is new. */
@@ -124,7 +126,7 @@ void write_log(struct output *out, const struct snapshot *snap)
 
 	for (size_t i = 0; i < snap->nr_events; i++) {
 		const struct snap_event *event = snap->events[i];
-		int key = snap_event_find_key(event, "timestamp");
+		int key = snap_event_timestamp_key(event);
 
 		nr_logged += key >= 0;
 		for (size_t j = 0; key >= 0 && j < event->nr_rows; j++) {
@@ -146,7 +148,7 @@ void write_log(struct output *out, const struct snapshot *snap)
 	for (size_t i = 0; i < nr_entries; i++)
 		print_entry(out, &entries[i], nr_logged > 1);
 	for (size_t i = 0; i < snap->nr_events; i++)
-		if (snap_event_find_key(snap->events[i], "timestamp") >= 0)
+		if (snap_event_timestamp_key(snap->events[i]) >= 0)
 			print_losses(out, snap->events[i]);
 	free(entries);
 }

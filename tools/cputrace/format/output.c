@@ -30,8 +30,9 @@ static int parse_format(const char *name, enum output_format *format)
 		if (!strcmp(name, formats[*format].name))
 			return 0;
 	*format = FORMAT_DEFAULT;
-	return fail("--format takes text, json, csv, folded, svg, pprof, prometheus or readprofile, not '%s'",
-		    name);
+	print_error("'%s' is not a format", name);
+	print_cure("Use text, json, csv, folded, svg, pprof, prometheus or readprofile.");
+	return -1;
 }
 
 int output_option(struct output_options *options, int code, const char *argument)
@@ -154,22 +155,7 @@ int output_interval(struct output *out, struct snapshot *snap)
 
 int output_log(struct output *out, struct snapshot *snap)
 {
-	if (out->options.format != FORMAT_TEXT) {
-		if (!out->options.sort && formats[out->options.format].repeats)
-			out->options.sort = "timestamp";
-		return output_interval(out, snap);
-	}
 	write_log(out, snap);
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		if (snap_event_find_key(snap->events[i], "timestamp") >= 0)
-			continue;
-		if (!out->total)
-			out->total = snapshot_new();
-		snapshot_merge_event(out->total, snap->events[i], SNAP_MERGE_AFTER);
-	}
-	out->elapsed_ns += snap->elapsed_ns;
-	if (out->total)
-		out->total->elapsed_ns = out->elapsed_ns;
 	return outfile_flush(&out->file);
 }
 

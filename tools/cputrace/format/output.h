@@ -90,9 +90,8 @@ int output_snapshot(struct output *out, struct snapshot *snap);
  */
 int output_interval(struct output *out, struct snapshot *snap);
 /*
- * The same, but text is a log: the rows of events with a `timestamp` key, one a
- * line in time order, and a line for any that were lost. Other events are added
- * up and written by output_close().
+ * For text alone: writes and flushes the rows of events with a `timestamp` key,
+ * one a line in time order, and a line for any that were lost.
  */
 int output_log(struct output *out, struct snapshot *snap);
 /* Both release @out whatever happens, and do nothing to one that is already released. */

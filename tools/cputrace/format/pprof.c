@@ -134,13 +134,15 @@ static uint64_t location_of(struct profile *profile, const char *name)
 
 static void add_amount(struct buffer *values, __int128 number)
 {
-	add_varint(values, number > INT64_MAX ? INT64_MAX : number < INT64_MIN ? INT64_MIN : number);
+	if (number > INT64_MAX)
+		number = INT64_MAX;
+	add_varint(values, number < INT64_MIN ? INT64_MIN : number);
 }
 
 static bool samples_time(const struct snap_event *event)
 {
-	return (event->hz || event->period) &&
-	       (starts_with(event->source, "cpu-clock") || starts_with(event->source, "task-clock"));
+	return (event->hz || event->period) && (starts_with(event->source, "cpu-clock") ||
+						starts_with(event->source, "task-clock"));
 }
 
 static void add_amounts(struct profile *profile, struct buffer *sample,
@@ -183,7 +185,8 @@ static void add_sample(const struct weighted_stack *stack, void *context)
 
 		/* As text, since pprof drops a numeric label of 0 and scales the others. */
 		if (keys[i].type == SNAP_KEY_NUMBER)
-			add_pair(profile, &sample, SAMPLE_LABEL, name, decimal(keys[i].number).text);
+			add_pair(profile, &sample, SAMPLE_LABEL, name,
+				 decimal(keys[i].number).text);
 		else if (keys[i].type == SNAP_KEY_TEXT)
 			add_pair(profile, &sample, SAMPLE_LABEL, name, keys[i].text);
 	}
@@ -261,7 +264,7 @@ int write_pprof(struct output *out, const struct snapshot *snap)
 	add_types(&profile, snap, out->options.sort);
 	add_mapping(&profile);
 	add_number(&profile.message, PROFILE_DURATION, snap->elapsed_ns);
-	for_each_stack(snap, out->options.sort, add_sample, &profile);
+	visit_stacks(snap, out->options.sort, add_sample, &profile);
 	result = put_gzip(out->file.stream, &profile.message);
 
 	hash_index_clear(&profile.strings, free);

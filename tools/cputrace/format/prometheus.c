@@ -33,8 +33,7 @@ struct series {
 
 struct page {
 	FILE *stream;
-	struct series *series;
-	size_t nr_series;
+	struct series *series;			/* ends with one that has no event */
 	const char *metric, *type, *help;	/* @help is NULL once it is printed */
 };
 
@@ -127,7 +126,8 @@ static void prepare_series(struct series *series, struct snap_event *event)
 
 		buffer_printf(&labels, "%s", series->labels);
 		for (size_t j = 0; j < names.count; j++)
-			add_label(&labels, names.items[j], row->other ? OTHER_LABEL : row->keys[j].text);
+			add_label(&labels, names.items[j],
+				  row->other ? OTHER_LABEL : row->keys[j].text);
 		if (row->other && !names.count)
 			add_label(&labels, "key", OTHER_LABEL);
 		strings_add(&series->row_labels, labels.data);
@@ -146,8 +146,8 @@ static void put_sample(struct page *page, const char *suffix, const char *labels
 		       struct figure value)
 {
 	if (page->help)
-		fprintf(page->stream, "# HELP cputrace_%s %s\n# TYPE cputrace_%s %s\n", page->metric,
-			page->help, page->metric, page->type);
+		fprintf(page->stream, "# HELP cputrace_%s %s\n# TYPE cputrace_%s %s\n",
+			page->metric, page->help, page->metric, page->type);
 	page->help = NULL;
 	fprintf(page->stream, "cputrace_%s%s{%s} %s\n", page->metric, suffix, labels, value.text);
 }
@@ -161,35 +161,32 @@ static void put_labelled(struct page *page, const char *suffix, const char *labe
 	free(more);
 }
 
-#define for_each_series(at, page) \
-	for (const struct series *at = (page)->series; at < (page)->series + (page)->nr_series; at++)
-
 static void put_books(struct page *page)
 {
 	begin_metric(page, "running", "gauge", "Whether the event is counting.");
-	for_each_series(at, page)
+	for (const struct series *at = page->series; at->event; at++)
 		put_sample(page, "", at->labels, decimal(!strcmp(at->event->state, "running")));
-	begin_metric(page, "hits_total", "counter", "Hits, be they counted, filtered, open or lost.");
-	for_each_series(at, page)
+	begin_metric(page, "hits_total", "counter", "Hits: counted, filtered, open or lost.");
+	for (const struct series *at = page->series; at->event; at++)
 		put_sample(page, "", at->labels, decimal(at->event->hits));
 	begin_metric(page, "filtered_total", "counter", "Hits that the filter refused.");
-	for_each_series(at, page)
+	for (const struct series *at = page->series; at->event; at++)
 		put_sample(page, "", at->labels, decimal(at->event->filtered));
 	begin_metric(page, "lost_total", "counter", "Hits that could not be counted.");
-	for_each_series(at, page)
+	for (const struct series *at = page->series; at->event; at++)
 		for (size_t i = 0; i < at->event->nr_lost; i++)
 			put_labelled(page, "", at->labels, "reason", at->event->lost[i].reason,
 				     at->event->lost[i].count);
 	begin_metric(page, "missed_total", "counter", "Hits that the kernel did not deliver.");
-	for_each_series(at, page)
+	for (const struct series *at = page->series; at->event; at++)
 		if (!at->event->missed_unknown)
 			put_sample(page, "", at->labels, decimal(at->event->missed));
 	begin_metric(page, "unmatched_total", "counter", "Ends of scopes that had no begin.");
-	for_each_series(at, page)
+	for (const struct series *at = page->series; at->event; at++)
 		if (at->event->scope)
 			put_sample(page, "", at->labels, decimal(at->event->unmatched));
 	begin_metric(page, "open", "gauge", "Scopes that have begun and not ended.");
-	for_each_series(at, page)
+	for (const struct series *at = page->series; at->event; at++)
 		if (at->event->scope)
 			put_sample(page, "", at->labels, decimal(at->event->open));
 }
@@ -197,7 +194,7 @@ static void put_books(struct page *page)
 static void put_counts(struct page *page, bool per_cpu)
 {
 	begin_metric(page, "count_total", "counter", "Counted hits, or completed scopes.");
-	for_each_series(at, page) {
+	for (const struct series *at = page->series; at->event; at++) {
 		if (!at->event->nr_rows && !at->event->nr_keys)
 			put_sample(page, "", at->labels, decimal(at->event->count));
 		for (size_t i = 0; i < at->event->nr_rows; i++)
@@ -205,12 +202,13 @@ static void put_counts(struct page *page, bool per_cpu)
 				   decimal(at->event->rows[i]->count));
 	}
 	begin_metric(page, "cpu_count_total", "counter", "Counted hits on each CPU.");
-	for_each_series(at, page)
+	for (const struct series *at = page->series; at->event; at++)
 		for (size_t i = 0; per_cpu && i < at->event->nr_cpus; i++)
-			put_labelled(page, "", at->labels, "cpu", decimal(at->event->cpus[i].cpu).text,
+			put_labelled(page, "", at->labels, "cpu",
+				     decimal(at->event->cpus[i].cpu).text,
 				     at->event->cpus[i].count);
 	begin_metric(page, "switched_total", "counter", "Scopes that were switched out.");
-	for_each_series(at, page)
+	for (const struct series *at = page->series; at->event; at++)
 		for (size_t i = 0; at->event->scope && i < at->event->nr_rows; i++)
 			put_sample(page, "", at->row_labels.items[i],
 				   decimal(at->event->rows[i]->switched));
@@ -283,7 +281,7 @@ static void put_column(struct page *page, const struct series *series, size_t co
 
 static void put_values(struct page *page, bool seconds)
 {
-	for_each_series(at, page) {
+	for (const struct series *at = page->series; at->event; at++) {
 		for (size_t column = 0; column < at->event->nr_values; column++) {
 			struct scale scale = scale_of(at->event, column);
 
@@ -298,20 +296,19 @@ int write_prometheus(struct output *out, const struct snapshot *snap)
 	struct snapshot *copy = snapshot_copy(snap);
 	struct page page = {
 		.stream = out->file.stream,
-		.series = xcalloc(copy->nr_events, sizeof(struct series)),
-		.nr_series = copy->nr_events,
+		.series = xcalloc(copy->nr_events + 1, sizeof(struct series)),
 	};
 
-	for (size_t i = 0; i < page.nr_series; i++)
+	for (size_t i = 0; i < copy->nr_events; i++)
 		prepare_series(&page.series[i], copy->events[i]);
 	put_counts(&page, out->options.per_cpu);
-	begin_metric(&page, "time_seconds", "histogram", "Time from the begin of a scope to its end.");
+	begin_metric(&page, "time_seconds", "histogram", "Time from a scope's begin to its end.");
 	put_values(&page, true);
 	begin_metric(&page, "value", "histogram", "Summed values and counters.");
 	put_values(&page, false);
 	put_books(&page);
 
-	for (size_t i = 0; i < page.nr_series; i++) {
+	for (size_t i = 0; i < copy->nr_events; i++) {
 		free(page.series[i].labels);
 		strings_release(&page.series[i].row_labels);
 	}

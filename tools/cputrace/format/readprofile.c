@@ -82,7 +82,7 @@ static int read_map(struct text_map *map, const char *path)
 	fclose(file);
 	if (map->size < STEP || map->size > LARGEST_TEXT) {
 		print_error("%s does not give the addresses of _stext and _etext", path);
-		print_cure("Run as root with kernel.kptr_restrict below 2, or name a copy with --map.");
+		print_cure("Be root, with kernel.kptr_restrict below 2, or give --map a copy.");
 		return -1;
 	}
 	index_functions(map);

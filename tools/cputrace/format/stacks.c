@@ -16,6 +16,11 @@ struct snap_order weight_order(const struct snap_event *event, const char *sort)
 	return order;
 }
 
+bool frame_mimics_other(const struct frame *frame)
+{
+	return frame->kind != FRAME_OTHER && !strcmp(frame->name, OTHER_LABEL);
+}
+
 static void push(struct weighted_stack *stack, const char *name, enum frame_kind kind)
 {
 	stack->frames = must_grow(stack->frames, stack->nr_frames, sizeof(*stack->frames));
@@ -28,7 +33,7 @@ static void push_stacks(struct weighted_stack *stack, enum frame_kind kind)
 		const struct snap_key *key = &stack->row->keys[i];
 		bool user = strstr(stack->event->key_names[i], "ustack");
 
-		if (key->type != SNAP_KEY_STACK || user != (kind == FRAME_USER))
+		if (key->type != SNAP_KEY_STACK || kind != (user ? FRAME_USER : FRAME_KERNEL))
 			continue;
 		for (unsigned int frame = key->nr_frames; frame--;)
 			push(stack, key->frames[frame], kind);
@@ -60,7 +65,7 @@ static void build(struct weighted_stack *stack, bool with_event, struct strings 
 	if (!stack->row)
 		return;
 	if (stack->row->other) {
-		push(stack, OTHER_LABEL, FRAME_KEY);
+		push(stack, OTHER_LABEL, FRAME_OTHER);
 		return;
 	}
 	push_keys(stack, made);
@@ -70,8 +75,8 @@ static void build(struct weighted_stack *stack, bool with_event, struct strings 
 		push(stack, "[no stack]", FRAME_KEY);
 }
 
-void for_each_stack(const struct snapshot *snap, const char *sort,
-		    void (*visit)(const struct weighted_stack *stack, void *context), void *context)
+void visit_stacks(const struct snapshot *snap, const char *sort,
+		  void (*visit)(const struct weighted_stack *stack, void *context), void *context)
 {
 	size_t nr_active = 0;
 

@@ -7,6 +7,7 @@
 
 enum frame_kind {
 	FRAME_KEY,		/* an event's name, or a key that is no stack */
+	FRAME_OTHER,		/* the (other) row */
 	FRAME_USER,
 	FRAME_KERNEL,
 };
@@ -31,8 +32,12 @@ struct weighted_stack {
 
 /* What @event's rows weigh when sorted by @sort. */
 struct snap_order weight_order(const struct snap_event *event, const char *sort);
-void for_each_stack(const struct snapshot *snap, const char *sort,
-		    void (*visit)(const struct weighted_stack *stack, void *context), void *context);
+void visit_stacks(const struct snapshot *snap, const char *sort,
+		  void (*visit)(const struct weighted_stack *stack, void *context), void *context);
+/* Whether a task or key calls itself "(other)", and so needs its "(" escaped. */
+bool frame_mimics_other(const struct frame *frame);
+/* "root;...;leaf", escaped and to be freed. */
+char *fold_stack(const struct weighted_stack *stack);
 /* A width cannot be negative: warns if rows are left out for that. */
 void warn_of_negative_weights(const struct snapshot *snap, const char *sort);
 

@@ -29,7 +29,6 @@ __asm__(".pushsection .rodata\n"
 	"flamegraph_script: .incbin \"format/flamegraph.js\"\n"
 	".byte 0\n"
 	".popsection");
-extern const char flamegraph_script[] __attribute__((visibility("hidden")));
 
 struct node {
 	const struct node *parent;
@@ -145,6 +144,7 @@ static void put_fill(FILE *stream, enum frame_kind kind, uint64_t variation)
 {
 	static const unsigned char ranges[][2][3] = {
 		[FRAME_KEY] = { { 0xc9, 0xce, 0xd6 }, { 0xde, 0xe1, 0xe6 } },
+		[FRAME_OTHER] = { { 0xb0, 0xb6, 0xc0 }, { 0xb0, 0xb6, 0xc0 } },
 		[FRAME_USER] = { { 0x74, 0xb3, 0xe8 }, { 0x9f, 0xdf, 0xd2 } },
 		[FRAME_KERNEL] = { { 0xf5, 0x8a, 0x5c }, { 0xfd, 0xd3, 0x72 } },
 	};
@@ -172,10 +172,11 @@ static void put_caption(FILE *stream, const char *name, double width)
 static void put_frame(const struct graph *graph, const struct node *node, __int128 start, int depth)
 {
 	double total = graph->root.weight, share = node->weight / total;
-	double x = MARGIN + start / total * (WIDTH - 2 * MARGIN), width = share * (WIDTH - 2 * MARGIN);
+	double x = MARGIN + start / total * (WIDTH - 2 * MARGIN);
+	double width = share * (WIDTH - 2 * MARGIN);
 	int y = graph->height - FOOTER_HEIGHT - (depth + 1) * FRAME_HEIGHT;
 	bool plain = !graph->has_kind[FRAME_USER] && !graph->has_kind[FRAME_KERNEL];
-	char *name = escape_text(node->frame.name, NULL);
+	char *name = escape_text(node->frame.name, frame_mimics_other(&node->frame) ? "(" : NULL);
 	FILE *stream = graph->stream;
 
 	fprintf(stream, "<g data-f=\"%d %s %s\"><title>", depth, decimal(start).text,
@@ -184,8 +185,8 @@ static void put_frame(const struct graph *graph, const struct node *node, __int1
 	fputs(" (", stream);
 	put_weight(graph, node->weight);
 	fprintf(stream, ", %.2f%%)</title>", 100 * share);
-	fprintf(stream, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\"", x, y, width,
-		FRAME_HEIGHT);
+	fprintf(stream, "<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\"", x, y,
+		width, FRAME_HEIGHT);
 	put_fill(stream, plain && depth ? FRAME_KERNEL : node->frame.kind, hash_text(0, name));
 	fprintf(stream, "/><text x=\"%.1f\" y=\"%d\">", x + TEXT_INSET, y + FRAME_HEIGHT - 5);
 	put_caption(stream, name, width);
@@ -234,10 +235,10 @@ static void put_head(const struct graph *graph)
 {
 	fprintf(graph->stream,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
-		"viewBox=\"0 0 %d %d\">\n", WIDTH, graph->height, WIDTH, graph->height);
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\"\n"
+		" viewBox=\"0 0 %d %d\">\n", WIDTH, graph->height, WIDTH, graph->height);
 	fputs("<style>\n"
-	      "text { font: 12px 'DejaVu Sans Mono', Menlo, Consolas, monospace; fill: #1b1f24;"
+	      "text { font: 12px 'DejaVu Sans Mono', Menlo, Consolas, monospace; fill: #1b1f24;\n"
 	      " white-space: pre }\n"
 	      "#title { font: 600 17px system-ui, sans-serif }\n"
 	      ".note { font: 12px system-ui, sans-serif; fill: #59636e }\n"
@@ -288,7 +289,7 @@ int write_svg(struct output *out, const struct snapshot *snap)
 	};
 
 	warn_of_negative_weights(snap, out->options.sort);
-	for_each_stack(snap, out->options.sort, add_stack, &graph);
+	visit_stacks(snap, out->options.sort, add_stack, &graph);
 	graph.height = HEADER_HEIGHT + count_levels(&graph, &graph.root) * FRAME_HEIGHT +
 		       FOOTER_HEIGHT;
 	put_head(&graph);
@@ -296,7 +297,8 @@ int write_svg(struct output *out, const struct snapshot *snap)
 	fputs("<g id=\"frames\">\n", graph.stream);
 	if (graph.root.weight)
 		put_tree(&graph, &graph.root, 0, 0);
-	fprintf(graph.stream, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n", flamegraph_script);
+	fprintf(graph.stream, "</g>\n<script><![CDATA[\n%s]]></script>\n</svg>\n",
+		flamegraph_script);
 
 	hash_index_clear(&graph.nodes, free_node);
 	snapshot_free(graph.names);

@@ -79,7 +79,8 @@ static void print_line(const struct table *table, const struct table_cell *cells
 	int pending = 0;	/* spaces wait for text, so that none end a line */
 
 	for (size_t i = 0; i < nr_cells; i++) {
-		int spare = table->widths[i] > cells[i].width ? table->widths[i] - cells[i].width : 0;
+		size_t room = table->widths[i];
+		int spare = room > cells[i].width ? room - cells[i].width : 0;
 
 		pending += cells[i].align == ALIGN_RIGHT ? spare : 0;
 		if (*cells[i].text) {

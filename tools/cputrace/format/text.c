@@ -130,7 +130,8 @@ static void add_value(struct table *table, const struct layout *layout, const st
 							row->values[column].unmeasured));
 }
 
-static void add_keys(struct table *table, const struct snap_event *event, const struct snap_row *row)
+static void add_keys(struct table *table, const struct snap_event *event,
+		     const struct snap_row *row)
 {
 	if (row->other) {
 		table_add(table, ALIGN_LEFT, OTHER_LABEL);
@@ -208,7 +209,8 @@ static void print_rows(struct output *out, const struct layout *layout)
 	for (size_t i = layout->nr_rows; i < event->nr_rows; i++)
 		rest += event->rows[i]->count;
 	if (layout->nr_rows < event->nr_rows)
-		print_styled(&out->file, STYLE_FAINT, "# not shown: %zu of %zu rows, counting %" PRIu64,
+		print_styled(&out->file, STYLE_FAINT,
+			     "# not shown: %zu of %zu rows, counting %" PRIu64,
 			     event->nr_rows - layout->nr_rows, event->nr_rows, rest);
 }
 
@@ -274,7 +276,7 @@ static void print_details(struct output *out, const struct snap_event *event)
 	for (size_t i = 0; i < layout.nr_rows && i < with_bars; i++)
 		print_histograms(out, event, event->rows[i]);
 	if (layout.nr_rows > with_bars)
-		print_styled(&out->file, STYLE_FAINT, "\n# --top %zu draws the histograms of all rows",
+		print_styled(&out->file, STYLE_FAINT, "\n# --top %zu draws all histograms",
 			     layout.nr_rows);
 }
 
@@ -336,17 +338,19 @@ static void print_remarks(struct output *out, const struct snapshot *snap)
 	const char *gap = "\n";
 
 	for (size_t i = 0; i < snap->nr_events; i++) {
-		char *lines[] = { describe_uncounted(snap->events[i]),
-				  describe_trouble(snap->events[i]) };
+		char *uncounted = describe_uncounted(snap->events[i]);
+		char *trouble = describe_trouble(snap->events[i]);
 
-		for (size_t j = 0; j < ARRAY_SIZE(lines); j++) {
-			if (!lines[j])
-				continue;
-			print_styled(&out->file, j ? STYLE_WARNING : STYLE_PLAIN, "%s# %s", gap,
-				     lines[j]);
+		if (uncounted || trouble) {
+			fputs(gap, out->file.stream);
 			gap = "";
-			free(lines[j]);
 		}
+		if (uncounted)
+			print_styled(&out->file, STYLE_PLAIN, "# %s", uncounted);
+		if (trouble)
+			print_styled(&out->file, STYLE_WARNING, "# %s", trouble);
+		free(uncounted);
+		free(trouble);
 	}
 }
 

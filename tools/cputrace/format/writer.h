@@ -18,10 +18,15 @@ int write_pprof(struct output *out, const struct snapshot *snap);
 int write_prometheus(struct output *out, const struct snapshot *snap);
 int write_readprofile(struct output *out, const struct snapshot *snap);
 
+/* The text of flamegraph.js, which svg.c has the assembler include. */
+extern const char flamegraph_script[] __attribute__((visibility("hidden")));
+
 /* The events with a timestamp key, as output_log() describes. */
 void write_log(struct output *out, const struct snapshot *snap);
 /* A row's "key", for other JSON that speaks of rows. */
 void put_json_key(FILE *stream, const struct snap_event *event, const struct snap_row *row);
+/* One quoted cell that no spreadsheet will run. Takes over @escaped. */
+void put_csv_text(FILE *stream, char *escaped);
 /* What makes an event's figures incomplete, as an escaped line to be freed; or NULL. */
 char *describe_trouble(const struct snap_event *event);
 /* Takes over @heading, and prints it unless it is the same as the last one. */

@@ -15,8 +15,10 @@
 #define MAX_NAMES 64
 #define MAX_CPU 65535
 
-#define for_each_member(entry, object) \
-	for (entry = json_object_get_object(object)->head; entry; entry = lh_entry_next(entry))
+static struct lh_entry *first_member(struct json_object *object)
+{
+	return object ? lh_table_head(json_object_get_object(object)) : NULL;
+}
 
 static const char *name_of(const struct lh_entry *entry)
 {
@@ -168,7 +170,8 @@ static void read_key(struct scanner *in, struct snap_event *event, struct snap_k
 		key->nr_frames = json_object_array_length(value);
 		key->frames = xcalloc(key->nr_frames, sizeof(char *));
 		for (unsigned int i = 0; i < key->nr_frames; i++)
-			key->frames[i] = to_text(in, snap, json_object_array_get_idx(value, i), name);
+			key->frames[i] = to_text(in, snap, json_object_array_get_idx(value, i),
+						 name);
 	} else {
 		key->number = to_number(in, value, name);
 	}
@@ -177,13 +180,11 @@ static void read_key(struct scanner *in, struct snap_event *event, struct snap_k
 /* Without "by", the first row with a key says which keys there are. */
 static void learn_keys(struct scanner *in, struct snap_event *event, struct json_object *key)
 {
-	struct lh_entry *entry;
-
 	if (event->nr_keys)
 		return;
 	if (json_object_object_length(key) && snap_event_find_row(event, &(struct snap_row){}))
 		scanner_fail(in, "rows of one event have different keys");
-	for_each_member(entry, key)
+	for (struct lh_entry *entry = first_member(key); entry; entry = entry->next)
 		if (room_for_name(in, event->nr_keys))
 			snap_event_add_key(event, intern_raw(event->snapshot, name_of(entry)));
 }
@@ -192,11 +193,10 @@ static struct json_object *key_member(struct snap_event *event, struct json_obje
 				      const char *name)
 {
 	struct json_object *value = json_object_object_get(key, name);
-	struct lh_entry *entry;
 
 	if (value)
 		return value;
-	for_each_member(entry, key)
+	for (struct lh_entry *entry = first_member(key); entry; entry = entry->next)
 		if (intern_raw(event->snapshot, name_of(entry)) == name)
 			return value_of(entry);
 	return NULL;
@@ -232,15 +232,12 @@ static void read_row(struct scanner *in, struct snap_event *event, struct json_o
 	struct json_object *values = member(in, object, "values", json_type_object);
 	uint64_t count = get_count(in, object, "count");
 	struct snap_row *row = row_of(in, event, object);
-	struct lh_entry *entry;
 
 	if (!json_object_object_get(object, "count"))
 		scanner_fail(in, "a row needs a \"count\"");
 	row->count += count;
 	row->switched += get_count(in, object, "switched");
-	if (!values)
-		return;
-	for_each_member(entry, values) {
+	for (struct lh_entry *entry = first_member(values); entry; entry = entry->next) {
 		struct snap_value value = {};
 		size_t column;
 
@@ -256,9 +253,7 @@ static void read_row(struct scanner *in, struct snap_event *event, struct json_o
 
 static void read_cpus(struct scanner *in, struct snap_event *event, struct json_object *cpus)
 {
-	struct lh_entry *entry;
-
-	for_each_member(entry, cpus) {
+	for (struct lh_entry *entry = first_member(cpus); entry; entry = entry->next) {
 		char *end;
 		unsigned long cpu = strtoul(name_of(entry), &end, 10);
 
@@ -275,15 +270,12 @@ static void read_lists(struct scanner *in, struct snap_event *event, struct json
 	struct json_object *lost = member(in, object, "lost", json_type_object);
 	struct json_object *by = member(in, object, "by", json_type_array);
 	struct snapshot *snap = event->snapshot;
-	struct lh_entry *entry;
 
-	if (cpus)
-		read_cpus(in, event, cpus);
+	read_cpus(in, event, cpus);
 	for (size_t i = 0; by && i < json_object_array_length(by) && room_for_name(in, i); i++)
-		snap_event_add_key(event, to_text(in, snap, json_object_array_get_idx(by, i), "by"));
-	if (!lost)
-		return;
-	for_each_member(entry, lost)
+		snap_event_add_key(event,
+				   to_text(in, snap, json_object_array_get_idx(by, i), "by"));
+	for (struct lh_entry *entry = first_member(lost); entry; entry = entry->next)
 		if (room_for_name(in, event->nr_lost))
 			snap_event_add_lost(event, intern_raw(snap, name_of(entry)),
 					    to_count(in, value_of(entry), "lost"));
@@ -381,7 +373,7 @@ static struct snapshot *read_document(struct scanner *in)
 		scanner_fail(in, "not a snapshot; save one with --format json");
 	object = read_around(in, "events", &events_at);
 	if (!events_at)
-		scanner_fail(in, "not a snapshot, as it has no \"events\"; save one with --format json");
+		scanner_fail(in, "not a snapshot: no \"events\"; save one with --format json");
 	else if (get_count(in, object, "version") != SNAPSHOT_VERSION)
 		scanner_fail(in, "not a snapshot of version %d; a newer cputrace may read it",
 			     SNAPSHOT_VERSION);

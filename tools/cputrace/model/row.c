@@ -98,7 +98,8 @@ static struct snap_row *find_or_add(struct snap_event *event, const struct row_i
 struct snap_row *snap_event_row(struct snap_event *event, const struct snap_key *keys,
 				uint32_t ustack_pid)
 {
-	return find_or_add(event, &(struct row_identity){ keys, event->nr_keys, ustack_pid, false });
+	return find_or_add(event,
+			   &(struct row_identity){ keys, event->nr_keys, ustack_pid, false });
 }
 
 struct snap_row *snap_event_other_row(struct snap_event *event)
@@ -149,6 +150,8 @@ void snap_row_merge(struct snap_event *event, struct snap_row *row,
 	}
 	row->count += from->count;
 	row->switched += from->switched;
+	if (from->last_hit_ns > row->last_hit_ns)
+		row->last_hit_ns = from->last_hit_ns;
 }
 
 void snap_event_regroup(struct snap_event *event)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -156,6 +157,9 @@ struct json_object *scanner_value(struct scanner *scanner)
 				      left < INT_MAX ? left : INT_MAX - 1);
 	error = json_tokener_get_error(scanner->tokener);
 	scanner->at += json_tokener_get_parse_end(scanner->tokener);
+	/* json-c takes the line's end too, which would put a complaint on the next line. */
+	while (error == json_tokener_success && isspace((unsigned char)scanner->at[-1]))
+		scanner->at--;
 	if (error == json_tokener_continue)
 		fail_cut_short(scanner);
 	else if (error != json_tokener_success)

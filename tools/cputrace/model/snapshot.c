@@ -107,6 +107,13 @@ int snap_event_find_value(const struct snap_event *event, const char *name)
 	return find_name(event->value_names, event->nr_values, name);
 }
 
+int snap_event_timestamp_key(const struct snap_event *event)
+{
+	int column = snap_event_find_key(event, "task.timestamp");
+
+	return column < 0 ? snap_event_find_key(event, "timestamp") : column;
+}
+
 size_t snap_event_add_key(struct snap_event *event, const char *name)
 {
 	event->key_names = must_grow(event->key_names, event->nr_keys, sizeof(char *));

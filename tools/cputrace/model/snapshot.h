@@ -61,6 +61,7 @@ struct snap_row {
 	struct snap_value *values;	/* event->nr_values of them */
 	uint64_t count;
 	uint64_t switched;
+	uint64_t last_hit_ns;		/* kept by totals.c alone */
 	uint32_t ustack_pid;		/* 0 for none; part of the row's identity */
 	bool other;
 };
@@ -126,6 +127,7 @@ size_t snap_event_add_value(struct snap_event *event, const char *name);
 /* The position, or -1. */
 int snap_event_find_key(const struct snap_event *event, const char *name);
 int snap_event_find_value(const struct snap_event *event, const char *name);
+int snap_event_timestamp_key(const struct snap_event *event);
 
 /* These add to one figure alone: the caller keeps hits and count. */
 void snap_event_add_cpu(struct snap_event *event, unsigned int cpu, uint64_t count);
@@ -172,8 +174,8 @@ __int128 snap_value_percentile(const struct snap_value *value, size_t which);
 /* Merging: merge.c */
 
 enum snap_merge {
-	SNAP_MERGE_BESIDE,	/* other machines or threads: the longest time, open ones add up */
-	SNAP_MERGE_AFTER,	/* the next interval: times add up, state and open are the later's */
+	SNAP_MERGE_BESIDE,	/* other machines or threads: the longest time; open adds up */
+	SNAP_MERGE_AFTER,	/* the next interval: times add up; state and open are its own */
 };
 
 /*

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/* cputrace dump: the shared session, or saved snapshots, in any format. */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/output.h"
+#include "live/device.h"
+#include "names/names.h"
+#include "profile/tracker.h"
+#include "subcommand.h"
+
+static const char help[] =
+	"Usage: cputrace dump [OPTION...] [GLOB]\n"
+	"       cputrace dump [OPTION...] -i SNAPSHOT.json...\n\n"
+	"Print the shared session, or convert saved snapshots. Several are merged.\n\n"
+	"  -i, --input FILE      read a snapshot, and any further FILEs; - is stdin\n"
+	"  -e, --event GLOB      only the events whose names match\n"
+	"      --reset           zero the session in the same step, losing no hit\n"
+	"      --open            list the scopes that are still open, by age\n"
+	"      --counter NAME    of a scope's counters, only this one\n"
+	"  -n, --numeric         do not turn numbers and addresses into names\n"
+	OUTPUT_HELP
+	"      --map FILE        the symbols for --format readprofile, which writes\n"
+	"                        what readprofile -p reads (default /proc/kallsyms)\n"
+	"\nExamples:\n"
+	"  cputrace dump -A 'sched:*'\n"
+	"  cputrace dump --reset -o today.json\n"
+	"  cputrace dump -i web1.json web2.json -o flame.svg\n"
+	"  cputrace dump --format readprofile -o cpu.prof\n";
+
+struct dump {
+	struct output_options output;
+	struct strings inputs;
+	const char *glob, *counter;
+	bool reset, open, numeric;
+};
+
+enum { OPTION_RESET = 256, OPTION_OPEN, OPTION_COUNTER, OPTION_MAP };
+
+static int take_option(struct dump *dump, int code)
+{
+	switch (code) {
+	case 'i':
+		strings_add(&dump->inputs, xstrdup(optarg));
+		return 0;
+	case 'e':
+		dump->glob = optarg;
+		return 0;
+	case 'n':
+		dump->numeric = true;
+		return 0;
+	case OPTION_RESET:
+		dump->reset = true;
+		return 0;
+	case OPTION_OPEN:
+		dump->open = true;
+		return 0;
+	case OPTION_COUNTER:
+		dump->counter = optarg;
+		return 0;
+	case OPTION_MAP:
+		dump->output.symbol_map = optarg;
+		return 0;
+	default:
+		return output_option(&dump->output, code, optarg) > 0 ? 0 : -1;
+	}
+}
+
+/* The words of the module's own `dump` command work here too. */
+static int take_word(struct dump *dump, const char *word)
+{
+	if (dump->inputs.count)
+		strings_add(&dump->inputs, xstrdup(word));
+	else if (!strcmp(word, "json"))
+		dump->output.format = FORMAT_JSON;
+	else if (!strcmp(word, "reset"))
+		dump->reset = true;
+	else if (!strcmp(word, "open"))
+		dump->open = true;
+	else if (starts_with(word, "counter="))
+		dump->counter = strchr(word, '=') + 1;
+	else if (!dump->glob)
+		dump->glob = word;
+	else
+		return fail("one glob is enough; '%s' is a second (quote it from the shell)", word);
+	return 0;
+}
+
+static int check_request(const struct dump *dump)
+{
+	if (dump->inputs.count && (dump->reset || dump->open || dump->counter))
+		return fail("--reset, --open and --counter need a live session, not -i");
+	if (strpbrk(dump->glob ?: "", "\"\r\n") || strpbrk(dump->counter ?: "", "\"\r\n"))
+		return fail("a name cannot hold a quote or a line break");
+	return 0;
+}
+
+static struct snapshot *load_merged(const struct strings *paths)
+{
+	struct snapshot *sum = snapshot_load(paths->items[0]);
+
+	for (size_t i = 1; sum && i < paths->count; i++) {
+		struct snapshot *snap = snapshot_load(paths->items[i]);
+
+		if (!snap || snapshot_merge(sum, snap, SNAP_MERGE_BESIDE)) {
+			snapshot_free(sum);
+			sum = NULL;
+		}
+		snapshot_free(snap);
+	}
+	return sum;
+}
+
+static struct snapshot *read_saved(const struct dump *dump)
+{
+	struct snapshot *all = load_merged(&dump->inputs), *chosen;
+
+	if (!all || !dump->glob)
+		return all;
+	chosen = snapshot_new();
+	chosen->running = all->running;
+	chosen->elapsed_ns = all->elapsed_ns;
+	for (size_t i = 0; i < all->nr_events; i++)
+		if (!fnmatch(dump->glob, all->events[i]->name, 0))
+			snapshot_merge_event(chosen, all->events[i], SNAP_MERGE_BESIDE);
+	snapshot_free(all);
+	if (chosen->nr_events)
+		return chosen;
+	print_error("no event matches '%s'", dump->glob);
+	snapshot_free(chosen);
+	return NULL;
+}
+
+static struct snapshot *read_shared(const struct dump *dump)
+{
+	struct snapshot *snap = NULL;
+	struct device device = {};
+	struct buffer words = {};
+
+	buffer_printf(&words, "%s%s", dump->reset ? " reset" : "", dump->open ? " open" : "");
+	if (dump->glob)
+		buffer_printf(&words, " \"%s\"", dump->glob);
+	if (dump->counter)
+		buffer_printf(&words, " counter=\"%s\"", dump->counter);
+	if (!device_open(&device, DEVICE_SHARED))
+		snap = device_dump(&device, words.data);
+	device_close(&device);
+	free(words.data);
+	if (snap && !dump->numeric) {
+		struct names *names = names_new();
+
+		names_apply(names, snap);
+		names_free(names);
+		tracker_name_stacks(NULL, snap);
+	}
+	return snap;
+}
+
+/* The output is opened first, so that a wrong -o cannot cost what --reset zeroes. */
+static int print_dump(const struct dump *dump)
+{
+	struct snapshot *snap;
+	struct output out;
+	bool failed;
+
+	if (output_open(&out, &dump->output))
+		return EXIT_FAILURE;
+	snap = dump->inputs.count ? read_saved(dump) : read_shared(dump);
+	failed = !snap || output_snapshot(&out, snap) || output_close(&out);
+	output_discard(&out);
+	snapshot_free(snap);
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int parse_and_print(struct dump *dump, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "input", required_argument, NULL, 'i' },
+		{ "event", required_argument, NULL, 'e' },
+		{ "numeric", no_argument, NULL, 'n' },
+		{ "reset", no_argument, NULL, OPTION_RESET },
+		{ "open", no_argument, NULL, OPTION_OPEN },
+		{ "counter", required_argument, NULL, OPTION_COUNTER },
+		{ "map", required_argument, NULL, OPTION_MAP },
+		{ "help", no_argument, NULL, 'h' },
+		OUTPUT_LONG_OPTIONS,
+		{}
+	};
+	int code;
+
+	while ((code = getopt_long(argc, argv, "i:e:nh" OUTPUT_SHORT_OPTIONS, options,
+				   NULL)) >= 0) {
+		if (code == 'h') {
+			fputs(help, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (take_option(dump, code))
+			return usage_hint(argv[0]);
+	}
+	for (int i = optind; i < argc; i++)
+		if (take_word(dump, argv[i]))
+			return usage_hint(argv[0]);
+	return check_request(dump) ? usage_hint(argv[0]) : print_dump(dump);
+}
+
+int cmd_dump(int argc, char **argv)
+{
+	struct dump dump = {};
+	int status = parse_and_print(&dump, argc, argv);
+
+	strings_release(&dump.inputs);
+	return status;
+}

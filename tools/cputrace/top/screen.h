@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The terminal of `top`: draws a view, and lets keys change it. */
+#ifndef CPUTRACE_TOP_SCREEN_H
+#define CPUTRACE_TOP_SCREEN_H
+
+#include <stdio.h>
+
+#include "view.h"
+
+struct display {
+	struct view view;
+	const char *origin;		/* of the numbers, for the title */
+	uint64_t interval_ns;		/* keys change it */
+	bool paused;
+
+	/* private */
+	struct screen *terminal;
+	size_t first_line;
+	FILE *messages;
+	int real_stderr;
+};
+
+/* Both return 0, or -1 after a message. */
+int display_check(void);
+/* Messages are held back from now until display_close(), which does nothing if it failed. */
+int display_open(struct display *display);
+void display_close(struct display *display);
+
+void display_draw(struct display *display);
+void display_resize(void);
+/* For when standard input is readable. Returns false to quit. */
+bool display_take_keys(struct display *display);
+
+#endif

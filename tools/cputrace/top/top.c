@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* cputrace top: where the numbers come from, and the loop that refreshes them. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "live/query.h"
+#include "model/totals.h"
+#include "names/names.h"
+#include "profile/tracker.h"
+#include "screen.h"
+#include "subcommand.h"
+
+static const char help[] =
+	"Usage: cputrace top [OPTION...] [COMMAND...]\n\n"
+	"Show rates for each event, key and CPU as they change. Without a command, it\n"
+	"watches the shared session, or if that is empty, what each program is doing.\n\n"
+	"  -f, --file FILE       read commands from FILE\n"
+	"  -i, --input FILE      watch a snapshot that something else keeps rewriting\n"
+	"  -I, --interval TIME   how often to refresh: ms, or such as 2s (default 1s)\n"
+	"  -n, --numeric         do not turn numbers and addresses into names\n"
+	"  -d, --duration TIME   end after TIME: seconds, or such as 500ms or 2m\n"
+	MEASURE_TARGET_HELP
+	"\nKeys:\n"
+	"  e, k, c, Tab   events, keys or CPUs      s, r   sort by the next column, reverse\n"
+	"  p, Space       pause                     +, -   double or halve the interval\n"
+	"  Up, Down, PgUp, PgDn, Home, End          q      quit\n"
+	"\nExamples:\n"
+	"  cputrace top\n"
+	"  cputrace top syscalls -p 1234\n"
+	"  cputrace top 'count sched:*' 'scope vfs_read by=comm'\n";
+
+static const char overview[] =
+	"count raw_syscalls:sys_enter name=syscalls by=comm\n"
+	"count sched:sched_switch name=switches by=comm\n"
+	"count sched:sched_process_fork name=forks by=comm\n";
+
+struct top {
+	struct measure_options options;
+	struct measure measure;
+	struct display display;
+	/* The numbers come from the first of these that is set. */
+	const char *input;
+	struct device shared;
+	struct query query;
+	struct names *names;		/* for the shared session; a query has its own */
+	struct totals totals;		/* of the query, which is drained each time */
+};
+
+static struct snapshot *read_shared(struct top *top)
+{
+	struct snapshot *snap = device_dump(&top->shared, "");
+
+	if (snap && !top->query.numeric) {
+		names_apply(top->names, snap);
+		tracker_name_stacks(NULL, snap);
+	}
+	return snap;
+}
+
+static struct snapshot *drain_query(struct top *top)
+{
+	struct snapshot *interval = query_dump(&top->query, "reset");
+	int err;
+
+	if (!interval)
+		return NULL;
+	if (!top->query.numeric)
+		tracker_name_stacks(NULL, interval);
+	err = totals_add(&top->totals, interval, monotonic_ns());
+	snapshot_free(interval);
+	return err ? NULL : snapshot_copy(top->totals.snap);
+}
+
+static int refresh_view(struct top *top)
+{
+	struct snapshot *snap = top->input ? snapshot_load(top->input) :
+				top->shared.open ? read_shared(top) : drain_query(top);
+
+	if (!snap)
+		return -1;
+	view_advance(&top->display.view, snap);
+	return 0;
+}
+
+static bool has_target(const struct measure_options *options)
+{
+	return options->cpus || options->pids || options->tids || options->cgroup;
+}
+
+/* Leaves top->shared open if that session has events. */
+static int try_shared(struct top *top)
+{
+	struct snapshot *snap;
+
+	if (device_open(&top->shared, DEVICE_SHARED))
+		return -1;
+	snap = device_dump(&top->shared, "");
+	if (!snap)
+		return -1;
+	if (snap->nr_events)
+		top->names = names_new();
+	else
+		device_close(&top->shared);
+	snapshot_free(snap);
+	return 0;
+}
+
+static int attach(struct top *top)
+{
+	top->display.origin = top->input;
+	if (top->input)
+		return 0;
+	if (!top->query.commands.count && !has_target(&top->options) && try_shared(top))
+		return -1;
+	top->display.origin = top->shared.open ? "the shared session" : "a private session";
+	if (top->shared.open)
+		return 0;
+	if (!top->query.commands.count && query_add(&top->query, overview))
+		return -1;
+	return query_attach(&top->query, &top->measure);
+}
+
+static int watch(struct top *top)
+{
+	struct display *display = &top->display;
+	struct measure *measure = &top->measure;
+
+	if (display_check() || measure_begin(measure, &top->options) || attach(top) ||
+	    measure_start(measure) || refresh_view(top) || display_open(display))
+		return -1;
+	measure_watch(measure, STDIN_FILENO);
+	display->interval_ns = top->options.interval_ns;
+	for (;;) {
+		enum measure_step step;
+
+		display_draw(display);
+		measure->options.interval_ns = display->interval_ns;
+		step = measure_wait(measure);
+		if (step <= MEASURE_DONE)
+			return step == MEASURE_DONE ? 0 : -1;
+		if (step == MEASURE_RESIZED)
+			display_resize();
+		if (step == MEASURE_INTERVAL && !display->paused && refresh_view(top))
+			return -1;
+		/* At every step, or a refresh that outlasts the interval would starve the keys. */
+		if (!display_take_keys(display))
+			return 0;
+	}
+}
+
+static int take_option(struct top *top, int code, char **argv)
+{
+	if (code == 'f')
+		return query_add_file(&top->query, optarg);
+	if (code == 'i' && !strcmp(optarg, "-"))
+		return fail("-i needs a file; standard input is for the keys");
+	if (code == 'i')
+		top->input = optarg;
+	else if (code == 'n')
+		top->query.numeric = true;
+	else if (measure_option(&top->options, code, argv) <= 0)
+		return -1;
+	return 0;
+}
+
+static int parse_and_watch(struct top *top, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "file", required_argument, NULL, 'f' },
+		{ "input", required_argument, NULL, 'i' },
+		{ "interval", required_argument, NULL, 'I' },
+		{ "numeric", no_argument, NULL, 'n' },
+		{ "help", no_argument, NULL, 'h' },
+		MEASURE_LONG_OPTIONS,
+		{}
+	};
+	int code, err;
+
+	while ((code = getopt_long(argc, argv, "f:i:I:nh" MEASURE_SHORT_OPTIONS, options,
+				   NULL)) >= 0) {
+		if (code == 'h') {
+			fputs(help, stdout);
+			return EXIT_SUCCESS;
+		}
+		if (take_option(top, code, argv))
+			return usage_hint(argv[0]);
+	}
+	for (int i = optind; i < argc; i++)
+		if (query_add(&top->query, argv[i]))
+			return EXIT_FAILURE;
+	if (top->input && (top->query.commands.count || has_target(&top->options))) {
+		print_error("-i watches a file, so it takes no commands and no target");
+		return usage_hint(argv[0]);
+	}
+	err = watch(top);
+	display_close(&top->display);
+	return measure_end(&top->measure, err);
+}
+
+int cmd_top(int argc, char **argv)
+{
+	struct top top = {
+		.options.interval_ns = NS_PER_SECOND,
+		.display.view.kind = VIEW_KEYS,
+		.totals = TOTALS_DEFAULTS,
+	};
+	int status = parse_and_watch(&top, argc, argv);
+
+	view_release(&top.display.view);
+	snapshot_free(top.totals.snap);
+	query_release(&top.query);
+	device_close(&top.shared);
+	names_free(top.names);
+	return status;
+}
