@@ -213,7 +213,7 @@ static void serve_list(const struct control_ops *ops, const char *rest)
 
 int control_serve(struct control *control, const struct control_ops *ops)
 {
-	char command[COMMAND_MAX + 1];
+	char command[COMMAND_MAX + 1] = "";
 	int err = 0;
 
 	receive(control, command);

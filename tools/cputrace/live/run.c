@@ -20,13 +20,6 @@ struct run {
 	struct snapshot *held;		/* rows that wait for their turn in the log */
 };
 
-static int timestamp_column(const struct snap_event *event)
-{
-	int column = snap_event_find_key(event, "timestamp");
-
-	return column < 0 ? snap_event_find_key(event, "task.timestamp") : column;
-}
-
 struct cut {
 	int column;
 	uint64_t time_ns;
@@ -44,7 +37,7 @@ static bool is_cut_off(const struct snap_row *row, void *context)
 static void cut_rows(struct snapshot *snap, uint64_t time_ns, bool drop_later)
 {
 	for (size_t i = 0; i < snap->nr_events; i++) {
-		struct cut cut = { timestamp_column(snap->events[i]), time_ns, drop_later };
+		struct cut cut = { snap_event_timestamp_key(snap->events[i]), time_ns, drop_later };
 
 		snap_event_drop_rows(snap->events[i], is_cut_off, &cut);
 	}
@@ -77,7 +70,7 @@ static int log_in_order(struct run *run, struct snapshot *snap, uint64_t asked_n
 static bool only_streams(const struct snapshot *snap)
 {
 	for (size_t i = 0; i < snap->nr_events; i++)
-		if (timestamp_column(snap->events[i]) < 0)
+		if (snap_event_timestamp_key(snap->events[i]) < 0)
 			return false;
 	return true;
 }

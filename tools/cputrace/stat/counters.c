@@ -10,59 +10,49 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lex.h"
 #include "names/cgroup.h"
 #include "stat.h"
 
-#define CPU_LIMIT 65536
+#define CPU_LIMIT 8192
+#define WORD_BITS (8 * sizeof(unsigned long))
 
-static bool parse_cpus(const char *text, bool *chosen)
+struct cpu_set {
+	unsigned long bits[CPU_LIMIT / WORD_BITS];
+};
+
+static int parse_cpus(struct cpu_set *set, const char *list)
 {
-	char *end;
+	struct cpt_span text = { list, strcspn(list, "\n") };
+	struct cpt_error error;
 
-	do {
-		unsigned long first = strtoul(text, &end, 10), last = first;
-
-		if (end != text && *end == '-') {
-			text = end + 1;
-			last = strtoul(text, &end, 10);
-		}
-		if (end == text || first > last || last >= CPU_LIMIT)
-			return false;
-		memset(chosen + first, true, last - first + 1);
-		text = end + 1;
-	} while (*end == ',');
-	return !*end || *end == '\n';
+	return cpt_parse_cpus(text, set->bits, CPU_LIMIT, &error) ? fail("%s", error.reason) : 0;
 }
 
-static int list_cpus(struct stat_run *run, const bool *online, const bool *chosen)
+static bool has_cpu(const struct cpu_set *set, unsigned int cpu)
 {
-	for (const bool *at = chosen; (at = memchr(at, true, chosen + CPU_LIMIT - at)); at++) {
-		unsigned int cpu = at - chosen;
-
-		if (!online[cpu])
-			return fail("CPU %u is not online", cpu);
-		run->cpus = xreallocarray(run->cpus, run->nr_cpus + 1, sizeof(*run->cpus));
-		run->cpus[run->nr_cpus++] = cpu;
-	}
-	return 0;
+	return set->bits[cpu / WORD_BITS] >> cpu % WORD_BITS & 1;
 }
 
 int stat_choose_cpus(struct stat_run *run)
 {
 	static const char path[] = "/sys/devices/system/cpu/online";
-	bool *online = xcalloc(2 * CPU_LIMIT, sizeof(*online)), *chosen = online + CPU_LIMIT;
-	const char *wanted = run->options.cpus;
+	struct cpu_set online = {}, chosen = {};
 	struct buffer text = {};
-	int err;
+	int err = buffer_read_file(&text, path) ? fail("cannot read %s; is sysfs mounted?", path) :
+						  parse_cpus(&online, text.data);
 
-	if (buffer_read_file(&text, path) || !parse_cpus(text.data, online))
-		err = fail("cannot read %s; is sysfs mounted?", path);
-	else if (wanted && !parse_cpus(wanted, chosen))
-		err = fail("-C takes a list of CPUs such as 0,2-3, not '%s'", wanted);
-	else
-		err = list_cpus(run, online, wanted ? chosen : online);
+	if (!err)
+		err = parse_cpus(&chosen, run->options.cpus ?: text.data);
 	free(text.data);
-	free(online);
+	for (unsigned int cpu = 0; cpu < CPU_LIMIT && !err; cpu++) {
+		if (!has_cpu(&chosen, cpu))
+			continue;
+		if (!has_cpu(&online, cpu))
+			return fail("CPU %u is not online", cpu);
+		run->cpus = xreallocarray(run->cpus, run->nr_cpus + 1, sizeof(*run->cpus));
+		run->cpus[run->nr_cpus++] = cpu;
+	}
 	return err;
 }
 
