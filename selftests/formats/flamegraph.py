@@ -40,7 +40,7 @@ def check_search(page):
     for query, frames, share in (("parse", 2, "60.00"), ("^vfs_|ext4", 2, "40.00"), ("<<(a", 1, "10.00")):
         page.press("/", *query)
         equal(page.evaluate("document.querySelectorAll('.match').length"), frames)
-        equal(text_of(page, "matched"), f"Matched {share}%")
+        equal(text_of(page, "matched"), f"Matched {share}% of all")
         page.press("Escape")
         equal(page.evaluate("document.querySelectorAll('.match').length"), 0)
 

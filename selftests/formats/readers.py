@@ -67,6 +67,14 @@ reads                     4     1      3
 
 
 @test
+def unknown_switches_are_not_zero():
+    snap = snapshot(event("flush", [timed({}, [3]) | {"switched": None}]))
+    assert re.search(r"\n +1 +- +3ns", convert(snap, "text"))
+    assert '"flush",1,,"time_ns"' in convert(snap, "csv")
+    assert "switched" not in convert(snap, "prometheus")
+
+
+@test
 def text_keeps_hostile_names_on_their_lines():
     text = convert(hostile(), "text")
     assert_printable(text)

@@ -23,7 +23,8 @@ def varied():
         event("reads", [timed({"comm": "dd", "fd": 3}, [770, 800, 830], cache_misses=None),
                         timed({"comm": "sh", "fd": -100}, [5], cache_misses=None)],
               open=2, hits=6, oldest_open_ns=52, max_open=4096, max_rows=1024, unmatched=1),
-        event("broken", state="failed", error="no such module"),
+        event("broken", note="", state="failed", error="no such module"),
+        event("library", [timed({}, [3]) | {"switched": None}], note="user mode only"),
         event("pending", [timed({"$retval": None}, [9])], open_rows=True),
         event("user", [row({"ustack": ["0x10"]}, 1) | {"ustack_pid": pid} for pid in (1, 2)]),
         *profile()["events"])

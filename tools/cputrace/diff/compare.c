@@ -22,6 +22,8 @@ static struct quantity row_quantity(const struct snap_event *event, const struct
 
 	if (!row)
 		return (struct quantity){ .known = change->measure <= SNAP_BY_SUM };
+	if (change->measure == SNAP_BY_SWITCHED && event->switched_unknown)
+		return (struct quantity){};
 	if (!change->value)
 		return whole(snap_row_measure(row, &order));
 	value = column < 0 ? NULL : &row->values[column];

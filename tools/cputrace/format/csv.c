@@ -145,6 +145,8 @@ static void put_bare_count(const struct sheet *sheet, uint64_t count)
 static void put_row(const struct sheet *sheet, const struct snap_event *event,
 		    const struct snap_row *row)
 {
+	bool switched = event->scope && !event->switched_unknown;
+
 	if (!event->nr_values) {
 		put_identity(sheet, event, row, NULL);
 		put_bare_count(sheet, row->count);
@@ -152,7 +154,7 @@ static void put_row(const struct sheet *sheet, const struct snap_event *event,
 	for (size_t column = 0; column < event->nr_values; column++) {
 		put_identity(sheet, event, row, NULL);
 		fprintf(sheet->stream, ",%s,%s", column ? "" : decimal(row->count).text,
-			column || !event->scope ? "" : decimal(row->switched).text);
+			column || !switched ? "" : decimal(row->switched).text);
 		put_value(sheet->stream, event, row, column);
 	}
 }

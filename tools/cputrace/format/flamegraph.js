@@ -111,7 +111,7 @@
 			}
 		}
 		const share = (100 * weight / root.weight).toFixed(2);
-		matched.textContent = search.value ? `Matched ${share}%` : "";
+		matched.textContent = search.value ? `Matched ${share}% of all` : "";
 	}
 
 	function describe(frame) {

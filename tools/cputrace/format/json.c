@@ -103,7 +103,8 @@ static void put_row(FILE *stream, const struct snap_event *event, const struct s
 	put_unless_zero(stream, "ustack_pid", row->ustack_pid);
 	put_number(stream, "count", row->count);
 	if (event->scope)
-		put_number(stream, "switched", row->switched);
+		fprintf(stream, ", \"switched\": %s",
+			event->switched_unknown ? "null" : decimal(row->switched).text);
 	fputs(", \"values\": {", stream);
 	for (size_t i = 0; i < event->nr_values; i++) {
 		put_name(stream, i, event->value_names[i]);

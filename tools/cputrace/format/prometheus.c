@@ -209,9 +209,10 @@ static void put_counts(struct page *page, bool per_cpu)
 				     at->event->cpus[i].count);
 	begin_metric(page, "switched_total", "counter", "Scopes that were switched out.");
 	for (const struct series *at = page->series; at->event; at++)
-		for (size_t i = 0; at->event->scope && i < at->event->nr_rows; i++)
-			put_sample(page, "", at->row_labels.items[i],
-				   decimal(at->event->rows[i]->switched));
+		if (at->event->scope && !at->event->switched_unknown)
+			for (size_t i = 0; i < at->event->nr_rows; i++)
+				put_sample(page, "", at->row_labels.items[i],
+					   decimal(at->event->rows[i]->switched));
 }
 
 struct scale {

@@ -176,7 +176,8 @@ static void add_row(struct table *table, const struct layout *layout, const stru
 
 	table_take(table, ALIGN_RIGHT, xasprintf("%7" PRIu64, row->count));
 	if (switched)
-		add_figure(table, decimal(row->switched));
+		table_add(table, ALIGN_RIGHT,
+			  event->switched_unknown ? "-" : decimal(row->switched).text);
 	if (event->nr_values)
 		add_value(table, layout, row, 0);
 	add_keys(table, event, row);
@@ -316,7 +317,7 @@ char *describe_trouble(const struct snap_event *event)
 	add_remark(&line, event->missed, "missed by the kernel");
 	add_remark(&line, event->throttled, "times throttled");
 	add_remark(&line, event->unfollowed, "children not followed");
-	if (event->note)
+	if (event->note && *event->note)
 		buffer_printf(&line, "%s%s", line.length ? "; " : "", event->note);
 	return finish_remarks(event, &line);
 }

@@ -13,8 +13,4 @@ void *must_have(void *allocated) __attribute__((returns_nonnull));
  */
 void *must_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 
-#define must_calloc xcalloc
-#define must_strdup xstrdup
-#define must_printf xasprintf
-
 #endif

@@ -64,6 +64,7 @@ static void add_figures(struct snap_event *event, const struct snap_event *from,
 	event->filtered += from->filtered;
 	event->missed += from->missed;
 	event->missed_unknown |= from->missed_unknown;
+	event->switched_unknown |= from->switched_unknown;
 	event->unmatched += from->unmatched;
 	event->unfollowed += from->unfollowed;
 	event->throttled += from->throttled;

@@ -81,6 +81,13 @@ static uint64_t get_count(struct scanner *in, struct json_object *object, const 
 	return to_count(in, json_object_object_get(object, name), name);
 }
 
+static bool is_null(struct json_object *object, const char *name)
+{
+	struct json_object *value;
+
+	return json_object_object_get_ex(object, name, &value) && !value;
+}
+
 static bool get_flag(struct scanner *in, struct json_object *object, const char *name)
 {
 	return json_object_get_boolean(member(in, object, name, json_type_boolean));
@@ -237,6 +244,7 @@ static void read_row(struct scanner *in, struct snap_event *event, struct json_o
 		scanner_fail(in, "a row needs a \"count\"");
 	row->count += count;
 	row->switched += get_count(in, object, "switched");
+	event->switched_unknown |= is_null(object, "switched");
 	for (struct lh_entry *entry = first_member(values); entry; entry = entry->next) {
 		struct snap_value value = {};
 		size_t column;
@@ -284,7 +292,6 @@ static void read_lists(struct scanner *in, struct snap_event *event, struct json
 static void read_figures(struct scanner *in, struct snap_event *event, struct json_object *object)
 {
 	struct snapshot *snap = event->snapshot;
-	struct json_object *value;
 
 	event->scope = !strcmp(get_text(in, snap, object, "kind") ?: "", "scope");
 	event->open_rows = get_flag(in, object, "open_rows");
@@ -300,7 +307,7 @@ static void read_figures(struct scanner *in, struct snap_event *event, struct js
 	event->filtered = get_count(in, object, "filtered");
 	event->open = get_count(in, object, "open");
 	event->missed = get_count(in, object, "missed");
-	event->missed_unknown = json_object_object_get_ex(object, "missed", &value) && !value;
+	event->missed_unknown = is_null(object, "missed");
 	event->unmatched = get_count(in, object, "unmatched");
 	event->max_rows = get_count(in, object, "max_rows");
 	event->max_open = get_count(in, object, "max_open");

@@ -85,6 +85,7 @@ struct snap_event {
 	bool scope;			/* its kind: "scope" or "count" */
 	bool open_rows;			/* the rows are the scopes still open */
 	bool missed_unknown;		/* "missed": null */
+	bool switched_unknown;		/* "switched": null, in any row */
 	uint64_t elapsed_ns, hits, filtered, open, missed, unmatched, count;
 	/* These are left out of the output while they are 0. */
 	uint64_t max_rows, max_open, oldest_open_ns, unfollowed, hz, period, throttled;
