@@ -20,6 +20,7 @@ static const struct subcommand {
 	{ "list", cmd_list, "show events, their fields, and the ready-made questions" },
 	{ "run", cmd_run, "count or time anything while a program runs, or until Ctrl-C" },
 	{ "stat", cmd_stat, "count events with perf stat's options and output" },
+	{ "profile", cmd_profile, "show where time goes, on the CPU or off it" },
 	{ "top", cmd_top, "watch rates for each event, key and CPU" },
 	{ "export", cmd_export, "keep a file of metrics for Prometheus up to date" },
 
@@ -28,6 +29,7 @@ static const struct subcommand {
 	{ "dump", cmd_dump, "print the shared session, or convert saved snapshots" },
 
 	/* Saved results */
+	{ "report", cmd_report, "read perf.data, and ask it the same questions" },
 	{ "diff", cmd_diff, "compare two results, and fail above a limit" },
 
 	/* Programs that use the library */

@@ -77,8 +77,10 @@ static struct tracker *tracker_new(void)
 
 struct tracker *tracker_start(pid_t pid)
 {
-	struct tracker *tracker = tracker_new();
+	struct tracker *tracker;
 
+	raise_file_limit();
+	tracker = tracker_new();
 	/* In this order, so that nothing is mapped unseen between the two. */
 	tracker->watcher = watcher_start(take_change, tracker);
 	if (pid < 0)

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "hit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define COMM_SLOTS 1024
+
+struct cached_comm {
+	int32_t tid;
+	const char *recorded, *shared;
+};
+
+struct viewer {
+	struct cached_comm comms[COMM_SLOTS];
+	const struct symbol *symbols[NAMER_FRAMES_MAX];
+	size_t nr_inputs;
+	struct namer *namers[];		/* by input, made on first use */
+};
+
+struct viewer *viewer_new(const struct inputs *inputs)
+{
+	struct viewer *viewer = xcalloc(1,
+					sizeof(*viewer) + inputs->count * sizeof(struct namer *));
+
+	viewer->nr_inputs = inputs->count;
+	return viewer;
+}
+
+void viewer_narrow(struct viewer *viewer, const struct input *kept)
+{
+	for (size_t i = 0; i < viewer->nr_inputs; i++) {
+		if (kept && kept->index == i)
+			continue;
+		namer_free(viewer->namers[i]);
+		viewer->namers[i] = NULL;
+	}
+}
+
+void viewer_free(struct viewer *viewer)
+{
+	if (viewer)
+		viewer_narrow(viewer, NULL);
+	free(viewer);
+}
+
+static struct namer *namer_of(const struct hit *hit)
+{
+	struct namer **namer = &hit->viewer->namers[hit->input->index];
+
+	if (!*namer)
+		*namer = namer_new(&hit->input->history);
+	return *namer;
+}
+
+const struct task_state *hit_task(const struct hit *hit, int32_t tid)
+{
+	return namer_task(namer_of(hit), tid, hit->moment);
+}
+
+const char *hit_comm(const struct hit *hit)
+{
+	int32_t tid = hit->sample.tid;
+	const struct task_state *task = hit_task(hit, tid);
+	const char *recorded = task ? task->comm : NULL;
+	struct cached_comm *slot = &hit->viewer->comms[(uint32_t)tid % COMM_SLOTS];
+	char made_up[sizeof(":-2147483648")];
+
+	if (slot->shared && slot->tid == tid && slot->recorded == recorded)
+		return slot->shared;
+	snprintf(made_up, sizeof(made_up), ":%d", tid);
+	*slot = (struct cached_comm){
+		tid, recorded, shared_text(recorded ?: tid ? made_up : "swapper"),
+	};
+	return slot->shared;
+}
+
+const struct function *hit_function(const struct hit *hit)
+{
+	return function_of(namer_leaf(namer_of(hit), &hit->sample, hit->moment));
+}
+
+const struct symbol *hit_kernel_symbol(const struct hit *hit, uint64_t address)
+{
+	return namer_kernel(namer_of(hit), address, hit->moment);
+}
+
+size_t hit_stack(const struct hit *hit, enum namer_frames which, const struct function **frames)
+{
+	const struct symbol **symbols = hit->viewer->symbols;
+	size_t count = namer_stack(namer_of(hit), &hit->sample, hit->moment, which, symbols);
+
+	for (size_t i = 0; i < count; i++)
+		frames[i] = function_of(symbols[i]);
+	return count;
+}

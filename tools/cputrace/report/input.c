@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "input.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/utsname.h>
+
+#include "jobs.h"
+#include "model/memory.h"
+
+struct survey_job {
+	struct input *input;
+	size_t stream;
+};
+
+static bool is_taken(const struct input *input, size_t before, const char *name)
+{
+	for (size_t i = 0; i < before; i++) {
+		if (!strcmp(input->events[i].name, name))
+			return true;
+	}
+	return false;
+}
+
+static size_t line_of(struct inputs *inputs, const char *name)
+{
+	for (size_t i = 0; i < inputs->nr_lines; i++) {
+		if (!strcmp(inputs->lines[i], name))
+			return i;
+	}
+	inputs->lines = must_grow(inputs->lines, inputs->nr_lines, sizeof(*inputs->lines));
+	inputs->lines[inputs->nr_lines] = name;
+	return inputs->nr_lines++;
+}
+
+static void name_events(struct inputs *inputs, struct input *input)
+{
+	const struct perf_events *events = input_events(input);
+
+	input->events = xcalloc(events->count, sizeof(*input->events));
+	for (size_t i = 0; i < events->count; i++) {
+		char *name = xstrdup(events->list[i].name);
+
+		for (int number = 2; is_taken(input, i, name); number++) {
+			free(name);
+			name = xasprintf("%s~%d", events->list[i].name, number);
+		}
+		input->events[i].name = name;
+		input->events[i].line = line_of(inputs, name);
+	}
+}
+
+int inputs_open(struct inputs *inputs, const struct strings *paths)
+{
+	inputs->list = xcalloc(paths->count, sizeof(*inputs->list));
+	inputs->until = UINT64_MAX;
+	while (inputs->count < paths->count) {
+		struct input *input = &inputs->list[inputs->count];
+
+		input->index = inputs->count++;
+		history_init(&input->history);
+		if (perf_recording_open(&input->recording, paths->items[input->index]))
+			return -1;
+		input->timed = perf_events_timed(input_events(input));
+		name_events(inputs, input);
+	}
+	return 0;
+}
+
+void inputs_close(struct inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->count; i++) {
+		struct input *input = &inputs->list[i];
+
+		for (size_t j = 0; input->surveys && j < input->recording.nr_streams; j++)
+			survey_release(&input->surveys[j]);
+		for (size_t j = 0; input->events && j < input_events(input)->count; j++)
+			free(input->events[j].name);
+		free(input->surveys);
+		free(input->events);
+		history_release(&input->history);
+		perf_recording_close(&input->recording);
+	}
+	free(inputs->list);
+	free(inputs->lines);
+}
+
+static void prepare_history(struct input *input, const struct symbol_search *search,
+			    enum symbol_alias kernel_alias)
+{
+	const struct perf_features *features = &input->recording.header.features;
+	struct images *images = &input->history.images;
+	struct utsname here;
+
+	images->search = *search;
+	if (!search->kallsyms)
+		images->search.kallsyms = input->recording.kallsyms;
+	images->kernel.release = features->os_release;
+	images->kernel_alias = kernel_alias;
+	if (!features->hostname || (!uname(&here) && !strcmp(here.nodename, features->hostname)))
+		images->recorded = input->recording.modified;
+	for (size_t i = 0; i < features->nr_build_ids; i++)
+		images_know_id(images, features->build_ids[i].path, &features->build_ids[i].id);
+}
+
+static void survey_stream(struct jobs *jobs, size_t index, unsigned int worker)
+{
+	const struct survey_job *job = (const struct survey_job *)jobs->context + index;
+	const struct perf_events *events = input_events(job->input);
+	struct perf_reader reader;
+	struct perf_record record;
+	struct survey survey;
+	uint64_t reported;
+
+	perf_reader_init(&reader, &job->input->recording.streams[job->stream]);
+	reported = reader.position;
+	survey_begin(&survey, events);
+	while (perf_reader_next(&reader, &record)) {
+		survey_record(&survey, events, &record, &job->input->history);
+		jobs_advance(jobs, &reader, &reported);
+	}
+	survey_end(&survey, &reader);
+	perf_reader_release(&reader);
+	job->input->surveys[job->stream] = survey;
+}
+
+static bool only_dummies(const struct perf_events *events)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		if (!perf_event_is_dummy(&events->list[i]))
+			return false;
+	}
+	return true;
+}
+
+/* Newer perfs tell of each loss twice, and the later account knows the event better. */
+static void sum_up(struct input *input)
+{
+	const struct perf_events *events = input_events(input);
+	uint64_t lost_records = 0, lost_samples = 0;
+
+	input->first_time = UINT64_MAX;
+	for (size_t i = 0; i < input->recording.nr_streams; i++) {
+		const struct survey *survey = &input->surveys[i];
+
+		if (survey->first_time < input->first_time)
+			input->first_time = survey->first_time;
+		if (survey->last_time > input->last_time)
+			input->last_time = survey->last_time;
+		for (size_t j = 0; j < events->count; j++) {
+			lost_records += survey->events[j].lost_records;
+			lost_samples += survey->events[j].lost_samples;
+		}
+	}
+	for (size_t j = 0; j < events->count; j++) {
+		struct input_event *event = &input->events[j];
+
+		for (size_t i = 0; i < input->recording.nr_streams; i++) {
+			const struct survey_event *part = &input->surveys[i].events[j];
+
+			event->samples += part->samples;
+			event->throttled += part->throttled;
+			event->lost += lost_samples >= lost_records ? part->lost_samples :
+								      part->lost_records;
+		}
+		event->hidden = perf_event_is_dummy(&events->list[j]) && !event->samples &&
+				!only_dummies(events);
+	}
+}
+
+static void warn_of_damage(const struct input *input)
+{
+	const struct perf_recording *recording = &input->recording;
+	const struct perf_header *header = &recording->header;
+	bool cut = header->unfinished || header->truncated;
+
+	if (header->unfinished)
+		print_warning("%s is unfinished, as when perf is killed; using the records it has",
+			      recording->name);
+	else if (header->truncated)
+		print_warning("%s is truncated; using the records before the cut", recording->name);
+	else if (header->features_damaged)
+		print_warning("%s is truncated or damaged in its notes on events and binaries",
+			      recording->name);
+	for (size_t i = cut; i < recording->nr_streams; i++) {
+		const struct survey *survey = &input->surveys[i];
+
+		if (survey->damage)
+			print_warning("%s is truncated or damaged: %s; using its first %llu bytes",
+				      recording->streams[i].path, survey->damage,
+				      (unsigned long long)survey->end);
+	}
+}
+
+static void warn_of_gaps(const struct input *input)
+{
+	uint64_t samples = 0, lost = 0;
+	bool user_stacks = false;
+
+	for (size_t i = 0; i < input_events(input)->count; i++) {
+		samples += input->events[i].samples;
+		lost += input->events[i].lost;
+		user_stacks |= input_events(input)->list[i].sample_type & PERF_SAMPLE_STACK_USER;
+	}
+	if (lost)
+		print_warning("%s lost %llu samples or other records (%.1f%%) while recording; try a larger `perf record -m`",
+			      input->recording.name, (unsigned long long)lost,
+			      100.0 * lost / ((double)lost + samples));
+	if (user_stacks)
+		print_warning("%s holds copies of user stacks, which are not unwound; record with --call-graph fp",
+			      input->recording.name);
+}
+
+static bool same_boot(const struct input *a, const struct input *b)
+{
+	const char *host_a = a->recording.header.features.hostname;
+	const char *host_b = b->recording.header.features.hostname;
+	uint64_t text_a = a->history.images.kernel.address;
+	uint64_t text_b = b->history.images.kernel.address;
+
+	return (!host_a || !host_b || !strcmp(host_a, host_b)) &&
+	       (!text_a || !text_b || text_a == text_b);
+}
+
+void inputs_survey(struct inputs *inputs, const struct symbol_search *search,
+		   enum symbol_alias kernel_alias)
+{
+	struct jobs jobs = { .title = "Scanning", .run = survey_stream };
+	struct survey_job *list = NULL;
+
+	for (size_t i = 0; i < inputs->count; i++) {
+		struct input *input = &inputs->list[i];
+
+		prepare_history(input, search, kernel_alias);
+		input->surveys = xcalloc(input->recording.nr_streams, sizeof(*input->surveys));
+		for (size_t j = 0; j < input->recording.nr_streams; j++) {
+			list = must_grow(list, jobs.count, sizeof(*list));
+			list[jobs.count++] = (struct survey_job){ input, j };
+			jobs.total_bytes += input->recording.streams[j].end;
+		}
+	}
+	jobs.context = list;
+	jobs_run(&jobs, inputs->nr_threads);
+	free(list);
+
+	for (size_t i = 0; i < inputs->count; i++) {
+		struct input *input = &inputs->list[i];
+
+		history_replay(&input->history);
+		sum_up(input);
+		warn_of_damage(input);
+		warn_of_gaps(input);
+		while (!same_boot(&inputs->list[input->boot], input))
+			input->boot++;
+	}
+}
+
+uint64_t inputs_elapsed_ns(const struct inputs *inputs)
+{
+	uint64_t longest = 0;
+
+	for (size_t i = 0; i < inputs->count; i++) {
+		const struct input *input = &inputs->list[i];
+		uint64_t from = MAX(input->first_time, inputs->from);
+		uint64_t until = MIN(input->last_time, inputs->until);
+
+		if (until > from && until - from > longest)
+			longest = until - from;
+	}
+	return longest;
+}
+
+void input_describe_event(const struct input *input, size_t event, struct snap_event *to)
+{
+	const struct perf_event *recorded = &input_events(input)->list[event];
+
+	to->missed += input->events[event].lost;
+	to->throttled += input->events[event].throttled;
+	if (recorded->freq)
+		to->hz = recorded->rate;
+	else if (recorded->type != PERF_TYPE_TRACEPOINT || recorded->rate > 1)
+		to->period = recorded->rate;
+}
+
+void inputs_warn_of_names(const struct inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->count; i++) {
+		const struct images *images = &inputs->list[i].history.images;
+
+		if (images->nr_unverified && !images->recorded && !images->search.symfs)
+			print_warning("%s is from another machine and lacks build ids, so local binaries are taken on trust; record with --buildid-mmap",
+				      inputs->list[i].recording.name);
+	}
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Runs jobs on several threads, under a progress bar if standard error is a terminal. */
+#ifndef CPUTRACE_REPORT_JOBS_H
+#define CPUTRACE_REPORT_JOBS_H
+
+#include "perfdata/reader.h"
+
+struct jobs {
+	const char *title;
+	size_t count;
+	uint64_t total_bytes;
+	/* @worker is below the number of threads; no two running jobs have the same. */
+	void (*run)(struct jobs *jobs, size_t job, unsigned int worker);
+	void *context;
+
+	/* private, and atomic */
+	size_t next;
+	uint64_t done_bytes;
+};
+
+/* The CPUs that this process may use. */
+unsigned int jobs_default_threads(void);
+void jobs_run(struct jobs *jobs, unsigned int nr_threads);
+
+/* Call it after each record. @reported starts at the reader's first position. */
+static inline void jobs_advance(struct jobs *jobs, const struct perf_reader *reader,
+				uint64_t *reported)
+{
+	if (reader->position - *reported < (1 << 20))
+		return;
+	__atomic_fetch_add(&jobs->done_bytes, reader->position - *reported, __ATOMIC_RELAXED);
+	*reported = reader->position;
+}
+
+#endif

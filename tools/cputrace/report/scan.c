@@ -1,0 +1,271 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "scan.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "jobs.h"
+#include "model/memory.h"
+
+#define BLOCKS_PER_JOB 8
+
+/* A stretch of one stream, being read. */
+struct source {
+	const struct input *input;
+	const struct survey *survey;
+	struct perf_reader reader;
+	struct perf_splitter splitter;
+	uint64_t reported, nr_read;
+};
+
+struct queued {
+	uint64_t time, order;
+	struct hit *hit;
+};
+
+struct pass {
+	const struct scan *scan;
+	struct jobs jobs;
+	struct source *sources;
+	size_t nr_sources;
+	struct viewer **viewers;	/* by worker */
+	uint64_t malformed;		/* atomic */
+
+	/* For reading in order: a binary heap, earliest first. */
+	struct queued *queue;
+	size_t nr_queued, queue_room;
+	uint64_t nr_ever_queued;
+};
+
+typedef void hit_handler(struct pass *pass, const struct hit *hit, unsigned int worker);
+
+static void add_source(struct pass *pass, const struct input *input, size_t stream, uint64_t start,
+		       uint64_t end)
+{
+	struct source *source;
+
+	pass->sources = must_grow(pass->sources, pass->nr_sources, sizeof(*source));
+	source = &pass->sources[pass->nr_sources++];
+	source->input = input;
+	source->survey = &input->surveys[stream];
+	source->splitter.events = input_events(input);
+	source->reported = start;
+	perf_reader_init(&source->reader, &input->recording.streams[stream]);
+	source->reader.position = start;
+	source->reader.end = end;
+	pass->jobs.total_bytes += end - start;
+}
+
+static void add_stream(struct pass *pass, const struct input *input, size_t index, bool divide)
+{
+	const struct perf_stream *stream = &input->recording.streams[index];
+	const struct survey *survey = &input->surveys[index];
+
+	if (!survey->nr_blocks)
+		return;
+	if (!divide || survey_compressed(survey) ||
+	    perf_events_need_splitter(input_events(input))) {
+		add_source(pass, input, index, stream->start, stream->end);
+		return;
+	}
+	for (size_t i = 0, next; i < survey->nr_blocks; i = next) {
+		next = i + BLOCKS_PER_JOB;
+		add_source(pass, input, index, survey->blocks[i].offset,
+			   next < survey->nr_blocks ? survey->blocks[next].offset : survey->end);
+	}
+}
+
+static void add_sources(struct pass *pass, bool divide)
+{
+	const struct inputs *inputs = pass->scan->inputs;
+
+	for (size_t i = 0; i < inputs->count; i++) {
+		for (size_t j = 0; j < inputs->list[i].recording.nr_streams; j++)
+			add_stream(pass, &inputs->list[i], j, divide);
+	}
+}
+
+/* Reads up to @limit samples. At the end of the source it releases it and returns false. */
+static bool read_samples(struct pass *pass, struct source *source, uint64_t limit,
+			 hit_handler *handle, unsigned int worker)
+{
+	struct hit hit = { .input = source->input, .viewer = pass->viewers[worker] };
+	const struct inputs *inputs = pass->scan->inputs;
+	struct perf_record record;
+
+	while (limit && perf_reader_next(&source->reader, &record)) {
+		if (record.type != PERF_RECORD_SAMPLE)
+			continue;
+		limit--;
+		source->nr_read++;
+		jobs_advance(&pass->jobs, &source->reader, &source->reported);
+		if (!perf_sample_decode(&hit.sample, source->splitter.events, &record)) {
+			__atomic_fetch_add(&pass->malformed, 1, __ATOMIC_RELAXED);
+			continue;
+		}
+		hit.moment = source->input->timed ? hit.sample.time : record.offset;
+		while (perf_splitter_next(&source->splitter, &hit.sample)) {
+			if (hit.sample.time >= inputs->from && hit.sample.time <= inputs->until)
+				handle(pass, &hit, worker);
+		}
+	}
+	if (!limit)
+		return true;
+	perf_reader_release(&source->reader);
+	perf_splitter_release(&source->splitter);
+	return false;
+}
+
+static void end_pass(struct pass *pass)
+{
+	if (pass->malformed)
+		print_warning("left out %" PRIu64 " samples that are malformed or of no event",
+			      pass->malformed);
+	free(pass->sources);
+}
+
+/* In parallel */
+
+static void hand_over(struct pass *pass, const struct hit *hit, unsigned int worker)
+{
+	pass->scan->take(pass->scan->context, hit, worker);
+}
+
+static void read_source(struct jobs *jobs, size_t job, unsigned int worker)
+{
+	struct pass *pass = jobs->context;
+	/* A copy, since its neighbours in the array are written by other threads. */
+	struct source source = pass->sources[job];
+
+	if (!pass->viewers[worker])
+		pass->viewers[worker] = viewer_new(pass->scan->inputs);
+	viewer_narrow(pass->viewers[worker], source.input);
+	read_samples(pass, &source, UINT64_MAX, hand_over, worker);
+}
+
+void scan_in_parallel(const struct scan *scan)
+{
+	unsigned int nr_threads = scan->inputs->nr_threads;
+	struct pass pass = {
+		.scan = scan,
+		.jobs = { .title = "Counting", .run = read_source, .context = &pass },
+		.viewers = xcalloc(nr_threads, sizeof(struct viewer *)),
+	};
+
+	add_sources(&pass, true);
+	pass.jobs.count = pass.nr_sources;
+	jobs_run(&pass.jobs, nr_threads);
+	for (unsigned int i = 0; i < nr_threads; i++)
+		viewer_free(pass.viewers[i]);
+	free(pass.viewers);
+	end_pass(&pass);
+}
+
+/* In order */
+
+struct hit *hit_copy(const struct hit *hit)
+{
+	size_t frames_size = hit->sample.nr_frames * sizeof(uint64_t);
+	struct hit *copy = xmalloc(sizeof(*copy) + frames_size + hit->sample.raw_size);
+	uint8_t *bytes = (uint8_t *)(copy + 1);
+
+	*copy = *hit;
+	if (frames_size)
+		copy->sample.frames = memcpy(bytes, hit->sample.frames, frames_size);
+	if (hit->sample.raw_size)
+		copy->sample.raw = memcpy(bytes + frames_size, hit->sample.raw,
+					  hit->sample.raw_size);
+	copy->sample.counters = NULL;
+	copy->sample.nr_counters = 0;
+	return copy;
+}
+
+static bool earlier(const struct queued *a, const struct queued *b)
+{
+	return a->time != b->time ? a->time < b->time : a->order < b->order;
+}
+
+static void enqueue(struct pass *pass, const struct hit *hit, unsigned int worker)
+{
+	struct queued item = { hit->sample.time, pass->nr_ever_queued++, NULL };
+	size_t at;
+
+	if (!pass->scan->wants(pass->scan->context, hit))
+		return;
+	item.hit = hit_copy(hit);
+	if (pass->nr_queued == pass->queue_room) {
+		pass->queue_room = 2 * pass->queue_room + SURVEY_BLOCK_SAMPLES;
+		pass->queue = xreallocarray(pass->queue, pass->queue_room, sizeof(item));
+	}
+	for (at = pass->nr_queued++; at && earlier(&item, &pass->queue[(at - 1) / 2]);
+	     at = (at - 1) / 2)
+		pass->queue[at] = pass->queue[(at - 1) / 2];
+	pass->queue[at] = item;
+}
+
+static struct hit *dequeue(struct pass *pass)
+{
+	struct queued *queue = pass->queue, last = queue[--pass->nr_queued];
+	struct hit *first = queue[0].hit;
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < pass->nr_queued; at = child) {
+		child += child + 1 < pass->nr_queued && earlier(&queue[child + 1], &queue[child]);
+		if (!earlier(&queue[child], &last))
+			break;
+		queue[at] = queue[child];
+	}
+	queue[at] = last;
+	return first;
+}
+
+/* No sample that the source has yet to give is earlier than this. */
+static uint64_t horizon(const struct source *source)
+{
+	size_t block = source->nr_read / SURVEY_BLOCK_SAMPLES;
+
+	if (block >= source->survey->nr_blocks)
+		return UINT64_MAX;
+	return source->survey->blocks[block].earliest;
+}
+
+/*
+ * Reads a block at a time from whichever source lags. What is queued and older
+ * than that source's horizon is final, so the queue holds only the disorder that
+ * the files have, and needs no help from perf's FINISHED_ROUND marks.
+ */
+static void merge_sources(struct jobs *jobs, size_t job, unsigned int worker)
+{
+	struct pass *pass = jobs->context;
+
+	while (pass->nr_sources || pass->nr_queued) {
+		struct source *lagging = pass->nr_sources ? pass->sources : NULL;
+
+		for (size_t i = 1; i < pass->nr_sources; i++) {
+			if (horizon(&pass->sources[i]) < horizon(lagging))
+				lagging = &pass->sources[i];
+		}
+		while (pass->nr_queued && (!lagging || pass->queue[0].time <= horizon(lagging))) {
+			struct hit *hit = dequeue(pass);
+
+			hand_over(pass, hit, worker);
+			free(hit);
+		}
+		if (lagging && !read_samples(pass, lagging, SURVEY_BLOCK_SAMPLES, enqueue, worker))
+			*lagging = pass->sources[--pass->nr_sources];
+	}
+}
+
+void scan_in_order(const struct scan *scan, struct viewer *viewer)
+{
+	struct pass pass = {
+		.scan = scan,
+		.jobs = { .title = "Pairing", .run = merge_sources, .context = &pass, .count = 1 },
+		.viewers = &viewer,
+	};
+
+	add_sources(&pass, false);
+	jobs_run(&pass.jobs, 1);
+	free(pass.queue);
+	end_pass(&pass);
+}

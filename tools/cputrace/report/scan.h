@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The second pass, which hands out the samples. */
+#ifndef CPUTRACE_REPORT_SCAN_H
+#define CPUTRACE_REPORT_SCAN_H
+
+#include "hit.h"
+
+struct scan {
+	const struct inputs *inputs;
+	void *context;
+	/* @hit lasts for the call. @worker is below inputs->nr_threads. */
+	void (*take)(void *context, const struct hit *hit, unsigned int worker);
+	/* For scan_in_order(): sorting is dear, so it asks first. */
+	bool (*wants)(void *context, const struct hit *hit);
+};
+
+/* From several threads, in no order. */
+void scan_in_parallel(const struct scan *scan);
+/* From one thread, by time across all files. The hits are named through @viewer. */
+void scan_in_order(const struct scan *scan, struct viewer *viewer);
+
+/* A copy that owns its call chain and its record; to be freed. */
+struct hit *hit_copy(const struct hit *hit);
+
+#endif

@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Pairs the begins and the ends of scopes, in the order of time. An open scope
+ * keeps its whole first sample, and its values are read only when it ends.
+ */
+#include <stdlib.h>
+
+#include "inquiry.h"
+#include "scan.h"
+
+#define FIRST_NR_BUCKETS	256
+#define NO_TASK			0
+/* In sched_switch, a task that has none of these bits was preempted or yielded. */
+#define SLEEPING_STATES		0xff
+#define DEAD_STATES		0x30
+
+struct open_scope {
+	struct open_scope *next;	/* in its bucket; of equal keys, the latest is first */
+	uint64_t hash;
+	const struct tap *tap;
+	struct hit *begin;
+	int32_t task;			/* whose death abandons it */
+	uint64_t switches;		/* of that task, at the begin */
+	size_t nr_words;
+	uint64_t words[];
+};
+
+struct pairing {
+	const struct inquiry *inquiry;
+	struct ledger *ledgers;		/* by answer */
+	struct open_scope **buckets;
+	size_t nr_buckets, nr_open;
+	struct tally switches;		/* how often each task was switched out */
+	bool counts_switches;
+	struct key match, key;
+	uint64_t hash;			/* of @match */
+	int32_t task;			/* that @match names */
+};
+
+static bool is_switch(const struct hit *hit)
+{
+	return !strcmp(hit->sample.event->name, "sched:sched_switch");
+}
+
+static uint64_t *switches_of(struct pairing *pairing, const struct hit *hit, int32_t tid)
+{
+	const uint64_t key[] = { hit->input->boot, tid };
+
+	return tally_get(&pairing->switches, key, ARRAY_SIZE(key));
+}
+
+static void add_word(struct pairing *pairing, uint64_t word)
+{
+	pairing->match.words[pairing->match.nr_words++] = word;
+}
+
+/* The idle tasks all have the id 0, so they are told apart by their CPU. */
+static void add_task(struct pairing *pairing, const struct hit *hit, int32_t tid)
+{
+	add_word(pairing, tid ? (uint64_t)(int64_t)tid : 1ULL << 32 | hit->sample.cpu);
+	if (pairing->task == NO_TASK)
+		pairing->task = tid;
+}
+
+/* Numbers go in bare: a field may be signed at one end and not at the other. */
+static void make_match(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
+{
+	size_t nr_match = answer_request(tap->answer)->nr_match;
+	uint64_t number;
+
+	pairing->match.nr_words = 0;
+	pairing->task = NO_TASK;
+	add_word(pairing, tap->answer->number << 32 | hit->input->boot);
+	if (!nr_match)
+		add_task(pairing, hit, hit->sample.tid);
+	for (const struct value *value = tap->match; value < tap->match + nr_match; value++) {
+		if (value->shape != SHAPE_NUMBER || value->spec->suffix ||
+		    !value_number(value, hit, &number))
+			key_add(&pairing->match, value, hit);
+		else if (value->names_task)
+			add_task(pairing, hit, number);
+		else
+			add_word(pairing, number);
+	}
+	pairing->hash = 0;
+	for (size_t i = 0; i < pairing->match.nr_words; i++)
+		pairing->hash = hash_number(pairing->hash, pairing->match.words[i]);
+}
+
+/* The link to the latest open scope of that match; or to NULL. */
+static struct open_scope **find_open(const struct pairing *pairing)
+{
+	struct open_scope **link = &pairing->buckets[pairing->hash & (pairing->nr_buckets - 1)];
+	const struct key *match = &pairing->match;
+
+	while (*link && ((*link)->hash != pairing->hash || (*link)->nr_words != match->nr_words ||
+			 memcmp((*link)->words, match->words, match->nr_words * sizeof(uint64_t))))
+		link = &(*link)->next;
+	return link;
+}
+
+/* Each bucket splits in two, and keeps its order. */
+static void add_buckets(struct pairing *pairing)
+{
+	size_t half = pairing->nr_buckets;
+	struct open_scope **buckets = xcalloc(2 * half, sizeof(struct open_scope *));
+
+	for (size_t i = 0; i < half; i++) {
+		struct open_scope **tails[2] = { &buckets[i], &buckets[i + half] };
+
+		for (struct open_scope *scope = pairing->buckets[i], *next; scope; scope = next) {
+			bool upper = scope->hash & half;
+
+			next = scope->next;
+			scope->next = NULL;
+			*tails[upper] = scope;
+			tails[upper] = &scope->next;
+		}
+	}
+	free(pairing->buckets);
+	pairing->buckets = buckets;
+	pairing->nr_buckets = 2 * half;
+}
+
+static void open_scope(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
+{
+	size_t size = pairing->match.nr_words * sizeof(uint64_t);
+	struct open_scope *scope = xmalloc(sizeof(*scope) + size), **bucket;
+
+	if (++pairing->nr_open > pairing->nr_buckets)
+		add_buckets(pairing);
+	bucket = &pairing->buckets[pairing->hash & (pairing->nr_buckets - 1)];
+	*scope = (struct open_scope){
+		.next = *bucket, .hash = pairing->hash, .tap = tap, .begin = hit_copy(hit),
+		.task = pairing->task, .nr_words = pairing->match.nr_words,
+	};
+	if (pairing->counts_switches)
+		scope->switches = *switches_of(pairing, hit, scope->task);
+	memcpy(scope->words, pairing->match.words, size);
+	*bucket = scope;
+}
+
+static void drop(struct pairing *pairing, struct open_scope **link)
+{
+	struct open_scope *scope = *link;
+
+	*link = scope->next;
+	pairing->nr_open--;
+	free(scope->begin);
+	free(scope);
+}
+
+static void lose(struct pairing *pairing, struct open_scope **link, const char *reason)
+{
+	snap_event_add_lost((*link)->tap->answer->event, reason, 1);
+	drop(pairing, link);
+}
+
+static const struct task_state *task_at(const struct open_scope *scope, uint64_t time)
+{
+	return scope->task == NO_TASK ? NULL :
+		history_task(&scope->begin->input->history, scope->task, time);
+}
+
+/* A task runs on after its exit is recorded, so its death is sure only once its id is reused. */
+static struct open_scope **find_living(struct pairing *pairing, uint64_t now)
+{
+	for (;;) {
+		struct open_scope **link = find_open(pairing);
+		const struct task_state *task = *link ? task_at(*link, now) : NULL;
+
+		if (!task || task->born <= (*link)->begin->sample.time || task->born > now)
+			return link;
+		lose(pairing, link, "abandoned");
+	}
+}
+
+static void begin_scope(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
+{
+	const struct occurrence occurrence = { { tap }, { hit } };
+	const struct answer *answer = tap->answer;
+	struct books *books = &pairing->ledgers[answer->number].books;
+	struct open_scope **link;
+
+	if (!tap_aims_at(tap, hit))
+		return;
+	books->hits++;
+	if (!answer->filter_at_end && !occurrence_passes(&occurrence)) {
+		books->filtered++;
+		return;
+	}
+	make_match(pairing, tap, hit);
+	link = find_living(pairing, hit->sample.time);
+	if (*link && answer->again == CPT_AGAIN_FIRST) {
+		snap_event_add_lost(answer->event, "replaced", 1);
+		return;
+	}
+	if (*link && answer->again == CPT_AGAIN_LAST)
+		lose(pairing, link, "replaced");
+	open_scope(pairing, tap, hit);
+}
+
+static void end_scope(struct pairing *pairing, const struct tap *tap, struct hit *hit)
+{
+	const struct answer *answer = tap->answer;
+	struct ledger *ledger = &pairing->ledgers[answer->number];
+	struct occurrence occurrence;
+	struct open_scope **link;
+	bool switched;
+
+	make_match(pairing, tap, hit);
+	link = find_living(pairing, hit->sample.time);
+	if (!*link) {
+		answer->event->unmatched++;
+		return;
+	}
+	occurrence = (struct occurrence){ { (*link)->tap, tap }, { (*link)->begin, hit } };
+	hit->duration = hit->sample.time - (*link)->begin->sample.time;
+	switched = pairing->counts_switches && !answer->task_state &&
+		   !answer_request(answer)->nr_match &&
+		   *switches_of(pairing, hit, (*link)->task) != (*link)->switches;
+	if (answer->filter_at_end && !occurrence_passes(&occurrence))
+		ledger->books.filtered++;
+	else
+		ledger_enter(ledger, &occurrence, switched, &pairing->key);
+	drop(pairing, link);
+}
+
+/* Makes the hit one of the task whose state changes. False if no scope is meant. */
+static bool turn_to_subject(const struct tap *tap, struct hit *hit)
+{
+	bool leaves = !strcmp(tap->origin.subject_tid, "prev_pid");
+	const struct task_state *task;
+	uint64_t tid, state = 0;
+
+	if (!value_number(&tap->subject, hit, &tid) || !tid)
+		return false;
+	if (leaves && tap->prev_state.op)
+		value_number(&tap->prev_state, hit, &state);
+	if (tap->side == CPT_BEGIN &&
+	    state & (tap->answer->task_state == STATE_RUNQ ? SLEEPING_STATES : DEAD_STATES))
+		return false;
+	if (hit->sample.tid != (int32_t)tid) {
+		task = hit_task(hit, tid);
+		hit->sample.tid = tid;
+		hit->sample.pid = task ? task->pid : (int32_t)tid;
+	}
+	return true;
+}
+
+static void take_hit(void *context, const struct hit *sampled, unsigned int worker)
+{
+	struct pairing *pairing = context;
+	const struct tap *tap;
+
+	for (tap = inquiry_taps(pairing->inquiry, sampled); tap; tap = tap->next) {
+		struct hit hit = *sampled;
+
+		if (!tap->origin.in_scope ||
+		    (tap->origin.subject_tid && !turn_to_subject(tap, &hit)))
+			continue;
+		if (tap->side == CPT_BEGIN)
+			begin_scope(pairing, tap, &hit);
+		else
+			end_scope(pairing, tap, &hit);
+	}
+	if (pairing->counts_switches && is_switch(sampled))
+		++*switches_of(pairing, sampled, sampled->sample.tid);
+}
+
+static bool wants_hit(void *context, const struct hit *hit)
+{
+	const struct pairing *pairing = context;
+
+	for (const struct tap *tap = inquiry_taps(pairing->inquiry, hit); tap; tap = tap->next) {
+		if (tap->origin.in_scope)
+			return true;
+	}
+	return pairing->counts_switches && is_switch(hit);
+}
+
+static void settle(struct pairing *pairing, struct open_scope **link)
+{
+	const struct hit *begin = (*link)->begin;
+	uint64_t until = pairing->inquiry->inputs->until, last = begin->input->last_time;
+	const struct task_state *task = task_at(*link, until);
+	struct snap_event *event = (*link)->tap->answer->event;
+	uint64_t age = (until < last ? until : last) - begin->sample.time;
+
+	if (task && (task->exited || task->born > begin->sample.time)) {
+		lose(pairing, link, "abandoned");
+		return;
+	}
+	event->open++;
+	if (age > event->oldest_open_ns)
+		event->oldest_open_ns = age;
+	drop(pairing, link);
+}
+
+void inquiry_pair_scopes(const struct inquiry *inquiry)
+{
+	struct pairing *pairing = xcalloc(1, sizeof(*pairing));
+	struct viewer *viewer = viewer_new(inquiry->inputs);
+
+	pairing->inquiry = inquiry;
+	pairing->ledgers = xcalloc(inquiry->nr_answers, sizeof(*pairing->ledgers));
+	pairing->nr_buckets = FIRST_NR_BUCKETS;
+	pairing->buckets = xcalloc(pairing->nr_buckets, sizeof(struct open_scope *));
+	tally_init(&pairing->switches, sizeof(uint64_t));
+	for (size_t i = 0; i < inquiry->nr_answers; i++) {
+		const struct answer *answer = inquiry->answers[i];
+
+		ledger_init(&pairing->ledgers[i], answer);
+		pairing->counts_switches |= answer->event->scope && !answer->task_state &&
+					    !answer_request(answer)->nr_match;
+	}
+	scan_in_order(&(struct scan){ inquiry->inputs, pairing, take_hit, wants_hit }, viewer);
+
+	for (size_t i = 0; i < pairing->nr_buckets; i++) {
+		while (pairing->buckets[i])
+			settle(pairing, &pairing->buckets[i]);
+	}
+	for (size_t i = 0; i < inquiry->nr_answers; i++)
+		ledger_close(&pairing->ledgers[i], inquiry->answers[i]);
+	tally_clear(&pairing->switches);
+	viewer_free(viewer);
+	free(pairing->buckets);
+	free(pairing->ledgers);
+	free(pairing);
+}

@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finds the recorded events that a command's sources mean, and taps them. */
+#include <stdlib.h>
+
+#include "inquiry.h"
+#include "model/memory.h"
+
+#define LISTED_EVENTS_MAX 12
+#define SWITCH "sched:sched_switch"
+
+/* How a task's state shows in the scheduler's tracepoints. */
+static const struct edge {
+	const char *state, *event;
+	const char *tid, *comm;		/* the fields that name the task */
+	enum cpt_side side;
+	bool runs;			/* the task is the one that the sample caught */
+	bool optional;
+	const char *instead;		/* serves if @event was not recorded */
+} edges[] = {
+	{ "task:runq", "sched:sched_wakeup", "pid", "comm", .instead = "sched:sched_waking" },
+	{ "task:runq", "sched:sched_wakeup_new", "pid", "comm", .optional = true },
+	{ "task:runq", SWITCH, "prev_pid", "prev_comm", .side = CPT_BEGIN },
+	{ "task:runq", SWITCH, "next_pid", "next_comm", .side = CPT_END },
+	{ "task:offcpu", SWITCH, "prev_pid", "prev_comm", .side = CPT_BEGIN, .runs = true },
+	{ "task:offcpu", SWITCH, "next_pid", "next_comm", .side = CPT_END },
+	{ "task:oncpu", SWITCH, "next_pid", "next_comm", .side = CPT_BEGIN },
+	{ "task:oncpu", SWITCH, "prev_pid", "prev_comm", .side = CPT_END, .runs = true },
+};
+
+static const struct cpt_spec duration_spec = {
+	.text = { "time_ns", sizeof("time_ns") - 1 },
+	.name = { "time_ns", sizeof("time_ns") - 1 },
+};
+
+/* Perf's names have more to them: "cycles:P", "cpu_core/cycles/", "page-faults/period=1/". */
+static bool names_perf_event(struct cpt_span pattern, const char *name)
+{
+	while (*name) {
+		struct cpt_span part = { name, strcspn(name, ":/,") };
+
+		if (!cpt_is_glob(pattern) && cpt_glob_matches(pattern, part))
+			return true;
+		name += part.len + !!name[part.len];
+	}
+	return false;
+}
+
+/* `perf probe vfs_read` makes probe:vfs_read, and `perf probe vfs_read%return` its twin. */
+static char *recorded_spelling(const char *source)
+{
+	char *spelling;
+
+	if (starts_with(source, "kprobe:"))
+		return xasprintf("probe:%s", source + strlen("kprobe:"));
+	if (starts_with(source, "kretprobe:"))
+		return xasprintf("probe:%s__return", source + strlen("kretprobe:"));
+	spelling = xstrdup(source);
+	if (strchr(spelling, '/'))
+		*strchr(spelling, '/') = ':';
+	return spelling;
+}
+
+static bool names_tracepoint(const char *source, const char *name)
+{
+	char *spelling = recorded_spelling(source);
+	const char *event = strchrnul(name, ':');
+	struct cpt_span bare;
+	bool same;
+
+	event += !!*event;
+	bare = cpt_span_between(strchr(spelling, ':') ? name : event, event + strcspn(event, ":/"));
+	same = cpt_glob_matches(cpt_span_of(spelling), bare);
+	free(spelling);
+	return same;
+}
+
+static bool means(const char *source, const struct input *input, size_t index)
+{
+	const struct input_event *event = &input->events[index];
+
+	if (!strcmp(source, event->name))
+		return true;
+	if (event->hidden)
+		return false;
+	if (cpt_glob_matches(cpt_span_of(source), cpt_span_of(event->name)))
+		return true;
+	if (input_events(input)->list[index].type == PERF_TYPE_TRACEPOINT)
+		return names_tracepoint(source, event->name);
+	return names_perf_event(cpt_span_of(source), event->name);
+}
+
+/* The first of inputs->lines from @from on that @source means; or their number. */
+static size_t find_line(const struct inputs *inputs, const char *source, size_t from)
+{
+	size_t first = inputs->nr_lines;
+
+	for (size_t i = 0; i < inputs->count; i++) {
+		const struct input *input = &inputs->list[i];
+
+		for (size_t j = 0; j < input_events(input)->count; j++) {
+			size_t line = input->events[j].line;
+
+			if (line >= from && line < first && means(source, input, j))
+				first = line;
+		}
+	}
+	return first;
+}
+
+static int refuse_source(const struct inputs *inputs, struct line *line, enum cpt_side side,
+			 const char *source)
+{
+	const struct cpt_span *sources = line->command.request.source;
+
+	cpt_error_set(&line->error, sources[side].text ?: sources[CPT_BEGIN].text,
+		      "no recorded event is '%s': there %s", source,
+		      inputs->nr_lines == 1 ? "is only" : "are");
+	for (size_t i = 0; i < inputs->nr_lines && i < LISTED_EVENTS_MAX; i++)
+		cpt_error_add(&line->error, "%s %s", i ? "," : "", inputs->lines[i]);
+	if (inputs->nr_lines > LISTED_EVENTS_MAX)
+		cpt_error_add(&line->error, ", and more that --header-only shows");
+	return -ENOENT;
+}
+
+static void add_sum(struct answer *answer, const struct cpt_spec *spec, bool with_histogram)
+{
+	char *name = xstrndup(spec->text.text, spec->text.len);
+	int column = snap_event_find_value(answer->event, name);
+
+	if (column < 0) {
+		column = snap_event_add_value(answer->event, name);
+		answer->sums[answer->nr_sums++] = spec;
+	}
+	answer->histograms |= (unsigned int)with_histogram << column;
+	free(name);
+}
+
+static void add_columns(struct answer *answer)
+{
+	const struct cpt_request *request = answer_request(answer);
+
+	for (size_t i = 0; i < request->nr_keys; i++) {
+		char *name = line_unquoted(answer->line, request->keys[i].text);
+
+		snap_event_add_key(answer->event, name);
+		free(name);
+	}
+	if (request->is_scope)
+		add_sum(answer, &duration_spec, true);
+	for (size_t i = 0; i < request->nr_sums; i++)
+		add_sum(answer, &request->sums[i], false);
+	if (cpt_request_has(request, CPT_OPT_HIST))
+		add_sum(answer, &request->hist, true);
+	/* No recording has these, so they stay "not supported". */
+	for (int counter = 0; counter < CPT_NR_COUNTERS; counter++) {
+		if (request->counters >> counter & 1)
+			snap_event_add_value(answer->event, cpt_counter_name(counter));
+	}
+}
+
+/* NULL, with the line's error, if the command's own name is taken. */
+static struct answer *add_answer(struct inquiry *inquiry, struct line *line, const char *source)
+{
+	const struct cpt_request *request = &line->command.request;
+	char *name = request->name.text ? line_unquoted(line, request->name) : xstrdup(source);
+	struct answer *answer;
+
+	for (int number = 2; snapshot_find(inquiry->snap, name); number++) {
+		free(name);
+		if (request->name.text) {
+			cpt_error_set(&line->error, request->name.text,
+				      "this name is taken; name= goes with one event");
+			return NULL;
+		}
+		name = xasprintf("%s~%d", source, number);
+	}
+	answer = xmalloc(sizeof(*answer));
+	*answer = (struct answer){
+		.line = line, .event = snapshot_event(inquiry->snap, name),
+		.number = inquiry->nr_answers, .again = request->again ?: CPT_AGAIN_LAST,
+	};
+	free(name);
+	inquiry->answers = must_grow(inquiry->answers, inquiry->nr_answers,
+				     sizeof(struct answer *));
+	inquiry->answers[inquiry->nr_answers++] = answer;
+
+	answer->event->source = snapshot_intern(inquiry->snap, source);
+	answer->event->scope = request->is_scope;
+	answer->event->elapsed_ns = inquiry->snap->elapsed_ns;
+	add_columns(answer);
+	for (size_t i = 0; i < line->nr_predicates; i++)
+		answer->filter_at_end |= spec_at_end(&line->predicates[i].value);
+	return answer;
+}
+
+static int add_tap(struct inquiry *inquiry, const struct answer *answer, enum cpt_side side,
+		   struct origin origin)
+{
+	size_t event = origin.event->index;
+	struct tap **link = &inquiry->tapped[origin.input->index].taps[event];
+	struct tap *tap = xcalloc(1, sizeof(*tap));
+	bool counted = false;
+
+	for (const struct tap *other = *link; other; other = other->next)
+		counted |= other->answer == answer;
+	if (!counted)
+		input_describe_event(origin.input, event, answer->event);
+	while (*link && side == CPT_BEGIN)
+		link = &(*link)->next;
+	tap->next = *link;
+	*link = tap;
+	tap->answer = answer;
+	tap->side = side;
+	tap->origin = origin;
+	tap->origin.in_scope = answer->event->scope;
+	tap->origin.format = tracepoints_format(&inquiry->tracepoints, inquiry->inputs,
+						origin.input, event);
+	return tap_compile(tap, &inquiry->catalog);
+}
+
+/* Taps the events of one name in every recording. @origin has the subject, if there is one. */
+static int add_taps(struct inquiry *inquiry, const struct answer *answer, enum cpt_side side,
+		    size_t line, struct origin origin)
+{
+	int err = 0;
+
+	for (size_t i = 0; i < inquiry->inputs->count; i++) {
+		origin.input = &inquiry->inputs->list[i];
+		for (size_t j = 0; j < input_events(origin.input)->count && !err; j++) {
+			origin.event = &input_events(origin.input)->list[j];
+			if (origin.input->events[j].line == line)
+				err = add_tap(inquiry, answer, side, origin);
+		}
+	}
+	return err;
+}
+
+static int add_counts(struct inquiry *inquiry, struct line *line, const char *source)
+{
+	const struct inputs *inputs = inquiry->inputs;
+	size_t found = find_line(inputs, source, 0);
+	int err = found < inputs->nr_lines ? 0 : refuse_source(inputs, line, CPT_BEGIN, source);
+
+	for (; !err && found < inputs->nr_lines; found = find_line(inputs, source, found + 1)) {
+		const struct answer *answer = add_answer(inquiry, line, inputs->lines[found]);
+
+		err = answer ? add_taps(inquiry, answer, CPT_BEGIN, found, (struct origin){ 0 }) :
+			       -EEXIST;
+	}
+	return err;
+}
+
+static int add_task_state(struct inquiry *inquiry, struct line *line, const char *state)
+{
+	const struct inputs *inputs = inquiry->inputs;
+	struct answer *answer = add_answer(inquiry, line, state);
+	int err = 0;
+
+	if (!answer)
+		return -EEXIST;
+	answer->task_state = !strcmp(state, "task:runq") ? STATE_RUNQ :
+			     !strcmp(state, "task:offcpu") ? STATE_OFFCPU : STATE_ONCPU;
+	for (const struct edge *edge = edges; !err && edge < edges + ARRAY_SIZE(edges); edge++) {
+		const struct origin subject = {
+			.subject_tid = edge->tid, .subject_comm = edge->comm,
+			.subject_runs = edge->runs,
+		};
+		size_t found;
+
+		if (strcmp(edge->state, state))
+			continue;
+		found = find_line(inputs, edge->event, 0);
+		if (found == inputs->nr_lines && edge->instead)
+			found = find_line(inputs, edge->instead, 0);
+		if (found < inputs->nr_lines)
+			err = add_taps(inquiry, answer, edge->side, found, subject);
+		else if (!edge->optional)
+			err = refuse_source(inputs, line, CPT_BEGIN, edge->event);
+	}
+	return err;
+}
+
+static int check_match(struct line *line, const struct tap *begin, const struct tap *end)
+{
+	for (size_t i = 0; i < line->command.request.nr_match; i++) {
+		if (begin->match[i].shape != end->match[i].shape)
+			return value_mismatch(&end->match[i],
+					      "its partner in match= has a different shape",
+					      &line->error);
+	}
+	return 0;
+}
+
+static const struct tap *any_tap(const struct inquiry *inquiry, const struct answer *answer,
+				 enum cpt_side side)
+{
+	for (size_t i = 0; i < inquiry->inputs->count; i++) {
+		for (size_t j = 0; j < input_events(&inquiry->inputs->list[i])->count; j++) {
+			const struct tap *tap = inquiry->tapped[i].taps[j];
+
+			while (tap && (tap->answer != answer || tap->side != side))
+				tap = tap->next;
+			if (tap)
+				return tap;
+		}
+	}
+	return NULL;
+}
+
+/* @function, unless NULL, is what the pair stands for. */
+static int add_pair(struct inquiry *inquiry, struct line *line, char *const sources[2],
+		    const char *function)
+{
+	const struct inputs *inputs = inquiry->inputs;
+	struct answer *answer;
+	size_t found[2];
+	char *name;
+
+	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
+		found[side] = find_line(inputs, sources[side], 0);
+		if (found[side] == inputs->nr_lines)
+			return refuse_source(inputs, line, side, sources[side]);
+		if (find_line(inputs, sources[side], found[side] + 1) < inputs->nr_lines)
+			return cpt_refuse(&line->error, -EINVAL,
+					  line->command.request.source[side].text,
+					  "several recorded events are '%s', and a scope takes one",
+					  sources[side]);
+	}
+	name = xasprintf("%s..%s", inputs->lines[found[CPT_BEGIN]], inputs->lines[found[CPT_END]]);
+	answer = add_answer(inquiry, line, function ?: name);
+	free(name);
+	if (!answer)
+		return -EEXIST;
+	if (function && !line->command.request.again)
+		answer->again = CPT_AGAIN_NEST;
+	return add_taps(inquiry, answer, CPT_BEGIN, found[CPT_BEGIN], (struct origin){ 0 }) ?:
+	       add_taps(inquiry, answer, CPT_END, found[CPT_END], (struct origin){ 0 }) ?:
+	       check_match(line, any_tap(inquiry, answer, CPT_BEGIN),
+			   any_tap(inquiry, answer, CPT_END));
+}
+
+static bool is_task_state(const char *source)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(edges); i++) {
+		if (!strcmp(source, edges[i].state))
+			return true;
+	}
+	return false;
+}
+
+int inquiry_add_sources(struct inquiry *inquiry, struct line *line)
+{
+	const struct cpt_request *request = &line->command.request;
+	char *source = line_unquoted(line, request->source[CPT_BEGIN]), *pair[2] = { NULL };
+	int err;
+
+	if (!request->is_scope) {
+		err = add_counts(inquiry, line, source);
+	} else if (request->source[CPT_END].text) {
+		pair[CPT_BEGIN] = xstrdup(source);
+		pair[CPT_END] = line_unquoted(line, request->source[CPT_END]);
+		err = add_pair(inquiry, line, pair, NULL);
+	} else if (is_task_state(source)) {
+		err = add_task_state(inquiry, line, source);
+	} else {
+		pair[CPT_BEGIN] = xstrdup(source);
+		pair[CPT_END] = xasprintf("%s__return", source);
+		err = add_pair(inquiry, line, pair, source);
+	}
+	free(pair[CPT_BEGIN]);
+	free(pair[CPT_END]);
+	free(source);
+	return err;
+}
