@@ -22,7 +22,8 @@ all: $(TARGETS)
 $(TARGETS):
 	$(MAKE) -C $@
 
-$(filter-out module,$(TARGETS)): tools
+# No test that is built for another machine uses the command.
+$(filter-out module,$(TARGETS)): $(if $(CROSS_COMPILE),,tools)
 
 tools:
 	$(MAKE) -C $(TOP)/tools
