@@ -46,15 +46,17 @@ static void push_keys(struct weighted_stack *stack, struct strings *made)
 	for (size_t i = 0; i < stack->event->nr_keys; i++) {
 		const struct snap_key *key = &stack->row->keys[i];
 
-		if (key->type == SNAP_KEY_STACK)
-			continue;
-		if (key->type == SNAP_KEY_NUMBER)
-			strings_add(made, xasprintf("%s=%s", stack->event->key_names[i],
-						    decimal(key->number).text));
-		push(stack, key->type == SNAP_KEY_TEXT ? key->text : made->items[made->count - 1],
-		     FRAME_KEY);
-		stack->nr_keys++;
+		if (key->type == SNAP_KEY_TEXT) {
+			push(stack, key->text, FRAME_KEY);
+		} else if (key->type == SNAP_KEY_NUMBER) {
+			char *name = xasprintf("%s=%s", stack->event->key_names[i],
+					       decimal(key->number).text);
+
+			strings_add(made, name);
+			push(stack, name, FRAME_KEY);
+		}
 	}
+	stack->nr_keys = stack->nr_frames - stack->first_key;
 }
 
 static void build(struct weighted_stack *stack, bool with_event, struct strings *made)
