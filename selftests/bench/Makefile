@@ -25,5 +25,7 @@ $(O)/%.bpf.o: %.bpf.c
 	@mkdir -p $(@D)
 	clang -target bpf -mcpu=v3 -O2 -g -Wall -I/usr/include/$(shell $(CC) -dumpmachine) -c $< -o $@
 
+include library.mk
+
 clean:
 	$(RM) -r $(O)

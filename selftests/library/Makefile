@@ -40,7 +40,7 @@ build = $(CC) $(CFLAGS) $(1) $^ $(LDFLAGS) $(LDLIBS) -o $@
 $(TEST_GEN_PROGS): $(OUTPUT)/%: %.c lib/plain/check.o $(PLAIN)
 	$(call build,$(foreach function,$(WRAP_$*),-Xlinker --wrap=$(function)))
 
-WRAP_starved := malloc calloc pthread_mutex_lock clock_gettime sched_getcpu
+WRAP_starved := malloc calloc aligned_alloc pthread_mutex_lock clock_gettime sched_getcpu
 WRAP_rdpmc := syscall mmap64
 
 $(OUTPUT)/%-asan: %.c lib/asan/check.o lib/asan/libcputrace.a

@@ -4,6 +4,7 @@
  * and the cache and branch events do not exist.
  */
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -28,6 +29,12 @@ FIXTURE_VARIANT_ADD(pmu, group_read) { .user_access = false };
 
 FIXTURE_SETUP(pmu)
 {
+	cpu_set_t one;
+
+	/* QEMU has one instruction count for all CPUs, so no other may be busy. */
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	ASSERT_EQ(sched_setaffinity(0, sizeof(one), &one), 0);
 	if (!getenv("CPUTRACE_THROWAWAY"))
 		errx(1, "this changes the kernel's settings, so it runs only in a guest");
 	write_file("/proc/sys/kernel/perf_user_access", variant->user_access ? "1" : "0");

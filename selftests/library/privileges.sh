@@ -8,7 +8,10 @@ need_guest
 
 # The checkout may be out of other users' reach.
 chmod 755 "$scratch"
-cp counters forks subject "$(command -v cputrace)" "$scratch"
+cp counters forks subject "$scratch"
+touch "$scratch/cputrace"
+mount --bind "$(command -v cputrace)" "$scratch/cputrace"
+trap 'umount "$scratch/cputrace"; rm -rf "$scratch"' EXIT
 subject=$scratch/subject
 PATH=$scratch:$PATH
 alice=(setpriv --reuid 1001 --regid 1001 --clear-groups)
@@ -45,7 +48,7 @@ test_only_the_same_user_and_root_are_served()
 	refused 1 "user and root" "${bob[@]}" cputrace tell "$pid" stop
 	refused 1 "user and root" "${bob[@]}" cputrace tell "$pid" dump
 	order scope 3 work
-	same "$(cputrace tell "$pid" dump json | counts)" work=3
+	[[ $(cputrace tell "$pid" dump --format folded --sort count) == 'work 3' ]]
 }
 
 test_unmapped_users_do_not_pass_for_the_program_s_own()
@@ -61,7 +64,7 @@ test_root_reaches_a_container()
 	pid=$(pgrep -P "$SUBJECT_PID")
 	refused 1 'network namespace' "${alice[@]}" cputrace tell "$pid" start
 	cputrace tell "$pid" start
-	same "$(cputrace tell "$pid" dump json | jq .running)" true
+	[[ $(cputrace tell "$pid" dump) == '# running'* ]]
 }
 
 test_a_set_id_program_ignores_the_variables()

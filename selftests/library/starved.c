@@ -17,6 +17,7 @@ static void (*interruption)(void);
 
 typeof(malloc) __real_malloc;
 typeof(calloc) __real_calloc;
+typeof(aligned_alloc) __real_aligned_alloc;
 typeof(pthread_mutex_lock) __real_pthread_mutex_lock;
 typeof(clock_gettime) __real_clock_gettime;
 typeof(sched_getcpu) __real_sched_getcpu;
@@ -36,6 +37,11 @@ void *__wrap_malloc(size_t size)
 void *__wrap_calloc(size_t count, size_t size)
 {
 	return may_allocate() ? __real_calloc(count, size) : NULL;
+}
+
+void *__wrap_aligned_alloc(size_t alignment, size_t size)
+{
+	return may_allocate() ? __real_aligned_alloc(alignment, size) : NULL;
 }
 
 int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex)

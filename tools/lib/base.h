@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <time.h>
 
 /* All else is hidden, and libcputrace.map gives these their versions. */
@@ -36,8 +37,16 @@
 #define FAST_TLS
 #endif
 
+#define CACHE_LINE 64
+
 #define NS_PER_MS 1000000ULL
 #define NS_PER_SECOND 1000000000ULL
+
+/* For what a thread writes on every call: no other allocation shares its cache lines. */
+static inline void *allocate_lines(size_t size)
+{
+	return aligned_alloc(CACHE_LINE, (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE);
+}
 
 static inline HOT uint64_t clock_ns(clockid_t clock)
 {

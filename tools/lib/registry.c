@@ -270,7 +270,7 @@ static bool table_reserve(struct thread *thread)
 
 static struct slot *slot_new(struct thread *thread, struct scope *scope)
 {
-	struct slot *slot = calloc(1, sizeof(*slot));
+	struct slot *slot = allocate_lines(sizeof(*slot));
 	struct tally *tally = tally_new();
 
 	if (!slot || !tally || !table_reserve(thread)) {
@@ -278,12 +278,14 @@ static struct slot *slot_new(struct thread *thread, struct scope *scope)
 		free(slot);
 		return NULL;
 	}
-	slot->tally = tally;
-	slot->handle = (uintptr_t)tally;
-	slot->scope = scope;
-	slot->thread = thread;
-	slot->next = scope->slots;
-	slot->link = &scope->slots;
+	*slot = (struct slot){
+		.handle = (uintptr_t)tally,
+		.scope = scope,
+		.thread = thread,
+		.tally = tally,
+		.next = scope->slots,
+		.link = &scope->slots,
+	};
 	if (slot->next)
 		slot->next->link = &slot->next;
 	scope->slots = slot;

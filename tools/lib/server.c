@@ -229,8 +229,11 @@ static void serve_client(int place, short events)
 		keep = now_ns() < client->deadline;
 	else
 		keep = client->reply.heading[0] ? send_reply(client) : receive_request(client);
-	if (!keep)
-		drop_client(place);
+	if (keep)
+		return;
+	/* Unlike close(), this ends the connection even if a fork has copied the descriptor. */
+	shutdown(client->fd, SHUT_RDWR);
+	drop_client(place);
 }
 
 /* The clients, then the listener. poll() refuses more entries than RLIMIT_NOFILE, hence no gaps. */

@@ -58,7 +58,7 @@ void totals_clear(struct totals *totals)
 
 struct tally *tally_new(void)
 {
-	struct tally *tally = malloc(tally_size());
+	struct tally *tally = allocate_lines(tally_size());
 
 	if (tally)
 		tally_clear(tally);
