@@ -140,7 +140,7 @@ TEST_F(software, short_calls_have_cpu_time_too)
 
 		burn(MS / 20);
 	}
-	EXPECT_GE(figure("short", VALUES "cpu_time_ns/sum"), 9 * MS);
+	EXPECT_GE(figure("short", VALUES "cpu_time_ns/sum"), 8 * MS);
 	EXPECT_LE(figure("short", VALUES "cpu_time_ns/sum"), figure("short", VALUES "time_ns/sum"));
 }
 

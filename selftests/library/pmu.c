@@ -83,6 +83,21 @@ TEST_F(pmu, a_loop_of_known_length)
 	EXPECT_EQ(dump_holds(CPUTRACE_JSON, "instructions: user mode only"), variant->unprivileged);
 }
 
+TEST_F(pmu, a_call_outlasts_a_32_bit_register)
+{
+	const int64_t length = (1LL << 32) + LOOP_LENGTH;
+
+	if (!variant->unprivileged)
+		SKIP(return, "once is slow enough");
+	{
+		CPUTRACE_SCOPE("long", CORE_FLAGS);
+
+		run_instructions(length);
+	}
+	EXPECT_TRUE(within_a_percent(figure("long", VALUES "instructions/sum"), length));
+	EXPECT_TRUE(within_a_percent(figure("long", VALUES "cpu_cycles/sum"), length));
+}
+
 static void *other_thread(void *unused)
 {
 	for (int i = 0; i < 100; i++)

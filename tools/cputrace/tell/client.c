@@ -171,14 +171,13 @@ static int exchange(int fd, const char *line, struct buffer *reply)
 
 	if (send(fd, line, strlen(line), MSG_NOSIGNAL) < 0 && errno != EPIPE && errno != ECONNRESET)
 		return -errno;
-	buffer_add(reply, "", 0);
 	error = buffer_read_fd(reply, fd);
 	return error == -ECONNRESET ? 0 : error;
 }
 
 static int take_body(const struct program *program, char *reply, size_t size, struct buffer *body)
 {
-	char *start = strchr(reply, '\n'), *end;
+	char *start = size ? strchr(reply, '\n') : NULL, *end;
 
 	if (start && starts_with(reply, TELL_ERROR)) {
 		char *reason;
