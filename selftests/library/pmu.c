@@ -217,6 +217,19 @@ TEST_F(pmu, out_of_descriptors_until_the_next_start)
 	EXPECT_EQ(figure("loop", VALUES "instructions/unmeasured"), 1);
 }
 
+TEST_F(pmu, a_quarter_of_the_descriptors_is_left_to_the_program)
+{
+	const struct rlimit few = { 32, 32 };
+	int left = 0;
+
+	ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &few), 0);
+	for (int i = 0; i < 40; i++)
+		cputrace_counters_open(CORE_FLAGS);
+	while (dup(STDERR_FILENO) >= 0)
+		left++;
+	EXPECT_EQ(left, 8);
+}
+
 static void *one_loop(void *unused)
 {
 	known_loop();

@@ -81,6 +81,15 @@ static void map_hardware(struct hardware_counter *counter)
 	}
 }
 
+/* Descriptors are given out lowest first, so a high one means that few are left. */
+static bool is_programs_reserve(int fd)
+{
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_NOFILE, &limit) &&
+	       (rlim_t)fd >= limit.rlim_cur - limit.rlim_cur / 4;
+}
+
 static int open_hardware(struct counters *counters, enum cpt_counter which)
 {
 	struct hardware_counter *counter = &counters->hardware[which];
@@ -95,6 +104,10 @@ static int open_hardware(struct counters *counters, enum cpt_counter which)
 
 	if (fd < 0)
 		return fd;
+	if (is_programs_reserve(fd)) {
+		close(fd);
+		return -EMFILE;
+	}
 	*counter = (struct hardware_counter){ .fd = fd, .position = counters->group_size };
 	map_hardware(counter);
 	if (!counters->group_size) {
