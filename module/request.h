@@ -64,6 +64,19 @@ static inline bool cpt_request_has(const struct cpt_request *request, enum cpt_o
 	return request->word[option].text;
 }
 
+/* The rate of a sampled event, or 0 if it has a period. */
+static inline u64 cpt_request_hz(const struct cpt_request *request)
+{
+	return request->hz || request->period ? request->hz : CPT_HZ_DEFAULT;
+}
+
+static inline unsigned int cpt_request_max_open(const struct cpt_request *request)
+{
+	if (request->max_open)
+		return request->max_open;
+	return request->nr_match ? CPT_OPEN_MATCH_DEFAULT : CPT_OPEN_DEFAULT;
+}
+
 /* "dump"; the other commands that choose events use the glob alone. */
 struct cpt_query {
 	struct cpt_span glob;		/* without quotes */

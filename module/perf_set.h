@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One perf event for each CPU, made again whenever its CPU comes back. */
+#ifndef CPT_PERF_SET_H
+#define CPT_PERF_SET_H
+
+#include <linux/perf_event.h>
+
+struct cpt_perf_set {
+	/* Filled in before cpt_perf_set_open(): */
+	struct perf_event_attr attr;
+	void (*handler)(struct perf_event *event, struct perf_sample_data *data,
+			struct pt_regs *regs);
+	const struct cpumask *cpus;
+	bool partial;		/* CPUs that lack the event are no error */
+
+	/* Written under the lock in perf_set.c, and read by each CPU with preemption off. */
+	struct perf_event *__percpu *events;
+	struct list_head node;
+	int error;		/* why a CPU that came online has no event */
+};
+
+int cpt_perf_sets_init(void);
+void cpt_perf_sets_exit(void);
+
+int cpt_perf_set_open(struct cpt_perf_set *set);
+void cpt_perf_set_enable(struct cpt_perf_set *set, bool enable);
+void cpt_perf_set_close(struct cpt_perf_set *set);
+void cpt_perf_set_free(struct cpt_perf_set *set);
+
+static inline const char *cpt_perf_set_failure(const struct cpt_perf_set *set)
+{
+	return READ_ONCE(set->error) ? "perf gave no event to a CPU that came online" : NULL;
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The part of a growing total, such as the time, that came while something was running. */
+#ifndef CPT_STOPWATCH_H
+#define CPT_STOPWATCH_H
+
+#include <linux/types.h>
+
+/* The baseline while running, and the result while stopped. Starts zeroed, and stopped. */
+struct cpt_stopwatch {
+	u64 mark;
+};
+
+static inline u64 cpt_stopwatch_read(const struct cpt_stopwatch *watch, bool running, u64 total)
+{
+	return running ? total - watch->mark : watch->mark;
+}
+
+/* Start or stop: the same subtraction turns a result into a baseline, and back. */
+static inline void cpt_stopwatch_toggle(struct cpt_stopwatch *watch, u64 total)
+{
+	watch->mark = total - watch->mark;
+}
+
+/* Take off what a read gave, so that whatever came since stays. */
+static inline void cpt_stopwatch_subtract(struct cpt_stopwatch *watch, bool running, u64 amount)
+{
+	watch->mark += running ? amount : -amount;
+}
+
+#endif
