@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A filter bound to its sources. A test on memory that cannot be read is false. */
+#include <linux/cpumask.h>
+#include <linux/slab.h>
+
+#include "../memory.h"
+#include "condition.h"
+#include "symbol.h"
+
+enum test_kind { TEST_NUMBER, TEST_STRING, TEST_SYMBOL, TEST_CPUS };
+
+struct cpt_test {
+	struct cpt_value value;
+	enum test_kind kind;
+	enum cpt_relation relation;
+	u16 next[2];
+	u64 constant;
+	struct cpt_span operand;
+	struct cpt_symbol_test *symbol;
+	unsigned long *cpus;
+};
+
+static bool is_numeral(const struct cpt_predicate *predicate)
+{
+	struct cpt_span digits = predicate->operand;
+	u64 number;
+
+	cpt_span_take(&digits, "-");
+	return predicate->kind == CPT_OPERAND_WORD && predicate->relation != CPT_MATCHES &&
+	       cpt_parse_number(digits, 0, &number);
+}
+
+static int compile_cpus(struct cpt_test *test, const struct cpt_predicate *predicate,
+			struct cpt_error *error)
+{
+	if (test->relation != CPT_EQUAL && test->relation != CPT_UNEQUAL &&
+	    test->relation != CPT_SHARES_BITS)
+		return cpt_refuse(error, -EINVAL, predicate->relation_at,
+				  "type mismatch: CPUS{} goes with &, == or !=");
+	test->kind = TEST_CPUS;
+	test->cpus = cpt_alloc(cpumask_size());
+	if (!test->cpus)
+		return -ENOMEM;
+	return cpt_parse_cpus(predicate->operand, test->cpus, nr_cpu_ids, error);
+}
+
+static int compile_text(struct cpt_test *test, const struct cpt_predicate *predicate,
+			struct cpt_error *error)
+{
+	int err = cpt_predicate_expect_string(predicate, error);
+
+	if (err)
+		return err;
+	test->operand = (struct cpt_span){ cpt_copy_span(predicate->operand),
+					   predicate->operand.len };
+	if (!test->operand.text)
+		return -ENOMEM;
+	test->kind = test->value.shape == CPT_STRING ? TEST_STRING : TEST_SYMBOL;
+	if (test->kind == TEST_SYMBOL) {
+		test->symbol = cpt_alloc(sizeof(*test->symbol));
+		if (!test->symbol)
+			return -ENOMEM;
+		cpt_symbol_test_init(test->symbol, test->relation, test->operand);
+	}
+	return 0;
+}
+
+static int compile_test(struct cpt_test *test, const struct cpt_predicate *predicate,
+			const struct cpt_origins *origins, struct cpt_error *error)
+{
+	const struct cpt_spec *spec = &predicate->value;
+	const struct cpt_value *value = &test->value;
+	bool numeral = is_numeral(predicate);
+	int err = cpt_value_compile(&test->value, spec, origins,
+				    numeral ? CPT_USE_NUMBER : CPT_USE_STRING, error);
+
+	if (err)
+		return err;
+	test->relation = predicate->relation;
+	memcpy(test->next, predicate->next, sizeof(test->next));
+
+	if (value->grouping || value->style == CPT_STYLE_IP)
+		return cpt_refuse(error, -EINVAL, spec->text.text,
+				  "this suffix shapes keys; leave it out in a filter");
+	if (value->shape == CPT_STRING ||
+	    (value->shape == CPT_NUMBER && cpt_value_is_symbol(value) && !numeral))
+		return compile_text(test, predicate, error);
+	if (predicate->kind == CPT_OPERAND_CPUS &&
+	    (value->shape == CPT_NUMBER || value->shape == CPT_BYTES))
+		return compile_cpus(test, predicate, error);
+	if (value->shape != CPT_NUMBER)
+		return cpt_refuse(error, -EINVAL, spec->text.text,
+				  "type mismatch: '%.*s' is %s, and a filter compares numbers and strings",
+				  CPT_QUOTE(spec->text), cpt_shape_name(value->shape));
+	return cpt_predicate_expect_number(predicate, value->size, value->is_signed,
+					   &test->constant, error);
+}
+
+/* @condition starts zeroed; free it even after a failure. */
+int cpt_condition_compile(struct cpt_condition *condition, struct cpt_span text,
+			  const struct cpt_origins *origins, struct cpt_error *error)
+{
+	struct cpt_predicate *predicates;
+	int count, err = 0;
+
+	predicates = kvcalloc(cpt_filter_capacity(text), sizeof(*predicates), GFP_KERNEL);
+	if (!predicates)
+		return -ENOMEM;
+	count = cpt_filter_parse(text, predicates, error);
+	if (count > 0)
+		condition->tests = cpt_alloc(count * sizeof(*condition->tests));
+	if (!condition->tests)
+		err = count < 0 ? count : -ENOMEM;
+
+	while (!err && condition->count < count) {
+		struct cpt_test *test = &condition->tests[condition->count];
+
+		err = compile_test(test, &predicates[condition->count++], origins, error);
+		condition->at_end |= test->value.at_end;
+	}
+	kvfree(predicates);
+	return err;
+}
+
+void cpt_condition_free(struct cpt_condition *condition)
+{
+	for (unsigned int i = 0; i < condition->count; i++) {
+		struct cpt_test *test = &condition->tests[i];
+
+		if (test->symbol)
+			cpt_holder_remove(&test->symbol->holder);
+		cpt_free(test->symbol);
+		cpt_free(test->cpus);
+		cpt_free(test->operand.text);
+		cpt_value_free(&test->value);
+	}
+	cpt_free(condition->tests);
+}
+
+/* A number stands for the set that holds that CPU alone. */
+static bool relates_to_cpus(const struct cpt_test *test, const struct cpt_hit *hit,
+			    struct cpt_scratch *scratch)
+{
+	bool is_number = test->value.shape == CPT_NUMBER, shared = false, equal = true;
+	struct cpt_span mask = {};
+	u64 number = 0;
+
+	if (is_number ? !cpt_fetch_number(&test->value, hit, scratch, &number) :
+			!cpt_fetch_bytes(&test->value, hit, scratch, cpumask_size(), &mask))
+		return false;
+	if (is_number && number >= nr_cpu_ids)
+		return false;
+	for (unsigned int i = 0; i < BITS_TO_LONGS(nr_cpu_ids); i++) {
+		unsigned long word = is_number && i == BIT_WORD(number) ? BIT_MASK(number) : 0;
+
+		if ((i + 1) * sizeof(word) <= mask.len)
+			word = cpt_load_field(mask.text + i * sizeof(word), sizeof(word));
+		shared |= word & test->cpus[i];
+		equal &= word == test->cpus[i];
+	}
+	return test->relation == CPT_SHARES_BITS ? shared : equal == (test->relation == CPT_EQUAL);
+}
+
+static bool passes(const struct cpt_test *test, const struct cpt_hit *hit,
+		   struct cpt_scratch *scratch)
+{
+	const struct cpt_value *value = &test->value;
+	struct cpt_span string;
+	u64 number;
+
+	switch (test->kind) {
+	case TEST_NUMBER:
+		return cpt_fetch_number(value, hit, scratch, &number) &&
+		       cpt_number_relates(number, test->relation, test->constant, value->is_signed);
+	case TEST_STRING:
+		return cpt_fetch_bytes(value, hit, scratch, CPT_COMPARE_MAX, &string) &&
+		       cpt_string_relates(string, test->relation, test->operand);
+	case TEST_SYMBOL:
+		return cpt_fetch_number(value, hit, scratch, &number) &&
+		       cpt_symbol_passes(test->symbol, number, scratch);
+	default:
+		return relates_to_cpus(test, hit, scratch);
+	}
+}
+
+/* For a condition that the end decides: note in scratch->verdicts what the begin knows. */
+void cpt_condition_begin(const struct cpt_condition *condition, const struct cpt_hit *hit,
+			 struct cpt_scratch *scratch)
+{
+	for (unsigned int i = 0; i < condition->count; i++)
+		if (!condition->tests[i].value.at_end)
+			__assign_bit(i, scratch->verdicts,
+				     passes(&condition->tests[i], hit, scratch));
+}
+
+/* Needs at least one test. @begin_verdicts is NULL except at the end of a scope. */
+bool cpt_condition_holds(const struct cpt_condition *condition, const struct cpt_hit *hit,
+			 struct cpt_scratch *scratch, const unsigned long *begin_verdicts)
+{
+	unsigned int i = 0;
+
+	while (i < CPT_FILTER_REJECT) {
+		const struct cpt_test *test = &condition->tests[i];
+
+		if (begin_verdicts && !test->value.at_end)
+			i = test->next[test_bit(i, begin_verdicts)];
+		else
+			i = test->next[passes(test, hit, scratch)];
+	}
+	return i == CPT_FILTER_ACCEPT;
+}

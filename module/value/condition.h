@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A filter bound to its sources, ready to judge hits. */
+#ifndef CPT_CONDITION_H
+#define CPT_CONDITION_H
+
+#include "fetch.h"
+
+struct cpt_test;
+
+/* Constant once compiled. */
+struct cpt_condition {
+	struct cpt_test *tests;
+	unsigned int count;		/* 0 without a filter */
+	bool at_end;			/* it names a value of the end, so is decided there */
+};
+
+int cpt_condition_compile(struct cpt_condition *condition, struct cpt_span text,
+			  const struct cpt_origins *origins, struct cpt_error *error);
+void cpt_condition_free(struct cpt_condition *condition);
+
+void cpt_condition_begin(const struct cpt_condition *condition, const struct cpt_hit *hit,
+			 struct cpt_scratch *scratch);
+bool cpt_condition_holds(const struct cpt_condition *condition, const struct cpt_hit *hit,
+			 struct cpt_scratch *scratch, const unsigned long *begin_verdicts);
+
+#endif

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading a value from a hit. */
+#include <linux/cred.h>
+#include <linux/sched/task_stack.h>
+#include <linux/timekeeping.h>
+#include <linux/uaccess.h>
+#include <asm/syscall.h>
+
+#include "../target.h"
+#include "fetch.h"
+#include "stack.h"
+#include "symbol.h"
+
+/* Divides a page, so that no step runs from the end of a string into a missing page. */
+#define STRING_STEP 64
+
+static bool read_memory(const struct cpt_value *value, void *out, unsigned long address,
+			size_t size)
+{
+	if (value->user_only || address < TASK_SIZE_MAX)
+		return current->mm &&
+		       !copy_from_user_nofault(out, (const void __user *)address, size);
+	return !copy_from_kernel_nofault(out, (const void *)address, size);
+}
+
+static u64 fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
+		      struct cpt_scratch *scratch)
+{
+	struct task_struct *task = cpt_task_of(value, hit);
+
+	switch (value->op) {
+	case CPT_OP_RECORD:
+		return cpt_load_field(hit->record + value->position, value->field_size);
+	case CPT_OP_ARG:
+		return hit->args[value->position];
+	case CPT_OP_REGS_ARG:
+		return regs_get_kernel_argument(hit->regs, value->position);
+	case CPT_OP_REGS_RETVAL:
+		return regs_return_value(hit->regs);
+	case CPT_OP_SYSCALL_NUMBER:
+		return syscall_get_nr(task, task_pt_regs(task));
+	case CPT_OP_SYSCALL_RESULT:
+		return syscall_get_return_value(task, task_pt_regs(task));
+	case CPT_OP_CURRENT:
+		return (unsigned long)task;
+	case CPT_OP_PID:
+		return cpt_task_id(value, task, PIDTYPE_TGID);
+	case CPT_OP_TID:
+		return cpt_task_id(value, task, PIDTYPE_PID);
+	case CPT_OP_PPID:
+		/* A reaped task's parent may be gone. */
+		if (!pid_alive(task))
+			return 0;
+		return cpt_task_id(value, rcu_dereference_raw(task->real_parent), PIDTYPE_TGID);
+	case CPT_OP_UID:
+		return __kuid_val(rcu_dereference_raw(task->real_cred)->uid);
+	case CPT_OP_CGROUP:
+		return cpt_cgroup_id(task);
+	case CPT_OP_CPU:
+		return value->of_subject ? task_cpu(task) : raw_smp_processor_id();
+	case CPT_OP_TIMESTAMP:
+		return ktime_get_mono_fast_ns();
+	case CPT_OP_FUNC:
+		if (hit->regs && user_mode(hit->regs))
+			return CPT_ADDRESS_USER;
+		fallthrough;
+	case CPT_OP_PC:
+		return cpt_hit_pc(hit, scratch);
+	case CPT_OP_PERIOD:
+		return hit->period;
+	case CPT_OP_TIME:
+		return hit->time_ns;
+	default:
+		return value->position;
+	}
+}
+
+/* Follow every dereference but the outermost, whose offset is only added. */
+static bool fetch_address(const struct cpt_value *value, const struct cpt_hit *hit,
+			  struct cpt_scratch *scratch, unsigned long *address)
+{
+	*address = fetch_base(value, hit, scratch);
+	for (int i = value->nr_derefs - 1; i > 0; i--)
+		if (!read_memory(value, address, *address + value->offsets[i], sizeof(*address)))
+			return false;
+	*address += value->offsets[0];
+	return true;
+}
+
+/* Gives false if memory could not be read. */
+bool cpt_fetch_number(const struct cpt_value *value, const struct cpt_hit *hit,
+		      struct cpt_scratch *scratch, u64 *number)
+{
+	unsigned long address;
+
+	*number = 0;
+	if (!value->nr_derefs)
+		*number = fetch_base(value, hit, scratch);
+	else if (!fetch_address(value, hit, scratch, &address) ||
+		 !read_memory(value, number, address, value->size))
+		return false;
+	*number = cpt_narrow(*number, value->size, value->is_signed);
+	return true;
+}
+
+static bool fetch_pointed_string(const struct cpt_value *value, const struct cpt_hit *hit,
+				 struct cpt_scratch *scratch, size_t max, struct cpt_span *string)
+{
+	unsigned long address;
+
+	if (!fetch_address(value, hit, scratch, &address))
+		return false;
+	*string = (struct cpt_span){ scratch->text, 0 };
+	while (string->len < max) {
+		size_t step = min(max - string->len, STRING_STEP - address % STRING_STEP), len;
+
+		if (!read_memory(value, scratch->text + string->len, address, step))
+			return false;
+		len = strnlen(scratch->text + string->len, step);
+		string->len += len;
+		if (len < step)
+			break;
+		address += step;
+	}
+	return true;
+}
+
+/* A location holds the length in its high half, and the offset in its low half. */
+static struct cpt_span locate(const struct cpt_value *value, const struct cpt_hit *hit)
+{
+	u32 location = cpt_load_field(hit->record + value->position, sizeof(location));
+	unsigned int offset = location & 0xffff, len = location >> 16;
+
+	if (value->op == CPT_OP_RECORD_REL_LOC)
+		offset += value->position + sizeof(location);
+	if (offset + len > hit->record_size)
+		return (struct cpt_span){ hit->record, 0 };
+	return (struct cpt_span){ hit->record + offset, len };
+}
+
+/*
+ * Give at most @max bytes of a string or an array, which last until @scratch
+ * is next used. Gives false if memory could not be read.
+ */
+bool cpt_fetch_bytes(const struct cpt_value *value, const struct cpt_hit *hit,
+		     struct cpt_scratch *scratch, size_t max, struct cpt_span *bytes)
+{
+	switch (value->op) {
+	case CPT_OP_COMM:
+		*bytes = (struct cpt_span){ cpt_task_of(value, hit)->comm, TASK_COMM_LEN };
+		break;
+	case CPT_OP_RECORD_ARRAY:
+		*bytes = (struct cpt_span){ hit->record + value->position, value->field_size };
+		break;
+	case CPT_OP_RECORD_DATA_LOC:
+	case CPT_OP_RECORD_REL_LOC:
+		*bytes = locate(value, hit);
+		/* Even an empty string has its NUL: a probe event could not read this one. */
+		if (!bytes->len && value->shape == CPT_STRING)
+			return false;
+		break;
+	default:
+		return fetch_pointed_string(value, hit, scratch, max, bytes);
+	}
+	bytes->len = min(bytes->len, max);
+	if (value->shape == CPT_STRING)
+		bytes->len = strnlen(bytes->text, bytes->len);
+	return true;
+}

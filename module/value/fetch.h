@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reading a value from a hit. Any context, with preemption off; nothing here faults. */
+#ifndef CPT_FETCH_H
+#define CPT_FETCH_H
+
+#include <linux/pid.h>
+#include <linux/sched.h>
+
+#include "../hit.h"
+#include "scratch.h"
+#include "value.h"
+
+bool cpt_fetch_number(const struct cpt_value *value, const struct cpt_hit *hit,
+		      struct cpt_scratch *scratch, u64 *number);
+bool cpt_fetch_bytes(const struct cpt_value *value, const struct cpt_hit *hit,
+		     struct cpt_scratch *scratch, size_t max, struct cpt_span *bytes);
+
+static __always_inline struct task_struct *cpt_task_of(const struct cpt_value *value,
+						       const struct cpt_hit *hit)
+{
+	return value->of_subject ? hit->subject : current;
+}
+
+static inline pid_t cpt_task_id(const struct cpt_value *value, struct task_struct *task,
+				enum pid_type type)
+{
+	if (value->pid_ns)
+		return __task_pid_nr_ns(task, type, value->pid_ns);
+	return type == PIDTYPE_PID ? task->pid : task->tgid;
+}
+
+/* A field of 1, 2, 4 or 8 bytes, widened with zeros. Those of probe events can be unaligned. */
+static __always_inline u64 cpt_load_field(const void *field, unsigned int size)
+{
+	const struct __packed { u64 value; } *quad = field;
+	const struct __packed { u32 value; } *word = field;
+	const struct __packed { u16 value; } *half = field;
+
+	if (size == 4)
+		return word->value;
+	if (size == 8)
+		return quad->value;
+	return size == 2 ? half->value : *(const u8 *)field;
+}
+
+#endif

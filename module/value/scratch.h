@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Working room for a hit, which is too large for the stack of whatever was hit. */
+#ifndef CPT_SCRATCH_H
+#define CPT_SCRATCH_H
+
+#include <linux/percpu.h>
+
+#include "../bounds.h"
+#include "../snapshot.h"
+
+#define CPT_KEY_WORDS_MAX	512
+#define CPT_STRING_WORDS	(1 + CPT_STRING_MAX / 8)
+
+/* An unwinder first stores frames of its own, behind the key that they are dropped from. */
+#define CPT_SPARE_FRAMES	32
+
+/* A predicate and its joiner take at least five characters. */
+#define CPT_VERDICT_WORDS	BITS_TO_LONGS(CPT_LINE_MAX / 5 + 1)
+
+#define CPT_CONTEXT_LEVELS	4
+
+struct cpt_scratch {
+	bool busy;
+	u64 key[CPT_KEY_WORDS_MAX + CPT_SPARE_FRAMES];
+	u64 match[CPT_MATCH_MAX * CPT_STRING_WORDS];
+	unsigned long verdicts[CPT_VERDICT_WORDS];
+	unsigned long frames[2 + CPT_SPARE_FRAMES];
+	char text[CPT_COMPARE_MAX];
+};
+
+DECLARE_PER_CPU(struct cpt_scratch *, cpt_scratches);
+
+int cpt_scratch_init(void);
+void cpt_scratch_exit(void);
+
+/*
+ * Each kind of interrupt has its own, so this gives NULL only for a hit that
+ * reading another hit's values has caused, or on a CPU that got no memory.
+ */
+static __always_inline struct cpt_scratch *cpt_scratch_get(void)
+{
+	struct cpt_scratch *scratch = raw_cpu_read(cpt_scratches);
+
+	if (unlikely(!scratch))
+		return NULL;
+	scratch += interrupt_context_level();
+	if (unlikely(READ_ONCE(scratch->busy)))
+		return NULL;
+	WRITE_ONCE(scratch->busy, true);
+	barrier();
+	return scratch;
+}
+
+/* Why cpt_scratch_get() failed. */
+static inline enum cpt_loss cpt_scratch_loss(void)
+{
+	return raw_cpu_read(cpt_scratches) ? CPT_LOST_NESTED : CPT_LOST_MEMORY;
+}
+
+static __always_inline void cpt_scratch_put(struct cpt_scratch *scratch)
+{
+	barrier();
+	WRITE_ONCE(scratch->busy, false);
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Walking the kernel stack from a hit. Kbuild picks unwind_orc.c or unwind_generic.c. */
+#ifndef CPT_UNWIND_H
+#define CPT_UNWIND_H
+
+#include "../hit.h"
+
+int cpt_unwind_init(void);
+void cpt_unwind_exit(void);
+
+/*
+ * Store at most @max frames from the hit's own address on, and give their
+ * number. CPT_SPARE_FRAMES - 1 more may be overwritten.
+ */
+unsigned int cpt_unwind(const struct cpt_hit *hit, bool at_entry, unsigned long *frames,
+			unsigned int max);
+
+#endif

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A VALUE bound to a source: where to find it in a hit, and what it is. */
+#ifndef CPT_VALUE_H
+#define CPT_VALUE_H
+
+#include "origin.h"
+#include "spec.h"
+
+enum cpt_op {
+	CPT_OP_CONSTANT,
+	CPT_OP_RECORD,
+	CPT_OP_RECORD_ARRAY,
+	CPT_OP_RECORD_DATA_LOC,
+	CPT_OP_RECORD_REL_LOC,
+	CPT_OP_ARG,
+	CPT_OP_REGS_ARG,
+	CPT_OP_REGS_RETVAL,
+	CPT_OP_SYSCALL_NUMBER,
+	CPT_OP_SYSCALL_RESULT,
+	CPT_OP_CURRENT,
+	CPT_OP_PID,
+	CPT_OP_TID,
+	CPT_OP_PPID,
+	CPT_OP_COMM,
+	CPT_OP_UID,
+	CPT_OP_CGROUP,
+	CPT_OP_CPU,
+	CPT_OP_TIMESTAMP,
+	CPT_OP_PC,
+	CPT_OP_FUNC,
+	CPT_OP_PERIOD,
+	CPT_OP_TIME,
+	CPT_OP_STACK,
+	CPT_OP_USTACK,
+};
+
+enum cpt_shape {
+	CPT_NUMBER,
+	CPT_STRING,
+	CPT_BYTES,
+	CPT_STACK,
+	CPT_USTACK,
+};
+
+/* How a key is shown. */
+enum cpt_style {
+	CPT_STYLE_PLAIN,
+	CPT_STYLE_HEX,
+	CPT_STYLE_SYMBOL,
+	CPT_STYLE_SYMBOL_OFFSET,
+	CPT_STYLE_IP,
+};
+
+/* What the value is for, which settles whether a char pointer is a string. */
+enum cpt_use {
+	CPT_USE_KEY,
+	CPT_USE_MATCH,
+	CPT_USE_NUMBER,
+	CPT_USE_STRING,
+};
+
+/* Constant once compiled. */
+struct cpt_value {
+	enum cpt_op op;
+	enum cpt_shape shape;
+	enum cpt_style style;
+	unsigned int position;		/* offset, index or constant, as op has it */
+	unsigned int field_size;	/* in the record */
+	u8 size;			/* of the number, in the end */
+	u8 nr_derefs;
+	bool is_signed;
+	bool at_end;
+	bool at_entry;
+	bool of_subject;
+	bool user_only;
+	bool names_task;		/* a thread id, for match= */
+	bool is_padded_comm;		/* stored as its two words are */
+	bool has_header;		/* in a key, even if it needs none */
+	enum cpt_suffix grouping;	/* none, .log2 or .buckets */
+	u64 bucket_size;
+	struct pid_namespace *pid_ns;	/* pinned; NULL for the initial one */
+	s32 offsets[CPT_DEREFS_MAX];	/* outermost first */
+	const char *name;
+};
+
+/* The sources that a command's values may name. */
+struct cpt_origins {
+	struct cpt_origin *begin;
+	struct cpt_origin *end;		/* NULL unless it is a scope */
+};
+
+int cpt_value_compile(struct cpt_value *value, const struct cpt_spec *spec,
+		      const struct cpt_origins *origins, enum cpt_use use, struct cpt_error *error);
+void cpt_value_free(struct cpt_value *value);
+const char *cpt_shape_name(enum cpt_shape shape);
+
+static inline bool cpt_is_stack(const struct cpt_value *value)
+{
+	return value->shape == CPT_STACK || value->shape == CPT_USTACK;
+}
+
+static inline bool cpt_value_is_symbol(const struct cpt_value *value)
+{
+	return value->style == CPT_STYLE_SYMBOL || value->style == CPT_STYLE_SYMBOL_OFFSET;
+}
+
+#endif
