@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From the words of a key to what a reader sees. */
+#ifndef CPT_CELL_H
+#define CPT_CELL_H
+
+#include <linux/kallsyms.h>
+
+#include "../value/key.h"
+#include "dictionary.h"
+
+/* Starts zeroed, but for the snapshot. Use it under cpt_symbols_lock(). */
+struct cpt_namer {
+	struct cpt_snapshot *snapshot;
+	struct cpt_dictionary by_address, by_name;
+	char text[KSYM_SYMBOL_LEN];
+};
+
+int cpt_key_normalize(struct cpt_namer *namer, const struct cpt_keys *keys, u64 *words,
+		      unsigned int nr_words);
+int cpt_key_to_cells(struct cpt_namer *namer, const struct cpt_keys *keys, const u64 *words,
+		     unsigned int nr_words, struct cpt_result_row *row);
+void cpt_namer_free(struct cpt_namer *namer);
+
+#endif

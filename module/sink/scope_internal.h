@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What scope.c, which makes and reads scopes, shares with pairing.c, their hit path. */
+#ifndef CPT_SCOPE_INTERNAL_H
+#define CPT_SCOPE_INTERNAL_H
+
+#include <linux/sched/clock.h>
+#include <linux/timekeeping.h>
+
+#include "counters.h"
+#include "open.h"
+#include "scope.h"
+#include "watch.h"
+
+enum cpt_pairing {
+	CPT_BY_TASK,		/* and by context, so that interrupts stay apart */
+	CPT_BY_CALL,
+	CPT_BY_SUBJECT,
+	CPT_BY_MATCH,
+};
+
+/* Constant while it runs, but for the slots and the buffers. */
+struct cpt_scope {
+	struct cpt_sink sink;
+	struct cpt_open open;
+	enum cpt_scope_kind kind;
+	enum cpt_pairing pairing;
+	enum cpt_again again;
+	bool has_sched_clock;
+	bool has_end_keys;
+	unsigned int wanted, counters;	/* those asked for, and those that can be read */
+	u64 seed;
+
+	/* Where the parts of slot->words start. The match key comes first. */
+	unsigned int verdicts_at, sums_at, meter_at, key_at;
+
+	struct cpt_watch deaths, switches;
+	u64 stopped_at;			/* 0 while running */
+};
+
+/* sched_clock() is the cheaper of the two, but on some machines it differs between CPUs. */
+static __always_inline u64 cpt_scope_now(const struct cpt_scope *scope)
+{
+	return likely(scope->has_sched_clock) ? sched_clock() : ktime_get_mono_fast_ns();
+}
+
+/* Either clock can step back a little. */
+static __always_inline u64 cpt_slot_age(const struct cpt_slot *slot, u64 now)
+{
+	return max_t(s64, now - slot->start, 0);
+}
+
+/* Stat 0 is the time, then come the sums, then the counters that were asked for. */
+static inline unsigned int cpt_first_counter_stat(const struct cpt_scope *scope)
+{
+	return 1 + scope->sink.plan->sums.count;
+}
+
+void cpt_scope_choose_handlers(struct cpt_scope *scope);
+void cpt_scope_fill_entry(const struct cpt_scope *scope, const struct cpt_slot *slot, u64 now,
+			  struct cpt_entry *entry);
+void cpt_scope_drop(struct cpt_scope *scope, struct cpt_chain *chain, struct cpt_slot *slot,
+		    enum cpt_loss loss);
+void cpt_scope_on_death(struct cpt_watch *watch, const struct task_struct *task, bool arrives);
+void cpt_scope_on_switch(struct cpt_watch *watch, const struct task_struct *task, bool arrives);
+
+#endif
