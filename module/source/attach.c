@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Choosing a tap for each place, and attaching it. */
+#include "attach.h"
+#include "perf.h"
+#include "sample.h"
+#include "syscall.h"
+#include "tracepoint.h"
+
+static int check_options(const struct cpt_place *place, const struct cpt_request *request,
+			 struct cpt_error *error)
+{
+	const struct cpt_span *word = request->word;
+	const char *rate = word[CPT_OPT_HZ].text ?: word[CPT_OPT_PERIOD].text;
+
+	if (rate && place->kind != CPT_PLACE_SAMPLE)
+		return cpt_refuse(error, -EINVAL, rate,
+				  "hz= and period= are for sampled events such as cpu-clock; %s counts every hit",
+				  place->label);
+	if (request->is_scope && place->kind == CPT_PLACE_SAMPLE)
+		return cpt_refuse(error, -EINVAL, place->at,
+				  "a sample cannot begin or end a scope; counters= measures %s inside one",
+				  place->label);
+	if (request->tap != CPT_TAP_AUTO && place->kind != CPT_PLACE_EVENT)
+		return cpt_refuse(error, -EINVAL, word[CPT_OPT_TAP].text,
+				  "tap= is for tracepoints, and %s is none", place->label);
+	if (word[CPT_OPT_WAIT].text && place->kind != CPT_PLACE_EVENT)
+		return cpt_refuse(error, -EINVAL, word[CPT_OPT_WAIT].text,
+				  "wait is for tracepoints and anchors, and %s is neither",
+				  place->label);
+	return 0;
+}
+
+/* Where the command asks for what only the perf tap has, or NULL. */
+static const char *perf_needed_at(const struct cpt_place *place, const struct cpt_request *request)
+{
+	if (place->kind != CPT_PLACE_EVENT)
+		return NULL;
+	if (place->origin.record_used_at)
+		return place->origin.record_used_at;
+	if (request->tap == CPT_TAP_PERF)
+		return request->word[CPT_OPT_TAP].text;
+	return place->event.is_tracepoint || place->event.is_syscall ? NULL : place->at;
+}
+
+static int check_perf_tap(const struct cpt_place *place, const struct cpt_request *request,
+			  const char *needed_at, struct cpt_error *error)
+{
+	if (request->tap == CPT_TAP_DIRECT)
+		return cpt_refuse(error, -EINVAL, needed_at,
+				  "this needs the record, which only the perf tap has; drop tap=direct");
+	if (cpt_request_has(request, CPT_OPT_WAIT))
+		return cpt_refuse(error, -EINVAL, needed_at,
+				  "this needs the perf tap, and wait works with the direct tap only; use $argN, or drop wait");
+	if (place->origin.args_used_at)
+		return cpt_refuse(error, -EINVAL, place->origin.args_used_at,
+				  "one event cannot mix $argN, which the direct tap has, with record fields or tap=perf");
+	if (!place->event.file || !place->event.has_perf)
+		return cpt_refuse(error, -EOPNOTSUPP, needed_at,
+				  "%s has no record that perf can deliver", place->label);
+	return 0;
+}
+
+/* Gives NULL for an event that has no direct tap. */
+static struct cpt_source *get_direct_tap(const struct cpt_place *place, struct cpt_error *error)
+{
+	const struct cpt_trace_event *event = &place->event;
+	const struct cpt_tracepoint_args args = {
+		place->system, place->name, event->builtin, place->origin.args_used,
+	};
+
+	if (event->is_syscall)
+		return cpt_syscall_get(event->syscall_number, event->is_syscall_exit, error);
+	return event->is_tracepoint ? cpt_tracepoint_get(&args, error) : NULL;
+}
+
+static struct cpt_source *get_tap(const struct cpt_place *place, bool by_perf,
+				  struct cpt_error *error)
+{
+	struct cpt_perf_tap_args args = {
+		.event_id = place->event.id,
+		.direct = get_direct_tap(place, error),
+		.has_regs = !place->event.is_tracepoint,
+	};
+	struct cpt_source *source;
+
+	if (!by_perf || IS_ERR(args.direct))
+		return args.direct;
+	source = cpt_perf_tap_get(&args, error);
+	cpt_source_put(args.direct);
+	return source;
+}
+
+static struct cpt_source *get_source(const struct cpt_place *place,
+				     const struct cpt_request *request, const struct cpumask *cpus,
+				     bool by_perf, struct cpt_error *error)
+{
+	switch (place->kind) {
+	case CPT_PLACE_KPROBE:
+		return cpt_kprobe_get(&place->function, error);
+	case CPT_PLACE_UPROBE:
+		return cpt_uprobe_get(&place->function, error);
+	case CPT_PLACE_SAMPLE:
+		return cpt_sample_get(place->sample, request, cpus, error);
+	case CPT_PLACE_TASK_STATE:
+		return cpt_task_state_get(place->state, error);
+	default:
+		return get_tap(place, by_perf, error);
+	}
+}
+
+static bool knows_missed(const struct cpt_place *place)
+{
+	if (place->kind == CPT_PLACE_EVENT)
+		return place->event.is_tracepoint || place->event.is_syscall;
+	/* The kernel gives up on deeply nested returns, and keeps no count of that. */
+	if (place->kind == CPT_PLACE_UPROBE)
+		return place->function.part != CPT_AT_RETURN;
+	return place->kind != CPT_PLACE_SAMPLE;
+}
+
+static int explain_failure(const struct cpt_place *place, int err, struct cpt_error *error)
+{
+	if (place->is_guess && err == -ENOENT) {
+		cpt_error_set(error, NULL,
+			      "unknown event '%s': it is no perf event or tracepoint, and no function that is not inlined",
+			      place->function.name);
+		cpt_suggest_event(cpt_span_of(place->function.name), error);
+	}
+	error->at = place->at;
+	return err;
+}
+
+static int attach_side(struct cpt_attachment *attachment, const struct cpt_places *places,
+		       enum cpt_side side, const struct cpt_request *request,
+		       const struct cpumask *cpus, struct cpt_error *error)
+{
+	const struct cpt_place *place = &places->sides[side], *other = &places->sides[!side];
+	const char *needed_at = perf_needed_at(place, request);
+	struct cpt_source *source;
+	int err = check_options(place, request, error);
+
+	/* One hit that ends a scope and begins the next must reach both through one tap. */
+	if (!needed_at && places->is_pair && !strcmp(place->label, other->label))
+		needed_at = perf_needed_at(other, request);
+	if (!err && needed_at)
+		err = check_perf_tap(place, request, needed_at, error);
+	if (err)
+		return err;
+
+	source = get_source(place, request, cpus, needed_at, error);
+	if (IS_ERR(source))
+		return explain_failure(place, PTR_ERR(source), error);
+	attachment->sources[side] = source;
+	attachment->hits[side] = &source->hub;
+	attachment->knows_missed &= knows_missed(place);
+	if (needed_at && knows_missed(place))
+		attachment->misses[side] = source->second;
+	if (needed_at)
+		attachment->tap = CPT_TAP_PERF;
+	else if (place->kind == CPT_PLACE_EVENT && attachment->tap == CPT_TAP_AUTO)
+		attachment->tap = CPT_TAP_DIRECT;
+	return 0;
+}
+
+int cpt_attach(struct cpt_attachment *attachment, const struct cpt_places *places,
+	       const struct cpt_request *request, const struct cpumask *cpus,
+	       struct cpt_error *error)
+{
+	int err;
+
+	attachment->knows_missed = true;
+	err = attach_side(attachment, places, CPT_BEGIN, request, cpus, error);
+	if (err || !request->is_scope)
+		return err;
+	if (places->is_pair)
+		return attach_side(attachment, places, CPT_END, request, cpus, error);
+	attachment->hits[CPT_END] = attachment->sources[CPT_BEGIN]->second;
+	return 0;
+}
+
+void cpt_detach(struct cpt_attachment *attachment)
+{
+	cpt_source_put(attachment->sources[CPT_BEGIN]);
+	cpt_source_put(attachment->sources[CPT_END]);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The perf tap: hits with their record. Its second hub gets a hit for each that perf drops. */
+#ifndef CPT_PERF_H
+#define CPT_PERF_H
+
+#include "source.h"
+
+struct cpt_perf_tap_args {
+	unsigned int event_id;
+	struct cpt_source *direct;	/* on the same event; NULL if there can be none */
+	bool has_regs;			/* complete ones */
+};
+
+struct cpt_source *cpt_perf_tap_get(const struct cpt_perf_tap_args *args, struct cpt_error *error);
+
+#endif

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of sources, and the table through which events share them. */
+#include <linux/hashtable.h>
+#include <linux/stringhash.h>
+
+#include "../memory.h"
+#include "source.h"
+
+/* Taken after a session's lock, and before every lock that attaching needs. */
+static DEFINE_MUTEX(sources_lock);
+static DEFINE_HASHTABLE(sources, 9);
+
+static u32 hash_of(const char *key)
+{
+	return full_name_hash(NULL, key, strlen(key));
+}
+
+static void free_source(struct cpt_grave *grave)
+{
+	struct cpt_source *source = container_of(grave, struct cpt_source, grave);
+
+	if (source->ops->free)
+		source->ops->free(source);
+	if (source->second)
+		cpt_hub_free(source->second);
+	cpt_hub_free(&source->hub);
+	cpt_free(source);
+}
+
+/* One allocation holds the source, its second hub and its key. */
+static struct cpt_source *add_source(const struct cpt_source_ops *ops, const char *key,
+				     const void *args, struct cpt_error *error)
+{
+	size_t key_at = ops->size + (ops->has_second_hub ? sizeof(struct cpt_hub) : 0);
+	size_t key_size = key ? strlen(key) + 1 : 0;
+	struct cpt_source *source = cpt_alloc(key_at + key_size);
+	int err;
+
+	if (!source)
+		return ERR_PTR(-ENOMEM);
+	source->ops = ops;
+	err = cpt_hub_init(&source->hub);
+	if (!err && ops->has_second_hub) {
+		source->second = (void *)source + ops->size;
+		err = cpt_hub_init(source->second);
+	}
+	if (key)
+		source->key = memcpy((void *)source + key_at, key, key_size);
+	err = err ?: ops->attach(source, args, error);
+	if (err) {
+		cpt_bury(&source->grave, free_source);
+		return ERR_PTR(err);
+	}
+	if (key)
+		hash_add(sources, &source->node, hash_of(key));
+	return source;
+}
+
+static struct cpt_source *find_source(const struct cpt_source_ops *ops, const char *key)
+{
+	struct cpt_source *source;
+
+	hash_for_each_possible(sources, source, node, hash_of(key))
+		if (source->ops == ops && !strcmp(source->key, key) &&
+		    !(ops->failure && ops->failure(source)))
+			return source;
+	return NULL;
+}
+
+/* Find the source of this kind that has @key, or attach one. Without a key it is not shared. */
+struct cpt_source *cpt_source_get(const struct cpt_source_ops *ops, const char *key,
+				  const void *args, struct cpt_error *error)
+{
+	struct cpt_source *source;
+
+	mutex_lock(&sources_lock);
+	source = key ? find_source(ops, key) : NULL;
+	if (!source)
+		source = add_source(ops, key, args, error);
+	if (!IS_ERR(source))
+		source->users++;
+	mutex_unlock(&sources_lock);
+	return source;
+}
+
+/* For the attach of a source that is built on another. */
+void cpt_source_hold(struct cpt_source *source)
+{
+	lockdep_assert_held(&sources_lock);
+	source->users++;
+}
+
+/* The caller must have stopped and left the source's hubs. Ignores NULL and errors. */
+void cpt_source_put(struct cpt_source *source)
+{
+	bool is_last;
+
+	if (IS_ERR_OR_NULL(source))
+		return;
+	mutex_lock(&sources_lock);
+	is_last = !--source->users;
+	if (is_last) {
+		hash_del(&source->node);
+		if (source->ops->detach)
+			source->ops->detach(source);
+	}
+	mutex_unlock(&sources_lock);
+	if (!is_last)
+		return;
+	if (source->ops->release)
+		source->ops->release(source);
+	cpt_bury(&source->grave, free_source);
+}

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The events of syscalls:* are no tracepoints. They fan out from sys_enter and sys_exit. */
+#include <linux/compat.h>
+#include <linux/nospec.h>
+#include <asm/syscall.h>
+
+#include "../hook.h"
+#include "syscall.h"
+
+#ifdef CONFIG_FTRACE_SYSCALLS
+
+#include <trace/events/syscalls.h>
+
+struct call {
+	struct cpt_source source;
+	int number;
+	bool is_exit;
+};
+
+/* By is_exit and number. Written under the lock of sources, and read with preemption off. */
+static struct cpt_hub __rcu *hubs[2][NR_syscalls];
+
+/* Counts the hit, and gives the hub if it has to be told. Tasks can pass any number. */
+static __always_inline struct cpt_hub *count_call(struct pt_regs *regs, bool is_exit)
+{
+	unsigned int number = syscall_get_nr(current, regs);
+	struct cpt_hub *hub;
+
+	/* The 32-bit calls have other numbers, and as in perf they are left out. */
+	if (number >= NR_syscalls || in_compat_syscall())
+		return NULL;
+	hub = rcu_dereference_raw(hubs[is_exit][array_index_nospec(number, NR_syscalls)]);
+	return hub && cpt_hub_count(hub) ? hub : NULL;
+}
+
+static void on_enter(void *data, struct pt_regs *regs, long id)
+{
+	struct cpt_hit hit __uninitialized;
+	struct cpt_hub *hub;
+
+	cpt_probe_enter();
+	hub = count_call(regs, false);
+	if (hub) {
+		hit.regs = regs;
+		hit.trapped = false;
+		syscall_get_arguments(current, regs, hit.args);
+		cpt_hub_tell(hub, &hit);
+	}
+	cpt_probe_leave();
+}
+
+static void on_exit(void *data, struct pt_regs *regs, long result)
+{
+	struct cpt_hit hit __uninitialized;
+	struct cpt_hub *hub;
+
+	cpt_probe_enter();
+	hub = count_call(regs, true);
+	if (hub) {
+		hit.regs = regs;
+		hit.trapped = false;
+		hit.args[0] = result;
+		cpt_hub_tell(hub, &hit);
+	}
+	cpt_probe_leave();
+}
+
+static struct cpt_hook hooks[2] = {
+	CPT_HOOK(sys_enter, on_enter, CPT_PRIORITY_SOURCE),
+	CPT_HOOK(sys_exit, on_exit, CPT_PRIORITY_SOURCE),
+};
+
+static int attach_call(struct cpt_source *source, const void *data, struct cpt_error *error)
+{
+	struct call *call = container_of(source, struct call, source);
+	const struct call *args = data;
+	int err = cpt_hooks_get(&hooks[args->is_exit], 1, error);
+
+	if (err)
+		return err;
+	call->number = args->number;
+	call->is_exit = args->is_exit;
+	rcu_assign_pointer(hubs[call->is_exit][call->number], &source->hub);
+	return 0;
+}
+
+static void detach_call(struct cpt_source *source)
+{
+	const struct call *call = container_of(source, struct call, source);
+
+	RCU_INIT_POINTER(hubs[call->is_exit][call->number], NULL);
+	cpt_hooks_put(&hooks[call->is_exit], 1);
+}
+
+static const struct cpt_source_ops call_ops = {
+	.size = sizeof(struct call),
+	.attach = attach_call,
+	.detach = detach_call,
+};
+
+struct cpt_source *cpt_syscall_get(int number, bool is_exit, struct cpt_error *error)
+{
+	const struct call args = { .number = number, .is_exit = is_exit };
+	char key[16];
+
+	if (number < 0 || number >= NR_syscalls)
+		return ERR_PTR(-ENOENT);
+	snprintf(key, sizeof(key), "%d %d", number, is_exit);
+	return cpt_source_get(&call_ops, key, &args, error);
+}
+
+#else
+
+struct cpt_source *cpt_syscall_get(int number, bool is_exit, struct cpt_error *error)
+{
+	return ERR_PTR(cpt_refuse(error, -EOPNOTSUPP, NULL,
+				  "syscalls:* need a kernel with CONFIG_FTRACE_SYSCALLS"));
+}
+
+#endif

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The direct tap. One probe serves tracepoints of every prototype: on both
+ * architectures the caller owns the arguments, so taking more than were passed
+ * only gives values that mean nothing.
+ */
+#include <linux/slab.h>
+
+#include "../hook.h"
+#include "../memory.h"
+#include "modules.h"
+#include "tracepoint.h"
+
+/* As many as come in registers on x86-64, after the probe's own. */
+#define FEW_ARGS 5
+
+struct tap {
+	struct cpt_source source;
+	void *probe;
+	const char *system, *name;
+
+	/* Under cpt_modules_lock: */
+	struct list_head node;
+	struct tracepoint *tracepoint;	/* NULL while waiting */
+	const struct module *module;
+	bool failed;
+};
+
+static LIST_HEAD(taps);
+
+/* Kept apart, so that a plain count pays for no stack frame. */
+static noinline void tell_few(struct cpt_hub *hub, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5)
+{
+	struct cpt_hit hit __uninitialized;
+
+	cpt_hit_from_caller(&hit);
+	hit.args[0] = a1;
+	hit.args[1] = a2;
+	hit.args[2] = a3;
+	hit.args[3] = a4;
+	hit.args[4] = a5;
+	cpt_probe_enter();
+	cpt_hub_tell(hub, &hit);
+	cpt_probe_leave();
+}
+
+static void probe_few(void *hub, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5)
+{
+	if (cpt_hub_count(hub))
+		tell_few(hub, a1, a2, a3, a4, a5);
+}
+
+static void probe_many(void *hub, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5, ulong a6,
+		       ulong a7, ulong a8, ulong a9, ulong a10, ulong a11, ulong a12)
+{
+	struct cpt_hit hit = { .args = { a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12 } };
+
+	cpt_hit_from_caller(&hit);
+	cpt_probe_enter();
+	cpt_hub_emit(hub, &hit);
+	cpt_probe_leave();
+}
+
+static int connect(struct tap *tap, struct tracepoint *tracepoint, const struct module *module)
+{
+	int err = tracepoint_probe_register_prio(tracepoint, tap->probe, &tap->source.hub,
+						 CPT_PRIORITY_SOURCE);
+
+	lockdep_assert_held(&cpt_modules_lock);
+	WRITE_ONCE(tap->failed, err);
+	if (!err) {
+		tap->tracepoint = tracepoint;
+		tap->module = module;
+		WRITE_ONCE(tap->source.waiting, false);
+	}
+	return err;
+}
+
+static void disconnect(struct tap *tap)
+{
+	lockdep_assert_held(&cpt_modules_lock);
+	if (tap->tracepoint)
+		tracepoint_probe_unregister(tap->tracepoint, tap->probe, &tap->source.hub);
+	tap->tracepoint = NULL;
+	tap->module = NULL;
+	WRITE_ONCE(tap->source.waiting, true);
+}
+
+/* A probe does not pin its tracepoint's module, so it must be gone before that is freed. */
+static void on_module(struct module *module, bool comes)
+{
+	struct tap *tap;
+
+	list_for_each_entry(tap, &taps, node) {
+		struct tracepoint *tracepoint = NULL;
+
+		if (comes && !tap->tracepoint)
+			tracepoint = cpt_module_tracepoint(module, tap->system, tap->name);
+		if (tracepoint)
+			connect(tap, tracepoint, module);
+		else if (!comes && tap->module == module)
+			disconnect(tap);
+	}
+}
+
+static int attach_tap(struct cpt_source *source, const void *data, struct cpt_error *error)
+{
+	struct tap *tap = container_of(source, struct tap, source);
+	const struct cpt_tracepoint_args *args = data;
+	const struct module *module;
+	int err = 0;
+
+	tap->probe = args->nr_args > FEW_ARGS ? (void *)probe_many : (void *)probe_few;
+	tap->system = cpt_printf("%s", args->system);
+	tap->name = strchr(source->key, ':') + 1;
+	if (!tap->system)
+		return -ENOMEM;
+
+	mutex_lock(&cpt_modules_lock);
+	source->waiting = true;
+	module = args->builtin ? NULL : cpt_module_with_tracepoint(args->system, args->name);
+	if (args->builtin || module)
+		err = connect(tap, args->builtin ?:
+				   cpt_module_tracepoint(module, args->system, args->name), module);
+	if (!err)
+		list_add(&tap->node, &taps);
+	mutex_unlock(&cpt_modules_lock);
+	return err;
+}
+
+static void detach_tap(struct cpt_source *source)
+{
+	struct tap *tap = container_of(source, struct tap, source);
+
+	mutex_lock(&cpt_modules_lock);
+	disconnect(tap);
+	list_del(&tap->node);
+	mutex_unlock(&cpt_modules_lock);
+}
+
+static void free_tap(struct cpt_source *source)
+{
+	cpt_free(container_of(source, struct tap, source)->system);
+}
+
+static const char *tap_failure(const struct cpt_source *source)
+{
+	if (READ_ONCE(container_of(source, const struct tap, source)->failed))
+		return "the probe could not be attached when its module was loaded";
+	return NULL;
+}
+
+static const struct cpt_source_ops tap_ops = {
+	.size = sizeof(struct tap),
+	.attach = attach_tap,
+	.detach = detach_tap,
+	.free = free_tap,
+	.failure = tap_failure,
+};
+
+/* The few events that read late arguments get a probe of their own, to spare the others. */
+struct cpt_source *cpt_tracepoint_get(const struct cpt_tracepoint_args *args,
+				      struct cpt_error *error)
+{
+	char *key = kasprintf(GFP_KERNEL, "%s%s:%s", args->nr_args > FEW_ARGS ? "+" : "",
+			      args->system, args->name);
+	struct cpt_source *source;
+
+	source = key ? cpt_source_get(&tap_ops, key, args, error) : ERR_PTR(-ENOMEM);
+	kfree(key);
+	return source;
+}
+
+int cpt_tracepoints_init(void)
+{
+	return cpt_modules_init(on_module);
+}
+
+void cpt_tracepoints_exit(void)
+{
+	cpt_modules_exit();
+}
