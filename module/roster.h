@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A session's events, in the order that they were added, and their names. Under its lock. */
+#ifndef CPT_ROSTER_H
+#define CPT_ROSTER_H
+
+#include <linux/hashtable.h>
+
+#include "event.h"
+
+struct cpt_roster {
+	struct list_head events;
+	unsigned int count;
+	DECLARE_HASHTABLE(by_name, 8);
+};
+
+#define cpt_for_each_chosen(event, roster)					\
+	list_for_each_entry(event, &(roster)->events, node)			\
+		if (!(event)->is_chosen) {} else
+
+void cpt_roster_init(struct cpt_roster *roster);
+int cpt_roster_check(const struct cpt_roster *roster, const struct cpt_request *request,
+		     unsigned int nr_events, struct cpt_error *error);
+int cpt_roster_add(struct cpt_roster *roster, struct cpt_event *event, struct cpt_span name);
+int cpt_roster_choose(struct cpt_roster *roster, struct cpt_span glob, struct cpt_error *error);
+void cpt_roster_destroy(struct cpt_roster *roster, struct cpt_event *event);
+
+#endif

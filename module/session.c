@@ -1,0 +1,378 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The commands of a session. */
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+
+#include "cpus.h"
+#include "memory.h"
+#include "reading.h"
+#include "roster.h"
+#include "session.h"
+#include "target.h"
+
+struct cpt_session {
+	/* Covers all below, and the events. Only a client's lock is taken before it. */
+	struct mutex lock;
+	struct cpt_roster roster;
+	bool starts_events;		/* as they are added */
+	bool running;			/* that, or some event was started by name */
+	struct cpt_stopwatch time;
+	struct work_struct closing;
+};
+
+static void update_running(struct cpt_session *session)
+{
+	bool running = session->starts_events;
+	const struct cpt_event *event;
+
+	list_for_each_entry(event, &session->roster.events, node)
+		running |= event->running;
+	if (running != session->running)
+		cpt_stopwatch_toggle(&session->time, ktime_get_ns());
+	session->running = running;
+}
+
+static u64 elapsed_ns(const struct cpt_session *session)
+{
+	return cpt_stopwatch_read(&session->time, session->running, ktime_get_ns());
+}
+
+/* Remove the events that come after @last, all stopped before any is slowly detached. */
+static void destroy_after(struct cpt_session *session, struct list_head *last)
+{
+	struct list_head *events = &session->roster.events;
+
+	for (struct list_head *node = last->next; node != events; node = node->next)
+		cpt_event_run(list_entry(node, struct cpt_event, node), false);
+	while (events->prev != last)
+		cpt_roster_destroy(&session->roster, list_last_entry(events, struct cpt_event, node));
+}
+
+static void finish_closing(struct work_struct *work)
+{
+	struct cpt_session *session = container_of(work, struct cpt_session, closing);
+
+	destroy_after(session, &session->roster.events);
+	kfree(session);
+}
+
+/* Gives a running session without events, or NULL. */
+struct cpt_session *cpt_session_new(void)
+{
+	struct cpt_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+
+	if (!session)
+		return NULL;
+	mutex_init(&session->lock);
+	cpt_roster_init(&session->roster);
+	INIT_WORK(&session->closing, finish_closing);
+	session->starts_events = true;
+	update_running(session);
+	return session;
+}
+
+/* Returns at once. Nothing may use the session any more. */
+void cpt_session_close(struct cpt_session *session)
+{
+	if (session)
+		cpt_reclaim_queue(&session->closing);
+}
+
+static int add_event(struct cpt_session *session, const struct cpt_request *request,
+		     struct cpt_span source, struct cpt_target *target, struct cpt_error *error)
+{
+	struct cpt_event *event = cpt_event_create(request, source, target, error);
+	int err;
+
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	err = cpt_roster_add(&session->roster, event, request->name);
+	if (err)
+		cpt_event_destroy(event);
+	cond_resched();
+	return err ?: fatal_signal_pending(current) ? -EINTR : 0;
+}
+
+/* Add an event for each of @matches or, if there are none, for the request's own source. */
+static int add_events(struct cpt_session *session, const struct cpt_request *request,
+		      const struct cpt_listing *matches, struct cpt_error *error)
+{
+	struct list_head *events = &session->roster.events, *last = events->prev;
+	struct cpt_target *target = cpt_target_get(request, error);
+	int err = 0;
+
+	if (IS_ERR(target))
+		return PTR_ERR(target);
+	if (!matches->count)
+		err = add_event(session, request, request->source[CPT_BEGIN], target, error);
+	for (unsigned int i = 0; !err && i < matches->count; i++)
+		err = add_event(session, request, cpt_span_of(matches->names[i]), target, error);
+	cpt_target_put(target);
+
+	if (err)
+		destroy_after(session, last);
+	for (struct list_head *node = last->next; node != events; node = node->next)
+		cpt_event_run(list_entry(node, struct cpt_event, node), session->starts_events);
+	return err;
+}
+
+static int add_locked(struct cpt_session *session, const struct cpt_request *request,
+		      const struct cpt_listing *matches, struct cpt_error *error)
+{
+	int err = cpt_roster_check(&session->roster, request, matches->count ?: 1, error) ?:
+		  add_events(session, request, matches, error);
+
+	/* What was removed or closed a moment ago may still hold its memory. */
+	if (err == -ENOMEM) {
+		cpt_reclaim_flush();
+		err = add_events(session, request, matches, error);
+	}
+	if (err == -ENOMEM) {
+		cpt_reclaim_flush();
+		cpt_error_set(error, NULL,
+			      "not enough memory: %zu KiB of max_mb=%u are in use; lower rows= or max_open=, remove events, or raise /sys/module/cputrace/parameters/max_mb",
+			      cpt_memory_used() >> 10, READ_ONCE(cpt_max_mb));
+	}
+	return err;
+}
+
+int cpt_session_add(struct cpt_session *session, const struct cpt_request *request,
+		    struct cpt_error *error)
+{
+	struct cpt_listing matches = {};
+	int err = 0;
+
+	if (!request->is_scope)
+		err = cpt_expand_source(&matches, request->source[CPT_BEGIN], error);
+	if (err >= 0)
+		err = mutex_lock_killable(&session->lock);
+	if (!err) {
+		err = add_locked(session, request, &matches, error);
+		mutex_unlock(&session->lock);
+	}
+	cpt_listing_free(&matches);
+	return err;
+}
+
+/* Take the lock and choose events, or fail with neither. */
+static int lock_and_choose(struct cpt_session *session, struct cpt_span glob,
+			   struct cpt_error *error)
+{
+	int err = mutex_lock_killable(&session->lock);
+
+	if (err)
+		return err;
+	err = cpt_roster_choose(&session->roster, glob, error);
+	if (err)
+		mutex_unlock(&session->lock);
+	return err;
+}
+
+int cpt_session_remove(struct cpt_session *session, struct cpt_span glob, struct cpt_error *error)
+{
+	struct cpt_event *event, *next;
+	int err = lock_and_choose(session, glob, error);
+
+	if (err)
+		return err;
+	cpt_for_each_chosen(event, &session->roster)
+		cpt_event_run(event, false);
+	list_for_each_entry_safe(event, next, &session->roster.events, node)
+		if (event->is_chosen)
+			cpt_roster_destroy(&session->roster, event);
+	update_running(session);
+	mutex_unlock(&session->lock);
+	return 0;
+}
+
+int cpt_session_run(struct cpt_session *session, struct cpt_span glob, bool run,
+		    struct cpt_error *error)
+{
+	int err = lock_and_choose(session, glob, error);
+	struct cpt_event *event;
+	bool must_wait = false;
+
+	if (err)
+		return err;
+	if (!glob.text)
+		session->starts_events = run;
+	if (run)
+		update_running(session);
+	cpt_for_each_chosen(event, &session->roster) {
+		must_wait |= cpt_event_run(event, run);
+		cond_resched();
+	}
+	update_running(session);
+	if (must_wait)
+		synchronize_rcu();
+	mutex_unlock(&session->lock);
+	return 0;
+}
+
+static int prepare_reset(struct cpt_session *session, bool will_read)
+{
+	struct cpt_event *event;
+	int err = 0;
+
+	cpt_for_each_chosen(event, &session->roster)
+		err = err ?: cpt_event_prepare_reset(event, will_read);
+	return err;
+}
+
+/* Says whether a grace period has to follow. */
+static bool swap_chosen(struct cpt_session *session)
+{
+	struct cpt_event *event;
+	bool must_wait = false;
+
+	cpt_for_each_chosen(event, &session->roster)
+		must_wait |= cpt_event_swap(event);
+	return must_wait;
+}
+
+int cpt_session_reset(struct cpt_session *session, struct cpt_span glob, struct cpt_error *error)
+{
+	int err = lock_and_choose(session, glob, error);
+	struct cpt_event *event;
+
+	if (err)
+		return err;
+	prepare_reset(session, false);
+	if (!glob.text)
+		cpt_stopwatch_subtract(&session->time, session->running, elapsed_ns(session));
+	cpt_for_each_chosen(event, &session->roster)
+		cpt_event_subtract(event, NULL);
+	if (swap_chosen(session))
+		synchronize_rcu();
+	cpt_for_each_chosen(event, &session->roster)
+		cpt_event_commit_reset(event);
+	mutex_unlock(&session->lock);
+	return 0;
+}
+
+/* Leave in view only the value that counter= names. */
+static int select_counter(struct cpt_snapshot *snapshot, struct cpt_span counter,
+			  struct cpt_error *error)
+{
+	bool known = cpt_span_is(counter, "time_ns");
+	const struct cpt_result *result;
+
+	for (int i = 0; i < CPT_NR_COUNTERS; i++)
+		known |= cpt_span_is(counter, cpt_counter_name(i));
+	list_for_each_entry(result, &snapshot->results, node) {
+		for (unsigned int i = 0; i < result->nr_measures; i++) {
+			result->measures[i].hidden = !cpt_span_is(counter, result->measures[i].name);
+			known |= !result->measures[i].hidden;
+		}
+	}
+	if (!known)
+		return cpt_refuse(error, -EINVAL, counter.text,
+				  "unknown counter '%.*s': name one of counters=, time_ns, or a value that these events sum",
+				  CPT_QUOTE(counter));
+	return 0;
+}
+
+/* What is not in buffers is read right at the swap, so that all of an interval ends together. */
+static int take_snapshot(struct cpt_session *session, const struct cpt_query *query,
+			 struct cpt_snapshot *snapshot, struct cpt_error *error)
+{
+	struct cpt_result *result;
+	struct cpt_event *event;
+	bool must_wait;
+	int err = query->reset ? prepare_reset(session, true) : 0;
+
+	must_wait = !err && query->reset && swap_chosen(session);
+	snapshot->running = session->running;
+	cpt_for_each_chosen(event, &session->roster) {
+		event->is_chosen = event->is_scope || !query->open;
+		if (!err && event->is_chosen)
+			err = cpt_event_read_totals(event, snapshot);
+	}
+	snapshot->elapsed_ns = elapsed_ns(session);
+	if (must_wait)
+		synchronize_rcu();
+
+	result = list_first_entry(&snapshot->results, struct cpt_result, node);
+	cpt_for_each_chosen(event, &session->roster) {
+		if (err)
+			break;
+		err = cpt_event_read_buffers(event, snapshot, result, query);
+		result = list_next_entry(result, node);
+	}
+	cpumask_copy(&snapshot->cpus, &cpt_seen_cpus);
+	return err ?: query->counter.text ? select_counter(snapshot, query->counter, error) : 0;
+}
+
+static void commit_snapshot(struct cpt_session *session, const struct cpt_query *query,
+			    const struct cpt_snapshot *snapshot)
+{
+	const struct cpt_result *result = list_first_entry(&snapshot->results, struct cpt_result,
+							   node);
+	struct cpt_event *event;
+
+	cpt_for_each_chosen(event, &session->roster) {
+		cpt_event_subtract(event, result);
+		cpt_event_commit_reset(event);
+		result = list_next_entry(result, node);
+	}
+	if (!query->glob.text)
+		cpt_stopwatch_subtract(&session->time, session->running, snapshot->elapsed_ns);
+}
+
+/* Add a snapshot to @out. A reset takes effect only once all of it is there. */
+int cpt_session_dump(struct cpt_session *session, const struct cpt_query *query, cpt_printer print,
+		     struct cpt_strbuf *out, struct cpt_error *error)
+{
+	struct cpt_snapshot *snapshot = cpt_snapshot_new();
+	int err = snapshot ? lock_and_choose(session, query->glob, error) : -ENOMEM;
+	size_t len_before = out->len;
+
+	if (err)
+		goto free;
+	err = take_snapshot(session, query, snapshot, error);
+	if (!err)
+		print(out, snapshot);
+	if (out->failed) {
+		cpt_strbuf_cut(out, len_before);
+		err = -ENOMEM;
+	}
+	if (!err && query->reset)
+		commit_snapshot(session, query, snapshot);
+	mutex_unlock(&session->lock);
+free:
+	cpt_snapshot_free(snapshot);
+	return err;
+}
+
+static void put_word(struct cpt_strbuf *out, const char *before, const char *word)
+{
+	const char *quote = strpbrk(word, " \t#") ? "\"" : "";
+
+	cpt_putf(out, "%s%s%s%s", before, quote, word, quote);
+}
+
+/* Add to @out the commands that would make this session again. */
+int cpt_session_script(struct cpt_session *session, struct cpt_strbuf *out)
+{
+	const struct cpt_event *event;
+	int err = mutex_lock_killable(&session->lock);
+
+	if (err)
+		return err;
+	if (!session->starts_events)
+		cpt_puts(out, "stop\n");
+	list_for_each_entry(event, &session->roster.events, node) {
+		put_word(out, event->is_scope ? "scope " : "count ", event->label);
+		if (!event->has_own_name && strcmp(event->name, event->label))
+			put_word(out, " name=", event->name);
+		cpt_putf(out, "%s\n", event->options);
+		if (event->running != session->starts_events) {
+			put_word(out, event->running ? "start " : "stop ", event->name);
+			cpt_puts(out, "\n");
+		}
+		cond_resched();
+	}
+	mutex_unlock(&session->lock);
+	return out->failed ? -ENOMEM : 0;
+}
