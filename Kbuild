@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m := cputrace.o
+
+core := main cpus dispatch event hook lex memory perf_set reading reclaim roster session \
+	snapshot strbuf target
+sources := attach catalog kprobe listing modules perf place sample source syscall \
+	task_state tracepoint uprobe
+values := condition fetch filter key plan scratch spec stack symbol value \
+	$(if $(CONFIG_UNWINDER_ORC),unwind_orc,unwind_generic)
+sinks := buffer cell collate count counters dictionary open pairing scope sink table tally watch
+ui := client command debugfs device errors escape json option parameters text text_rows
+
+cputrace-y := $(core:%=module/%.o) $(sources:%=module/source/%.o) \
+	$(values:%=module/value/%.o) $(sinks:%=module/sink/%.o) $(ui:%=module/ui/%.o)
+
+# A tracer that traced the hit path would be called again by its own hits.
+ccflags-remove-y := $(CC_FLAGS_FTRACE)
+
+# These run for every hit, and index nothing on their stacks by what a task can choose.
+unguarded := source/tracepoint source/syscall source/perf source/kprobe sink/count sink/pairing
+$(foreach file,$(unguarded),$(eval CFLAGS_module/$(file).o += -fno-stack-protector))

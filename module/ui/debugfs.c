@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The files under debugfs. The read-only ones make their whole text when they are opened. */
+#include <linux/debugfs.h>
+#include <linux/module.h>
+#include <linux/security.h>
+#include <linux/slab.h>
+
+#include "client.h"
+#include "errors.h"
+#include "files.h"
+#include "print.h"
+
+struct document {
+	struct cpt_strbuf text;
+	struct cpt_error error;
+};
+
+static struct dentry *folder;
+
+static int release_document(struct inode *inode, struct file *file)
+{
+	struct document *document = file->private_data;
+
+	cpt_strbuf_free(&document->text);
+	kfree(document);
+	return 0;
+}
+
+/* Holds the shared session as @print has it or, without a printer, the latest errors. */
+static int open_document(struct inode *inode, struct file *file, cpt_printer print)
+{
+	const struct cpt_query everything = {};
+	struct document *document;
+	int err = print ? security_locked_down(LOCKDOWN_PERF) : 0;
+
+	if (err)
+		return err;
+	document = kzalloc(sizeof(*document), GFP_KERNEL_ACCOUNT);
+	if (!document)
+		return -ENOMEM;
+	file->private_data = document;
+	if (print)
+		err = cpt_session_dump(inode->i_private, &everything, print, &document->text,
+				       &document->error);
+	else
+		cpt_put_latest_errors(&document->text);
+	if (document->text.failed)
+		err = -ENOMEM;
+	if (err)
+		release_document(inode, file);
+	return err;
+}
+
+static ssize_t read_document(struct file *file, char __user *buffer, size_t size, loff_t *position)
+{
+	const struct document *document = file->private_data;
+
+	return simple_read_from_buffer(buffer, size, position, document->text.text,
+				       document->text.len);
+}
+
+static int open_profile(struct inode *inode, struct file *file)
+{
+	return open_document(inode, file, cpt_print_text);
+}
+
+static int open_profile_json(struct inode *inode, struct file *file)
+{
+	return open_document(inode, file, cpt_print_json);
+}
+
+static int open_errors(struct inode *inode, struct file *file)
+{
+	return open_document(inode, file, NULL);
+}
+
+static int open_control(struct inode *inode, struct file *file)
+{
+	return cpt_client_open(file, inode->i_private, true);
+}
+
+#define DOCUMENT_FOPS(opener) {				\
+	.owner = THIS_MODULE,				\
+	.open = (opener),				\
+	.read = read_document,				\
+	.llseek = default_llseek,			\
+	.release = release_document,			\
+}
+
+static const struct file_operations profile_fops = DOCUMENT_FOPS(open_profile);
+static const struct file_operations profile_json_fops = DOCUMENT_FOPS(open_profile_json);
+static const struct file_operations errors_fops = DOCUMENT_FOPS(open_errors);
+
+static const struct file_operations control_fops = {
+	.owner = THIS_MODULE,
+	.open = open_control,
+	.read = cpt_client_read,
+	.write = cpt_client_write,
+	.llseek = default_llseek,
+	.release = cpt_client_release,
+};
+
+/* A kernel without debugfs is no error: the device serves alone. */
+void cpt_debugfs_init(struct cpt_session *shared)
+{
+	folder = debugfs_create_dir("cputrace", NULL);
+	debugfs_create_file("profile", 0400, folder, shared, &profile_fops);
+	debugfs_create_file("profile.json", 0400, folder, shared, &profile_json_fops);
+	debugfs_create_file("errors", 0400, folder, NULL, &errors_fops);
+	debugfs_create_file("control", 0600, folder, shared, &control_fops);
+}
+
+void cpt_debugfs_exit(void)
+{
+	debugfs_remove(folder);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* How a refusal is told, and the latest ones. */
+#ifndef CPT_ERRORS_H
+#define CPT_ERRORS_H
+
+#include "../lex.h"
+#include "../strbuf.h"
+
+void cpt_report_error(struct cpt_strbuf *reply, struct cpt_span line, int err,
+		      const struct cpt_error *error);
+void cpt_put_latest_errors(struct cpt_strbuf *out);
+void cpt_errors_exit(void);
+
+#endif

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Printing what tasks and users chose. Different bytes always give different text. */
+#include <linux/ctype.h>
+#include <linux/math64.h>
+
+#include "escape.h"
+
+/* Gives the length of the valid UTF-8 character that starts @text, or 0. */
+static size_t decode(struct cpt_span text, u32 *code)
+{
+	static const u32 lowest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	const u8 *bytes = (const u8 *)text.text;
+	size_t len = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+
+	*code = bytes[0];
+	if (bytes[0] < 0x80)
+		return 1;
+	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || len > text.len)
+		return 0;
+	*code &= 0x7f >> len;
+	for (size_t i = 1; i < len; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (bytes[i] & 0x3f);
+	}
+	return *code < lowest[len] || *code > 0x10ffff || *code >> 11 == 0xd800 >> 11 ? 0 : len;
+}
+
+/* Controls, and what breaks or reorders a line. */
+static bool is_unprintable(u32 code)
+{
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
+}
+
+static bool looks_escaped(struct cpt_span text)
+{
+	return cpt_span_take(&text, "\\x") && text.len >= 2 && isxdigit(text.text[0]) &&
+	       isxdigit(text.text[1]);
+}
+
+/* Gives the number of characters printed. */
+size_t cpt_put_escaped(struct cpt_strbuf *out, struct cpt_span text)
+{
+	size_t width = 0;
+
+	while (text.len) {
+		u32 code;
+		size_t len = decode(text, &code);
+
+		if (!len || is_unprintable(code) || looks_escaped(text)) {
+			cpt_putf(out, "\\x%02x", (u8)*text.text);
+			width += 4;
+			len = 1;
+		} else {
+			cpt_put(out, text.text, len);
+			width++;
+		}
+		cpt_span_skip(&text, len);
+	}
+	return width;
+}
+
+void cpt_put_json_string(struct cpt_strbuf *out, struct cpt_span text)
+{
+	cpt_puts(out, "\"");
+	while (text.len) {
+		u32 code;
+		size_t len = decode(text, &code);
+
+		if (!len || looks_escaped(text))
+			cpt_putf(out, "\\\\x%02x", (u8)*text.text);
+		else if (is_unprintable(code))
+			cpt_putf(out, "\\u%04x", code);
+		else if (code == '"' || code == '\\')
+			cpt_putf(out, "\\%c", code);
+		else
+			cpt_put(out, text.text, len);
+		cpt_span_skip(&text, len ?: 1);
+	}
+	cpt_puts(out, "\"");
+}
+
+void cpt_put_number(struct cpt_strbuf *out, u64 number, bool is_signed)
+{
+	cpt_putf(out, is_signed ? "%lld" : "%llu", number);
+}
+
+/* With one to three decimals. */
+void cpt_put_average(struct cpt_strbuf *out, u64 sum, u64 count, bool is_signed)
+{
+	bool negative = is_signed && (s64)sum < 0;
+	u64 size = negative ? -sum : sum;
+	u64 fraction = mul_u64_u64_div_u64(size % count, 1000, count);
+	int digits = 3;
+
+	for (; digits > 1 && fraction % 10 == 0; digits--)
+		fraction /= 10;
+	cpt_putf(out, "%s%llu.%0*llu", negative ? "-" : "", size / count, digits, fraction);
+}
+
+/* Needs no escaping. */
+void cpt_put_overflow_note(struct cpt_strbuf *out, const struct cpt_result *result)
+{
+	cpt_putf(out,
+		 "some keys found no room in rows=%llu and are in (other), so the other rows are lower bounds; raise rows=",
+		 result->max_rows);
+}
