@@ -47,7 +47,9 @@ static int read_folder(struct vfsmount *mount, const char *system, struct cpt_sp
 	kfree(path);
 	err = PTR_ERR_OR_ZERO(folder);
 	if (!err) {
+		/* Some kernels give 1 at the end of a folder. */
 		err = iterate_dir(folder, &reading.context);
+		err = min(err, 0);
 		fput(folder);
 	}
 	/* Its module may have gone since the system was listed. */
