@@ -76,14 +76,26 @@ uint64_t registry_elapsed_ns(uint64_t now)
 	return registry.earlier_ns + (registry.run & 1 ? now - registry.started_ns : 0);
 }
 
-/* FNV-1a, with the top folded down because only low bits are used. */
+/* The top of a product is its best part, and only low bits are used. */
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ hash >> 32;
+}
+
+/* A word at a time, since run-time names pay for it on each call. */
 static uint32_t hash_name(const char *name)
 {
-	uint32_t hash = 2166136261U;
+	size_t left = strlen(name);
+	uint64_t hash = 0, word;
 
-	for (; *name; name++)
-		hash = (hash ^ (unsigned char)*name) * 16777619U;
-	return hash ^ hash >> 15;
+	for (; left >= sizeof(word); left -= sizeof(word), name += sizeof(word)) {
+		memcpy(&word, name, sizeof(word));
+		hash = mix(hash, word);
+	}
+	for (word = 0; left; left--)
+		word = word << 8 | (unsigned char)*name++;
+	return mix(hash, word);
 }
 
 struct scope *scope_find(const char *name)
