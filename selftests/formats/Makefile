@@ -4,7 +4,7 @@
 # under ASan and UBSan, and only live.py needs the module.
 
 TEST_GEN_PROGS := model
-TEST_PROGS := snapshots.py readers.py metrics.py flamegraph.py compare.py top.py
+TEST_PROGS := snapshots.py readers.py metrics.py flamegraph.py compare.py top.py live.py
 TEST_FILES := harness.py browser.py monitoring.py terminal.py
 TESTS_host := model $(filter-out live.py,$(TEST_PROGS))
 
