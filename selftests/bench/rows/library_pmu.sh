@@ -21,6 +21,8 @@ bench_library_pmu()
 	row "library: the PMU" counters
 	allow_register_reads 1 || return
 	library_stopped_rows
+	library_row "a scope with time alone" time-only
+	no_target
 	library_row "a scope with cycles, instructions and context switches" running
 	library_baselines
 	at_most 20 "locked group read"
