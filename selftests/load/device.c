@@ -24,7 +24,7 @@ static int run_turns(const struct load_request *request)
 	return 0;
 }
 
-static long run_request(struct load_request __user *argument)
+static noinline long run_request(struct load_request __user *argument)
 {
 	struct load_request request;
 	struct noise *noise = NULL;

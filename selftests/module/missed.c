@@ -51,18 +51,24 @@ MODULE_TEST(what_perf_drops_shows_as_missed)
 
 MODULE_TEST(a_kprobe_inside_a_kprobe_shows_as_missed)
 {
-	/* Walking the stack for the first event calls the second one's function. */
-	const char *walker = ON_X86 ? "unwind_get_return_address" : "stack_trace_save";
-	int session = session_with("count kprobe:ctload_call name=outer by=stack\n"
-				   "count kprobe:%s name=inner", walker);
-	const json_t *snapshot, *inner;
+	static const char *const names[] = { "kprobe:ctload_call", "ctload_call" };
+	long long made = 0, since = now_ns();
+	const json_t *snapshot;
+	int session;
 
-	run(LOAD_CALL, 20);
+	/* Only an NMI is sure to get inside a kprobe's handler. */
+	skip_unless(HAVE_NMI, "needs NMIs");
+	session = session_with("count kprobe:ctload_call by=stack\nscope ctload_call");
+	do {
+		made += run(LOAD_CALL, 2000, .noise = LOAD_NMI);
+		keep_waiting(since, "a kprobe inside another");
+	} while (!number(peek(session, names[0]), "missed"));
 	snapshot = finish(session);
-	inner = event(snapshot, "inner");
-	EXPECT_EQ(20, count(event(snapshot, "outer")));
-	EXPECT_EQ(0, number(event(snapshot, "outer"), "missed"));
-	EXPECT_GE(number(inner, "missed") + number(inner, "hits"), 1);
+	for (int i = 0; i < COUNT_OF(names); i++) {
+		const json_t *probed = event(snapshot, names[i]);
+
+		EXPECT_EQ(made, number(probed, "hits") + number(probed, "missed"));
+	}
 }
 
 static void check_nested_hits(struct __test_metadata *_metadata, enum load_context from)

@@ -73,7 +73,7 @@ MODULE_TEST(a_samples_stack_starts_where_it_was_taken)
 	profile = finish_one(session);
 	EXPECT_EQ(count_with(profile, LONG_BURNER ","),
 		  count_with(profile, LONG_BURNER "," LONG_BURNER ";"));
-	EXPECT_GE(count_with(profile, ";ctload_ioctl [ctload];"), 30);
+	EXPECT_GE(count_with(profile, ";run_request [ctload];"), 30);
 	EXPECT_EQ(0, count_with(profile, "[user],asm_"));
 }
 

@@ -109,6 +109,8 @@ static const struct refusal bad_probes[] = {
 	{ "scope " PAIR " by=end.nope", 0, "key.*value", NULL },
 	{ "scope " PAIR " again=twice", EINVAL, "nest.*first.*last", NULL },
 	{ "scope " PAIR " max_open=0", 0, "max_open", NULL },
+	{ "scope task:offcpu counters=cpu-time", EINVAL, "counters", "counters" },
+	{ "scope " PAIR " match=key counters=cpu-time", EINVAL, "counters", "counters" },
 	{ "scope ctload_call counters=cycles,bogus", EINVAL, "context.switches", "bogus" },
 };
 

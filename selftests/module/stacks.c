@@ -23,7 +23,7 @@ static void check_256_paths(struct __test_metadata *_metadata, const char *tap)
 		ASSERT_EQ(256 - i, count(each));
 		ASSERT_TRUE(starts_with(key_text(each), frames_of(255 - i)))
 			TH_LOG("%s", key_text(each));
-		ASSERT_TRUE(has(key_text(each), ";ctload_ioctl [ctload];"));
+		ASSERT_TRUE(has(key_text(each), ";run_request [ctload];"));
 	}
 }
 

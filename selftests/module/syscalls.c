@@ -131,6 +131,9 @@ MODULE_TEST(a_user_string_is_a_key)
 				    "filename.ustring != \"/none/a\"");
 	char first[] = "/none/a", second[] = "/none/b";
 
+	/* They have seen the later sessions being opened. */
+	command(session, "reset");
+	command(forced, "reset");
 	open_path(first);
 	open_path(second);
 	open_path(second);

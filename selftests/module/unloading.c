@@ -42,17 +42,16 @@ MODULE_TEST(a_waiting_event_obeys_commands)
 	EXPECT_EQ(5, count(finish_one(session)));
 }
 
-MODULE_TEST(wait_serves_functions_and_anchors)
+MODULE_TEST(wait_serves_anchors_but_not_functions)
 {
-	int session = session_with("count kprobe:ctplug_call name=probe wait\n"
-				   "scope anchor:ctplug_region name=anchor wait");
+	int session = session_with("scope anchor:ctplug_region name=anchor wait");
 
+	EXPECT_TRUE(refused(session, "count kprobe:ctplug_call wait", EINVAL, "wait"));
 	for (int loads = 1; loads <= 2; loads++) {
 		load_module("ctplug", "init_hits=3");
 		plug_hits(2);
 		unload_module("ctplug");
 		EXPECT_EQ(5 * loads, count_now(session, "anchor"));
-		EXPECT_EQ(5 * loads, count_now(session, "probe"));
 	}
 }
 
@@ -121,10 +120,10 @@ MODULE_TEST(cputrace_goes_under_load)
 	start_flood(-1, (struct load_request){ .count = 1000, .keys = 9, .noise = LOAD_IRQ });
 	for (int round = 0; round < 3; round++) {
 		reload("tracepoints=sched:*,syscalls:sys_enter_ioctl,ctplug:* sample_hz=200");
-		write_file(DEBUGFS "control",
-			   format("count " HIT " by=key,stack\ncount " HIT " pid=%d\n"
-				  "scope ctplug_call\nscope anchor:ctplug_region\nscope ctload_call\n"
-				  "scope task:offcpu counters=cpu-time", getpid()));
+		close(session_with("session shared\ncount " HIT " by=key,stack\n"
+				   "count " HIT " pid=%d\nscope ctplug_call\nscope ctload_call\n"
+				   "scope anchor:ctplug_region\nscope task:offcpu\n"
+				   "scope " PAIR " counters=cpu-time", getpid()));
 		/* It returns from the function when the probe has long gone. */
 		if (!round) {
 			sleeper = fork_child();

@@ -140,7 +140,7 @@ MODULE_TEST(log2_and_buckets)
 	int buckets = session_with("count " HIT " by=value.buckets=10");
 
 	run(LOAD_HIT, 31, .value = -11, .step = 1);
-	EXPECT_STREQ("-1=1 -16=3 -2=1 -4=2 -8=4 16=8 1=1 2=1 32=3 4=2 8=4", final_rows(log2));
+	EXPECT_STREQ("-16=3 -1=1 -2=1 -4=2 -8=4 16=8 1=1 2=1 32=3 4=2 8=4", final_rows(log2));
 	EXPECT_STREQ("-10=10 -20=1 0=10 10=10", final_rows(buckets));
 }
 

@@ -30,7 +30,7 @@ static const struct shape shapes[] = {
 	{ "count syscalls:sys_exit_[cr]l*", { "ret" }, "ret" },
 	{ "count kprobe:ctload_call", { "$arg1:u8", "pc.sym" }, "$arg2:s64" },
 	{ "count kretprobe:ctload_call", { "$retval:s64" }, "$retval:s64" },
-	{ "count kprobe:ctplug_call wait", { "func" }, "$arg1:u64" },
+	{ "count kprobe:ctplug_call", { "func" }, "$arg1:u64" },
 	{ "count uprobe:@", { "$arg1:s64", "pc" }, "$arg1:s64" },
 	{ "count uretprobe:@", { "$retval:s64" }, "$retval:s64" },
 	{ "count cpu-clock hz=20", { "func", "pc" }, "period" },
