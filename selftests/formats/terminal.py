@@ -40,4 +40,10 @@ def terminal(*command, lines=24):
     try:
         yield result
     finally:
-        result.tmux("kill-server")
+        # The SIGCONT of a hang-up can leave LeakSanitizer's check at exit spinning for ever.
+        try:
+            result.press("q")
+            status = result.shows(r"status (\d+)")[1]
+        finally:
+            result.tmux("kill-server")
+    assert int(status) in (0, 1), f"{command} ended with {status}"

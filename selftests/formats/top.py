@@ -3,10 +3,11 @@
 """cputrace top in a real terminal, watching a file whose rates are known."""
 
 import os
+import pty
 import time
 
-from harness import (HOSTILE_COUNTS, SANITIZED, SECOND, equal, event, hostile, main, refused, row,
-                     save, snapshot, test, timed, unescaped)
+from harness import (HOSTILE_COUNTS, PATIENCE, PLAIN, SANITIZED, SECOND, equal, event, hostile, main,
+                     refused, row, save, snapshot, started, test, timed, unescaped)
 from terminal import terminal
 
 
@@ -82,6 +83,19 @@ def hostile_names_stay_text():
         lines = [line for line in screen.screen().split("\n")[4:] if " names " in line]
         equal({unescaped(line[28:]): int(line[:9]) for line in lines}, HOSTILE_COUNTS)
         assert "title" not in screen.tmux("display-message", "-p", "#{pane_title}")
+
+
+@test
+def ends_when_its_terminal_goes_even_without_a_signal():
+    keyboard, line = pty.openpty()
+    with started(PLAIN, "top", "-I", "1h", "-i", save(hostile()), stdin=line, stdout=line,
+                 env=os.environ | {"TERM": "xterm"}) as process:
+        os.close(line)
+        shown = b""
+        while b"quit" not in shown:
+            shown += os.read(keyboard, 4096)
+        os.close(keyboard)
+        process.wait(PATIENCE)
 
 
 @test

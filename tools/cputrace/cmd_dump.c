@@ -144,7 +144,7 @@ static struct snapshot *read_shared(const struct dump *dump)
 	if (dump->counter)
 		buffer_printf(&words, " counter=\"%s\"", dump->counter);
 	if (!device_open(&device, DEVICE_SHARED))
-		snap = device_dump(&device, words.data);
+		snap = device_dump(&device, words.data + strspn(words.data, " "));
 	device_close(&device);
 	free(words.data);
 	if (snap && !dump->numeric) {

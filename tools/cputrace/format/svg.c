@@ -244,7 +244,7 @@ static void put_head(const struct graph *graph)
 	      ".note { font: 12px system-ui, sans-serif; fill: #59636e }\n"
 	      "#reset { fill: #0969da; cursor: pointer }\n"
 	      "#frames g { cursor: pointer }\n"
-	      "#frames rect { stroke: #fff; stroke-width: .7 }\n"
+	      "#frames rect { stroke: #fff; stroke-width: 1; paint-order: stroke }\n"
 	      "#frames text { pointer-events: none }\n"
 	      "#frames g:hover rect { stroke: #1b1f24 }\n"
 	      "#frames .match rect { fill: #e07bff }\n"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <errno.h>
+#include <json-c/linkhash.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -52,6 +53,8 @@ static bool comes_next(const struct scanner *scanner, const char *bytes)
 
 void scanner_init(struct scanner *scanner, const char *text, size_t size, const char *origin)
 {
+	/* The default hash wants a random seed, and early in boot that takes a second. */
+	json_global_set_string_hash(JSON_C_STR_HASH_PERLLIKE);
 	*scanner = (struct scanner){
 		.start = text, .at = text, .end = text + size, .origin = origin,
 		.tokener = must_have(json_tokener_new()),
