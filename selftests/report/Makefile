@@ -3,24 +3,52 @@
 # cputrace report, cputrace profile and the naming of addresses.
 #
 #   make fuzz-long [FUZZ_SECONDS=3600]   a long run of the fuzzer
-#   make bench                           what `make bench-report` runs
+#   make bench [BENCH_OPTIONS=...]       what `make bench-report` runs
 
-TEST_GEN_FILES := fuzz
-TEST_PROGS := fuzz.sh
-TESTS_host := fuzz.sh
+TESTS_host := reading.py overhead.py questions.py symbols.py fuzz.sh
+TEST_PROGS := $(TESTS_host) recordings.py live.py
+TEST_GEN_FILES := fuzz generate workload libspinner.so
+TEST_FILES := common.py peer.py perfdata.py seeds.py
+EXTRA_CLEAN := libspinner.debug
 
 include ../common.mk
 
 SOURCE := $(TOP)/tools/cputrace
+TOOLS := $(MAKE) -s --no-print-directory -C $(TOP)/tools
+ARCHIVE := $(TOP)/build/tools/cputrace.a
 FUZZ_SECONDS ?= 3600
-FUZZED := $(filter-out %/tracepoints.c,$(wildcard $(SOURCE)/perfdata/*.c $(SOURCE)/symbol/*.c)) \
+FUZZED := $(wildcard $(SOURCE)/perfdata/*.c $(SOURCE)/symbol/*.c) \
 	$(addprefix $(SOURCE)/,util.c model/index.c model/memory.c format/escape.c)
 
+all: sanitized
+
+sanitized: $(ARCHIVE)
+	$(TOOLS) asan
+
+$(ARCHIVE): FORCE
+	$(TOOLS) command
+
+$(OUTPUT)/generate: generate.c $(ARCHIVE)
+	$(CC) $(CFLAGS) -U_GNU_SOURCE $$($(TOOLS) print-cflags) $^ $$($(TOOLS) print-libs) -o $@
+
+# Without optimisation every function has a frame, and they stay in their order.
+$(OUTPUT)/workload: workload.c $(OUTPUT)/libspinner.so
+	$(CC) $(CFLAGS) -O0 -fPIE -pie $< -L$(OUTPUT) -lspinner -Wl,-rpath,$(OUTPUT) -o $@
+
+$(OUTPUT)/libspinner.so: spinner.cpp
+	$(CXX) -O0 -Wall -fPIC -shared -fvisibility=hidden $< -o $@
+	objcopy --only-keep-debug $@ $(@:.so=.debug)
+	objcopy --strip-all --add-gnu-debuglink=$(@:.so=.debug) $@
+
 $(OUTPUT)/fuzz: fuzz.c $(FUZZED) $(wildcard $(SOURCE)/perfdata/*.h $(SOURCE)/symbol/*.h)
-	clang -O1 -g -Wall -D_GNU_SOURCE -I$(SOURCE) -fsanitize=fuzzer,address,undefined \
+	@echo '  CC fuzz'
+	@clang -O1 -g -Wall -D_GNU_SOURCE -I$(SOURCE) -fsanitize=fuzzer,address,undefined \
 		-fno-sanitize-recover=all $(filter %.c,$^) -lelf -lzstd -lz -liberty -o $@
 
 fuzz-long: $(OUTPUT)/fuzz
 	./fuzz.sh -max_total_time=$(FUZZ_SECONDS) -runs=-1 -seed=0
 
-.PHONY: fuzz-long
+bench: $(OUTPUT)/generate
+	./bench.py $(BENCH_OPTIONS)
+
+.PHONY: sanitized fuzz-long bench FORCE

@@ -10,6 +10,8 @@
 #define WINDOW_SIZE		(4 << 20)
 #define ZSTD_WINDOW_LOG		27	/* what `perf record -z 22` needs */
 #define UNPACKED_SIZE		(256 << 10)
+#define CACHE_LINE_SIZE		64
+#define PREFETCH_DISTANCE	2048
 
 static const char cut_short[] = "it ends inside a record";
 static const char bad_size[] = "a record has an impossible size";
@@ -210,6 +212,9 @@ static bool next_in_file(struct perf_reader *reader, struct perf_record *record)
 	if (record->type >= RECORD_USER_START && !enter_container(reader, record))
 		return false;
 	reader->position += record->size;
+	/* Each header says where the next is, so the processor cannot run ahead by itself. */
+	for (size_t at = 0; at < record->size && at < PREFETCH_DISTANCE; at += CACHE_LINE_SIZE)
+		__builtin_prefetch(record->bytes + PREFETCH_DISTANCE + at);
 	return true;
 }
 

@@ -62,7 +62,7 @@ static int compare_lines(const void *left, const void *right)
 	if (a->totals->children != b->totals->children)
 		return a->totals->children > b->totals->children ? -1 : 1;
 	for (size_t i = 0; i < NR_COLUMNS && a->cells[i] && !order; i++)
-		order = strverscmp(a->cells[i], b->cells[i]);
+		order = strcmp(a->cells[i], b->cells[i]);
 	return order;
 }
 

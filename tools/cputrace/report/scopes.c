@@ -13,6 +13,8 @@
 /* In sched_switch, a task that has none of these bits was preempted or yielded. */
 #define SLEEPING_STATES		0xff
 #define DEAD_STATES		0x30
+/* In common_flags: a hard interrupt, a soft one and an NMI. */
+#define CONTEXT_FLAGS		0x58
 
 struct open_scope {
 	struct open_scope *next;	/* in its bucket; of equal keys, the latest is first */
@@ -20,7 +22,8 @@ struct open_scope {
 	const struct tap *tap;
 	struct hit *begin;
 	int32_t task;			/* whose death abandons it */
-	uint64_t switches;		/* of that task, at the begin */
+	uint64_t switches;		/* of the task that began it, until then */
+	uint64_t skipped;		/* inner begins that opened nothing, and have yet to end */
 	size_t nr_words;
 	uint64_t words[];
 };
@@ -42,9 +45,9 @@ static bool is_switch(const struct hit *hit)
 	return !strcmp(hit->sample.event->name, "sched:sched_switch");
 }
 
-static uint64_t *switches_of(struct pairing *pairing, const struct hit *hit, int32_t tid)
+static uint64_t *switches_of(struct pairing *pairing, const struct hit *hit)
 {
-	const uint64_t key[] = { hit->input->boot, tid };
+	const uint64_t key[] = { hit->input->boot, hit->sample.tid ?: -1LL - hit->sample.cpu };
 
 	return tally_get(&pairing->switches, key, ARRAY_SIZE(key));
 }
@@ -73,6 +76,10 @@ static void make_match(struct pairing *pairing, const struct tap *tap, const str
 	add_word(pairing, tap->answer->number << 32 | hit->input->boot);
 	if (!nr_match)
 		add_task(pairing, hit, hit->sample.tid);
+	/* An interrupt neither ends nor replaces the scope of the task that it falls on. */
+	if (!nr_match && !tap->answer->task_state)
+		add_word(pairing, tap->flags.op && value_number(&tap->flags, hit, &number) ?
+				  number & CONTEXT_FLAGS : 0);
 	for (const struct value *value = tap->match; value < tap->match + nr_match; value++) {
 		if (value->shape != SHAPE_NUMBER || value->spec->suffix ||
 		    !value_number(value, hit, &number))
@@ -135,7 +142,7 @@ static void open_scope(struct pairing *pairing, const struct tap *tap, const str
 		.task = pairing->task, .nr_words = pairing->match.nr_words,
 	};
 	if (pairing->counts_switches)
-		scope->switches = *switches_of(pairing, hit, scope->task);
+		scope->switches = *switches_of(pairing, hit);
 	memcpy(scope->words, pairing->match.words, size);
 	*bucket = scope;
 }
@@ -184,13 +191,18 @@ static void begin_scope(struct pairing *pairing, const struct tap *tap, const st
 
 	if (!tap_aims_at(tap, hit))
 		return;
+	make_match(pairing, tap, hit);
+	link = find_living(pairing, hit->sample.time);
+	/* A preempted task can be woken too, and has been waiting since before. */
+	if (*link && answer->task_state == STATE_RUNQ && !is_switch(hit))
+		return;
 	books->hits++;
 	if (!answer->filter_at_end && !occurrence_passes(&occurrence)) {
 		books->filtered++;
+		if (*link && answer->again == CPT_AGAIN_NEST)
+			(*link)->skipped++;
 		return;
 	}
-	make_match(pairing, tap, hit);
-	link = find_living(pairing, hit->sample.time);
 	if (*link && answer->again == CPT_AGAIN_FIRST) {
 		snap_event_add_lost(answer->event, "replaced", 1);
 		return;
@@ -200,52 +212,75 @@ static void begin_scope(struct pairing *pairing, const struct tap *tap, const st
 	open_scope(pairing, tap, hit);
 }
 
+static bool was_switched(struct pairing *pairing, const struct open_scope *scope,
+			 const struct hit *end)
+{
+	if (scope->tap->answer->task_state)
+		return scope->tap->answer->task_state == STATE_OFFCPU;
+	return scope->begin->sample.tid == end->sample.tid &&
+	       scope->switches != *switches_of(pairing, end);
+}
+
 static void end_scope(struct pairing *pairing, const struct tap *tap, struct hit *hit)
 {
 	const struct answer *answer = tap->answer;
 	struct ledger *ledger = &pairing->ledgers[answer->number];
 	struct occurrence occurrence;
 	struct open_scope **link;
-	bool switched;
 
 	make_match(pairing, tap, hit);
 	link = find_living(pairing, hit->sample.time);
 	if (!*link) {
-		answer->event->unmatched++;
+		/* Every switch ends some task's state, whether that task was chosen or not. */
+		answer->event->unmatched += !answer->task_state;
+		return;
+	}
+	if ((*link)->skipped) {
+		(*link)->skipped--;
 		return;
 	}
 	occurrence = (struct occurrence){ { (*link)->tap, tap }, { (*link)->begin, hit } };
 	hit->duration = hit->sample.time - (*link)->begin->sample.time;
-	switched = pairing->counts_switches && !answer->task_state &&
-		   !answer_request(answer)->nr_match &&
-		   *switches_of(pairing, hit, (*link)->task) != (*link)->switches;
 	if (answer->filter_at_end && !occurrence_passes(&occurrence))
 		ledger->books.filtered++;
 	else
-		ledger_enter(ledger, &occurrence, switched, &pairing->key);
+		ledger_enter(ledger, &occurrence, was_switched(pairing, *link, hit), &pairing->key);
 	drop(pairing, link);
 }
 
-/* Makes the hit one of the task whose state changes. False if no scope is meant. */
-static bool turn_to_subject(const struct tap *tap, struct hit *hit)
+/* A task that leaves a CPU was not waiting for one: it had been woken before it could sleep. */
+static void take_back_wakeup(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
 {
-	bool leaves = !strcmp(tap->origin.subject_tid, "prev_pid");
-	const struct task_state *task;
-	uint64_t tid, state = 0;
+	struct open_scope **link;
+
+	make_match(pairing, tap, hit);
+	link = find_living(pairing, hit->sample.time);
+	if (*link) {
+		pairing->ledgers[tap->answer->number].books.hits--;
+		drop(pairing, link);
+	}
+}
+
+/* Makes the hit one of the task whose state changes. False if no scope begins or ends. */
+static bool turn_to_subject(struct pairing *pairing, const struct tap *tap, struct hit *hit)
+{
+	uint64_t tid, state;
 
 	if (!value_number(&tap->subject, hit, &tid) || !tid)
 		return false;
-	if (leaves && tap->prev_state.op)
-		value_number(&tap->prev_state, hit, &state);
-	if (tap->side == CPT_BEGIN &&
-	    state & (tap->answer->task_state == STATE_RUNQ ? SLEEPING_STATES : DEAD_STATES))
-		return false;
 	if (hit->sample.tid != (int32_t)tid) {
-		task = hit_task(hit, tid);
+		const struct task_state *task = hit_task(hit, tid);
+
 		hit->sample.tid = tid;
 		hit->sample.pid = task ? task->pid : (int32_t)tid;
 	}
-	return true;
+	if (tap->side == CPT_END || tap->answer->task_state == STATE_ONCPU || !tap->prev_state.op ||
+	    !value_number(&tap->prev_state, hit, &state))
+		return true;
+	if (tap->answer->task_state == STATE_OFFCPU)
+		return !(state & DEAD_STATES);
+	take_back_wakeup(pairing, tap, hit);
+	return !(state & SLEEPING_STATES);
 }
 
 static void take_hit(void *context, const struct hit *sampled, unsigned int worker)
@@ -257,7 +292,7 @@ static void take_hit(void *context, const struct hit *sampled, unsigned int work
 		struct hit hit = *sampled;
 
 		if (!tap->origin.in_scope ||
-		    (tap->origin.subject_tid && !turn_to_subject(tap, &hit)))
+		    (tap->origin.subject_tid && !turn_to_subject(pairing, tap, &hit)))
 			continue;
 		if (tap->side == CPT_BEGIN)
 			begin_scope(pairing, tap, &hit);
@@ -265,7 +300,7 @@ static void take_hit(void *context, const struct hit *sampled, unsigned int work
 			end_scope(pairing, tap, &hit);
 	}
 	if (pairing->counts_switches && is_switch(sampled))
-		++*switches_of(pairing, sampled, sampled->sample.tid);
+		++*switches_of(pairing, sampled);
 }
 
 static bool wants_hit(void *context, const struct hit *hit)
@@ -311,8 +346,7 @@ void inquiry_pair_scopes(const struct inquiry *inquiry)
 		const struct answer *answer = inquiry->answers[i];
 
 		ledger_init(&pairing->ledgers[i], answer);
-		pairing->counts_switches |= answer->event->scope && !answer->task_state &&
-					    !answer_request(answer)->nr_match;
+		pairing->counts_switches |= answer->event->scope && !answer->task_state;
 	}
 	scan_in_order(&(struct scan){ inquiry->inputs, pairing, take_hit, wants_hit }, viewer);
 

@@ -150,6 +150,9 @@ int tap_compile(struct tap *tap, struct catalog *catalog)
 				  answer_request(tap->answer)->source[CPT_BEGIN].text,
 				  "the samples of %s have no times; record again with -T",
 				  tap->origin.event->name);
+	if (!value_of_field(&tap->flags, &tap->origin, "common_flags") ||
+	    tap->flags.shape != SHAPE_NUMBER)
+		tap->flags.op = VALUE_NONE;
 	if (tap->origin.subject_tid)
 		err = compile_subject(tap);
 	if (!err && tap->side == CPT_BEGIN)

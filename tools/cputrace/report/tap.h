@@ -36,6 +36,7 @@ struct tap {
 	/* A value of the other side is VALUE_NONE. */
 	struct value keys[CPT_KEYS_MAX], sums[ANSWER_SUMS_MAX], match[CPT_MATCH_MAX];
 	struct test *tests;
+	struct value flags;			/* common_flags; or VALUE_NONE */
 	struct value subject, prev_state;	/* for task states */
 
 	struct cpu_bits *cpus;		/* or NULL */

@@ -13,7 +13,8 @@
 #include <libiberty/demangle.h>
 
 /* How many smaller symbols inside a large one a look-up steps back over. */
-#define NESTED_MAX	8
+#define NESTED_MAX		8
+#define SLICES_PER_SYMBOL	8
 
 void symbol_table_add(struct symbol_table *table, char *name, uint64_t start, uint64_t end,
 		      uint32_t flags)
@@ -34,6 +35,15 @@ static int compare_symbols(const void *left, const void *right)
 	return (a->order > b->order) - (a->order < b->order);
 }
 
+static bool in_order(const struct symbol_table *table)
+{
+	for (size_t i = 1; i < table->count; i++) {
+		if (table->symbols[i].start < table->symbols[i - 1].start)
+			return false;
+	}
+	return true;
+}
+
 static int rank(const struct symbol *symbol)
 {
 	return !(symbol->flags & SYMBOL_UNSIZED) << 2 | !(symbol->flags & SYMBOL_WEAK) << 1 |
@@ -51,13 +61,34 @@ static bool more_public(const struct symbol *a, const struct symbol *b)
 	return strlen(a->name) > strlen(b->name);
 }
 
+/* Leaves a look-up about one symbol to try, where a plain search would try a dozen or more. */
+static void cut_slices(struct symbol_table *table)
+{
+	uint64_t span;
+	size_t before = 0;
+
+	table->base = table->symbols[0].start;
+	span = table->symbols[table->count - 1].start - table->base;
+	while (span >> table->slice_shift >= SLICES_PER_SYMBOL * table->count)
+		table->slice_shift++;
+	table->nr_slices = (span >> table->slice_shift) + 1;
+	table->before_slice = xcalloc(table->nr_slices + 1, sizeof(*table->before_slice));
+	for (size_t slice = 0; slice <= table->nr_slices; slice++) {
+		while (before < table->count &&
+		       (table->symbols[before].start - table->base) >> table->slice_shift < slice)
+			before++;
+		table->before_slice[slice] = before;
+	}
+}
+
 void symbol_table_seal(struct symbol_table *table, enum symbol_alias keep, struct image *image)
 {
 	size_t kept = 0;
 
 	if (!table->count)
 		return;
-	qsort(table->symbols, table->count, sizeof(*table->symbols), compare_symbols);
+	if (!in_order(table))
+		qsort(table->symbols, table->count, sizeof(*table->symbols), compare_symbols);
 	table->symbols[0].image = image;
 	for (size_t i = 1; i < table->count; i++) {
 		struct symbol *last = &table->symbols[kept], next = table->symbols[i];
@@ -76,12 +107,20 @@ void symbol_table_seal(struct symbol_table *table, enum symbol_alias keep, struc
 		}
 	}
 	table->count = kept + 1;
+	cut_slices(table);
 }
 
 const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->count;
+	uint64_t slice = (address - table->base) >> table->slice_shift;
+	size_t low = table->count, high = table->count;
 
+	if (address < table->base)
+		return NULL;
+	if (slice < table->nr_slices) {
+		low = table->before_slice[slice];
+		high = table->before_slice[slice + 1];
+	}
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
@@ -102,6 +141,7 @@ void symbol_table_release(struct symbol_table *table)
 	for (size_t i = 0; i < table->count; i++)
 		free(table->symbols[i].name);
 	free(table->symbols);
+	free(table->before_slice);
 	*table = (struct symbol_table){ 0 };
 }
 

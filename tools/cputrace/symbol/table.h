@@ -31,6 +31,12 @@ struct symbol {
 struct symbol_table {
 	struct symbol *symbols;
 	size_t count;
+
+	/* Once sealed: for each equal slice of the addresses, how many symbols start before it. */
+	uint32_t *before_slice;
+	uint64_t base;
+	size_t nr_slices;
+	unsigned int slice_shift;
 };
 
 /* Which of several names for one address is kept. */

@@ -1,0 +1,123 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""cputrace profile, the names of user stacks, and a live count beside a recorded one."""
+
+import atexit
+import collections
+import os
+import pathlib
+import re
+import shutil
+
+from common import (METHOD, PLAIN, SANITIZED, SPINNER, WORKLOAD, equal, events_in, main, rows,
+                    run, started, test, wait_for)
+
+run('insmod', f'{os.environ["CPUTRACE_MODULES"]}/cputrace.ko')
+atexit.register(run, 'rmmod', 'cputrace')
+
+
+def profile(*arguments, command=PLAIN):
+    """The weight of each stack, as a text with the root first."""
+    result = run(command, 'profile', '--format', 'folded', *arguments)
+    stacks = collections.Counter()
+    for line in result.stdout.splitlines():
+        stack, weight = line.rsplit(' ', 1)
+        stacks[stack] += int(weight)
+    return stacks
+
+
+def weight_of(stacks, pattern):
+    return sum(weight for stack, weight in stacks.items() if re.search(pattern, stack))
+
+
+@test
+def every_kind_of_frame_is_named_after_the_process_has_gone():
+    stacks = profile('-F', '199', '--', WORKLOAD, 'fork', '0', 'spin', '1200', 'library', '300',
+                     'jit', '300', 'kernel', '300', command=SANITIZED)
+    heavy, light = (weight_of(stacks, f'^workload;.*main;take_step;spin;repeat;{name}(;|$)')
+                    for name in ('heavy', 'light'))
+    assert heavy > light > 0, stacks
+    for wanted in (f'repeat;library_spin;{METHOD}', 'jit;repeat;compiled method',
+                   ';read;entry_SYSCALL_64.*;vfs_read;read_zero'):
+        assert weight_of(stacks, wanted), (wanted, stacks)
+
+
+@test
+def programs_are_told_apart_across_exec_and_named_when_deleted():
+    shutil.copy(WORKLOAD, 'passing')
+    stacks = profile('--', 'sh', '-c', 'exec ./passing sleep 500 spin 300 unlink 0')
+    assert weight_of(stacks, '^passing;.*spin;repeat;heavy') and not os.path.exists('passing'), stacks
+
+
+@test
+def a_process_that_was_already_running():
+    with started(WORKLOAD, 'spin', '1000000') as process:
+        wait_for(lambda: 'spinner' in pathlib.Path(f'/proc/{process.pid}/maps').read_text(), 'its start')
+        table = run(PLAIN, 'profile', '-p', str(process.pid), '-d', '1', '-g', 'callee').stdout
+        assert re.search(r'\d+  workload +\[\.\] heavy\n +`- [\d.]+% repeat\n +`- [\d.]+% spin', table), table
+        stacks = profile('-a', '-d', '0.5', '-F', '199')
+        assert weight_of(stacks, 'repeat;heavy') and not weight_of(stacks, '^swapper'), stacks
+
+        run(PLAIN, 'ctl', f'count cpu-clock name=shared pid={process.pid} by=ustack')
+        wait_for(lambda: ';spin;repeat;heavy' in run(PLAIN, 'dump', '--format', 'folded').stdout,
+                 'a named stack in the shared session')
+        run(PLAIN, 'ctl', 'remove *')
+
+
+@test
+def off_cpu_weighs_waits_by_their_time():
+    stacks = profile('--off-cpu', '--', WORKLOAD, 'sleep', '500', 'spin', '100')
+    naps = weight_of(stacks, r'take_naps;.*do_nanosleep')
+    assert naps >= 490_000_000 and not weight_of(stacks, 'cputrace|traceiter'), stacks
+    table = run(PLAIN, 'profile', '--off-cpu', '--', WORKLOAD, 'sleep', '100').stdout
+    assert re.search(r' 10  workload +\[k\] do_nanosleep', table), table
+
+
+@test
+def control_leaves_out_what_is_not_wanted():
+    stacks = profile('-D', '-1', '--control', '--', WORKLOAD, 'spin', '200', 'control', '1',
+                     'library', '300', 'control', '0', 'spin', '200')
+    assert weight_of(stacks, 'library_spin') and not weight_of(stacks, 'heavy|light'), stacks
+
+
+@test
+def the_programs_status_is_ours():
+    run(PLAIN, 'profile', '--', 'sh', '-c', 'exit 3', status=3)
+
+
+@test
+def user_functions_by_name():
+    listed = events_in(run(PLAIN, 'run', '--format', 'json', f'count uprobe:{WORKLOAD}:*nap* by=ustack',
+                           'count uprobe:libc:usleep', f'count "uprobe:{SPINNER}:{METHOD}"',
+                           '--', WORKLOAD, 'sleep', '10').stdout)
+    equal([event['count'] for event in listed.values()], [10, 1, 10, 0])
+    (stack,) = rows(next(iter(listed.values())))
+    equal(stack[:4], ('nap', 'take_naps', 'take_step', 'main'))
+
+
+@test
+def one_load_counted_live_and_recorded_gives_the_same_rows():
+    commands = [f'{command} if comm == workload {more}' for command, more in [
+        ('count syscalls:sys_enter_getppid by=comm,pid', ''),
+        ('count syscalls:sys_enter_dup by=fildes,fildes.hex sum=fildes', ''),
+        ('count syscalls:sys_exit_dup by=ret', ''),
+        ('count raw_syscalls:sys_enter by=id,id.buckets=10 hist=id', '&& (id == dup || id == getppid)'),
+        ('count sched:sched_process_exec by=filename,comm', ''),
+        ('scope syscalls:sys_enter_dup..syscalls:sys_exit_dup by=comm,fildes,end.ret', ''),
+    ]]
+    live = events_in(run(
+        PLAIN, 'run', '--format', 'json', *commands, '--', 'perf', 'record', '--quiet', '--no-buildid-cache',
+        '--no-bpf-event', '-m', '1024', '-e', 'syscalls:sys_enter_getppid,syscalls:sys_*_dup,'
+        'raw_syscalls:sys_enter,sched:sched_process_exec', '--', WORKLOAD, 'calls', '600').stdout)
+    recorded = events_in(run(PLAIN, 'report', '--format', 'json', *commands).stdout)
+
+    def figures(row):
+        return row['count'], {name: value for name, value in row['values'].items() if name != 'time_ns'}
+
+    equal([event['count'] for event in live.values()], [600, 300, 300, 900, 1, 300])
+    equal(recorded.keys(), live.keys())
+    for name, event in live.items():
+        equal(rows(recorded[name], figures), rows(event, figures))
+
+
+main()

@@ -1,0 +1,272 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""count and scope over recordings whose answers are worked out here."""
+
+import collections
+import pathlib
+import random
+
+import perfdata as pd
+from common import (TEXT, ask, cputrace, equal, key_of, main, only, refused, report, rows, test,
+                    write)
+
+TRACED = pd.USUAL | pd.RAW
+
+
+def tracepoint(name, *fields, sample_type=TRACED, **options):
+    return pd.Event(name, sample_type, fields or [('int unused', 4, 1)], **options)
+
+
+def times(event):
+    return rows(event, lambda row: (row['count'], row['values']['time_ns']['sum']))
+
+
+def books(event):
+    return {name: event[name] for name in ('count', 'filtered', 'open', 'lost', 'unmatched')
+            if event[name]}
+
+
+@test
+def fields_of_every_kind():
+    fields = [('s8 tiny', 1, 1), ('unsigned long big', 8, 0), ('char name[4]', 4, 1),
+              ('__data_loc char[] path', 4, 0), ('__rel_loc char[] near', 4, 0),
+              ('const void * where', 8, 0), ('__u8 address[4]', 4, 0), ('int pid', 4, 1)]
+    for order in '<>':
+        recording = pd.Recording(tracepoint('demo:all', *fields), order=order)
+        recording.kernel(TEXT, 0x1000)
+        recording.sample(9, 5, tid=6, cpu=3, period=40, values=[
+            -5, 2**64 - 1, b'full', b'x' * 300, b'close', TEXT + 0x110, bytes([10, 0, 0, 1]), 99])
+        write(recording.file())
+        write(f'{TEXT:x} T _text\n{TEXT + 0x100:x} t target\n{TEXT + 0x200:x} t end\n', 'kallsyms')
+        for keys, wanted in {
+            'tiny,big,name,path,near': (-5, 2**64 - 1, 'full', 'x' * 256 + '...(cut)', 'close'),
+            'where,where.sym,where.sym-offset': (hex(TEXT + 0x110), 'target', 'target+0x10/0x100'),
+            'address,address.ip,tiny.hex,tiny:u8': ('0a000001', '10.0.0.1', '0xfb', 251),
+            'pid,task.pid,tid,common_pid,cpu,timestamp,period': (99, 5, 6, 6, 3, 9, 40),
+            'pid.log2,pid.buckets=40,tiny.buckets=4': (128, 80, -8),
+        }.items():
+            equal(ask('--kallsyms', 'kallsyms', f'count demo:all by={keys}'), {wanted: 1})
+
+
+@test
+def a_field_beyond_the_record_is_a_fault():
+    recording = pd.Recording(tracepoint('demo:short', ('int a', 4, 1), ('long b', 8, 1)))
+    recording.sample(1, values=[1])
+    equal(ask('-i', write(recording.file()), 'count * by=a,b'), {(1, '(fault)'): 1})
+    equal(only(report('count * if b == 0'))['filtered'], 1)
+
+
+@test
+def filters_and_sums_agree_with_python():
+    recording = pd.Recording(tracepoint('demo:io', ('int size', 4, 1), ('char disk[8]', 8, 1)))
+    chance = random.Random(3)
+    samples = [(chance.randrange(-50, 200), chance.choice(['sda', 'sdb', 'nvme0']), chance.randrange(4))
+               for _ in range(500)]
+    for time, (size, disk, cpu) in enumerate(samples):
+        recording.sample(time, cpu=cpu, values=[size, disk.encode()])
+    write(recording.file())
+    for text, passes in {
+        'size < 0 || size >= 0x80': lambda size, disk, cpu: size < 0 or size >= 128,
+        '!(disk ~ "sd*") && size & 3': lambda size, disk, cpu: disk == 'nvme0' and size & 3,
+        'disk == sda || disk != "sdb" && cpu & CPUS{1-2}':
+            lambda size, disk, cpu: disk == 'sda' or disk != 'sdb' and cpu in (1, 2),
+    }.items():
+        wanted = collections.defaultdict(list)
+        for size, disk, _ in filter(lambda sample: passes(*sample), samples):
+            wanted[disk].append(size)
+        event = only(report(f'count demo/io by=disk hist=size if {text}'))
+        equal(event['hits'], len(samples))
+        equal(len(event['rows']), len(wanted))
+        for row in event['rows']:
+            sizes, value = wanted[key_of(row)], row['values']['size']
+            equal((row['count'], value['sum'], value['min'], value['max']),
+                  (len(sizes), sum(sizes), min(sizes), max(sizes)))
+            for bucket in value['hist']:
+                equal(bucket['count'], sum(bucket['min'] <= size <= bucket['max'] for size in sizes))
+
+
+@test
+def targets():
+    recording = pd.Recording(pd.Event(sample_type=pd.USUAL | pd.CGROUP))
+    for group, path in enumerate(['/', '/web', '/web/api', '/webcam']):
+        recording.sideband(19, recording.words(group) + pd.text(path), 0)
+    recording.fork(11, 10, 1)
+    recording.fork(12, 11, 2)
+    for number, (pid, tid) in enumerate([(10, 10), (10, 13), (12, 12), (20, 20)]):
+        recording.sample(5, pid, TEXT if number else 1, tid=tid, cpu=number, cgroup=number)
+    write(recording.file())
+    for target, tids in {'pid=10': [10, 12, 13], 'pid=11': [12], 'tid=13': [13], 'cpus=0,3': [10, 20],
+                         'cgroup=/web': [12, 13], 'mode=user': [10]}.items():
+        equal(sorted(ask(f'count cpu-clock {target} by=tid')), tids)
+    equal(ask('count * by=cgroup,ppid tid=12'), {('/web/api', 11): 1})
+    refused('report', 'count * cgroup=/mail', saying='no such cgroup')
+
+
+@test
+def sources_and_names():
+    recording = pd.Recording(pd.Event('cpu_core/cycles/P'), pd.Event('page-faults:u'),
+                             tracepoint('irq:one'), tracepoint('irq:two'), tracepoint('probe:vfs_read'))
+    write(recording.file())
+    equal(list(report('count cycles', 'count page-faults', 'count irq:*', 'count one',
+                      'count kprobe:vfs_read name=reads')),
+          ['cpu_core/cycles/P', 'page-faults:u', 'irq:one', 'irq:two', 'irq:one~2', 'reads'])
+    write('\ufeff# saved on Windows\r\n\r\ncount\tirq:one\r\ncount irq:two', 'commands')
+    equal(list(report('-f', 'commands')), ['irq:one', 'irq:two'])
+
+
+@test
+def numbers_get_names_from_the_recorded_format():
+    recording = pd.Recording(
+        tracepoint('demo:end', ('int ret', 4, 1), ('int state', 4, 1),
+                   print_fmt='"%s", __print_symbolic(REC->state, { 1, "UP" }, { 2, "DOWN" })'),
+        tracepoint('syscalls:sys_enter_openat', ('int __syscall_nr', 4, 1), ('int dfd', 8, 0)))
+    recording.sample(1, values=[-2, 2])
+    recording.sample(2, values=[0, 1])
+    recording.sample(3, event=1, values=[257, 2**32 - 100])
+    write(recording.file())
+    equal(ask('count demo:end by=ret,state if ret == -ENOENT'), {('ENOENT', 'DOWN'): 1})
+    equal(ask('-n', 'count demo:end by=ret,state if state == UP'), {(0, 1): 1})
+    equal(ask('count syscalls:* by=dfd,$arg1:s32'), {(-100, -100): 1})
+
+
+@test
+def what_cannot_be_answered_is_refused_with_a_caret():
+    write(pd.Recording(tracepoint('demo:one', ('int size', 4, 1), ('char disk[8]', 8, 1),
+                                  sample_type=TRACED & ~pd.CPU)).file())
+    for command, place, saying in [
+            ('count demo:two', 'demo:two', 'there is only demo:one'),
+            ('count * by=sise', 'sise', 'has the fields size, disk'),
+            ('count * by=cpu', 'cpu', '--sample-cpu'), ('count * by=stack', 'stack', 'with -g'),
+            ('count * cpus=1', 'cpus', '--sample-cpu'), ('count * sum=disk', 'disk', 'need a number'),
+            ('count * by=+8(size)', '+8', 'no memory'), ('count * by=$arg1', '$', 'hold no'),
+            ('count * by=end.size', 'end', 'of a scope'), ('count * if size ~ 1', '~', 'for strings'),
+            ('count * colour=red', 'colour', 'unknown option'), ('reset *', 'reset', 'live session'),
+            ('scope one..one match=size..disk', 'disk', 'different shape'),
+            ('scope task:runq', 'task', 'sched:sched_wakeup')]:
+        message = cputrace('report', command, status=1).stderr
+        assert saying in message, message
+        assert message.endswith(f'  {command}\n  {" " * command.index(place)}^\n'), message
+
+
+def pair(*steps, begin='demo:begin', end='demo:end'):
+    """Each step is a time, '(' or ')', a task and a value."""
+    fields = ('long id', 8, 1), ('pid_t who', 4, 1)
+    recording = pd.Recording(tracepoint(begin, *fields), tracepoint(end, *fields))
+    for time, side, task, value in steps:
+        recording.sample(time, task, event='()'.index(side), values=[value, value], cpu=task % 2)
+    write(recording.file())
+    return recording
+
+
+@test
+def a_second_begin():
+    pair((10, '(', 1, 1), (20, '(', 1, 2), (25, '(', 2, 3), (40, ')', 1, 0), (80, ')', 1, 0))
+    replaced = {'count': 1, 'open': 1, 'lost': {'replaced': 1}, 'unmatched': 1}
+    for again, wanted_times, wanted_books in [('', {2: (1, 20)}, replaced),
+                                              ('again=first', {1: (1, 30)}, replaced),
+                                              ('again=nest', {1: (1, 70), 2: (1, 20)},
+                                               {'count': 2, 'open': 1})]:
+        event = only(report(f'scope begin..end by=id {again}'))
+        equal((times(event), books(event), event['oldest_open_ns']), (wanted_times, wanted_books, 55))
+
+
+@test
+def values_and_filters_at_either_end():
+    pair((10, '(', 1, 1), (20, ')', 1, 7), (30, '(', 1, 2), (90, ')', 1, 8))
+    event = only(report('scope begin..end by=id,end.id,time_ns sum=end.id counters=cycles'))
+    equal(rows(event, lambda row: (row['values']['end.id']['sum'], row['values']['cpu_cycles'])),
+          {(1, 7, 10): (7, None), (2, 8, 60): (8, None)})
+    for text in 'id == 2', 'time_ns > 10', 'end.id == 8 && id != 1':
+        event = only(report(f'scope begin..end if {text}'))
+        equal((times(event), event['filtered']), ({(): (1, 60)}, 1))
+
+
+@test
+def a_function_is_its_two_perf_probes_and_nests():
+    pair((1, '(', 1, 0), (2, '(', 1, 0), (4, ')', 1, 0), (8, ')', 1, 0),
+         begin='probe:walk', end='probe:walk__return')
+    equal(times(report('scope walk')['walk']), {(): (2, 9)})
+    equal(times(only(report('scope walk if timestamp == 1'))), {(): (1, 7)})
+
+
+@test
+def idle_tasks_are_kept_apart_and_death_abandons():
+    recording = pair((10, '(', 2, 0), (11, '(', 3, 0), (20, ')', 2, 0), (41, ')', 3, 0),
+                     (50, '(', 2, 7), (51, '(', 2, 8), (90, ')', 2, 8))
+    recording.exit(7, 60)
+    recording.exit(8, 60)
+    recording.fork(8, 1, 70)
+    event = only(report('-i', write(recording.file()), 'scope begin..end match=who by=cpu'))
+    equal(times(event), {0: (1, 10), 1: (1, 30)})
+    equal(books(event), {'count': 2, 'lost': {'abandoned': 2}, 'unmatched': 1})
+
+
+@test
+def scopes_pair_in_time_order_across_files():
+    """Begins and ends land in any of four streams, each written in runs that overlap in time."""
+    chance, steps, total = random.Random(4), [], 0
+    for number in range(9000):
+        start, length = 100 * number, chance.randrange(1, 60000)
+        steps += [(start, 0, number % 700), (start + length, 1, number % 700)]
+        total += length
+    steps.sort(key=lambda step: (step[0] // 200000, chance.randrange(3)))
+    recording = pair()
+    for time, side, identity in steps:
+        recording.stream = 1 + chance.randrange(4)
+        recording.sample(time, chance.randrange(1, 9), event=side, values=[identity, 0])
+    recording.directory(pathlib.Path('folder'), 81)
+    write(recording.file())
+    parts, streams = [], recording.streams
+    for number in streams:
+        recording.streams = {0: streams[number]}
+        parts += ['-i', write(recording.pipe(), f'part{number}')]
+    for inputs in ['-i', 'folder'], ['-i', 'perf.data'], parts:
+        event = only(report(*inputs, 'scope demo:begin..demo:end match=id'))
+        equal((times(event), books(event)), ({(): (9000, total)}, {'count': 9000}))
+
+
+@test
+def scopes_do_not_pair_across_machines():
+    write(pair((1, '(', 1, 0)).file(), 'here')
+    recording = pair((2, ')', 1, 0))
+    recording.hostname = 'another'
+    event = only(report('-i', 'here', '-i', write(recording.file()), 'scope begin..end'))
+    equal(books(event), {'open': 1, 'unmatched': 1})
+
+
+@test
+def task_states_from_the_scheduler():
+    switch = tracepoint('sched:sched_switch', ('char prev_comm[16]', 16, 1), ('pid_t prev_pid', 4, 1),
+                        ('long prev_state', 8, 1), ('char next_comm[16]', 16, 1), ('pid_t next_pid', 4, 1))
+    wakeup = tracepoint('sched:sched_wakeup', ('char comm[16]', 16, 1), ('pid_t pid', 4, 1))
+    recording = pd.Recording(switch, wakeup, tracepoint('demo:begin'), tracepoint('demo:end'))
+    names = b'idle', b'one', b'two'
+
+    def switch_at(time, prev, state, following):
+        recording.sample(time, prev, values=[names[prev], prev, state, names[following], following])
+
+    switch_at(100, 0, 0, 1)
+    recording.sample(101, 1, event=2)
+    recording.sample(110, 1, event=1, values=[b'two', 2])
+    switch_at(130, 1, 0x100, 2)
+    recording.sample(140, 2, event=2)
+    recording.sample(150, 2, event=3)
+    # A wake-up of a task that is still running begins no wait.
+    recording.sample(160, 2, event=1, values=[b'two', 2])
+    switch_at(200, 2, 1, 1)
+    recording.sample(201, 1, event=3)
+    switch_at(500, 1, 1, 0)
+    recording.sample(900, 0, event=1, values=[b'two', 2])
+    switch_at(905, 0, 0, 2)
+    write(recording.file())
+    answers = report(*(f'scope task:{state} by=comm' for state in ('runq', 'offcpu', 'oncpu')))
+    equal([times(event) for event in answers.values()], [
+        {'one': (1, 70), 'two': (2, 25)}, {'one': (1, 70), 'two': (1, 705)},
+        {'one': (2, 330), 'two': (1, 70)}])
+    equal(answers['task:runq']['lost'], {})
+    equal(times(only(report('runq-latency'))), times(answers['task:runq']))
+    equal(rows(only(report('scope begin..end by=tid')), lambda row: row['switched']), {1: 1, 2: 0})
+    equal(times(only(report('scope sched_wakeup..sched_switch match=pid..next_pid'))), {(): (2, 25)})
+
+
+main()
