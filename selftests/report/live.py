@@ -106,8 +106,8 @@ def one_load_counted_live_and_recorded_gives_the_same_rows():
         ('scope syscalls:sys_enter_dup..syscalls:sys_exit_dup by=comm,fildes,end.ret', ''),
     ]]
     live = events_in(run(
-        PLAIN, 'run', '--format', 'json', *commands, '--', 'perf', 'record', '--quiet', '--no-buildid-cache',
-        '--no-bpf-event', '-m', '1024', '-e', 'syscalls:sys_enter_getppid,syscalls:sys_*_dup,'
+        PLAIN, 'run', '--format', 'json', *commands, '--', 'perf', 'record', '-o', 'perf.data',
+        '--no-buildid', '--no-bpf-event', '-m', '1024', '-e', 'syscalls:sys_enter_getppid,syscalls:sys_*_dup,'
         'raw_syscalls:sys_enter,sched:sched_process_exec', '--', WORKLOAD, 'calls', '600').stdout)
     recorded = events_in(run(PLAIN, 'report', '--format', 'json', *commands).stdout)
 

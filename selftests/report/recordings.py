@@ -13,7 +13,7 @@ import peer
 from common import (METHOD, PLAIN, WORKLOAD, equal, events_in, main, only, rows, run, started, test,
                     wait_for)
 
-RECORD = ['perf', 'record', '--quiet', '--no-buildid-cache', '--no-bpf-event']
+RECORD = ['perf', 'record', '--no-buildid-cache', '--no-bpf-event', '-o', 'perf.data']
 CLOCK = ['-e', 'cpu-clock', '-F', '499']
 LOAD = ['--', WORKLOAD, 'spin', '200', 'fork', '0', 'library', '100', 'kernel', '100']
 
@@ -43,7 +43,8 @@ def agrees_with_perf(*symbols):
     equal(ours.keys(), theirs.keys())
     for event, table in ours.items():
         # Perf 6.1 takes some stubs for their neighbours, and has no names for others.
-        equal(*(without_stubs(peer.samples_of(tables[event])) for tables in (ours, theirs)))
+        got, wanted = (without_stubs(peer.samples_of(each[event])) for each in (ours, theirs))
+        equal(got - wanted, wanted - got)
         for key in filter(lambda key: is_sure(key[2]), table):
             got, wanted = table[key], theirs[event][key]
             assert abs(got.own - wanted.own) < 0.03, (key, got, wanted)
