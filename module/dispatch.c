@@ -2,6 +2,7 @@
 /* Feeds, active lists, and each CPU's memory of the feeds that concern its task. */
 #include <linux/hash.h>
 #include <linux/mutex.h>
+#include <linux/rculist.h>
 
 #include "dispatch.h"
 #include "memory.h"
@@ -74,6 +75,14 @@ static unsigned long task_stamp(void)
 	return READ_ONCE(view->stamp);
 }
 
+static __always_inline void tell_listeners(struct cpt_feed_cpu *cpu, struct cpt_hit *hit)
+{
+	const struct cpt_link *link;
+
+	hlist_for_each_entry_rcu_notrace(link, &cpu->active, node)
+		link->listener->hear(link->listener, hit);
+}
+
 struct delivery {
 	struct cpt_hub *hub;
 	struct cpt_hit *hit;
@@ -85,10 +94,11 @@ static void deliver_to_target(const struct cpt_target *target, void *data)
 	const struct delivery *delivery = data;
 	struct cpt_feed *feed = find_feed(delivery->hub, target);
 
-	if (feed) {
-		this_cpu_inc(feed->cpu->hits);
-		cpt_tell_listeners(per_cpu_ptr(feed->cpu, delivery->cpu), delivery->hit);
-	}
+	if (!feed)
+		return;
+	this_cpu_inc(feed->cpu->hits);
+	if (delivery->hit)
+		tell_listeners(per_cpu_ptr(feed->cpu, delivery->cpu), delivery->hit);
 }
 
 static noinline void deliver_uncached(struct cpt_hub *hub, struct cpt_hit *hit,
@@ -112,7 +122,8 @@ static void chain_target(const struct cpt_target *target, void *data)
 	}
 }
 
-void cpt_hub_tell_targets(struct cpt_hub *hub, struct cpt_hit *hit)
+/* Without a @hit only the counters move: a listener that has just started is passed over. */
+static void tell_targets(struct cpt_hub *hub, struct cpt_hit *hit)
 {
 	struct hub_cpu *cpu = raw_cpu_ptr(hub_cpus(hub));
 	unsigned long cached, stamp;
@@ -131,7 +142,8 @@ void cpt_hub_tell_targets(struct cpt_hub *hub, struct cpt_hit *hit)
 		struct cpt_feed_cpu *feed_cpu = raw_cpu_ptr(feed->cpu);
 
 		this_cpu_inc(feed->cpu->hits);
-		cpt_tell_listeners(feed_cpu, hit);
+		if (hit)
+			tell_listeners(feed_cpu, hit);
 		feed = feed_cpu->next;
 	}
 	barrier();
@@ -143,13 +155,30 @@ void cpt_hub_emit_for_subject(struct cpt_hub *hub, struct cpt_hit *hit)
 {
 	unsigned int cpu = task_cpu(hit->subject);
 
-	cpt_tell_listeners(per_cpu_ptr(hub->all.cpu, cpu), hit);
+	tell_listeners(per_cpu_ptr(hub->all.cpu, cpu), hit);
 	if (READ_ONCE(hub->targeted))
 		deliver_uncached(hub, hit, hit->subject, cpu);
 }
 
+static void hear_for_lists(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	struct cpt_hub *hub = container_of(listener, struct cpt_hub, to_lists);
+
+	tell_listeners(raw_cpu_ptr(hub->all.cpu), hit);
+	if (READ_ONCE(hub->targeted))
+		tell_targets(hub, hit);
+}
+
+static void hear_for_tallies(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	tell_targets(container_of(listener, struct cpt_hub, to_tallies), NULL);
+}
+
 int cpt_hub_init(struct cpt_hub *hub)
 {
+	hub->to_lists.hear = hear_for_lists;
+	hub->to_tallies.hear = hear_for_tallies;
+	hub->to_tallies.ignores_hit = true;
 	hub->all.hub = hub;
 	hub->all.cpu = (struct cpt_feed_cpu __percpu *)cpt_alloc_percpu(struct hub_cpu);
 	return hub->all.cpu ? 0 : -ENOMEM;
@@ -192,6 +221,20 @@ struct cpt_feed *cpt_feed_get(struct cpt_hub *hub, const struct cpt_target *targ
 	return feed;
 }
 
+static struct cpt_listener *choose_entry(struct cpt_hub *hub)
+{
+	const struct cpt_feed_cpu *any_cpu = per_cpu_ptr(hub->all.cpu,
+							 cpumask_first(cpu_possible_mask));
+	struct cpt_listener *only;
+
+	if (!hub->listeners)
+		return hub->targeted ? &hub->to_tallies : NULL;
+	if (hub->listeners > 1 || hub->targeted || hlist_empty(&any_cpu->active))
+		return &hub->to_lists;
+	only = hlist_entry(any_cpu->active.first, struct cpt_link, node)->listener;
+	return only->cpus == cpu_possible_mask ? only : &hub->to_lists;
+}
+
 static void run_feed(struct cpt_feed *feed, bool run)
 {
 	struct cpt_hub *hub = feed->hub;
@@ -199,11 +242,12 @@ static void run_feed(struct cpt_feed *feed, bool run)
 
 	lockdep_assert_held(&dispatch_lock);
 	WRITE_ONCE(feed->running, feed->running + change);
-	if (!feed->target || feed->running != run)
-		return;
-	cpt_targets_changed();
-	WRITE_ONCE(hub->targeted, hub->targeted + change);
-	WRITE_ONCE(hub->audience, hub->audience + change);
+	if (feed->target && feed->running == run) {
+		cpt_targets_changed();
+		WRITE_ONCE(hub->targeted, hub->targeted + change);
+	}
+	/* Pairs with the address dependency in cpt_hub_tell(). */
+	smp_store_release(&hub->entry, choose_entry(hub));
 }
 
 /* A feed's counters are only kept up while someone runs it. */
@@ -264,7 +308,7 @@ void cpt_listener_run(struct cpt_listener *listener, bool run)
 		else
 			hlist_add_head_rcu(&link->node, active);
 	}
-	WRITE_ONCE(feed->hub->audience, feed->hub->audience + (run ? 1 : -1));
+	feed->hub->listeners += run ? 1 : -1;
 	run_feed(feed, run);
 	mutex_unlock(&dispatch_lock);
 }

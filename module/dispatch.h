@@ -10,7 +10,6 @@
 #define CPT_DISPATCH_H
 
 #include <linux/percpu.h>
-#include <linux/rculist.h>
 
 #include "hit.h"
 #include "reclaim.h"
@@ -32,21 +31,30 @@ struct cpt_feed {
 	struct cpt_grave grave;
 };
 
-struct cpt_hub {
-	struct cpt_feed all;
-	/* Written under the lock in dispatch.c: */
-	unsigned int audience;		/* running listeners, and running targeted feeds */
-	unsigned int targeted;		/* the latter alone */
-};
-
 struct cpt_listener {
 	/* Runs in any context, with preemption off. */
 	void (*hear)(struct cpt_listener *listener, struct cpt_hit *hit);
 	bool last;			/* after the feed's other listeners */
+	bool ignores_hit;		/* so it may be given none */
 
 	struct cpt_link __percpu *links;
 	struct cpt_feed *feed;
 	const struct cpumask *cpus;
+};
+
+struct cpt_hub {
+	struct cpt_feed all;
+
+	/*
+	 * Who is told of a hit: NULL if nobody, the only listener if there is one
+	 * for all CPUs, else one of the two below. RCU, as the lists are.
+	 */
+	struct cpt_listener *entry;
+	struct cpt_listener to_lists, to_tallies;
+
+	/* Written under the lock in dispatch.c, like the entry: */
+	unsigned int listeners;		/* that are running */
+	unsigned int targeted;		/* feeds that are running */
 };
 
 struct cpt_link {
@@ -67,30 +75,33 @@ void cpt_listener_run(struct cpt_listener *listener, bool run);
 void cpt_listener_leave(struct cpt_listener *listener);
 void cpt_listener_free(struct cpt_listener *listener);
 
-void cpt_hub_tell_targets(struct cpt_hub *hub, struct cpt_hit *hit);
 void cpt_hub_emit_for_subject(struct cpt_hub *hub, struct cpt_hit *hit);
 
 /* All that plain counts need. Says whether to describe the hit and call cpt_hub_tell(). */
 static __always_inline bool cpt_hub_count(struct cpt_hub *hub)
 {
 	this_cpu_inc(hub->all.cpu->hits);
-	return READ_ONCE(hub->audience);
+	return READ_ONCE(hub->entry);
 }
 
-static __always_inline void cpt_tell_listeners(struct cpt_feed_cpu *cpu, struct cpt_hit *hit)
+/* Says whether it could tell the hub without a description of the hit. Preemption must be off. */
+static __always_inline bool cpt_hub_tell_blind(struct cpt_hub *hub)
 {
-	const struct cpt_link *link;
+	struct cpt_listener *entry = READ_ONCE(hub->entry);
 
-	hlist_for_each_entry_rcu_notrace(link, &cpu->active, node)
-		link->listener->hear(link->listener, hit);
+	if (!entry || !entry->ignores_hit)
+		return false;
+	entry->hear(entry, NULL);
+	return true;
 }
 
 /* Preemption must be off. */
 static __always_inline void cpt_hub_tell(struct cpt_hub *hub, struct cpt_hit *hit)
 {
-	cpt_tell_listeners(raw_cpu_ptr(hub->all.cpu), hit);
-	if (READ_ONCE(hub->targeted))
-		cpt_hub_tell_targets(hub, hit);
+	struct cpt_listener *entry = READ_ONCE(hub->entry);
+
+	if (likely(entry))
+		entry->hear(entry, hit);
 }
 
 static __always_inline void cpt_hub_emit(struct cpt_hub *hub, struct cpt_hit *hit)

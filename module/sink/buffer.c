@@ -176,8 +176,8 @@ static bool find_buckets(struct cpt_buffer *buffer, const struct cpt_layout *lay
 	return true;
 }
 
-static void add_totals(struct cpt_buffer *buffer, const struct cpt_layout *layout,
-		       struct cpt_row *row, const struct cpt_entry *entry)
+static noinline void add_totals(struct cpt_buffer *buffer, const struct cpt_layout *layout,
+				struct cpt_row *row, const struct cpt_entry *entry)
 {
 	u64 *buckets[CPT_HISTS_MAX] = {};
 	struct cpt_totals *totals;

@@ -5,9 +5,7 @@
 
 struct count {
 	struct cpt_sink sink;
-	/* Of the only key, for the short cuts: */
-	unsigned int position;
-	u64 mask, sign;
+	struct cpt_value key;	/* a copy of the only one, near at hand for the short cuts */
 };
 
 static __always_inline struct count *count_of(struct cpt_listener *listener)
@@ -63,12 +61,6 @@ static __always_inline void hear_word(struct cpt_listener *listener, struct cpt_
 	hear_words(listener, hit, &word, 1);
 }
 
-/* As cpt_narrow(), with the width decided beforehand. */
-static __always_inline u64 narrow(const struct count *count, u64 number)
-{
-	return ((number & count->mask) ^ count->sign) - count->sign;
-}
-
 static void hear_by_pid(struct cpt_listener *listener, struct cpt_hit *hit)
 {
 	hear_word(listener, hit, current->tgid);
@@ -89,23 +81,17 @@ static void hear_by_comm(struct cpt_listener *listener, struct cpt_hit *hit)
 
 static void hear_by_arg(struct cpt_listener *listener, struct cpt_hit *hit)
 {
-	const struct count *count = count_of(listener);
+	const struct cpt_value *key = &count_of(listener)->key;
 
-	hear_word(listener, hit, narrow(count, hit->args[count->position]));
+	hear_word(listener, hit, cpt_value_narrow(key, hit->args[key->position]));
 }
 
-static void hear_by_field32(struct cpt_listener *listener, struct cpt_hit *hit)
+static void hear_by_field(struct cpt_listener *listener, struct cpt_hit *hit)
 {
-	const struct count *count = count_of(listener);
+	const struct cpt_value *key = &count_of(listener)->key;
+	u64 field = cpt_load_field(hit->record + key->position, key->field_size);
 
-	hear_word(listener, hit, narrow(count, cpt_load_field(hit->record + count->position, 4)));
-}
-
-static void hear_by_field64(struct cpt_listener *listener, struct cpt_hit *hit)
-{
-	const struct count *count = count_of(listener);
-
-	hear_word(listener, hit, narrow(count, cpt_load_field(hit->record + count->position, 8)));
+	hear_word(listener, hit, cpt_value_narrow(key, field));
 }
 
 static void choose_handler(struct count *count, const struct cpt_plan *plan)
@@ -117,24 +103,20 @@ static void choose_handler(struct count *count, const struct cpt_plan *plan)
 	if (plan->keys.count != 1 || plan->sums.count || plan->filter.count ||
 	    cpt_key_has_header(key) || key->grouping || key->pid_ns)
 		return;
-	if (key->is_padded_comm) {
-		listener->hear = hear_by_comm;
-		return;
-	}
 
-	count->position = key->position;
-	count->mask = cpt_narrow(U64_MAX, key->size, false);
-	count->sign = key->is_signed ? BIT_ULL(8 * key->size - 1) : 0;
-	if (key->op == CPT_OP_PID && key->size >= sizeof(pid_t))
+	count->key = *key;
+	if (key->is_padded_comm)
+		listener->hear = hear_by_comm;
+	else if (key->op == CPT_OP_PID && key->size >= sizeof(pid_t))
 		listener->hear = hear_by_pid;
 	else if (key->op == CPT_OP_TID && key->size >= sizeof(pid_t))
 		listener->hear = hear_by_tid;
 	else if (key->op == CPT_OP_ARG)
 		listener->hear = hear_by_arg;
-	else if (key->op == CPT_OP_RECORD && key->field_size == 4)
-		listener->hear = hear_by_field32;
-	else if (key->op == CPT_OP_RECORD && key->field_size == 8)
-		listener->hear = hear_by_field64;
+	else if (key->op == CPT_OP_RECORD)
+		listener->hear = hear_by_field;
+	listener->ignores_hit = key->op == CPT_OP_COMM || key->op == CPT_OP_PID ||
+				key->op == CPT_OP_TID;
 }
 
 int cpt_count_create(struct cpt_sink **sink, const struct cpt_plan *plan,

@@ -12,7 +12,7 @@
 
 /* One scope's counters so far. */
 struct cpt_meter {
-	u64 values[CPT_NR_COUNTERS];
+	u64 values[CPT_NR_COUNTERS];	/* the CPU time is in the scope's ticks */
 	unsigned int unmeasured;
 	bool on_cpu;
 };

@@ -21,7 +21,7 @@ struct cpt_slot {
 	struct cpt_slot *next;		/* older ones */
 	unsigned long *head;		/* of its chain; NULL while free */
 	const struct task_struct *task;	/* that began it; only compared, never followed */
-	u64 start;
+	u64 start;			/* in ticks */
 	unsigned long switches;		/* of that task, by then */
 	unsigned long call;
 	u32 context;

@@ -257,7 +257,7 @@ static __always_inline void open_scope(struct cpt_scope *scope, struct mode mode
 		store_values(scope, slot, &id, scratch, values);
 	cpt_chain_link(&chain, slot);
 
-	slot->start = cpt_scope_now(scope);
+	slot->start = cpt_clock_read(&scope->clock);
 	if (!mode.is_bare && scope->counters) {
 		struct cpt_meter reading;
 
@@ -360,7 +360,7 @@ void cpt_scope_fill_entry(const struct cpt_scope *scope, const struct cpt_slot *
 
 	entry->key = slot->words + scope->key_at;
 	entry->key_words = slot->key_words;
-	entry->values[0] = cpt_slot_age(slot, now);
+	entry->values[0] = cpt_slot_age(scope, slot, now);
 	entry->unmeasured = slot->unreadable << 1 | ~0U << cpt_first_counter_stat(scope);
 	for (unsigned int i = 0; i < sums->count; i++) {
 		entry->values[1 + i] = slot->words[scope->sums_at + i];
@@ -378,7 +378,9 @@ static void add_counters(const struct cpt_scope *scope, struct cpt_meter *meter,
 	for (int counter = 0; counter < CPT_NR_COUNTERS; counter++) {
 		if (!(scope->wanted & BIT(counter)))
 			continue;
-		entry->values[stat] = max_t(s64, meter->values[counter], 0);
+		entry->values[stat] = counter == CPT_CPU_TIME ?
+				      cpt_clock_to_ns(&scope->clock, meter->values[counter]) :
+				      meter->values[counter];
 		if (counters & ~meter->unmeasured & BIT(counter))
 			entry->unmeasured &= ~BIT(stat);
 		stat++;
@@ -428,7 +430,7 @@ static void end_any(struct cpt_listener *listener, struct cpt_hit *hit)
 {
 	struct cpt_scope *scope = container_of(listener, struct cpt_scope, sink.listeners[CPT_END]);
 	struct cpt_meter reading __uninitialized;
-	u64 now = cpt_scope_now(scope);
+	u64 now = cpt_clock_read(&scope->clock);
 	struct cpt_scratch *scratch;
 	struct cpt_buffer *buffer;
 	struct cpt_slot *slot;
@@ -464,13 +466,13 @@ static __always_inline void end_bare(struct cpt_listener *listener, const struct
 				     enum cpt_pairing pairing)
 {
 	struct cpt_scope *scope = container_of(listener, struct cpt_scope, sink.listeners[CPT_END]);
-	u64 now = cpt_scope_now(scope);
+	u64 now = cpt_clock_read(&scope->clock);
 	struct cpt_buffer *buffer;
 	struct cpt_slot *slot;
 
 	slot = close_scope(scope, (struct mode){ pairing, true }, hit, NULL, &buffer);
 	if (likely(slot)) {
-		cpt_buffer_add_time(buffer, cpt_slot_age(slot, now),
+		cpt_buffer_add_time(buffer, cpt_slot_age(scope, slot, now),
 				    slot->switches != cpt_switches_of(current));
 		cpt_open_give(&scope->open, slot);
 	}
@@ -512,6 +514,8 @@ void cpt_scope_choose_handlers(struct cpt_scope *scope)
 		   scope->kind == CPT_SCOPE_TRACEPOINTS) {
 		listeners[CPT_BEGIN].hear = begin_bare_pair;
 		listeners[CPT_END].hear = end_bare_pair;
+		listeners[CPT_BEGIN].ignores_hit = true;
+		listeners[CPT_END].ignores_hit = true;
 	}
 }
 
@@ -555,7 +559,7 @@ void cpt_scope_on_switch(struct cpt_watch *watch, const struct task_struct *task
 
 	if (!READ_ONCE(*head) || !cpt_chain_lock(&chain, head))
 		return;
-	cpt_meter_read(&reading, counters, task, cpt_scope_now(scope), false);
+	cpt_meter_read(&reading, counters, task, cpt_clock_read(&scope->clock), false);
 	for (struct cpt_slot *slot = chain.first; slot; slot = slot->next) {
 		struct cpt_meter *meter = meter_of(scope, slot);
 

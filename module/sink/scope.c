@@ -2,9 +2,6 @@
 /* Making, starting, reading and freeing a scope. Its hit path is in pairing.c. */
 #include <linux/random.h>
 #include <linux/slab.h>
-#ifdef CONFIG_X86
-#include <asm/tsc.h>
-#endif
 
 #include "../memory.h"
 #include "collate.h"
@@ -15,21 +12,12 @@ static struct cpt_scope *scope_of(struct cpt_sink *sink)
 	return container_of(sink, struct cpt_scope, sink);
 }
 
-static bool sched_clock_is_global(void)
-{
-#ifdef CONFIG_X86
-	return !check_tsc_unstable();
-#else
-	return true;
-#endif
-}
-
 static u64 read_clock(const struct cpt_scope *scope)
 {
 	u64 now;
 
 	preempt_disable();
-	now = cpt_scope_now(scope);
+	now = cpt_clock_read(&scope->clock);
 	preempt_enable();
 	return now;
 }
@@ -77,7 +65,8 @@ static int read_open(struct cpt_sink *sink, struct cpt_collator *collator,
 		memcpy(copy, slot, result->has_open_rows ? scope->open.slot_size : sizeof(*slot));
 		cpt_chain_unlock(&chain);
 		found++;
-		result->oldest_open_ns = max(result->oldest_open_ns, cpt_slot_age(copy, now));
+		result->oldest_open_ns = max(result->oldest_open_ns,
+					     cpt_slot_age(scope, copy, now));
 		if (result->has_open_rows) {
 			cpt_scope_fill_entry(scope, copy, now, &entry);
 			err = cpt_collate_entry(collator, &entry);
@@ -231,7 +220,7 @@ int cpt_scope_create(struct cpt_sink **sink, const struct cpt_plan *plan,
 	scope->kind = kind;
 	scope->pairing = pairing_for(kind, request);
 	scope->again = request->again ?: nests ? CPT_AGAIN_NEST : CPT_AGAIN_LAST;
-	scope->has_sched_clock = sched_clock_is_global();
+	cpt_clock_init(&scope->clock);
 	scope->seed = get_random_u64();
 
 	err = get_counters(scope, request, error) ?:

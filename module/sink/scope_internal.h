@@ -3,9 +3,7 @@
 #ifndef CPT_SCOPE_INTERNAL_H
 #define CPT_SCOPE_INTERNAL_H
 
-#include <linux/sched/clock.h>
-#include <linux/timekeeping.h>
-
+#include "clock.h"
 #include "counters.h"
 #include "open.h"
 #include "scope.h"
@@ -25,7 +23,7 @@ struct cpt_scope {
 	enum cpt_scope_kind kind;
 	enum cpt_pairing pairing;
 	enum cpt_again again;
-	bool has_sched_clock;
+	struct cpt_clock clock;
 	bool has_end_keys;
 	unsigned int wanted, counters;	/* those asked for, and those that can be read */
 	u64 seed;
@@ -37,16 +35,10 @@ struct cpt_scope {
 	u64 stopped_at;			/* 0 while running */
 };
 
-/* sched_clock() is the cheaper of the two, but on some machines it differs between CPUs. */
-static __always_inline u64 cpt_scope_now(const struct cpt_scope *scope)
+static __always_inline u64 cpt_slot_age(const struct cpt_scope *scope, const struct cpt_slot *slot,
+					u64 now)
 {
-	return likely(scope->has_sched_clock) ? sched_clock() : ktime_get_mono_fast_ns();
-}
-
-/* Either clock can step back a little. */
-static __always_inline u64 cpt_slot_age(const struct cpt_slot *slot, u64 now)
-{
-	return max_t(s64, now - slot->start, 0);
+	return cpt_clock_to_ns(&scope->clock, now - slot->start);
 }
 
 /* Stat 0 is the time, then come the sums, then the counters that were asked for. */

@@ -50,6 +50,13 @@ static void on_trap_record(struct perf_event *event, struct perf_sample_data *da
 	on_record(event, data, regs, true);
 }
 
+/* Drops are only counted, so their hub has no listeners. */
+static noinline void count_drop(const struct tap *tap)
+{
+	if (cpt_hub_count(tap->source.second))
+		cpt_hub_tell_blind(tap->source.second);
+}
+
 /* An interrupt may take this hit's token, but then its own hit was the one dropped. */
 static void take_token(struct cpt_listener *listener, struct cpt_hit *hit)
 {
@@ -59,7 +66,7 @@ static void take_token(struct cpt_listener *listener, struct cpt_hit *hit)
 	do {
 		tokens = this_cpu_read(*tap->tokens);
 		if (unlikely(!tokens)) {
-			cpt_hub_emit(tap->source.second, hit);
+			count_drop(tap);
 			return;
 		}
 	} while (this_cpu_cmpxchg(*tap->tokens, tokens, tokens - 1) != tokens);
@@ -82,6 +89,7 @@ static int attach_tap(struct cpt_source *source, const void *data, struct cpt_er
 	tap->set.handler = args->has_regs ? on_trap_record : on_tracepoint_record;
 	tap->set.cpus = cpu_possible_mask;
 	tap->checker.hear = take_token;
+	tap->checker.ignores_hit = true;
 	tap->tokens = cpt_alloc_percpu(unsigned long);
 	if (!tap->tokens)
 		return -ENOMEM;

@@ -139,7 +139,7 @@ static int find_event(const struct search *search, const char *system, const cha
 	place->system = system;
 	place->name = name;
 	/* A system call lies between the two, and perf counts it for either. */
-	place->mode = event->is_syscall || !strcmp(system, "raw_syscalls") ? CPT_MODE_ANY :
+	place->mode = event->is_syscall ? CPT_MODE_ANY :
 		      event->is_uprobe ? CPT_MODE_USER : CPT_MODE_KERNEL;
 	return cpt_catalog_describe(event, search->request->tap == CPT_TAP_PERF, &place->origin);
 }

@@ -20,7 +20,7 @@ struct call {
 /* By is_exit and number. Written under the lock of sources, and read with preemption off. */
 static struct cpt_hub __rcu *hubs[2][NR_syscalls];
 
-/* Counts the hit, and gives the hub if it has to be told. Tasks can pass any number. */
+/* Counts the hit, and gives the hub if the hit must be described. Tasks can pass any number. */
 static __always_inline struct cpt_hub *count_call(struct pt_regs *regs, bool is_exit)
 {
 	unsigned int number = syscall_get_nr(current, regs);
@@ -30,7 +30,7 @@ static __always_inline struct cpt_hub *count_call(struct pt_regs *regs, bool is_
 	if (number >= NR_syscalls || in_compat_syscall())
 		return NULL;
 	hub = rcu_dereference_raw(hubs[is_exit][array_index_nospec(number, NR_syscalls)]);
-	return hub && cpt_hub_count(hub) ? hub : NULL;
+	return hub && cpt_hub_count(hub) && !cpt_hub_tell_blind(hub) ? hub : NULL;
 }
 
 static void on_enter(void *data, struct pt_regs *regs, long id)

@@ -44,9 +44,17 @@ static noinline void tell_few(struct cpt_hub *hub, ulong a1, ulong a2, ulong a3,
 	cpt_probe_leave();
 }
 
+/* Where it cannot jump to tell_few() it leaves a frame, which stacks drop. */
 static void probe_few(void *hub, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5)
 {
-	if (cpt_hub_count(hub))
+	bool told;
+
+	if (!cpt_hub_count(hub))
+		return;
+	cpt_probe_enter();
+	told = cpt_hub_tell_blind(hub);
+	cpt_probe_leave();
+	if (!told)
 		tell_few(hub, a1, a2, a3, a4, a5);
 }
 

@@ -138,8 +138,8 @@ void cpt_condition_free(struct cpt_condition *condition)
 }
 
 /* A number stands for the set that holds that CPU alone. */
-static bool relates_to_cpus(const struct cpt_test *test, const struct cpt_hit *hit,
-			    struct cpt_scratch *scratch)
+static noinline bool relates_to_cpus(const struct cpt_test *test, const struct cpt_hit *hit,
+				     struct cpt_scratch *scratch)
 {
 	bool is_number = test->value.shape == CPT_NUMBER, shared = false, equal = true;
 	struct cpt_span mask = {};
@@ -161,8 +161,8 @@ static bool relates_to_cpus(const struct cpt_test *test, const struct cpt_hit *h
 	return test->relation == CPT_SHARES_BITS ? shared : equal == (test->relation == CPT_EQUAL);
 }
 
-static bool passes(const struct cpt_test *test, const struct cpt_hit *hit,
-		   struct cpt_scratch *scratch)
+static __always_inline bool passes(const struct cpt_test *test, const struct cpt_hit *hit,
+				   struct cpt_scratch *scratch)
 {
 	const struct cpt_value *value = &test->value;
 	struct cpt_span string;

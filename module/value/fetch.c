@@ -87,20 +87,19 @@ static bool fetch_address(const struct cpt_value *value, const struct cpt_hit *h
 	return true;
 }
 
-/* Gives false if memory could not be read. */
-bool cpt_fetch_number(const struct cpt_value *value, const struct cpt_hit *hit,
-		      struct cpt_scratch *scratch, u64 *number)
+/* For cpt_fetch_number(), which narrows the result. */
+bool cpt_fetch_any_number(const struct cpt_value *value, const struct cpt_hit *hit,
+			  struct cpt_scratch *scratch, u64 *number)
 {
 	unsigned long address;
 
-	*number = 0;
-	if (!value->nr_derefs)
+	if (!value->nr_derefs) {
 		*number = fetch_base(value, hit, scratch);
-	else if (!fetch_address(value, hit, scratch, &address) ||
-		 !read_memory(value, number, address, value->size))
-		return false;
-	*number = cpt_narrow(*number, value->size, value->is_signed);
-	return true;
+		return true;
+	}
+	*number = 0;
+	return fetch_address(value, hit, scratch, &address) &&
+	       read_memory(value, number, address, value->size);
 }
 
 static bool fetch_pointed_string(const struct cpt_value *value, const struct cpt_hit *hit,

@@ -10,8 +10,8 @@
 #include "scratch.h"
 #include "value.h"
 
-bool cpt_fetch_number(const struct cpt_value *value, const struct cpt_hit *hit,
-		      struct cpt_scratch *scratch, u64 *number);
+bool cpt_fetch_any_number(const struct cpt_value *value, const struct cpt_hit *hit,
+			  struct cpt_scratch *scratch, u64 *number);
 bool cpt_fetch_bytes(const struct cpt_value *value, const struct cpt_hit *hit,
 		     struct cpt_scratch *scratch, size_t max, struct cpt_span *bytes);
 
@@ -41,6 +41,27 @@ static __always_inline u64 cpt_load_field(const void *field, unsigned int size)
 	if (size == 8)
 		return quad->value;
 	return size == 2 ? half->value : *(const u8 *)field;
+}
+
+/* As cpt_narrow(). */
+static __always_inline u64 cpt_value_narrow(const struct cpt_value *value, u64 number)
+{
+	return ((number & value->mask) ^ value->sign_bit) - value->sign_bit;
+}
+
+/* Gives false if memory could not be read. Fields and arguments, the usual values, take no call. */
+static __always_inline bool cpt_fetch_number(const struct cpt_value *value,
+					     const struct cpt_hit *hit, struct cpt_scratch *scratch,
+					     u64 *number)
+{
+	if (value->op == CPT_OP_RECORD && !value->nr_derefs)
+		*number = cpt_load_field(hit->record + value->position, value->field_size);
+	else if (value->op == CPT_OP_ARG && !value->nr_derefs)
+		*number = hit->args[value->position];
+	else if (!cpt_fetch_any_number(value, hit, scratch, number))
+		return false;
+	*number = cpt_value_narrow(value, *number);
+	return true;
 }
 
 #endif

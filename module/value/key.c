@@ -44,8 +44,9 @@ static unsigned int add_bytes(const struct cpt_value *value, const struct cpt_hi
 	return 1 + last;
 }
 
-static unsigned int add_value(const struct cpt_value *value, const struct cpt_hit *hit,
-			      struct cpt_scratch *scratch, u64 *words)
+/* Store one value, and give the number of words. */
+unsigned int cpt_key_add(const struct cpt_value *value, const struct cpt_hit *hit,
+			 struct cpt_scratch *scratch, u64 *words)
 {
 	unsigned long *frames = (unsigned long *)(words + 1);
 	unsigned int depth;
@@ -65,18 +66,6 @@ static unsigned int add_value(const struct cpt_value *value, const struct cpt_hi
 	default:
 		return add_bytes(value, hit, scratch, words);
 	}
-}
-
-/* Store the values of the begin, or those of the end, and give the number of words. */
-unsigned int cpt_key_build(const struct cpt_keys *keys, bool at_end, const struct cpt_hit *hit,
-			   struct cpt_scratch *scratch, u64 *words)
-{
-	unsigned int count = 0;
-
-	for (unsigned int i = 0; i < keys->count; i++)
-		if (keys->values[i].at_end == at_end)
-			count += add_value(&keys->values[i], hit, scratch, words + count);
-	return count;
 }
 
 unsigned int cpt_key_max_words(const struct cpt_value *value)

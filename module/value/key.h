@@ -23,8 +23,21 @@ struct cpt_keys {
 	unsigned int count;
 };
 
-unsigned int cpt_key_build(const struct cpt_keys *keys, bool at_end, const struct cpt_hit *hit,
-			   struct cpt_scratch *scratch, u64 *words);
+unsigned int cpt_key_add(const struct cpt_value *value, const struct cpt_hit *hit,
+			 struct cpt_scratch *scratch, u64 *words);
+
+/* Store the values of the begin, or those of the end, and give the number of words. */
+static __always_inline unsigned int cpt_key_build(const struct cpt_keys *keys, bool at_end,
+						  const struct cpt_hit *hit,
+						  struct cpt_scratch *scratch, u64 *words)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < keys->count; i++)
+		if (keys->values[i].at_end == at_end)
+			count += cpt_key_add(&keys->values[i], hit, scratch, words + count);
+	return count;
+}
 
 unsigned int cpt_key_max_words(const struct cpt_value *value);
 unsigned int cpt_key_words(const struct cpt_value *value, const u64 *words);

@@ -146,16 +146,3 @@ void cpt_plan_free(struct cpt_plan *plan)
 	free_list(&plan->match[CPT_BEGIN]);
 	free_list(&plan->match[CPT_END]);
 }
-
-/* Read the sums of the begin, or those of the end. Gives a bit for each that was unreadable. */
-unsigned int cpt_plan_fetch_sums(const struct cpt_plan *plan, bool at_end,
-				 const struct cpt_hit *hit, struct cpt_scratch *scratch, u64 *sums)
-{
-	unsigned int unreadable = 0;
-
-	for (unsigned int i = 0; i < plan->sums.count; i++)
-		if (plan->sums.values[i].at_end == at_end &&
-		    !cpt_fetch_number(&plan->sums.values[i], hit, scratch, &sums[i]))
-			unreadable |= BIT(i);
-	return unreadable;
-}

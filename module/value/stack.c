@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Kernel stacks without the frames of the tracing itself, and user stacks by frame pointer. */
 #include <linux/compat.h>
+#include <linux/module.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
@@ -12,23 +13,37 @@
 /* A tracepoint with several probes calls them through a function of its own. */
 static struct cpt_symbol_test is_iterator;
 
+/* The probe's own frame, and the iterator's. */
+#define TRACING_FRAMES_MAX 2
+
+static bool is_tracing(unsigned long address, struct cpt_scratch *scratch)
+{
+	return within_module_core(address, THIS_MODULE) ||
+	       cpt_symbol_passes(&is_iterator, address, scratch);
+}
+
 static unsigned int save_frames(const struct cpt_hit *hit, bool at_entry,
 				struct cpt_scratch *scratch, unsigned long *frames,
 				unsigned int max)
 {
-	unsigned int depth = cpt_unwind(hit, at_entry, frames, max + 1);
+	unsigned int depth = cpt_unwind(hit, at_entry, frames, max + TRACING_FRAMES_MAX);
+	unsigned int first = 0;
 
-	if (!hit->regs && depth && cpt_symbol_passes(&is_iterator, frames[0], scratch))
-		memmove(frames, frames + 1, --depth * sizeof(*frames));
-	return min(depth, max);
+	BUILD_BUG_ON(TRACING_FRAMES_MAX + CPT_UNWINDER_FRAMES > CPT_SPARE_FRAMES);
+	while (!hit->regs && first < min_t(unsigned int, depth, TRACING_FRAMES_MAX) &&
+	       is_tracing(frames[first], scratch))
+		first++;
+	depth = min(depth - first, max);
+	if (first)
+		memmove(frames, frames + first, depth * sizeof(*frames));
+	return depth;
 }
 
 unsigned long cpt_hit_pc(const struct cpt_hit *hit, struct cpt_scratch *scratch)
 {
 	if (hit->regs)
 		return instruction_pointer(hit->regs);
-	if (cpt_symbol_passes(&is_iterator, hit->ip, scratch) &&
-	    save_frames(hit, false, scratch, scratch->frames, 1))
+	if (is_tracing(hit->ip, scratch) && save_frames(hit, false, scratch, scratch->frames, 1))
 		return scratch->frames[0];
 	return hit->ip;
 }

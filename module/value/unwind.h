@@ -5,12 +5,15 @@
 
 #include "../hit.h"
 
+/* At most so many lie between a hit and the unwinder. */
+#define CPT_UNWINDER_FRAMES 30
+
 int cpt_unwind_init(void);
 void cpt_unwind_exit(void);
 
 /*
  * Store at most @max frames from the hit's own address on, and give their
- * number. CPT_SPARE_FRAMES - 1 more may be overwritten.
+ * number. CPT_UNWINDER_FRAMES more may be overwritten.
  */
 unsigned int cpt_unwind(const struct cpt_hit *hit, bool at_entry, unsigned long *frames,
 			unsigned int max);

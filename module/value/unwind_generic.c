@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The only exported walk starts at its caller, so drop what comes before the hit. */
-#include <linux/module.h>
 #include <linux/stacktrace.h>
 
-#include "scratch.h"
 #include "unwind.h"
 
 /* Where the call will return, if the function has not put that on the stack yet. */
@@ -21,7 +19,7 @@ unsigned int cpt_unwind(const struct cpt_hit *hit, bool at_entry, unsigned long 
 {
 	unsigned long ip = hit->regs ? instruction_pointer(hit->regs) : hit->ip;
 	unsigned long caller = at_entry ? unsaved_caller(hit->regs) : 0;
-	unsigned int depth = stack_trace_save(frames, max + CPT_SPARE_FRAMES - 1, 0);
+	unsigned int depth = stack_trace_save(frames, max + CPT_UNWINDER_FRAMES, 0);
 	unsigned int first = 0;
 
 	while (first < depth && frames[first] != ip)
@@ -30,9 +28,6 @@ unsigned int cpt_unwind(const struct cpt_hit *hit, bool at_entry, unsigned long 
 		frames[0] = ip;
 		return 1;
 	}
-	/* A probe that calls on, instead of jumping, is in the way as well. */
-	while (!hit->regs && first + 1 < depth && within_module(frames[first], THIS_MODULE))
-		first++;
 	if (caller && first && first + 1 < depth && frames[first + 1] != caller) {
 		frames[first--] = caller;
 		frames[first] = ip;

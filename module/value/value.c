@@ -342,6 +342,8 @@ int cpt_value_compile(struct cpt_value *value, const struct cpt_spec *spec,
 		return err;
 	if (spec->cast == CPT_CAST_USTRING || spec->suffix == CPT_SUFFIX_USTRING)
 		value->user_only |= !spec->nr_derefs;
+	value->mask = cpt_narrow(U64_MAX, value->size ?: 8, false);
+	value->sign_bit = value->is_signed ? value->mask / 2 + 1 : 0;
 	value->name = cpt_copy_span(spec->text);
 	return value->name ? 0 : -ENOMEM;
 }

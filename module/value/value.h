@@ -78,6 +78,7 @@ struct cpt_value {
 	bool has_header;		/* in a key, even if it needs none */
 	enum cpt_suffix grouping;	/* none, .log2 or .buckets */
 	u64 bucket_size;
+	u64 mask, sign_bit;		/* size and is_signed, as the hit path wants them */
 	struct pid_namespace *pid_ns;	/* pinned; NULL for the initial one */
 	s32 offsets[CPT_DEREFS_MAX];	/* outermost first */
 	const char *name;
