@@ -88,7 +88,8 @@ static int make_text(struct cpt_namer *namer, const struct cpt_value *value, con
 		used = format_ip(text, sizeof(namer->text), bytes, len);
 	}
 	if (!used)
-		used = bin2hex(text, bytes, len) - text;
+		for (size_t i = 0; i < len; i++)
+			used += scnprintf(text + used, 3, "%02x", ((const u8 *)bytes)[i]);
 	if (is_cut)
 		used += strscpy(text + used, CUT_MARK, sizeof(CUT_MARK));
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The pool of slots for open scopes, and the slow paths of its chains. */
 #include <linux/log2.h>
+#include <linux/sched.h>
 
 #include "../memory.h"
 #include "open.h"
