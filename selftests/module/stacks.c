@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* stack and ustack. */
+#include <sys/stat.h>
+
 #include "harness.h"
 
 /* The four frames under the tracepoint, leaf first. */
@@ -67,6 +69,54 @@ MODULE_TEST(stacks_in_every_context)
 
 		run(LOAD_PATH, 5, .key = 27, .depth = 4, .context = context);
 		EXPECT_EQ(5, count_with(finish_one(session), frames_of(27)));
+	}
+}
+
+/* The names in the instance's one stack, from ctload_act() on, with semicolons between. */
+static const char *frames_in_ftrace(void)
+{
+	const char *line = strstr(read_file(INSTANCE "trace"), " => ctload_act\n");
+	const char *frames = "";
+
+	if (!line)
+		fail("ftrace recorded no stack");
+	for (; starts_with(line, " => "); line = strchr(line, '\n') + 1)
+		frames = format("%s;%.*s", frames, (int)strcspn(line + 4, " \n"), line + 4);
+	return repeat(frames, 1);
+}
+
+static const char *frames_in_row(const json_t *row)
+{
+	const char *frames = "";
+	const json_t *frame;
+	size_t i;
+
+	json_array_foreach(lookup(row, "key/stack"), i, frame) {
+		const char *name = json_string_value(frame);
+
+		frames = format("%s;%.*s", frames, (int)strcspn(name, " "), name);
+	}
+	return frames;
+}
+
+MODULE_TEST(ftrace_sees_the_same_frames)
+{
+	int session = session_with("count " HIT " name=direct by=stack\n"
+				   "count " HIT " name=perf by=stack tap=perf");
+
+	must(mkdir(INSTANCE, 0700), INSTANCE);
+	write_file(INSTANCE "options/stacktrace", "1");
+	write_file(INSTANCE "events/ctload/ctload_hit/enable", "1");
+	for (int context = LOAD_TASK; context <= (HAVE_NMI ? LOAD_NMI : LOAD_IRQ); context++) {
+		const json_t *snapshot;
+		const char *expected;
+
+		close(must(open(INSTANCE "trace", O_WRONLY | O_TRUNC), "clearing the trace"));
+		run(LOAD_HIT, 1, .context = context);
+		expected = frames_in_ftrace();
+		snapshot = dump(session, "reset");
+		EXPECT_STREQ(expected, frames_in_row(nth_row(event(snapshot, "direct"), 0)));
+		EXPECT_STREQ(expected, frames_in_row(nth_row(event(snapshot, "perf"), 0)));
 	}
 }
 

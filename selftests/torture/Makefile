@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
-# Everything at once, for a debug kernel. TORTURE_SECONDS and TORTURE_SEED steer it.
+# Everything at once, for a debug kernel. TORTURE_SECONDS and TORTURE_SEED steer it,
+# and TORTURE_VERBOSE shows the commands that are refused.
 
 TEST_GEN_PROGS := torture
 KERNELS := debug

@@ -93,7 +93,7 @@ static const char *random_target(unsigned int *seed)
 	}
 }
 
-static const char *random_scope_options(unsigned int *seed)
+static const char *random_scope_options(unsigned int *seed, const char *line)
 {
 	static const char *const again[] = { "", "", " again=nest", " again=first", " again=last" };
 	static const char *const room[] = { "", " max_open=1", " max_open=8", " max_open=100" };
@@ -103,6 +103,9 @@ static const char *random_scope_options(unsigned int *seed)
 	const char *options = PICK(seed, again);
 
 	options = format("%s%s", options, PICK(seed, room));
+	/* No task runs inside these. */
+	if (has(line, "match=") || has(line, "task:runq") || has(line, "task:offcpu"))
+		return options;
 	return format("%s%s", options, PICK(seed, counters));
 }
 
@@ -144,7 +147,7 @@ const char *random_event(unsigned int *seed)
 	if (one_in(seed, 3))
 		line = format("%s %s=%s", line, one_in(seed, 2) ? "sum" : "hist", shape->number);
 	if (has(line, "scope "))
-		line = format("%s%s", line, random_scope_options(seed));
+		line = format("%s%s", line, random_scope_options(seed, line));
 	if (one_in(seed, 4))
 		line = format("%s if %s %s", line, shape->number, PICK(seed, tests));
 	return one_in(seed, 12) ? damage(seed, line) : line;

@@ -9,6 +9,7 @@
 #include "torture.h"
 
 #define ROUND_SECONDS	30
+#define EXPEDITED	"/sys/kernel/rcu_expedited"
 #define KMEMLEAK	"/sys/kernel/debug/kmemleak"
 
 /* The run's length is the caller's choice, and so is its time limit. */
@@ -75,6 +76,7 @@ TORTURE_TEST(stacks_from_the_kernels_delicate_places)
 	pid_t stirrer;
 
 	need_cpus(2);
+	change_setting(EXPEDITED, 1);
 	stirrer = start_worker(stir, &seed);
 	pin(0);
 	for (int i = 0; i < COUNT_OF(sources) - !HAVE_NMI; i++) {
@@ -105,6 +107,8 @@ static void run_round(unsigned int *seed, long long seconds)
 	};
 	pid_t clients[COUNT_OF(steps)];
 
+	/* Short grace periods get more done, and free memory sooner after its last use. */
+	write_file(EXPEDITED, random_below(seed, 4) ? "1" : "0");
 	reload(random_parameters(seed));
 	for (int i = 0; i < COUNT_OF(steps); i++)
 		clients[i] = start_worker(steps[i], seed);
@@ -118,7 +122,7 @@ static void run_round(unsigned int *seed, long long seconds)
 static void expect_deeds(struct __test_metadata *_metadata)
 {
 	static const char *const names[DEEDS] = {
-		[ADDED] = "events added", [REFUSED] = "commands refused",
+		[ADDED] = "events added", [REFUSED] = "events refused",
 		[STEERED] = "other commands", [DUMPED] = "dumps", [READ] = "files read",
 		[AUDITED] = "audits", [KILLED] = "clients killed", [HITS] = "actions",
 		[HOTPLUGS] = "CPUs replugged", [PLUGS] = "modules unloaded",
@@ -141,6 +145,7 @@ TORTURE_TEST(everything_at_once)
 
 	need_cpus(2);
 	note("TORTURE_SEED=%u TORTURE_SECONDS=%lld", seed, seconds);
+	change_setting(EXPEDITED, 1);
 	board = shared_memory(sizeof(*board));
 	make_cgroup(CGROUP "/0");
 	make_cgroup(CGROUP "/1");

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -111,27 +112,29 @@ void churn_plug(unsigned int *seed)
 	sleep_ms(200);
 }
 
-static void send_command(int session, const char *line, enum deed success)
+static bool send_command(int session, const char *line)
 {
 	int err = try_command(session, line);
 	const char *text = reply(session);
 
 	if (err && (strncmp(text, "error: ", 7) || occurrences(text, "\n") != 3))
 		fail("a refusal without its reason: %s", strerror(err));
-	record(err ? REFUSED : success, 1);
+	if (err && getenv("TORTURE_VERBOSE"))
+		note("%s", text);
+	return !err;
 }
 
 static void use_session(int session, unsigned int *seed)
 {
 	static const char *const dumps[] = { "", "reset", "reset", "open" };
 
-	for (int steps = 4 + random_below(seed, 20); steps; steps--) {
-		unsigned int choice = random_below(seed, 10);
+	for (int step = 0, steps = 6 + random_below(seed, 30); step < steps; step++) {
+		unsigned int choice = step < 2 ? 0 : random_below(seed, 10);
 
 		if (choice < 4) {
-			send_command(session, random_event(seed), ADDED);
+			record(send_command(session, random_event(seed)) ? ADDED : REFUSED, 1);
 		} else if (choice < 7) {
-			send_command(session, random_steering(seed), STEERED);
+			record(STEERED, send_command(session, random_steering(seed)));
 		} else {
 			json_decref(dump(session, PICK(seed, dumps)));
 			record(DUMPED, 1);
