@@ -55,9 +55,9 @@ static inline void cpt_synchronize_probes(void)
 }
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 16, 0)
-#define CPT_PROCESS_EXIT_TAIL , bool group_dead
+#define CPT_PROCESS_EXIT_ARGS(...) __VA_ARGS__, bool group_dead
 #else
-#define CPT_PROCESS_EXIT_TAIL
+#define CPT_PROCESS_EXIT_ARGS(...) __VA_ARGS__
 #endif
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0)
@@ -67,9 +67,9 @@ static inline void cpt_synchronize_probes(void)
 #endif
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
-#define CPT_UPROBE_TAIL , __u64 *data
+#define CPT_UPROBE_ARGS(...) __VA_ARGS__, __u64 *data
 #else
-#define CPT_UPROBE_TAIL
+#define CPT_UPROBE_ARGS(...) __VA_ARGS__
 #endif
 
 #ifdef CONFIG_UPROBES

@@ -106,7 +106,7 @@ static noinline void deliver_uncached(struct cpt_hub *hub, struct cpt_hit *hit,
 {
 	struct delivery delivery = { hub, hit, cpu };
 
-	cpt_for_each_target(task, deliver_to_target, &delivery);
+	cpt_visit_targets(task, deliver_to_target, &delivery);
 }
 
 static void chain_target(const struct cpt_target *target, void *data)
@@ -136,7 +136,7 @@ static void tell_targets(struct cpt_hub *hub, struct cpt_hit *hit)
 	stamp = task_stamp();
 	if (cached != stamp) {
 		cpu->all.next = NULL;
-		cpt_for_each_target(current, chain_target, hub);
+		cpt_visit_targets(current, chain_target, hub);
 	}
 	for (const struct cpt_feed *feed = cpu->all.next; feed;) {
 		struct cpt_feed_cpu *feed_cpu = raw_cpu_ptr(feed->cpu);

@@ -90,9 +90,12 @@ static int wire_side(struct cpt_event *event, enum cpt_side side, const struct c
 {
 	const struct cpt_attachment *attachment = &event->attachment;
 	struct cpt_hub *hub = attachment->hits[side];
-	int err = event->sink ? cpt_listener_join(&event->sink->listeners[side], hub, target, cpus) :
-				cpt_tally_join(&event->hits, hub, target, cpus);
+	int err;
 
+	if (event->sink)
+		err = cpt_listener_join(&event->sink->listeners[side], hub, target, cpus);
+	else
+		err = cpt_tally_join(&event->hits, hub, target, cpus);
 	if (!err && attachment->misses[side])
 		err = cpt_tally_join(&event->misses[side], attachment->misses[side], target, cpus);
 	return err;

@@ -20,11 +20,10 @@ enum cpt_gauge {
 /* All of it is under its session's lock. */
 struct cpt_event {
 	/* The session's own: */
-	struct list_head node;
+	struct list_head node, chosen_node;
 	struct hlist_node name_node;
 	const char *name;
 	unsigned int namesakes;
-	bool is_chosen;			/* by the command in progress */
 
 	const char *label;		/* its sources, as output spells them */
 	const char *options;		/* the rest of its command, as typed */

@@ -32,7 +32,7 @@ typedef __u64 u64;
 typedef __s32 s32;
 typedef __s64 s64;
 
-#define CPT_FORMAT(text, first) __attribute__((__format__(__printf__, text, first)))
+#define CPT_FORMAT(text, first) __attribute((format(printf, text, first)))
 
 #endif
 

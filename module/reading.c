@@ -103,7 +103,9 @@ int cpt_event_read_totals(const struct cpt_event *event, struct cpt_snapshot *sn
 int cpt_event_read_buffers(struct cpt_event *event, struct cpt_snapshot *snapshot,
 			   struct cpt_result *result, const struct cpt_query *query)
 {
-	return event->sink ? cpt_sink_read(event->sink, snapshot, result, query, event->running) : 0;
+	if (!event->sink)
+		return 0;
+	return cpt_sink_read(event->sink, snapshot, result, query, event->running);
 }
 
 int cpt_event_prepare_reset(struct cpt_event *event, bool will_read)

@@ -77,21 +77,22 @@ int cpt_roster_add(struct cpt_roster *roster, struct cpt_event *event, struct cp
 	return 0;
 }
 
-/* Mark the events that @glob stands for; without one, all. */
+/* List the events that @glob stands for; without one, all. */
 int cpt_roster_choose(struct cpt_roster *roster, struct cpt_span glob, struct cpt_error *error)
 {
-	bool all = !glob.text || cpt_span_is(glob, "*"), any = false;
+	bool all = !glob.text || cpt_span_is(glob, "*");
 	/* A path in a name may look like a glob. */
 	const struct cpt_event *exact = all ? NULL : find(roster, glob);
 	struct cpt_event *event;
 
+	INIT_LIST_HEAD(&roster->chosen);
 	list_for_each_entry(event, &roster->events, node) {
-		event->is_chosen = all || (exact ? event == exact :
-					   cpt_glob_matches(glob, cpt_span_of(event->name)));
-		any |= event->is_chosen;
+		if (all || event == exact ||
+		    (!exact && cpt_glob_matches(glob, cpt_span_of(event->name))))
+			list_add_tail(&event->chosen_node, &roster->chosen);
 		cond_resched();
 	}
-	if (!any && !all)
+	if (!all && list_empty(&roster->chosen))
 		return cpt_refuse(error, -ENOENT, glob.text,
 				  "no event of this session matches '%.*s'; 'dump' shows their names",
 				  CPT_QUOTE(glob));

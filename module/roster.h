@@ -9,13 +9,10 @@
 
 struct cpt_roster {
 	struct list_head events;
+	struct list_head chosen;	/* by the command in progress, and stale after it */
 	unsigned int count;
 	DECLARE_HASHTABLE(by_name, 8);
 };
-
-#define cpt_for_each_chosen(event, roster)					\
-	list_for_each_entry(event, &(roster)->events, node)			\
-		if (!(event)->is_chosen) {} else
 
 void cpt_roster_init(struct cpt_roster *roster);
 int cpt_roster_check(const struct cpt_roster *roster, const struct cpt_request *request,

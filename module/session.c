@@ -46,7 +46,8 @@ static void destroy_after(struct cpt_session *session, struct list_head *last)
 	for (struct list_head *node = last->next; node != events; node = node->next)
 		cpt_event_run(list_entry(node, struct cpt_event, node), false);
 	while (events->prev != last)
-		cpt_roster_destroy(&session->roster, list_last_entry(events, struct cpt_event, node));
+		cpt_roster_destroy(&session->roster,
+				   list_last_entry(events, struct cpt_event, node));
 }
 
 static void finish_closing(struct work_struct *work)
@@ -176,11 +177,10 @@ int cpt_session_remove(struct cpt_session *session, struct cpt_span glob, struct
 
 	if (err)
 		return err;
-	cpt_for_each_chosen(event, &session->roster)
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
 		cpt_event_run(event, false);
-	list_for_each_entry_safe(event, next, &session->roster.events, node)
-		if (event->is_chosen)
-			cpt_roster_destroy(&session->roster, event);
+	list_for_each_entry_safe(event, next, &session->roster.chosen, chosen_node)
+		cpt_roster_destroy(&session->roster, event);
 	update_running(session);
 	mutex_unlock(&session->lock);
 	return 0;
@@ -199,7 +199,7 @@ int cpt_session_run(struct cpt_session *session, struct cpt_span glob, bool run,
 		session->starts_events = run;
 	if (run)
 		update_running(session);
-	cpt_for_each_chosen(event, &session->roster) {
+	list_for_each_entry(event, &session->roster.chosen, chosen_node) {
 		must_wait |= cpt_event_run(event, run);
 		cond_resched();
 	}
@@ -215,7 +215,7 @@ static int prepare_reset(struct cpt_session *session, bool will_read)
 	struct cpt_event *event;
 	int err = 0;
 
-	cpt_for_each_chosen(event, &session->roster)
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
 		err = err ?: cpt_event_prepare_reset(event, will_read);
 	return err;
 }
@@ -226,7 +226,7 @@ static bool swap_chosen(struct cpt_session *session)
 	struct cpt_event *event;
 	bool must_wait = false;
 
-	cpt_for_each_chosen(event, &session->roster)
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
 		must_wait |= cpt_event_swap(event);
 	return must_wait;
 }
@@ -241,11 +241,11 @@ int cpt_session_reset(struct cpt_session *session, struct cpt_span glob, struct 
 	prepare_reset(session, false);
 	if (!glob.text)
 		cpt_stopwatch_subtract(&session->time, session->running, elapsed_ns(session));
-	cpt_for_each_chosen(event, &session->roster)
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
 		cpt_event_subtract(event, NULL);
 	if (swap_chosen(session))
 		synchronize_rcu();
-	cpt_for_each_chosen(event, &session->roster)
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
 		cpt_event_commit_reset(event);
 	mutex_unlock(&session->lock);
 	return 0;
@@ -262,8 +262,10 @@ static int select_counter(struct cpt_snapshot *snapshot, struct cpt_span counter
 		known |= cpt_span_is(counter, cpt_counter_name(i));
 	list_for_each_entry(result, &snapshot->results, node) {
 		for (unsigned int i = 0; i < result->nr_measures; i++) {
-			result->measures[i].hidden = !cpt_span_is(counter, result->measures[i].name);
-			known |= !result->measures[i].hidden;
+			struct cpt_measure *measure = &result->measures[i];
+
+			measure->hidden = !cpt_span_is(counter, measure->name);
+			known |= !measure->hidden;
 		}
 	}
 	if (!known)
@@ -277,16 +279,17 @@ static int select_counter(struct cpt_snapshot *snapshot, struct cpt_span counter
 static int take_snapshot(struct cpt_session *session, const struct cpt_query *query,
 			 struct cpt_snapshot *snapshot, struct cpt_error *error)
 {
+	struct cpt_event *event, *next;
 	struct cpt_result *result;
-	struct cpt_event *event;
 	bool must_wait;
 	int err = query->reset ? prepare_reset(session, true) : 0;
 
 	must_wait = !err && query->reset && swap_chosen(session);
 	snapshot->running = session->running;
-	cpt_for_each_chosen(event, &session->roster) {
-		event->is_chosen = event->is_scope || !query->open;
-		if (!err && event->is_chosen)
+	list_for_each_entry_safe(event, next, &session->roster.chosen, chosen_node) {
+		if (query->open && !event->is_scope)
+			list_del(&event->chosen_node);
+		else if (!err)
 			err = cpt_event_read_totals(event, snapshot);
 	}
 	snapshot->elapsed_ns = elapsed_ns(session);
@@ -294,7 +297,7 @@ static int take_snapshot(struct cpt_session *session, const struct cpt_query *qu
 		synchronize_rcu();
 
 	result = list_first_entry(&snapshot->results, struct cpt_result, node);
-	cpt_for_each_chosen(event, &session->roster) {
+	list_for_each_entry(event, &session->roster.chosen, chosen_node) {
 		if (err)
 			break;
 		err = cpt_event_read_buffers(event, snapshot, result, query);
@@ -311,7 +314,7 @@ static void commit_snapshot(struct cpt_session *session, const struct cpt_query 
 							   node);
 	struct cpt_event *event;
 
-	cpt_for_each_chosen(event, &session->roster) {
+	list_for_each_entry(event, &session->roster.chosen, chosen_node) {
 		cpt_event_subtract(event, result);
 		cpt_event_commit_reset(event);
 		result = list_next_entry(result, node);

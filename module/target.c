@@ -58,13 +58,20 @@ static struct hlist_head members[1 << MEMBER_HASH_BITS];
 static struct member *pool, *pool_free;
 static unsigned int pool_used;
 
-#define for_each_member(member, wanted)							\
-	hlist_for_each_entry_rcu_notrace(member, bucket_of(wanted), node)		\
-		if ((member)->key != (wanted)) {} else
-
 static struct hlist_head *bucket_of(const void *key)
 {
 	return &members[hash_ptr(key, MEMBER_HASH_BITS)];
+}
+
+/* The next member with @key after @member, or without one the first. */
+static struct member *next_member(struct member *member, const void *key)
+{
+	struct hlist_node *node = member ? rcu_dereference_raw(hlist_next_rcu(&member->node)) :
+					   rcu_dereference_raw(hlist_first_rcu(bucket_of(key)));
+
+	while (node && hlist_entry(node, struct member, node)->key != key)
+		node = rcu_dereference_raw(hlist_next_rcu(node));
+	return hlist_entry_safe(node, struct member, node);
 }
 
 static struct cgroup *cgroup_of(const struct task_struct *task)
@@ -94,12 +101,12 @@ static bool is_under(const struct task_struct *task, const struct cgroup *wanted
 	return cgroup;
 }
 
-static void visit_key(const struct task_struct *task, const void *key,
-		      void (*visit)(const struct cpt_target *target, void *data), void *data)
+static void visit_key(const struct task_struct *task, const void *key, cpt_target_visitor visit,
+		      void *data)
 {
-	const struct member *member;
+	struct member *member = NULL;
 
-	for_each_member(member, key) {
+	while ((member = next_member(member, key))) {
 		const struct cpt_target *target = member->target;
 
 		if (!READ_ONCE(target->dormant) &&
@@ -109,8 +116,7 @@ static void visit_key(const struct task_struct *task, const void *key,
 }
 
 /* Any context, with preemption off. */
-void cpt_for_each_target(struct task_struct *task,
-			 void (*visit)(const struct cpt_target *target, void *data), void *data)
+void cpt_visit_targets(struct task_struct *task, cpt_target_visitor visit, void *data)
 {
 	visit_key(task, task, visit, data);
 	visit_key(task, task->signal, visit, data);
@@ -169,12 +175,10 @@ static void drop_children(struct hlist_head *bucket, const void *key,
 
 static bool is_member(const void *key)
 {
-	const struct member *member;
-	bool found = false;
+	bool found;
 
 	cpt_probe_enter();
-	for_each_member(member, key)
-		found = true;
+	found = next_member(NULL, key);
 	cpt_probe_leave();
 	return found;
 }
@@ -182,13 +186,13 @@ static bool is_member(const void *key)
 /* The child has not run yet, so no CPU has cached anything about it. */
 static void on_new_task(void *data, struct task_struct *child, CPT_CLONE_FLAGS clone_flags)
 {
-	const struct member *member;
+	struct member *member = NULL;
 	unsigned long flags;
 
 	if ((clone_flags & CLONE_THREAD) || !is_member(current->signal))
 		return;
 	raw_spin_lock_irqsave(&members_lock, flags);
-	for_each_member(member, current->signal)
+	while ((member = next_member(member, current->signal)))
 		if (!member->target->dormant && !member->target->closing)
 			follow_child(member->target, child->signal);
 	raw_spin_unlock_irqrestore(&members_lock, flags);
@@ -204,12 +208,12 @@ static void on_task_freed(void *data, struct task_struct *task)
 /* Exec renames the task right after the point where perf's enable_on_exec acts. */
 static void on_task_renamed(void *data, struct task_struct *task, const char *name)
 {
-	const struct member *member;
+	struct member *member = NULL;
 
 	if (task != current || !task->in_execve)
 		return;
 	cpt_probe_enter();
-	for_each_member(member, task->signal) {
+	while ((member = next_member(member, task->signal))) {
 		if (READ_ONCE(member->target->dormant)) {
 			WRITE_ONCE(member->target->dormant, false);
 			cpt_targets_changed();
@@ -319,10 +323,10 @@ static int pin_cgroup(struct cpt_target *target, struct cpt_span text, struct cp
 static struct cpt_target *find_twin(const struct cpt_target *wanted)
 {
 	struct cpt_target *twin = NULL;
-	const struct member *member;
+	struct member *member = NULL;
 
 	raw_spin_lock_irq(&members_lock);
-	for_each_member(member, wanted->root.key) {
+	while ((member = next_member(member, wanted->root.key))) {
 		struct cpt_target *target = member->target;
 
 		if (member == &target->root && target->cgroup == wanted->cgroup &&

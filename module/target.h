@@ -34,7 +34,8 @@ struct cpt_target *cpt_target_hold(struct cpt_target *target);
 void cpt_target_put(struct cpt_target *target);
 u64 cpt_target_unfollowed(const struct cpt_target *target);
 
-void cpt_for_each_target(struct task_struct *task,
-			 void (*visit)(const struct cpt_target *target, void *data), void *data);
+typedef void (*cpt_target_visitor)(const struct cpt_target *target, void *data);
+
+void cpt_visit_targets(struct task_struct *task, cpt_target_visitor visit, void *data);
 
 #endif

@@ -45,7 +45,7 @@ static void try_copy_row(void *data)
 	u32 sequence = smp_load_acquire(&copy->row->sequence);
 
 	copy->count = local64_read(&copy->row->count);
-	data_race(memcpy(copy->totals, totals, layout->totals_size));
+	memcpy(copy->totals, totals, layout->totals_size);
 	for (unsigned int i = 0; i < layout->nr_hists; i++) {
 		const struct cpt_hist_layout *hist = &layout->hists[i];
 		u32 *offsets = cpt_chunk_table((struct cpt_totals *)copy->totals, hist);
@@ -54,9 +54,8 @@ static void try_copy_row(void *data)
 			/* Pairs with find_bucket(). */
 			offsets[chunk] = smp_load_acquire(&cpt_chunk_table(totals, hist)[chunk]);
 			if (offsets[chunk])
-				data_race(memcpy(copy->chunks[i][chunk],
-						 copy->buffer->memory + offsets[chunk],
-						 CPT_CHUNK_SIZE));
+				memcpy(copy->chunks[i][chunk],
+				       copy->buffer->memory + offsets[chunk], CPT_CHUNK_SIZE);
 		}
 	}
 	/* Pairs with cpt_row_begin_update(). */

@@ -25,7 +25,7 @@ static noinline void tell_all(enum cpt_watch_kind kind, const struct task_struct
 }
 
 /* Comes before the parent can wait for the task, but the task runs on for a while. */
-static void on_exit(void *data, struct task_struct *task CPT_PROCESS_EXIT_TAIL)
+static void on_exit(CPT_PROCESS_EXIT_ARGS(void *data, struct task_struct *task))
 {
 	tell_all(CPT_WATCH_EXIT, task, false);
 }

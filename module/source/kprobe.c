@@ -159,9 +159,9 @@ static void free_probe(struct cpt_source *source)
 /* One count is of hits inside another probe's handler, and the other of an empty pool. */
 static u64 count_skipped(const struct cpt_source *source)
 {
-	const struct kretprobe *returns = &container_of(source, const struct probe, source)->returns;
+	const struct probe *probe = container_of(source, const struct probe, source);
 
-	return READ_ONCE(returns->kp.nmissed) + (unsigned int)READ_ONCE(returns->nmissed);
+	return READ_ONCE(probe->returns.kp.nmissed) + (u32)READ_ONCE(probe->returns.nmissed);
 }
 
 static const char *probe_failure(const struct cpt_source *source)

@@ -11,6 +11,7 @@ struct known_module {
 	struct module *module;
 };
 
+/* Covers the list too. */
 DEFINE_MUTEX(cpt_modules_lock);
 static LIST_HEAD(known_modules);
 static void (*tell_subscriber)(struct module *module, bool comes);

@@ -88,6 +88,8 @@ static int find_function(const struct search *search, const struct probe_prefix 
 			 char *target)
 {
 	struct cpt_place *place = search->place;
+	const char *user_form =
+		"PATH:OFFSET, with the offset in the file as a number; the cputrace command finds functions by name";
 	bool is_user = prefix->kind == CPT_PLACE_UPROBE;
 	char *offset = strrchr(target, is_user ? ':' : '+');
 
@@ -103,8 +105,7 @@ static int find_function(const struct search *search, const struct probe_prefix 
 	    (offset && !cpt_parse_number(cpt_span_of(offset), 0, &place->function.offset)) ||
 	    (!is_user && place->function.offset > INT_MAX))
 		return cpt_refuse(search->error, -EINVAL, place->at, "write %s%s", prefix->text,
-				  is_user ? "PATH:OFFSET, with the offset in the file as a number; the cputrace command finds functions by name" :
-					    "FUNCTION, or FUNCTION+OFFSET");
+				  is_user ? user_form : "FUNCTION, or FUNCTION+OFFSET");
 	place->kind = prefix->kind;
 	place->function.name = target;
 	place->function.part = search->is_whole_scope ? CPT_WHOLE_CALL : prefix->part;

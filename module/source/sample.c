@@ -16,7 +16,8 @@ struct cpt_sample_kind {
 };
 
 #define HARDWARE(name, config) { name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config }
-#define SOFTWARE(name, config, ...) { name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config, __VA_ARGS__ }
+#define SOFTWARE(name, config, ...) \
+	{ name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config, __VA_ARGS__ }
 
 static const struct cpt_sample_kind kinds[] = {
 	SOFTWARE("cpu-clock", CPU_CLOCK),
@@ -73,7 +74,8 @@ const struct cpt_sample_kind *cpt_sample_kind_named(const char *name)
 
 static void on_sample(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
 {
-	struct sampler *sampler = container_of(event->overflow_handler_context, struct sampler, set);
+	struct sampler *sampler = container_of(event->overflow_handler_context, struct sampler,
+					       set);
 	struct cpt_hit hit __uninitialized;
 
 	if (event->hw.interrupts == THROTTLED)

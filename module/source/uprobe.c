@@ -40,7 +40,7 @@ static void emit(struct cpt_hub *hub, struct pt_regs *regs, unsigned long call)
 	preempt_enable();
 }
 
-static int on_entry(struct uprobe_consumer *consumer, struct pt_regs *regs CPT_UPROBE_TAIL)
+static int on_entry(struct uprobe_consumer *consumer, CPT_UPROBE_ARGS(struct pt_regs *regs))
 {
 	struct probe *probe = container_of(consumer, struct probe, uprobe.consumer);
 
@@ -49,7 +49,7 @@ static int on_entry(struct uprobe_consumer *consumer, struct pt_regs *regs CPT_U
 }
 
 static int on_return(struct uprobe_consumer *consumer, unsigned long function,
-		     struct pt_regs *regs CPT_UPROBE_TAIL)
+		     CPT_UPROBE_ARGS(struct pt_regs *regs))
 {
 	struct probe *probe = container_of(consumer, struct probe, uprobe.consumer);
 

@@ -63,7 +63,7 @@ static int check_permission(struct client *client)
 	return 0;
 }
 
-static int dump(struct client *client, struct cpt_session *session)
+static int reply_with_snapshot(struct client *client, struct cpt_session *session)
 {
 	const struct cpt_query *query = &client->command.query;
 
@@ -96,7 +96,7 @@ static int execute(struct client *client)
 	case CPT_VERB_RESET:
 		return cpt_session_reset(session, command->query.glob, error);
 	case CPT_VERB_DUMP:
-		return dump(client, session);
+		return reply_with_snapshot(client, session);
 	default:
 		return cpt_session_run(session, command->query.glob,
 				       command->verb == CPT_VERB_START, error);

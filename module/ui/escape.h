@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Printing what tasks and users chose, so that it stays text, and numbers that both formats need. */
+/* Printing what tasks and users chose, so that it stays text; and what both formats share. */
 #ifndef CPT_ESCAPE_H
 #define CPT_ESCAPE_H
 

@@ -68,7 +68,10 @@ static int refuse_write(const char *text, const struct kernel_param *parameter)
 	return -EPERM;
 }
 
-static const struct kernel_param_ops used_bytes_ops = { .set = refuse_write, .get = get_used_bytes };
+static const struct kernel_param_ops used_bytes_ops = {
+	.set = refuse_write,
+	.get = get_used_bytes,
+};
 
 module_param_cb(tracepoints, &text_ops, &tracepoints, 0444);
 MODULE_PARM_DESC(tracepoints, "Tracepoints to count: names or globs, with commas between");
@@ -134,8 +137,8 @@ static int add_events(struct cpt_session *shared, const char *cpus_option)
 				  cpus_option);
 	}
 	if (!err && sample_hz)
-		err = run(shared, "sample_hz", "count cpu-clock name=cpu hz=%u by=func%s", sample_hz,
-			  cpus_option);
+		err = run(shared, "sample_hz", "count cpu-clock name=cpu hz=%u by=func%s",
+			  sample_hz, cpus_option);
 	return err;
 }
 

@@ -50,7 +50,8 @@ static void put_table(struct cpt_strbuf *out, const struct cpt_snapshot *snapsho
 		return;
 	}
 	measure_table(out, snapshot, table);
-	cpt_putf(out, "%-*s%*s", (int)table->name_width, "EVENT", GAP + table->count_width, "COUNT");
+	cpt_putf(out, "%-*s%*s", (int)table->name_width, "EVENT", GAP + table->count_width,
+		 "COUNT");
 	for_each_cpu(cpu, &snapshot->cpus)
 		cpt_putf(out, "%*s%u", GAP + table->cpu_widths[cpu] - cpt_digits_of(cpu), "CPU",
 			 cpu);

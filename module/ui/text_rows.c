@@ -260,7 +260,8 @@ static void measure_page(struct page *page)
 		page->total += row->count;
 		page->count_width = max(page->count_width, cpt_digits_of(row->count));
 		for (unsigned int i = 0; row->cells && i < result->nr_columns; i++) {
-			size_t width = put_cell(page->out, &result->columns[i], row, &row->cells[i]);
+			size_t width = put_cell(page->out, &result->columns[i], row,
+						&row->cells[i]);
 
 			page->key_widths[i] = clamp_t(size_t, width, page->key_widths[i],
 						      KEY_WIDTH_MAX);

@@ -254,5 +254,7 @@ bool cpt_string_relates(struct cpt_span value, enum cpt_relation relation, struc
 		if (operand.len && !cpt_is_digit(*operand.text))
 			return cpt_glob_matches(operand, value) != negated;
 	}
-	return (value.len == operand.len && !memcmp(value.text, operand.text, value.len)) != negated;
+	if (value.len != operand.len)
+		return negated;
+	return !memcmp(value.text, operand.text, value.len) != negated;
 }

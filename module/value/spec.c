@@ -2,7 +2,7 @@
 /* The grammar of a VALUE. Builds in user space too. */
 #include "spec.h"
 
-#define SIGN_BIT (1ULL << 63)
+#define SIGN_BIT 0x8000000000000000ULL
 
 static enum cpt_suffix take_suffix(struct cpt_span *rest)
 {

@@ -62,7 +62,7 @@ const char *cpt_shape_name(enum cpt_shape shape)
 	return names[shape];
 }
 
-static int mismatch(const struct binding *binding, const char *rule)
+static int refuse_type(const struct binding *binding, const char *rule)
 {
 	return cpt_refuse(binding->error, -EINVAL, binding->spec->text.text,
 			  "type mismatch: '%.*s' is %s, and %s", CPT_QUOTE(binding->spec->text),
@@ -264,7 +264,7 @@ static int apply_derefs_and_cast(struct binding *binding)
 	if (value->shape == CPT_STRING && !spec->nr_derefs && spec->cast == CPT_CAST_STRING)
 		return 0;
 	if (value->shape != CPT_NUMBER)
-		return mismatch(binding, "only a number can be dereferenced or given a type");
+		return refuse_type(binding, "only a number can be dereferenced or given a type");
 
 	binding->is_char_pointer = false;
 	value->names_task = false;
@@ -300,10 +300,10 @@ static int apply_suffix(const struct binding *binding)
 	}
 	if (suffix == CPT_SUFFIX_IP && value->shape != CPT_BYTES &&
 	    !(is_number && value->size == 4))
-		return mismatch(binding, ".ip needs a byte array or a number of 32 bits");
+		return refuse_type(binding, ".ip needs a byte array or a number of 32 bits");
 	if (!is_number && !(value->shape == CPT_BYTES &&
 			    (suffix == CPT_SUFFIX_IP || suffix == CPT_SUFFIX_HEX)))
-		return mismatch(binding, "this suffix needs a number");
+		return refuse_type(binding, "this suffix needs a number");
 
 	value->style = styles[suffix];
 	if (suffix == CPT_SUFFIX_USTRING)
