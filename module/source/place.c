@@ -88,8 +88,7 @@ static int find_function(const struct search *search, const struct probe_prefix 
 			 char *target)
 {
 	struct cpt_place *place = search->place;
-	const char *user_form =
-		"PATH:OFFSET, with the offset in the file as a number; the cputrace command finds functions by name";
+	const char *user_form = "PATH:OFFSET; the cputrace command finds offsets by name";
 	bool is_user = prefix->kind == CPT_PLACE_UPROBE;
 	char *offset = strrchr(target, is_user ? ':' : '+');
 
