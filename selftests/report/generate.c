@@ -19,7 +19,7 @@
 #include "perfdata/reader.h"
 #include "symbol/search.h"
 
-#define NR_CPUS		4
+#define NR_STREAMS	4	/* one for each CPU */
 #define NR_PROCESSES	8
 #define NR_CALLS	20000
 #define DEPTH_MAX	40
@@ -88,7 +88,8 @@ static void grow_tree(void)
 			caller->depth + 1,
 		};
 		if (in_kernel(caller) || (caller->depth > 12 && !random_below(10)))
-			calls[i].function = (struct code){ KERNEL_TEXT + in_text, KERNEL_FUNCTION_SIZE };
+			calls[i].function =
+				(struct code){ KERNEL_TEXT + in_text, KERNEL_FUNCTION_SIZE };
 	}
 }
 
@@ -117,9 +118,8 @@ static void put_record(struct sink *sink, uint32_t type, uint16_t misc, const ui
 	static const char zeros[32];
 	/* A name is padded, and followed by a trailer of task, time and CPU. */
 	size_t padding = name ? 8 - strlen(name) % 8 + 3 * sizeof(uint64_t) : 0;
-	const struct perf_event_header header = {
-		type, misc, sizeof(header) + nr_words * sizeof(*words) + strlen(name ?: "") + padding,
-	};
+	size_t size = nr_words * sizeof(*words) + strlen(name ?: "") + padding;
+	const struct perf_event_header header = { type, misc, sizeof(header) + size };
 
 	if (sink->pending.length + header.size > COMPRESS_INPUT_SIZE)
 		flush(sink);
@@ -156,11 +156,12 @@ static void put_sample(struct sink *sink, unsigned int cpu, uint64_t time)
 	for (; call->caller; call = call->caller) {
 		if (in_kernel(call) && !in_kernel(call->caller))
 			words[count++] = PERF_CONTEXT_USER;
-		words[count++] = call->return_address + (in_kernel(call->caller) ? 0 : base_of(process));
+		words[count++] = call->return_address +
+				 (in_kernel(call->caller) ? 0 : base_of(process));
 	}
 	words[5] = count - 6;
-	put_record(sink, PERF_RECORD_SAMPLE, kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER,
-		   words, count, NULL);
+	put_record(sink, PERF_RECORD_SAMPLE,
+		   kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER, words, count, NULL);
 }
 
 static void put_kernel(struct sink *sink, const char *kallsyms)
@@ -173,7 +174,8 @@ static void put_kernel(struct sink *sink, const char *kallsyms)
 		err(1, "%s", kallsyms);
 	fprintf(file, "%lx T _text\n", KERNEL_TEXT);
 	for (uint64_t at = 0; at < size; at += KERNEL_FUNCTION_SIZE)
-		fprintf(file, "%lx T kernel_function_%lu\n", KERNEL_TEXT + at, at / KERNEL_FUNCTION_SIZE);
+		fprintf(file, "%lx T kernel_function_%lu\n", KERNEL_TEXT + at,
+			at / KERNEL_FUNCTION_SIZE);
 	fprintf(file, "%lx T _etext\n", KERNEL_TEXT + size);
 	fclose(file);
 	put_record(sink, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, mapping, ARRAY_SIZE(mapping),
@@ -203,11 +205,12 @@ static void put_binary(struct sink *sink, const char *path, uint64_t place)
 	elf_file_close(&file);
 	for (unsigned int process = 0; process < NR_PROCESSES; process++) {
 		const uint64_t mapping[] = {
-			task_word(FIRST_PID + process), base_of(process) + place, BINARY_SPACING / 2, 0,
+			task_word(FIRST_PID + process), base_of(process) + place,
+			BINARY_SPACING / 2, 0,
 		};
 
-		put_record(sink, PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, mapping, ARRAY_SIZE(mapping),
-			   path);
+		put_record(sink, PERF_RECORD_MMAP, PERF_RECORD_MISC_USER, mapping,
+			   ARRAY_SIZE(mapping), path);
 	}
 }
 
@@ -223,7 +226,7 @@ static void put_names(struct sink *sink)
 static void put_samples(struct sink *plain, struct sink *parts, uint64_t bytes)
 {
 	for (uint64_t time = NS_PER_SECOND; bytes_made < bytes; time += ROUND_SAMPLES * PERIOD_NS) {
-		for (unsigned int cpu = 0; cpu < NR_CPUS; cpu++) {
+		for (unsigned int cpu = 0; cpu < NR_STREAMS; cpu++) {
 			for (uint64_t i = 0; i < ROUND_SAMPLES; i++)
 				put_sample(parts ? &parts[cpu] : plain, cpu,
 					   time + i * PERIOD_NS + random_below(PERIOD_NS / 10));
@@ -269,8 +272,8 @@ static void put_header(FILE *file, bool directory)
 	};
 	const struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE, .size = PERF_ATTR_SIZE_VER7, .sample_period = PERIOD_NS,
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
-			       PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
+		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+			       PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
 		.sample_id_all = 1,
 	};
 
@@ -285,7 +288,7 @@ static void put_header(FILE *file, bool directory)
 
 int main(int argc, char **argv)
 {
-	struct sink first, parts[NR_CPUS];
+	struct sink first, parts[NR_STREAMS];
 	bool directory;
 
 	if (argc < 6)
@@ -294,7 +297,7 @@ int main(int argc, char **argv)
 	if (directory && mkdir(argv[2], 0700))
 		err(1, "%s", argv[2]);
 	open_sink(&first, xasprintf(directory ? "%s/data" : "%s", argv[2]), false);
-	for (unsigned int cpu = 0; directory && cpu < NR_CPUS; cpu++)
+	for (unsigned int cpu = 0; directory && cpu < NR_STREAMS; cpu++)
 		open_sink(&parts[cpu], xasprintf("%s/data.%u", argv[2], cpu), true);
 	fseek(first.file, DATA_OFFSET, SEEK_SET);
 
@@ -310,7 +313,7 @@ int main(int argc, char **argv)
 	flush(&first);
 	put_header(first.file, directory);
 	close_sink(&first);
-	for (unsigned int cpu = 0; directory && cpu < NR_CPUS; cpu++)
+	for (unsigned int cpu = 0; directory && cpu < NR_STREAMS; cpu++)
 		close_sink(&parts[cpu]);
 	return 0;
 }

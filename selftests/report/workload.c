@@ -25,9 +25,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#define ROUNDS 200000
+#include "spinner.h"
 
-void library_spin(long rounds);
+#define ROUNDS 200000
 
 static long cpu_ms(void)
 {

@@ -216,6 +216,7 @@ static struct hit *dequeue(struct pass *pass)
 		queue[at] = queue[child];
 	}
 	queue[at] = last;
+	queue[pass->nr_queued].hit = NULL;
 	return first;
 }
 

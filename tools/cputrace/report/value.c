@@ -4,7 +4,7 @@
 struct builtin {
 	const char *name;
 	enum value_op op;
-	uint64_t needs;		/* in sample_type */
+	uint32_t needs;		/* in sample_type */
 	const char *option;	/* of perf record, that sets it */
 	uint8_t size;		/* signed if 4 */
 	enum value_shape shape;

@@ -175,5 +175,6 @@ void kallsyms_release(struct kallsyms *kallsyms)
 		symbol_table_release(&kallsyms->modules[i].table);
 	}
 	free(kallsyms->modules);
-	*kallsyms = (struct kallsyms){ 0 };
+	kallsyms->modules = NULL;
+	kallsyms->nr_modules = 0;
 }

@@ -61,6 +61,24 @@ static bool more_public(const struct symbol *a, const struct symbol *b)
 	return strlen(a->name) > strlen(b->name);
 }
 
+/* Frees the names of the others. */
+static struct symbol keep_one(struct symbol *aliases, size_t count, enum symbol_alias keep)
+{
+	size_t best = keep == ALIAS_LAST ? count - 1 : 0;
+
+	for (size_t i = 1; keep == ALIAS_PUBLIC && i < count; i++) {
+		if (more_public(&aliases[i], &aliases[best]))
+			best = i;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (i == best)
+			continue;
+		free(aliases[i].name);
+		aliases[i].name = NULL;
+	}
+	return aliases[best];
+}
+
 /* Leaves a look-up about one symbol to try, where a plain search would try a dozen or more. */
 static void cut_slices(struct symbol_table *table)
 {
@@ -89,24 +107,18 @@ void symbol_table_seal(struct symbol_table *table, enum symbol_alias keep, struc
 		return;
 	if (!in_order(table))
 		qsort(table->symbols, table->count, sizeof(*table->symbols), compare_symbols);
-	table->symbols[0].image = image;
-	for (size_t i = 1; i < table->count; i++) {
-		struct symbol *last = &table->symbols[kept], next = table->symbols[i];
+	for (size_t first = 0, end; first < table->count; first = end) {
+		struct symbol *last = kept ? &table->symbols[kept - 1] : NULL;
+		uint64_t start = table->symbols[first].start;
 
-		next.image = image;
-		if (next.start != last->start) {
-			if (last->flags & SYMBOL_UNSIZED && last->end > next.start)
-				last->end = next.start;
-			table->symbols[++kept] = next;
-		} else if (keep == ALIAS_LAST ||
-			   (keep == ALIAS_PUBLIC && more_public(&next, last))) {
-			free(last->name);
-			*last = next;
-		} else {
-			free(next.name);
-		}
+		for (end = first + 1; end < table->count && table->symbols[end].start == start;)
+			end++;
+		if (last && last->flags & SYMBOL_UNSIZED && last->end > start)
+			last->end = start;
+		table->symbols[kept] = keep_one(table->symbols + first, end - first, keep);
+		table->symbols[kept++].image = image;
 	}
-	table->count = kept + 1;
+	table->count = kept;
 	cut_slices(table);
 }
 
