@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A stand-in for a kernel. Its BTF is what rewrite.sh translates with; run, it prints offsets. */
+#include <stddef.h>
+#include <stdio.h>
+#include <sys/types.h>
+
+enum colour { RED, GREEN = 5, BLUE = -2 };
+
+struct inner {
+	short pad;
+	unsigned long total;
+	void (*function)(void);
+};
+
+struct task_struct {
+	char pad[24];
+	int pid;
+	char comm[16];
+	struct task_struct *parent;
+	struct inner inner;
+	union {
+		struct {
+			char filler;
+			const char *label;
+		};
+		long other;
+	};
+	unsigned short slots[4];
+	enum colour colour;
+	unsigned int flag:1;
+	int sig;
+};
+
+int __traceiter_swap(void *data, struct task_struct *prev, struct task_struct *next)
+{
+	return 0;
+}
+
+int __traceiter_wake(void *data, struct task_struct *next)
+{
+	return 0;
+}
+
+int look_up(const char *name, unsigned int size, struct task_struct **list)
+{
+	return 0;
+}
+
+int by_value(struct inner whole, int behind)
+{
+	return 0;
+}
+
+#define SHOW(name, member) printf(name "=%zu\n", offsetof(struct task_struct, member))
+
+int main(void)
+{
+	SHOW("pid", pid);
+	SHOW("comm", comm);
+	SHOW("parent", parent);
+	SHOW("total", inner.total);
+	SHOW("function", inner.function);
+	SHOW("label", label);
+	SHOW("slot", slots[3]);
+	SHOW("colour", colour);
+	SHOW("sig", sig);
+	return 0;
+}

@@ -1,0 +1,85 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Names instead of numbers, in both directions, on a real kernel.
+# shellcheck disable=SC2016,SC2317
+
+# shellcheck source=lib.sh
+. ./lib.sh
+
+test_errors_calls_signals_cgroups_and_tables()
+{
+	local group=/sys/fs/cgroup/named
+
+	mkdir $group
+	exits 0 cputrace run --format json \
+		'count raw_syscalls:sys_exit by=id,ret if id == close && ret == -EBADF' \
+		'count signal:signal_generate by=sig if sig == SIGUSR2' \
+		"count $getppid by=cgroup if cgroup == /named" \
+		'count sched:sched_switch by=prev_state if prev_state == S' \
+		'count syscalls:sys_exit_close by=ret if ret < 0' -- \
+		workload closes 6 signals 4 calls 1 cgroup $group/cgroup.procs calls 3 naps 2
+	rmdir $group
+	equal "$(rows out 0) $(rows out 1) $(rows out 2) $(rows out 4)" \
+		'close,EBADF=6 SIGUSR2=4 /named=3 EBADF=6'
+	[[ $(rows out 3) == S=* ]]
+	exits 0 cputrace run -n --format json 'count syscalls:sys_exit_close by=ret if ret < 0' -- \
+		workload closes 6
+	equal "$(rows out)" -9=6
+}
+
+test_arguments_by_name()
+{
+	echo data >known-file
+	exits 0 cputrace run --format json \
+		'count sched:sched_switch by=$prev->pid,$prev->mm->owner->comm if $prev->comm == napper' \
+		'count sched:sched_switch by=prev_pid,prev_comm if prev_comm == napper' \
+		"count $getppid by=\$current->real_parent->comm if comm == napper" \
+		'scope vfs_read by=$file->f_path.dentry->d_name.name,$retval if $file->f_inode->i_size == 5' \
+		-- sh -c 'workload name napper naps 3 calls 2 name other; cat known-file >/dev/null; :'
+	equal "$(rows out 0)" "$(rows out 1)"
+	equal "$(jq -c '.events[0] | [.tap, .count >= 3, (.rows[0].key | keys_unsorted)]' out)" \
+		'["direct",true,["$prev->pid","$prev->mm->owner->comm"]]'
+	equal "$(rows out 2) $(rows out 3)" 'sh=2 known-file,0=1 known-file,5=1'
+}
+
+test_user_functions()
+{
+	exits 0 cputrace run --format json 'count uprobe:libc:getpgid' 'scope uprobe:workload:step_*' \
+		'count uprobe:workload:step_first name=callers by=$arg1,ustack' -- workload steps 10
+	equal "$(jq -r '[.events[] | "\(.name)=\(.count)"] | join(" ")' out)" \
+		'uprobe:libc:getpgid=10 uprobe:workload:step_first=20 uprobe:workload:step_second=10 callers=20'
+	equal "$(jq -c '[.events[3].rows[].key | [."$arg1", .ustack[0]]] | sort' out)" \
+		'[[7,"step_first"],[8,"step_first"]]'
+}
+
+# The kernel allows no probe in do_int3(), which handles probes.
+test_matches_that_cannot_be_probed_are_listed()
+{
+	exits 0 cputrace run --format json 'count kprobe:do_[ig][ne]t[3p]*' -- workload steps 4
+	has err 'skipped kprobe:do_int3'
+	equal "$(jq '.events[] | select(.name == "kprobe:do_getpgid").count' out)" 4
+	exits 1 cputrace run 'count kprobe:do_int[3]' -- true
+	exits 1 cputrace run 'scope no_such_function*' -- true
+	has err 'no kernel function matches'
+}
+
+test_list()
+{
+	exits 0 cputrace list 'sched:*'
+	equal "$(<out)" "$(grep ^sched: /sys/kernel/tracing/available_events | sort)"
+	exits 0 cputrace list -v sched_switch kprobe:vfs_read 'uprobe:libc:mallo?' 'struct path' task-clock
+	has out '^    char prev_comm\[16\]$'
+	has out '^    struct task_struct \*\$next$'
+	has out '^    size_t \$count$'
+	has out '^uprobe:libc:malloc$'
+	has out '^    struct dentry \*dentry$'
+	has out '^task-clock$'
+	exits 1 unshare -m sh -c 'umount -l /sys/kernel/tracing /sys/kernel/debug
+		cputrace list irq:softirq_entry no-such-event'
+	equal "$(<out)" irq:softirq_entry
+	has err "nothing matches 'no-such-event'"
+}
+
+need_guest
+load_module
+run_tests

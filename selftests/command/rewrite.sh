@@ -1,0 +1,122 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What the module is sent for what the user wrote. The compiler knows the offsets.
+# shellcheck disable=SC2016,SC2154,SC2317
+
+# shellcheck source=lib.sh
+. ./lib.sh
+
+export CPUTRACE_BTF=$here/kernel.btf
+eval "$(./kernel.btf)"
+
+# becomes TYPED SENT
+becomes()
+{
+	equal "$(cputrace ctl --dry-run "$1")" "$2"
+}
+
+# refused TYPED REASON
+refused()
+{
+	exits 1 cputrace ctl --dry-run 'count a:b' "$1"
+	has err "$2"
+	equal "$(<out)" ''
+}
+
+test_members_and_chains()
+{
+	becomes 'count t:swap by=$next->pid,$prev->parent->parent->comm sum=$prev->inner.total' \
+		"count t:swap by=+$pid(\$arg2):s32,+$comm(+$parent(+$parent(\$arg1))):string sum=+$total(\$arg1):u64"
+	becomes 'count any:thing by=$current->parent->pid,$current->label,$current->slots[3]' \
+		"count any:thing by=+$pid(+$parent(\$current)):s32,+0(+$label(\$current)):string,+$slot(\$current):u16"
+}
+
+test_function_arguments()
+{
+	becomes 'scope look_up by=$name,$size.log2,$list[2]->pid,$retval if $arg2 > 1' \
+		"scope look_up by=+0(\$arg1):string,\$arg2:u32.log2,+$pid(+16(\$arg3)):s32,\$retval:s32 if \$arg2 > 1"
+	becomes 'count kprobe:look_up by=$name.hex,$size:x8,+4($list):u8' \
+		'count kprobe:look_up by=$arg1.hex,$arg2:x8,+4($arg3):u8'
+}
+
+test_a_member_may_have_the_name_of_a_suffix()
+{
+	becomes 'count swap by=$next->inner->function,$next->inner.total.buckets=8' \
+		"count swap by=+$function(\$arg2):symbol,+$total(\$arg2):u64.buckets=8"
+}
+
+test_each_side_of_a_pair_has_its_own_arguments()
+{
+	becomes 'scope t:wake..t:swap match=$next by=end.$next->pid' \
+		"scope t:wake..t:swap match=\$arg1:x64..\$arg2:x64 by=end.+$pid(\$arg2):s32"
+}
+
+test_names_in_filters()
+{
+	becomes 'count swap if $next->colour == BLUE || $next->sig != "SIGKILL"' \
+		"count swap if +$colour(\$arg2):s32 == -2 || +$sig(\$arg2):s32 != 9"
+	becomes 'scope look_up if $retval == -ENOENT' 'scope look_up if $retval:s32 == -2'
+}
+
+test_strings_stay_as_they_are()
+{
+	local line='count swap name="$next->pid" if comm == "$next->pid" || comm == ENOENT'
+
+	becomes "$line" "$line"
+}
+
+test_refusals_name_the_cause()
+{
+	refused 'count swap by=$nxt' 'no \$nxt here.*struct task_struct \*\$next'
+	refused 'count swap by=$next->inner' 'not a number'
+	refused 'count swap by=$next->flag' 'bit field'
+	refused 'count swap by=$next->slots[4]' 'no such element'
+	refused 'count swap by=$next->pid->x' 'no such member'
+	refused 'scope by_value by=$behind' 'does not fit a register'
+	refused 'count t:unknown by=$x' 'does not describe'
+	CPUTRACE_BTF=/dev/null refused 'count swap by=$next' 'no BTF.*CPUTRACE_BTF'
+	refused 'count swap by=$next->pid,$next->pdi' 'no such member'
+	equal "$(tail -n 1 err)" '                                  ^'
+}
+
+test_user_functions()
+{
+	exits 0 cputrace ctl --dry-run 'count uprobe:workload:step_*' 'scope uprobe:workload:step_first'
+	has out "^count uprobe:$here/workload:0x[0-9a-f]+ name=\"uprobe:workload:step_second\"\$"
+	has out 'name="uprobe:workload:step_first~2"$'
+	refused 'count uprobe:workload:step_* name=x' '2 functions match'
+	refused 'count uprobe:workload:nothing' nothing
+	refused 'count uprobe:workload' 'needs a binary and a function'
+}
+
+test_files_from_other_systems()
+{
+	local file clean=$'count a:b by=comm if comm == "é"\nstop'
+
+	printf '\xef\xbb\xbf# note\r\n\r\n\tcount a:b by=comm if comm == "é" \r\nstop' >windows
+	printf 'count\xc2\xa0a:b by=comm if comm == "é"\rstop\r' >pasted
+	tail -c +4 windows | iconv -f UTF-8 -t UTF-16 >wide
+	for file in windows pasted wide; do
+		equal "$(cputrace ctl --dry-run -f $file)" "$clean"
+	done
+	equal "$(cputrace ctl --dry-run -f - <windows)" "$clean"
+	exits 2 cputrace ctl --dry-run -f "$here/workload"
+	has err 'not text'
+}
+
+test_questions_are_found_by_name()
+{
+	local file name
+
+	for file in "$top"/tools/questions/*; do
+		name=${file##*/}
+		equal "$(cputrace ctl --dry-run "${name%.*}")" "$(grep -v '^#' "$file")"
+	done
+	printf '# Mine\r\ncount a:b\r\n' >syscalls.cputrace
+	CPUTRACE_PATH=/nowhere:$PWD becomes syscalls 'count a:b'
+	CPUTRACE_PATH=$PWD exits 0 cputrace list --questions
+	has out '^syscalls +Mine$'
+	has out '^execs '
+}
+
+run_tests
