@@ -23,7 +23,7 @@ static const struct shape shapes[] = {
 	{ "count " PLUG " wait", { "$arg1:u64" }, "$arg1:u64" },
 	{ "count " PLUG, { "key" }, "key" },
 	{ "count sched:sched_switch", { "prev_comm", "prev_state", "next_pid" }, "prev_prio" },
-	{ "count sched:sched_wak*", { "pid", "target_cpu" }, "prio" },
+	{ "count sched:sched_wak[ei][un]*", { "pid", "target_cpu" }, "prio" },
 	{ "count sched:sched_stat_runtime", { "period.log2" }, "runtime" },
 	{ "count kmem:kmalloc", { "call_site.sym", "call_site.sym-offset" }, "bytes_alloc" },
 	{ "count syscalls:sys_enter_openat", { "filename", "$arg2:x64" }, "flags" },
@@ -138,9 +138,11 @@ const char *random_event(unsigned int *seed)
 	const char *line = format("%s%s", with_place(shape->start), random_target(seed));
 
 	if (!one_in(seed, 4)) {
-		line = format("%s by=%s", line, random_key(seed, shape));
-		if (one_in(seed, 2))
-			line = format("%s,%s", line, random_key(seed, shape));
+		const char *first = random_key(seed, shape), *second = random_key(seed, shape);
+
+		line = format("%s by=%s", line, first);
+		if (second != first && one_in(seed, 2))
+			line = format("%s,%s", line, second);
 		if (!has(line, "rows="))
 			line = format("%s%s", line, PICK(seed, rows));
 	}
@@ -169,7 +171,7 @@ const char *random_parameters(unsigned int *seed)
 {
 	static const char *const choices[] = {
 		"", "tracepoints=sched:*,irq:*,ctload:*", "sample_hz=20 cpus=1",
-		"tracepoints=syscalls:sys_enter_* start=0", "max_mb=6", "max_mb=24",
+		"tracepoints=syscalls:sys_enter_* start=0", "max_mb=12", "max_mb=40",
 	};
 
 	return PICK(seed, choices);
