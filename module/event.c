@@ -158,6 +158,8 @@ u64 cpt_event_gauge_total(const struct cpt_event *event, enum cpt_gauge gauge)
 	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
 		const struct cpt_source *source = event->attachment.sources[side];
 
+		if (side == CPT_END && source == event->attachment.sources[CPT_BEGIN])
+			break;
 		if (source && gauge == CPT_GAUGE_SKIPPED && source->ops->skipped)
 			total += source->ops->skipped(source);
 		if (source && gauge == CPT_GAUGE_THROTTLED && source->ops->throttled)

@@ -11,7 +11,7 @@
 #include "memory.h"
 #include "perf_set.h"
 
-#define ONLINE_PATIENCE HZ
+#define ONLINE_PATIENCE (HZ / 2)
 
 /* Covers the list and every set on it. Taken before the hotplug lock. */
 static DEFINE_MUTEX(sets_lock);
@@ -58,19 +58,33 @@ static int fill(struct cpt_perf_set *set)
 	return set->partial && any ? 0 : err;
 }
 
-static void refill_sets(struct work_struct *work)
+/* Making one of these always takes the hotplug lock. */
+static bool waits_for_hotplug(const struct cpt_perf_set *set)
 {
-	int asked = atomic_read(&refills_asked);
+	return set->attr.type == PERF_TYPE_SOFTWARE && set->attr.config != PERF_COUNT_SW_CPU_CLOCK;
+}
+
+static void refill_some(bool those_that_wait)
+{
 	struct cpt_perf_set *set;
 
 	mutex_lock(&sets_lock);
 	list_for_each_entry(set, &sets, node) {
-		WRITE_ONCE(set->error, fill(set));
+		if (waits_for_hotplug(set) == those_that_wait)
+			WRITE_ONCE(set->error, fill(set));
 		cond_resched();
 	}
 	mutex_unlock(&sets_lock);
+}
+
+static void refill_sets(struct work_struct *work)
+{
+	int asked = atomic_read(&refills_asked);
+
+	refill_some(false);
 	atomic_set(&refills_done, asked);
 	wake_up(&refilled);
+	refill_some(true);
 }
 
 static DECLARE_WORK(refill_work, refill_sets);

@@ -108,6 +108,12 @@ int cpt_event_read_buffers(struct cpt_event *event, struct cpt_snapshot *snapsho
 	return cpt_sink_read(event->sink, snapshot, result, query, event->running);
 }
 
+/* Whether its rows have a value of that name. */
+bool cpt_event_measures(const struct cpt_event *event, struct cpt_span name)
+{
+	return event->sink && cpt_sink_measures(event->sink, name);
+}
+
 int cpt_event_prepare_reset(struct cpt_event *event, bool will_read)
 {
 	return event->sink ? cpt_table_prepare_swap(&event->sink->table, will_read) : 0;

@@ -12,6 +12,7 @@
 
 #include "event.h"
 
+bool cpt_event_measures(const struct cpt_event *event, struct cpt_span name);
 int cpt_event_prepare_reset(struct cpt_event *event, bool will_read);
 bool cpt_event_swap(struct cpt_event *event);
 int cpt_event_read_totals(const struct cpt_event *event, struct cpt_snapshot *snapshot);

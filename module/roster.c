@@ -87,8 +87,8 @@ int cpt_roster_choose(struct cpt_roster *roster, struct cpt_span glob, struct cp
 
 	INIT_LIST_HEAD(&roster->chosen);
 	list_for_each_entry(event, &roster->events, node) {
-		if (all || event == exact ||
-		    (!exact && cpt_glob_matches(glob, cpt_span_of(event->name))))
+		if (all || (exact ? event == exact :
+				    cpt_glob_matches(glob, cpt_span_of(event->name))))
 			list_add_tail(&event->chosen_node, &roster->chosen);
 		cond_resched();
 	}

@@ -251,23 +251,16 @@ int cpt_session_reset(struct cpt_session *session, struct cpt_span glob, struct 
 	return 0;
 }
 
-/* Leave in view only the value that counter= names. */
-static int select_counter(struct cpt_snapshot *snapshot, struct cpt_span counter,
-			  struct cpt_error *error)
+static int check_counter(const struct cpt_session *session, struct cpt_span counter,
+			 struct cpt_error *error)
 {
-	bool known = cpt_span_is(counter, "time_ns");
-	const struct cpt_result *result;
+	bool known = !counter.text || cpt_span_is(counter, "time_ns");
+	const struct cpt_event *event;
 
 	for (int i = 0; i < CPT_NR_COUNTERS; i++)
-		known |= cpt_span_is(counter, cpt_counter_name(i));
-	list_for_each_entry(result, &snapshot->results, node) {
-		for (unsigned int i = 0; i < result->nr_measures; i++) {
-			struct cpt_measure *measure = &result->measures[i];
-
-			measure->hidden = !cpt_span_is(counter, measure->name);
-			known |= !measure->hidden;
-		}
-	}
+		known = known || cpt_span_is(counter, cpt_counter_name(i));
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+		known = known || cpt_event_measures(event, counter);
 	if (!known)
 		return cpt_refuse(error, -EINVAL, counter.text,
 				  "unknown counter '%.*s': name one of counters=, time_ns, or a value that these events sum",
@@ -277,7 +270,7 @@ static int select_counter(struct cpt_snapshot *snapshot, struct cpt_span counter
 
 /* What is not in buffers is read right at the swap, so that all of an interval ends together. */
 static int take_snapshot(struct cpt_session *session, const struct cpt_query *query,
-			 struct cpt_snapshot *snapshot, struct cpt_error *error)
+			 struct cpt_snapshot *snapshot)
 {
 	struct cpt_event *event, *next;
 	struct cpt_result *result;
@@ -304,7 +297,7 @@ static int take_snapshot(struct cpt_session *session, const struct cpt_query *qu
 		result = list_next_entry(result, node);
 	}
 	cpumask_copy(&snapshot->cpus, &cpt_seen_cpus);
-	return err ?: query->counter.text ? select_counter(snapshot, query->counter, error) : 0;
+	return err;
 }
 
 static void commit_snapshot(struct cpt_session *session, const struct cpt_query *query,
@@ -333,7 +326,8 @@ int cpt_session_dump(struct cpt_session *session, const struct cpt_query *query,
 
 	if (err)
 		goto free;
-	err = take_snapshot(session, query, snapshot, error);
+	err = check_counter(session, query->counter, error) ?:
+	      take_snapshot(session, query, snapshot);
 	if (!err)
 		print(out, snapshot);
 	if (out->failed) {

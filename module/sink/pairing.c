@@ -8,9 +8,6 @@
 #include "../compat.h"
 #include "scope_internal.h"
 
-/* A task's scopes under one match= lie in so many chains, which its death searches. */
-#define CHAINS_PER_TASK 16
-
 /* What a begin and its end have in common. */
 struct identity {
 	const struct task_struct *task;
@@ -39,23 +36,31 @@ static __always_inline unsigned long *task_head(const struct cpt_scope *scope,
 	return cpt_open_head(&scope->open, (unsigned long)task * GOLDEN_RATIO_64);
 }
 
+/*
+ * One task's scopes under match= lie in so many chains, which its death searches.
+ * The square root of all keeps both that search and the chains short.
+ */
+static unsigned int chains_per_task(const struct cpt_scope *scope)
+{
+	return 1U << (64 - scope->open.hash_shift) / 2;
+}
+
 static unsigned long *tid_head(const struct cpt_scope *scope, u64 tid, unsigned int nth)
 {
-	return cpt_open_head(&scope->open, (tid * CHAINS_PER_TASK + nth) * GOLDEN_RATIO_64);
+	return cpt_open_head(&scope->open, (tid << 16 | nth) * GOLDEN_RATIO_64);
 }
 
 static __always_inline unsigned long *head_of(const struct cpt_scope *scope, struct mode mode,
 					      const struct identity *id)
 {
-	int task_word = scope->sink.plan->match_task;
 	u64 hash;
 
 	if (mode.pairing != CPT_BY_MATCH)
 		return task_head(scope, id->task);
 	hash = cpt_hash_words(scope->seed, id->match, id->match_words);
-	if (task_word < 0)
+	if (!scope->sink.plan->matches_task)
 		return cpt_open_head(&scope->open, hash);
-	return tid_head(scope, id->match[task_word], (hash >> 32) % CHAINS_PER_TASK);
+	return tid_head(scope, id->match[0], (hash >> 32) & (chains_per_task(scope) - 1));
 }
 
 static void build_match(const struct cpt_scope *scope, enum cpt_side side,
@@ -66,8 +71,8 @@ static void build_match(const struct cpt_scope *scope, enum cpt_side side,
 	id->match = scratch->match;
 	id->match_words = cpt_key_build(&plan->match[side], false, hit, scratch, scratch->match);
 	/* Every CPU's idle task has the id 0. */
-	if (plan->match_task >= 0 && !scratch->match[plan->match_task])
-		scratch->match[plan->match_task] = BIT_ULL(32) + raw_smp_processor_id();
+	if (plan->matches_task && !scratch->match[0])
+		scratch->match[0] = BIT_ULL(32) + raw_smp_processor_id();
 }
 
 /* Only match= needs @scratch. */
@@ -436,9 +441,10 @@ static void end_any(struct cpt_listener *listener, struct cpt_hit *hit)
 	struct cpt_slot *slot;
 
 	reading.values[CPT_CPU_TIME] = now;
-	if (scope->counters)
-		read_meter(scope, hit, current, now, &reading);
+	/* Reading a counter can itself be a hit, which the scratch keeps from recursing. */
 	scratch = cpt_scratch_get();
+	if (scratch && scope->counters)
+		read_meter(scope, hit, current, now, &reading);
 	if (unlikely(!scratch) && scope->pairing == CPT_BY_MATCH) {
 		local64_inc(&cpt_table_buffer(&scope->sink.table)->books.dropped_ends);
 		return;
@@ -522,7 +528,6 @@ void cpt_scope_choose_handlers(struct cpt_scope *scope)
 static void abandon_in_chain(struct cpt_scope *scope, unsigned long *head,
 			     const struct task_struct *task)
 {
-	int task_word = scope->sink.plan->match_task;
 	struct cpt_slot *slot, *next;
 	struct cpt_chain chain;
 
@@ -530,7 +535,8 @@ static void abandon_in_chain(struct cpt_scope *scope, unsigned long *head,
 		return;
 	for (slot = chain.first; slot; slot = next) {
 		next = slot->next;
-		if (task_word < 0 ? slot->task == task : slot->words[task_word] == task->pid)
+		if (scope->pairing == CPT_BY_MATCH ? slot->words[0] == task->pid :
+						     slot->task == task)
 			cpt_scope_drop(scope, &chain, slot, CPT_LOST_ABANDONED);
 	}
 	cpt_chain_unlock(&chain);
@@ -544,7 +550,7 @@ void cpt_scope_on_death(struct cpt_watch *watch, const struct task_struct *task,
 		abandon_in_chain(scope, task_head(scope, task), task);
 		return;
 	}
-	for (unsigned int nth = 0; nth < CHAINS_PER_TASK; nth++)
+	for (unsigned int nth = 0; nth < chains_per_task(scope); nth++)
 		abandon_in_chain(scope, tid_head(scope, task->pid, nth), task);
 }
 

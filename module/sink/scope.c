@@ -27,10 +27,10 @@ static void drop_all(struct cpt_scope *scope)
 {
 	for (unsigned int i = 0; i < scope->open.nr_slots; i++) {
 		struct cpt_chain chain;
-		struct cpt_slot *slot = cpt_open_lock_slot(&scope->open, i, &chain);
 
-		if (slot) {
-			cpt_scope_drop(scope, &chain, slot, CPT_LOST_STOPPED);
+		/* From the front of its chain, which takes no search, until this slot is gone. */
+		while (cpt_open_lock_slot(&scope->open, i, &chain)) {
+			cpt_scope_drop(scope, &chain, chain.first, CPT_LOST_STOPPED);
 			cpt_chain_unlock(&chain);
 		}
 	}
@@ -161,17 +161,17 @@ static int get_counters(struct cpt_scope *scope, const struct cpt_request *reque
 	return 0;
 }
 
-/* The state of a task ends with its last switch anyway, and has no switch inside it. */
-static int watch_tasks(struct cpt_scope *scope, struct cpt_error *error)
+static int watch_tasks(struct cpt_scope *scope, const struct cpt_request *request,
+		       struct cpt_error *error)
 {
 	int err;
 
-	if (scope->pairing == CPT_BY_SUBJECT)
-		return 0;
-	if (scope->pairing == CPT_BY_MATCH)
-		return scope->sink.plan->match_task < 0 ? 0 :
-		       cpt_watch_init(&scope->deaths, CPT_WATCH_LAST_SWITCH, cpt_scope_on_death,
+	/* A state ends with the task's last switch, unless its process has left the target. */
+	if (scope->sink.plan->matches_task || (scope->pairing == CPT_BY_SUBJECT && request->pid))
+		return cpt_watch_init(&scope->deaths, CPT_WATCH_LAST_SWITCH, cpt_scope_on_death,
 				      error);
+	if (scope->pairing == CPT_BY_MATCH || scope->pairing == CPT_BY_SUBJECT)
+		return 0;
 	err = cpt_watch_init(&scope->deaths, CPT_WATCH_EXIT, cpt_scope_on_death, error);
 	if (!err && (scope->counters & CPT_CPU_COUNTERS))
 		err = cpt_watch_init(&scope->switches, CPT_WATCH_SWITCHES, cpt_scope_on_switch,
@@ -225,7 +225,7 @@ int cpt_scope_create(struct cpt_sink **sink, const struct cpt_plan *plan,
 
 	err = get_counters(scope, request, error) ?:
 	      make_slots(scope, cpt_request_max_open(request)) ?:
-	      watch_tasks(scope, error);
+	      watch_tasks(scope, request, error);
 	if (err)
 		return err;
 	cpt_scope_choose_handlers(scope);

@@ -33,16 +33,17 @@ void cpt_sink_add_sums(struct cpt_sink *sink)
 		});
 }
 
-static void forget_addresses(struct cpt_address_holder *holder, const struct cpt_leaving *leaving)
+static void forget_in_open_scopes(struct cpt_address_holder *holder,
+				  const struct cpt_leaving *leaving)
 {
 	struct cpt_sink *sink = container_of(holder, struct cpt_sink, holder);
 
-	/* A key may be on its way from an open scope to the table. */
-	if (sink->ops) {
-		sink->ops->forget(sink, leaving);
-		synchronize_rcu();
-	}
-	cpt_table_forget(&sink->table, leaving);
+	sink->ops->forget(sink, leaving);
+}
+
+static void forget_in_rows(struct cpt_address_holder *holder, const struct cpt_leaving *leaving)
+{
+	cpt_table_forget(&container_of(holder, struct cpt_sink, holder)->table, leaving);
 }
 
 /* Call once the measures are added. @rows is 0 for the default. */
@@ -54,7 +55,8 @@ int cpt_sink_finish(struct cpt_sink *sink, unsigned int rows, const struct cpuma
 	cpt_layout_finish(&sink->table.layout, keys, rows);
 	err = cpt_table_init(&sink->table, keys, cpus);
 	if (!err && cpt_keys_hold_addresses(keys)) {
-		sink->holder.forget = forget_addresses;
+		sink->holder.forget = forget_in_rows;
+		sink->holder.forget_early = sink->ops ? forget_in_open_scopes : NULL;
 		cpt_holder_add(&sink->holder);
 	}
 	return err;
@@ -75,8 +77,16 @@ void cpt_sink_run(struct cpt_sink *sink, bool run)
 		cpt_listener_run(&sink->listeners[CPT_BEGIN], true);
 }
 
+bool cpt_sink_measures(const struct cpt_sink *sink, struct cpt_span name)
+{
+	for (unsigned int i = 0; i < sink->table.layout.nr_stats; i++)
+		if (cpt_span_is(name, sink->measures[i].name))
+			return true;
+	return false;
+}
+
 static int describe(const struct cpt_sink *sink, struct cpt_snapshot *snapshot,
-		    struct cpt_result *result)
+		    struct cpt_result *result, struct cpt_span counter)
 {
 	const struct cpt_keys *keys = &sink->plan->keys;
 	unsigned int nr_stats = sink->table.layout.nr_stats;
@@ -90,6 +100,8 @@ static int describe(const struct cpt_sink *sink, struct cpt_snapshot *snapshot,
 	result->nr_measures = nr_stats;
 	result->max_rows = sink->table.layout.max_rows;
 	result->sorts_by_sum = sink->sorts_by_sum;
+	for (unsigned int i = 0; counter.text && i < nr_stats; i++)
+		result->measures[i].hidden = !cpt_span_is(counter, result->measures[i].name);
 	for (unsigned int i = 0; i < keys->count; i++)
 		result->columns[i] = (struct cpt_column){
 			keys->values[i].name, keys->values[i].grouping, keys->values[i].bucket_size,
@@ -118,7 +130,7 @@ int cpt_sink_read(struct cpt_sink *sink, struct cpt_snapshot *snapshot, struct c
 	bool exact = query->reset || !running;
 	u64 activity = activity_of(sink);
 	struct cpt_collator *collator;
-	int err = describe(sink, snapshot, result);
+	int err = describe(sink, snapshot, result, query->counter);
 
 	if (err)
 		return err;

@@ -38,6 +38,7 @@ void cpt_sink_add_sums(struct cpt_sink *sink);
 int cpt_sink_finish(struct cpt_sink *sink, unsigned int rows, const struct cpumask *cpus);
 
 void cpt_sink_run(struct cpt_sink *sink, bool run);
+bool cpt_sink_measures(const struct cpt_sink *sink, struct cpt_span name);
 int cpt_sink_read(struct cpt_sink *sink, struct cpt_snapshot *snapshot, struct cpt_result *result,
 		  const struct cpt_query *query, bool running);
 void cpt_sink_leave(struct cpt_sink *sink);

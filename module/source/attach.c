@@ -51,7 +51,7 @@ static int check_perf_tap(const struct cpt_place *place, const struct cpt_reques
 	if (cpt_request_has(request, CPT_OPT_WAIT))
 		return cpt_refuse(error, -EINVAL, needed_at,
 				  "this needs the perf tap, and wait works with the direct tap only; use $argN, or drop wait");
-	if (place->origin.args_used_at)
+	if (place->origin.args_used_at && !place->event.is_syscall)
 		return cpt_refuse(error, -EINVAL, place->origin.args_used_at,
 				  "one event cannot mix $argN, which the direct tap has, with record fields or tap=perf");
 	if (!place->event.file || !place->event.has_perf)
@@ -73,13 +73,20 @@ static struct cpt_source *get_direct_tap(const struct cpt_place *place, struct c
 	return event->is_tracepoint ? cpt_tracepoint_get(&args, error) : NULL;
 }
 
+static enum cpt_record_kind record_kind(const struct cpt_trace_event *event)
+{
+	if (event->is_syscall)
+		return event->is_syscall_exit ? CPT_RECORD_SYSCALL_EXIT : CPT_RECORD_SYSCALL_ENTER;
+	return event->is_tracepoint ? CPT_RECORD_TRACEPOINT : CPT_RECORD_PROBE;
+}
+
 static struct cpt_source *get_tap(const struct cpt_place *place, bool by_perf,
 				  struct cpt_error *error)
 {
 	struct cpt_perf_tap_args args = {
 		.event_id = place->event.id,
 		.direct = get_direct_tap(place, error),
-		.has_regs = !place->event.is_tracepoint,
+		.kind = record_kind(&place->event),
 	};
 	struct cpt_source *source;
 
@@ -134,14 +141,11 @@ static int attach_side(struct cpt_attachment *attachment, const struct cpt_place
 		       enum cpt_side side, const struct cpt_request *request,
 		       const struct cpumask *cpus, struct cpt_error *error)
 {
-	const struct cpt_place *place = &places->sides[side], *other = &places->sides[!side];
+	const struct cpt_place *place = &places->sides[side];
 	const char *needed_at = perf_needed_at(place, request);
 	struct cpt_source *source;
 	int err = check_options(place, request, error);
 
-	/* One hit that ends a scope and begins the next must reach both through one tap. */
-	if (!needed_at && places->is_pair && !strcmp(place->label, other->label))
-		needed_at = perf_needed_at(other, request);
 	if (!err && needed_at)
 		err = check_perf_tap(place, request, needed_at, error);
 	if (err)
@@ -153,7 +157,7 @@ static int attach_side(struct cpt_attachment *attachment, const struct cpt_place
 	attachment->sources[side] = source;
 	attachment->hits[side] = &source->hub;
 	attachment->knows_missed &= knows_missed(place);
-	if (needed_at && knows_missed(place))
+	if (needed_at && knows_missed(place) && source->second != attachment->misses[CPT_BEGIN])
 		attachment->misses[side] = source->second;
 	if (needed_at)
 		attachment->tap = CPT_TAP_PERF;
@@ -162,12 +166,24 @@ static int attach_side(struct cpt_attachment *attachment, const struct cpt_place
 	return 0;
 }
 
-int cpt_attach(struct cpt_attachment *attachment, const struct cpt_places *places,
+/* One hit that ends a scope and begins the next must reach both through one probe. */
+static void share_needs(struct cpt_origin *a, struct cpt_origin *b)
+{
+	a->record_used_at = a->record_used_at ?: b->record_used_at;
+	b->record_used_at = a->record_used_at;
+	a->args_used = max(a->args_used, b->args_used);
+	b->args_used = a->args_used;
+}
+
+int cpt_attach(struct cpt_attachment *attachment, struct cpt_places *places,
 	       const struct cpt_request *request, const struct cpumask *cpus,
 	       struct cpt_error *error)
 {
+	struct cpt_place *begin = &places->sides[CPT_BEGIN], *end = &places->sides[CPT_END];
 	int err;
 
+	if (places->is_pair && !strcmp(begin->label, end->label))
+		share_needs(&begin->origin, &end->origin);
 	attachment->knows_missed = true;
 	err = attach_side(attachment, places, CPT_BEGIN, request, cpus, error);
 	if (err || !request->is_scope)

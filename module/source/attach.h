@@ -15,7 +15,7 @@ struct cpt_attachment {
 };
 
 /* Call once the values are compiled, as they decide the tap. @cpus must outlive it. */
-int cpt_attach(struct cpt_attachment *attachment, const struct cpt_places *places,
+int cpt_attach(struct cpt_attachment *attachment, struct cpt_places *places,
 	       const struct cpt_request *request, const struct cpumask *cpus,
 	       struct cpt_error *error);
 void cpt_detach(struct cpt_attachment *attachment);

@@ -110,27 +110,22 @@ static void narrow_to_declared_type(struct cpt_field *field)
 	}
 }
 
-static void adapt_syscall_fields(const struct cpt_trace_event *event, bool by_perf,
-				 struct cpt_origin *origin)
+static void adapt_syscall_fields(const struct cpt_trace_event *event, struct cpt_origin *origin)
 {
 	const struct syscall_metadata *syscall = event->file->event_call->data;
 	unsigned int nr_args = event->is_syscall_exit ? 1 : syscall->nb_args;
 
 	/* First the call's number, then its arguments. Newer kernels add copies of strings. */
-	if (!by_perf)
-		origin->nr_fields = min(origin->nr_fields, 1 + nr_args);
 	for (unsigned int i = 0; i < origin->nr_fields && i <= nr_args; i++) {
 		struct cpt_field *field = &origin->fields[i];
 
 		narrow_to_declared_type(field);
-		if (!by_perf) {
-			field->home = i ? CPT_IN_ARGS : CPT_IN_PLACE;
-			field->position = i ? i - 1 : event->syscall_number;
-		}
+		field->home = i ? CPT_IN_ARGS : CPT_IN_PLACE;
+		field->position = i ? i - 1 : event->syscall_number;
 	}
 	origin->user_pointers = true;
-	origin->nr_args = by_perf || event->is_syscall_exit ? 0 : nr_args;
-	origin->retval = !by_perf && event->is_syscall_exit ? CPT_ARGS_IN_HIT : CPT_ARGS_NONE;
+	origin->nr_args = event->is_syscall_exit ? 0 : nr_args;
+	origin->retval = event->is_syscall_exit ? CPT_ARGS_IN_HIT : CPT_ARGS_NONE;
 }
 
 /* The task's saved registers hold these too, which spares the perf tap. */
@@ -146,9 +141,8 @@ static void adapt_raw_syscall_fields(struct cpt_origin *origin)
 	}
 }
 
-/* @by_perf: the user has asked for the perf tap. The caller frees origin->fields. */
-int cpt_catalog_describe(const struct cpt_trace_event *event, bool by_perf,
-			 struct cpt_origin *origin)
+/* The caller frees origin->fields. */
+int cpt_catalog_describe(const struct cpt_trace_event *event, struct cpt_origin *origin)
 {
 	const struct cpt_kernel_field *field;
 	const struct list_head *fields;
@@ -178,7 +172,7 @@ int cpt_catalog_describe(const struct cpt_trace_event *event, bool by_perf,
 		};
 
 	if (event->is_syscall)
-		adapt_syscall_fields(event, by_perf, origin);
+		adapt_syscall_fields(event, origin);
 	else if (event->builtin && !strcmp(event->file->event_call->class->system, "raw_syscalls"))
 		adapt_raw_syscall_fields(origin);
 	return 0;

@@ -16,8 +16,7 @@ struct cpt_trace_event {
 };
 
 int cpt_catalog_find(struct cpt_trace_event *event, const char *system, const char *name);
-int cpt_catalog_describe(const struct cpt_trace_event *event, bool by_perf,
-			 struct cpt_origin *origin);
+int cpt_catalog_describe(const struct cpt_trace_event *event, struct cpt_origin *origin);
 void cpt_catalog_put(struct cpt_trace_event *event);
 
 #endif

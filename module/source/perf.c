@@ -4,6 +4,8 @@
  * BPF program says so. Each record therefore leaves a token, and the direct
  * tap, which runs after perf, takes it. A hit that finds none was dropped.
  */
+#include <asm/syscall.h>
+
 #include "../compat.h"
 #include "../memory.h"
 #include "../perf_set.h"
@@ -12,13 +14,14 @@
 struct tap {
 	struct cpt_source source;
 	struct cpt_perf_set set;
+	enum cpt_record_kind kind;
 	unsigned long __percpu *tokens;
 	struct cpt_source *direct;
 	struct cpt_listener checker;
 };
 
 static __always_inline void on_record(struct perf_event *event, struct perf_sample_data *data,
-				      struct pt_regs *regs, bool has_regs)
+				      struct pt_regs *regs, bool is_tracepoint)
 {
 	struct tap *tap = container_of(event->overflow_handler_context, struct tap, set);
 	struct cpt_hit hit __uninitialized;
@@ -26,11 +29,15 @@ static __always_inline void on_record(struct perf_event *event, struct perf_samp
 	this_cpu_inc(*tap->tokens);
 	if (!cpt_hub_count(&tap->source.hub))
 		return;
-	if (has_regs) {
+	if (is_tracepoint) {
+		cpt_hit_from_perf_caller(&hit, regs);
+	} else {
 		hit.regs = regs;
 		hit.trapped = IS_ENABLED(CONFIG_X86) && in_nmi();
-	} else {
-		cpt_hit_from_perf_caller(&hit, regs);
+		if (tap->kind == CPT_RECORD_SYSCALL_ENTER)
+			syscall_get_arguments(current, regs, hit.args);
+		else if (tap->kind == CPT_RECORD_SYSCALL_EXIT)
+			hit.args[0] = syscall_get_return_value(current, regs);
 	}
 	hit.record = data->raw->frag.data;
 	hit.record_size = data->raw->frag.size;
@@ -41,13 +48,13 @@ static __always_inline void on_record(struct perf_event *event, struct perf_samp
 static void on_tracepoint_record(struct perf_event *event, struct perf_sample_data *data,
 				 struct pt_regs *regs)
 {
-	on_record(event, data, regs, false);
+	on_record(event, data, regs, true);
 }
 
 static void on_trap_record(struct perf_event *event, struct perf_sample_data *data,
 			   struct pt_regs *regs)
 {
-	on_record(event, data, regs, true);
+	on_record(event, data, regs, false);
 }
 
 /* Drops are only counted, so their hub has no listeners. */
@@ -86,7 +93,9 @@ static int attach_tap(struct cpt_source *source, const void *data, struct cpt_er
 		.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD,
 		.pinned = 1,
 	};
-	tap->set.handler = args->has_regs ? on_trap_record : on_tracepoint_record;
+	tap->kind = args->kind;
+	tap->set.handler = args->kind == CPT_RECORD_TRACEPOINT ? on_tracepoint_record :
+								 on_trap_record;
 	tap->set.cpus = cpu_possible_mask;
 	tap->checker.hear = take_token;
 	tap->checker.ignores_hit = true;

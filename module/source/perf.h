@@ -5,10 +5,17 @@
 
 #include "source.h"
 
+enum cpt_record_kind {
+	CPT_RECORD_TRACEPOINT,
+	CPT_RECORD_PROBE,		/* with complete registers */
+	CPT_RECORD_SYSCALL_ENTER,	/* with those, and with arguments as on the direct tap */
+	CPT_RECORD_SYSCALL_EXIT,
+};
+
 struct cpt_perf_tap_args {
 	unsigned int event_id;
 	struct cpt_source *direct;	/* on the same event; NULL if there can be none */
-	bool has_regs;			/* complete ones */
+	enum cpt_record_kind kind;
 };
 
 struct cpt_source *cpt_perf_tap_get(const struct cpt_perf_tap_args *args, struct cpt_error *error);

@@ -141,7 +141,7 @@ static int find_event(const struct search *search, const char *system, const cha
 	/* A system call lies between the two, and perf counts it for either. */
 	place->mode = event->is_syscall ? CPT_MODE_ANY :
 		      event->is_uprobe ? CPT_MODE_USER : CPT_MODE_KERNEL;
-	return cpt_catalog_describe(event, search->request->tap == CPT_TAP_PERF, &place->origin);
+	return cpt_catalog_describe(event, &place->origin);
 }
 
 static int replace_words(struct cpt_place *place, char *words)

@@ -11,7 +11,7 @@
 struct cpt_sample_kind {
 	const char *name;
 	u32 type;
-	u64 config;
+	u32 config;
 	bool lacks_regs;
 };
 

@@ -74,8 +74,6 @@ static int compile_sums(struct cpt_plan *plan, const struct cpt_request *request
 static int check_match(struct cpt_plan *plan, const struct cpt_request *request,
 		       struct cpt_error *error)
 {
-	bool all_single_words = true;
-
 	for (unsigned int i = 0; i < request->nr_match; i++) {
 		struct cpt_value *begin = &plan->match[CPT_BEGIN].values[i];
 		struct cpt_value *end = &plan->match[CPT_END].values[i];
@@ -93,11 +91,11 @@ static int check_match(struct cpt_plan *plan, const struct cpt_request *request,
 		if (cpt_key_has_header(begin) || cpt_key_has_header(end)) {
 			begin->has_header = true;
 			end->has_header = true;
-			all_single_words = false;
+		} else if (!plan->matches_task && (begin->names_task || end->names_task)) {
+			plan->matches_task = true;
+			swap(*begin, plan->match[CPT_BEGIN].values[0]);
+			swap(*end, plan->match[CPT_END].values[0]);
 		}
-		if (plan->match_task < 0 && all_single_words &&
-		    (begin->names_task || end->names_task))
-			plan->match_task = i;
 	}
 	return 0;
 }
@@ -121,7 +119,6 @@ int cpt_plan_compile(struct cpt_plan *plan, const struct cpt_request *request,
 	int err;
 
 	plan->hist = -1;
-	plan->match_task = -1;
 	err = compile_list(&plan->keys, request->keys, request->nr_keys, origins, CPT_USE_KEY,
 			   error) ?:
 	      compile_sums(plan, request, origins, error) ?:

@@ -16,7 +16,7 @@ struct cpt_plan {
 	struct cpt_keys sums;		/* of sum= and hist=, each once, and never time_ns */
 	int hist;			/* its place among the sums, or -1 */
 	struct cpt_keys match[2];	/* by side */
-	int match_task;			/* the word of a match key that names a task, or -1 */
+	bool matches_task;		/* the first word of a match key is a thread id */
 };
 
 int cpt_plan_compile(struct cpt_plan *plan, const struct cpt_request *request,

@@ -108,11 +108,19 @@ static int on_module(struct notifier_block *block, unsigned long state, void *mo
 {
 	struct cpt_leaving leaving = { module, state == MODULE_STATE_LIVE };
 	struct cpt_address_holder *holder;
+	bool must_wait = false;
 
 	if (state == MODULE_STATE_COMING)
 		return NOTIFY_DONE;
 	down_write(&symbols_lock);
 	mutex_lock(&holders_lock);
+	list_for_each_entry(holder, &holders, node) {
+		if (holder->forget_early)
+			holder->forget_early(holder, &leaving);
+		must_wait |= !!holder->forget_early;
+	}
+	if (must_wait)
+		synchronize_rcu();
 	list_for_each_entry(holder, &holders, node) {
 		holder->forget(holder, &leaving);
 		cond_resched();

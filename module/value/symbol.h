@@ -25,6 +25,8 @@ struct cpt_address_holder {
 	struct list_head node;
 	/* Must stop taking leaving addresses for what they were. May sleep. */
 	void (*forget)(struct cpt_address_holder *holder, const struct cpt_leaving *leaving);
+	/* Optional: the same, a grace period earlier, where hits copy addresses from. */
+	void (*forget_early)(struct cpt_address_holder *holder, const struct cpt_leaving *leaving);
 };
 
 /* Remembers which addresses passed one test on their names. */

@@ -11,9 +11,9 @@ struct builtin {
 	enum cpt_op op;
 	u8 size;
 	bool is_signed;
+	bool global;	/* an id as tracefs has it, whatever the writer's namespace */
 	enum cpt_shape shape;
 	enum cpt_style style;
-	bool global;	/* an id as tracefs has it, whatever the writer's namespace */
 };
 
 /* Those that errors list come first; the rest are tracefs's spellings. */
@@ -143,7 +143,7 @@ static int bind_builtin(struct binding *binding, const struct builtin *builtin)
 	value->is_signed = builtin->is_signed;
 	value->shape = builtin->shape;
 	value->style = builtin->style;
-	value->names_task = op == CPT_OP_TID;
+	value->names_task = op == CPT_OP_TID || op == CPT_OP_PID;
 	value->is_padded_comm = op == CPT_OP_COMM && binding->use == CPT_USE_KEY;
 
 	/* Pairing compares with record fields, which hold global ids. */
