@@ -5,7 +5,7 @@
 # The cache holds:
 #   apt/SUITE-ARCH/      private package lists
 #   source/              kselftest and checkpatch, from the kernel's source package
-#   roots/NAME/          unpacked packages: the arm64 guest's programs, the newest kernel's compiler
+#   roots/NAME/          unpacked packages: QEMU, arm64 programs, the newest kernel's compiler
 #   kernels/NAME/        image, initramfs, build (the headers) and root (its modules)
 #   trees/ID/NAME/       a copy of one checkout, built for one kernel
 
