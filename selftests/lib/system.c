@@ -196,15 +196,11 @@ void join_cgroup(const char *path)
 	write_file(format(CGROUP_ROOT "%s/cgroup.procs", path), "0");
 }
 
-/* $CPUTRACE_MODULES holds them all; in a source tree they lie where they were built. */
 static int open_module(const char *name)
 {
 	const char *directory = getenv("CPUTRACE_MODULES");
-	const char *path;
+	const char *path = format("%s/%s.ko", directory ?: "../../build/modules", name);
 
-	if (!directory)
-		directory = strcmp(name, "cputrace") ? "../load" : "../..";
-	path = format("%s/%s.ko", directory, name);
 	return must(open(path, O_RDONLY | O_CLOEXEC), path);
 }
 

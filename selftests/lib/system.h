@@ -48,7 +48,7 @@ void unpin(void);
 long long make_cgroup(const char *path);
 void join_cgroup(const char *path);
 
-/* cputrace or a module of selftests/load. The try_ forms return 0 or an errno. */
+/* The project's modules, from $CPUTRACE_MODULES. The try_ forms return 0 or an errno. */
 int try_load_module(const char *name, const char *parameters);
 void load_module(const char *name, const char *parameters);
 bool module_is_loaded(const char *name);

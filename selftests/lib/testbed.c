@@ -166,6 +166,7 @@ bool testbed_restore(void)
 	rmdir(INSTANCE);
 	unload_module("ctplug");
 	unload_module("cttwin");
+	unload_module("anchor_example");
 	nftw(CGROUP_ROOT CGROUP, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 	nftw(SCRATCH, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 

@@ -260,15 +260,19 @@ MODULE_TEST(lock_contention)
 	EXPECT_GT(count(finish_one(session)), 0);
 }
 
-MODULE_TEST(an_anchor_with_counters)
+MODULE_TEST(the_example_modules_anchors)
 {
-	int session = session_with("scope anchor:ctload_region "
-				   "counters=cache-misses,branch-misses");
 	const json_t *calls;
+	int session;
 
-	run(LOAD_ANCHOR, 9, .context = LOAD_SOFTIRQ);
-	calls = row(finish_one(session), "");
+	load_module("anchor_example", "");
+	session = session_with("scope anchor:my_driver_rx counters=cache-misses,branch-misses\n"
+			       "scope anchor:my_driver_checksum name=inner");
+	write_file("/sys/module/anchor_example/parameters/receive", "9");
+	calls = row(peek(session, "anchor:my_driver_rx"), "");
 	EXPECT_EQ(9, count(calls));
+	EXPECT_EQ(9, count_now(session, "inner"));
+	EXPECT_GE(number(calls, "values/time_ns/min"), 50 * US);
 	EXPECT_EQ(3, length(calls, "values"));
 }
 

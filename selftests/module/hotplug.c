@@ -92,6 +92,25 @@ MODULE_TEST(sampling_resumes)
 		keep_waiting(since, "samples");
 }
 
+MODULE_TEST(sampled_software_events_resume)
+{
+	long page = sysconf(_SC_PAGESIZE);
+	long long since;
+	int session;
+
+	need_cpus(2);
+	session = session_with("count page-faults name=faults period=1 cpus=1 mode=kernel tid=%d",
+			       gettid());
+	pin(0);
+	set_cpu(1, false);
+	set_cpu(1, true);
+	pin(1);
+	for (since = now_ns(); !count_now(session, "faults");) {
+		run(LOAD_CALL, 1, .memory = (unsigned long)shared_memory(page), .pages = 1);
+		keep_waiting(since, "samples");
+	}
+}
+
 MODULE_TEST(a_scope_outlives_the_cpu_that_it_began_on)
 {
 	const json_t *calls;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Scopes that are still running, that never end, or that a command falls into. */
+#include <linux/membarrier.h>
 #include <sys/syscall.h>
 
 #include "harness.h"
@@ -206,6 +207,20 @@ MODULE_TEST(a_matched_pid_is_a_task_that_can_die)
 	EXPECT_EQ(1, count(scope));
 }
 
+MODULE_TEST(a_matched_task_may_follow_a_string)
+{
+	int session = session_with("scope " PAIR " name=pair match=comm,tid");
+	pid_t child = fork_child();
+
+	if (!child) {
+		run(LOAD_BEGIN, 1);
+		_exit(0);
+	}
+	reap(child);
+	await_none_open(session, "pair");
+	EXPECT_EQ(1, lost(finish_one(session), "abandoned"));
+}
+
 MODULE_TEST(twenty_thousand_short_processes)
 {
 	static const char *const endless[] = { "syscall", "function" };
@@ -220,10 +235,14 @@ MODULE_TEST(twenty_thousand_short_processes)
 	/* With so few ids, a table of the default size could not fill up. */
 	session = session_with("scope raw_syscalls:sys_enter..raw_syscalls:sys_exit name=syscall "
 			       "pid=%d max_open=256 by=$arg2:s64\n"
-			       "scope do_group_exit name=function pid=%d max_open=256\n"
+			       "scope do_group_exit name=function pid=%d\n"
 			       "scope task:runq max_open=512\nscope task:offcpu max_open=512",
 			       getpid(), getpid());
-	fork_storm(processes);
+	for (int made = 0; made < processes; made += 1000) {
+		fork_storm(1000);
+		/* The kernel takes back a dead task's kretprobe instances after a grace period. */
+		syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL, 0, 0);
+	}
 	await_none_open(session, "function");
 	call_getppid(100);
 	snapshot = finish(session);

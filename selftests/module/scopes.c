@@ -147,6 +147,33 @@ MODULE_TEST(any_two_sources_make_a_pair)
 	EXPECT_STREQ("8,-9=1", rows(event(snapshot, "c")));
 }
 
+MODULE_TEST(a_source_paired_with_itself_measures_intervals)
+{
+	int session = session_with("scope kprobe:ctload_inspect..kprobe:ctload_inspect "
+				   "by=$arg6:s64\n"
+				   "scope " HIT ".." HIT " by=$arg2:s64\n"
+				   "scope " HIT ".." HIT " by=value\n"
+				   "scope syscalls:sys_enter_splice..syscalls:sys_enter_splice "
+				   "by=$arg6:s64");
+	const json_t *snapshot;
+
+	for (long value = 1; value <= 3; value++) {
+		run(LOAD_OBJECT, 1, .value = value);
+		run(LOAD_HIT, 1, .value = value);
+		splice(-1, NULL, -1, NULL, 0, value);
+		sleep_ms(10);
+	}
+	snapshot = finish(session);
+	for (int i = 0; i < length(snapshot, "events"); i++) {
+		const json_t *scope = json_array_get(lookup(snapshot, "events"), i);
+
+		EXPECT_STREQ("1=1 2=1", rows(scope));
+		EXPECT_GE(number(row(scope, "1"), "values/time_ns/min"), 10 * MS);
+		EXPECT_EQ(1, number(scope, "open"));
+		EXPECT_EQ(1, number(scope, "unmatched"));
+	}
+}
+
 MODULE_TEST(values_come_from_the_begin_unless_they_name_the_end)
 {
 	int session = session_with("scope " PAIR " by=comm,key,end.key,cpu sum=value,end.value");

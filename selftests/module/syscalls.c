@@ -123,6 +123,17 @@ MODULE_TEST(arguments_by_name_and_by_number)
 	EXPECT_STREQ("901,903,6=1", rows(finish_one(numbered)));
 }
 
+MODULE_TEST(arguments_are_the_same_on_the_perf_tap)
+{
+	int chosen = open_mine("syscalls:sys_enter_read by=fd,count,common_flags if fd == 901");
+	int forced = open_mine("syscalls:sys_enter_splice tap=perf by=$arg1:s32,$arg5:u64");
+
+	syscall(SYS_read, 901L, 0L, 77L);
+	syscall(SYS_splice, 901L, 0L, 903L, 0L, 905L, 6L);
+	EXPECT_TRUE(starts_with(rows(finish_one(chosen)), "901,77,"));
+	EXPECT_STREQ("901,905=1", rows(finish_one(forced)));
+}
+
 MODULE_TEST(a_user_string_is_a_key)
 {
 	int session = open_mine("syscalls:sys_enter_openat by=filename");

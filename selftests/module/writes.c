@@ -117,6 +117,18 @@ MODULE_TEST(dump_needs_a_descriptor_that_can_read)
 	EXPECT_EQ(5, count_now(control, HIT));
 }
 
+MODULE_TEST(a_refused_dump_resets_nothing)
+{
+	int session = session_with("count " HIT " by=key\nscope ctload_call name=call");
+
+	hit(3);
+	run(LOAD_CALL, 2);
+	EXPECT_TRUE(refused(session, "dump reset counter=typo", 0, "typo"));
+	EXPECT_TRUE(refused(session, "dump reset open", EINVAL, "open"));
+	EXPECT_STREQ("0=3", rows(peek(session, HIT)));
+	EXPECT_EQ(2, count_now(session, "call"));
+}
+
 MODULE_TEST(a_write_takes_a_mebibyte)
 {
 	char *text = repeat("# a comment of thirty-two bytes\n", 32768 + 1);
