@@ -30,12 +30,19 @@ test_no_device()
 
 test_no_permission()
 {
+	local setting=/proc/sys/kernel/perf_event_paranoid paranoid
+
 	cp "$shipped" .
 	exits 1 setpriv --reuid 65534 ./cputrace ctl stop
 	has err 'no permission to open /dev/cputrace'
 	has err 'Run as root'
 	exits 1 setpriv --reuid 65534 ./cputrace stat -a -e cs true
 	has err 'perf_event_paranoid'
+	paranoid=$(<$setting)
+	echo 2 >$setting
+	exits 0 setpriv --reuid 65534 ./cputrace stat -x, -e faults true
+	echo "$paranoid" >$setting
+	has err '^[1-9][0-9]*,,faults:u,'
 	exits 1 setpriv --bounding-set=-all --inh-caps=-all cputrace run "$count" -- true
 	has err 'Run as root.*CAP_PERFMON'
 }

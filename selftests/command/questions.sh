@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each ready-made question, on a load whose answer is known.
-# shellcheck disable=SC2317
+# shellcheck disable=SC2016,SC2317
 
 # shellcheck source=lib.sh
 . ./lib.sh
@@ -31,10 +31,12 @@ test_about_a_program()
 test_about_the_machine()
 {
 	modprobe null_blk nr_devices=1 irqmode=2 completion_nsec=2000000
-	exits 0 cputrace run block-latency irqs -a --format json -- \
+	exits 0 cputrace run block-latency irqs -a --format json \
+		'count kprobe:null_queue_rq name=module by=$bd->rq->q->disk->disk_name' -- \
 		sh -c 'dd if=/dev/nullb0 of=/dev/null iflag=direct bs=4k count=25; ls -R /usr/share/misc >/dev/null'
 	rmmod null_blk
 	holds block-latency 'any(.rows[]; .key.dev == "nullb0" and .count == 25 and .values.time_ns.min >= 1e6)'
+	holds module '[.rows[] | [.key[], .count]] == [["nullb0", 25]]'
 	holds hardirqs 'any(.rows[]; .key.name | test("virtio"))'
 	holds softirqs 'any(.rows[]; .key.vec == "TIMER" or .key.vec == "RCU")'
 }

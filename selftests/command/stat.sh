@@ -33,7 +33,8 @@ both()
 
 test_lists_globs_modifiers_and_children()
 {
-	both -e "$getppid,sched:sched_process_exec,sched:sched_process_fork:u,raw_syscalls:sys_enter:k" \
+	both -e "$getppid,sched:sched_process_exec,sched:sched_process_fork:u" \
+		-e raw_syscalls:sys_enter:u,raw_syscalls:sys_exit:k \
 		-e 'syscalls:sys_e*_execve,syscalls:sys_*_getppid:u,syscalls:sys_enter_close:k' \
 		-e cycles,alignment-faults -- workload calls 100 child 20 thread 3
 	[[ $counts == *"$getppid=123 $getppid=123 "* && $counts == *sched_process_exec=1* ]]
