@@ -8,7 +8,7 @@
 TOP := $(abspath $(CURDIR)/..)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 TARGETS ?= $(patsubst %/Makefile,%,$(wildcard $(addsuffix /Makefile, \
-	module command formats report library)))
+	module parser command formats report library)))
 TEST_MODULES := $(dir $(wildcard $(CURDIR)/load/Kbuild $(TOP)/examples/anchor/Kbuild))
 MAKEFLAGS += --no-print-directory
 
@@ -23,7 +23,7 @@ $(TARGETS):
 	$(MAKE) -C $@
 
 # No test that is built for another machine uses the command.
-$(filter-out module,$(TARGETS)): $(if $(CROSS_COMPILE),,tools)
+$(filter-out module parser,$(TARGETS)): $(if $(CROSS_COMPILE),,tools)
 
 tools:
 	$(MAKE) -C $(TOP)/tools
