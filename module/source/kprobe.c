@@ -88,11 +88,13 @@ static int on_call_end(struct kretprobe_instance *call, struct pt_regs *regs)
 
 /*
  * A few more than can be open, so that a full table shows as lost.full and not
- * as missed. Newer kernels give each CPU a ring that could hold them all.
+ * as missed; and never few, since a dead task's come back only after a grace
+ * period. Newer kernels give each CPU a ring that could hold them all.
  */
 static int reserve_calls(struct probe *probe, unsigned int max_calls)
 {
-	unsigned int count = max_calls + 4 * num_possible_cpus();
+	unsigned int count = max_t(unsigned int, max_calls, CPT_OPEN_DEFAULT) +
+			     4 * num_possible_cpus();
 	size_t size = count * roundup_pow_of_two(sizeof(struct kretprobe_instance)) +
 		      roundup_pow_of_two(count) * sizeof(void *) * num_possible_cpus();
 
