@@ -62,9 +62,9 @@ test-all:
 torture:
 	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.debug
 	@$(MAKE) -s -C selftests/torture
-	@$(VM)/run --kernel debug --cpus 4 --timeout $$(($(TORTURE_SECONDS) + 600)) \
+	@$(VM)/run --kernel debug --cpus 4 --timeout $$(($(TORTURE_SECONDS) + 1200)) \
 		TORTURE_SECONDS=$(TORTURE_SECONDS) $(if $(TORTURE_SEED),TORTURE_SEED=$(TORTURE_SEED)) \
-		selftests/torture/torture
+		sh -c 'selftests/torture/allocations && selftests/torture/torture'
 
 bench:
 	$(INSTALL) $(TEST_PACKAGES) selftests/bench/packages $(VM)/packages.cross

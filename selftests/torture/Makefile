@@ -2,9 +2,9 @@
 # Everything at once, for a debug kernel. TORTURE_SECONDS and TORTURE_SEED steer it,
 # and TORTURE_VERBOSE shows the commands that are refused.
 
-TEST_GEN_PROGS := torture
+TEST_GEN_PROGS := torture allocations
 KERNELS := debug
 
 include ../lib/lib.mk
 
-$(TEST_GEN_PROGS): commands.c workers.c torture.h
+$(OUTPUT)/torture: commands.c workers.c torture.h
