@@ -6,8 +6,8 @@
 #   make asan       the same in DIR/asan, under ASan and UBSan
 #   make install    with DESTDIR and PREFIX
 #
-# LINK=shared links the helper libraries dynamically. Loading them costs more
-# than all the rest of a short run, so by default their archives are used.
+# LINK=shared links the helper libraries dynamically. Loading them is a large
+# part of a short run, so by default their archives are used.
 
 TOP := $(abspath $(CURDIR)/..)
 O ?= $(TOP)/build/tools

@@ -16,7 +16,7 @@ test_every_subcommand_is_there()
 
 test_help_has_examples_and_the_manual_has_every_option()
 {
-	local name option
+	local name option short
 
 	for name in $subcommands; do
 		exits 0 cputrace "$name" --help
@@ -24,8 +24,8 @@ test_help_has_examples_and_the_manual_has_every_option()
 		has out '^Examples:'
 		groff -man -ww -Tascii -P-cbou -rLL=500n "$top/tools/man/cputrace-$name.1" >page 2>err
 		equal "$(<err)" ''
-		sed -nE 's/^ +(-., )?(--[a-z-]+).*/\2/p' out | while read -r option; do
-			[[ $option == --help ]] || grep -q -- "$option" page ||
+		sed -nE 's/^ +((-.), )?(--[a-z-]+).*/\3 \2/p' out | while read -r option short; do
+			[[ $option == --help ]] || grep -Eq -- "$option${short:+|^ +(-., )*$short\b}" page ||
 				die "cputrace-$name.1 lacks $option"
 		done
 		has "$top/tools/man/cputrace.1" "cputrace.*-$name"
