@@ -42,10 +42,9 @@ def agrees_with_perf(*symbols):
     ours = peer.read_tables(run(PLAIN, 'report', *symbols).stdout, False)
     equal(ours.keys(), theirs.keys())
     for event, table in ours.items():
-        # Perf 6.1 takes some stubs for their neighbours, and has no names for others.
-        got, wanted = (without_stubs(peer.samples_of(each[event])) for each in (ours, theirs))
+        got, wanted = (sure_part(peer.samples_of(each[event])) for each in (ours, theirs))
         equal(got - wanted, wanted - got)
-        for key in filter(lambda key: is_sure(key[2]), table):
+        for key in filter(is_sure, table):
             got, wanted = table[key], theirs[event][key]
             assert abs(got.own - wanted.own) < 0.03, (key, got, wanted)
             # Two static functions of one name are one line here, and in a stack count once.
@@ -54,14 +53,16 @@ def agrees_with_perf(*symbols):
     return {key[2]: line for key, line in next(iter(ours.values())).items()}
 
 
-def is_sure(symbol):
-    return symbol not in ('?', '_init') and not symbol.endswith('@plt')
+def is_sure(key):
+    """Perf 6.1 takes some stubs for their neighbours, and names the vDSO only now and then."""
+    _, dso, symbol = key
+    return dso != '[vdso]' and symbol not in ('?', '_init') and not symbol.endswith('@plt')
 
 
-def without_stubs(samples):
+def sure_part(samples):
     merged = collections.Counter()
-    for (comm, dso, symbol), count in samples.items():
-        merged[comm, dso, symbol if is_sure(symbol) else '?'] += count
+    for key, count in samples.items():
+        merged[key if is_sure(key) else key[:2]] += count
     return merged
 
 

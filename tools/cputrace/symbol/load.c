@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "format/escape.h"
@@ -78,6 +79,17 @@ static bool open_binary(const struct image *image, struct elf_file *file)
 	return false;
 }
 
+static bool is_our_vdso(const struct image *image, const struct elf_file *ours)
+{
+	const struct images *images = image->images;
+	struct utsname running;
+
+	if (image->build_id.size)
+		return build_id_equal(&image->build_id, &ours->build_id);
+	return images->live || (images->recorded && !uname(&running) &&
+				!strcmp(running.release, images->kernel.release ?: ""));
+}
+
 static bool open_vdso(const struct image *image, struct elf_file *file)
 {
 	bool compat = image->inode;
@@ -88,8 +100,7 @@ static bool open_vdso(const struct image *image, struct elf_file *file)
 		return true;
 	if (!elf_file_open_vdso(file))
 		return false;
-	if (image->images->live ||
-	    (image->build_id.size && build_id_equal(&image->build_id, &file->build_id)))
+	if (is_our_vdso(image, file))
 		return true;
 	elf_file_close(file);
 	return false;
