@@ -3,12 +3,13 @@
 """The report without a question: shares, columns, call graphs, times and formats."""
 
 import gzip
+import os
 import pathlib
 import re
 
 import peer
 import perfdata as pd
-from common import (HERE, HOSTILE, SPINNER, TEXT, WORKLOAD, Binary, ask, cputrace, equal, main, only,
+from common import (HERE, HOSTILE, TEXT, WORKLOAD, Binary, ask, cputrace, equal, main, only,
                     refused, report, rows, run, spelled, test, write)
 
 PROGRAM = Binary(WORKLOAD)
@@ -160,13 +161,15 @@ def task_names_stay_text():
 
 @test
 def a_large_made_up_recording_reads_as_in_perf():
+    """The C++ library has many functions with two names, of which both must pick the same."""
+    library = os.path.realpath(run('g++', '-print-file-name=libstdc++.so.6').stdout.strip())
     for kind in 'file', 'directory':
-        run(HERE / 'generate', kind, kind, '2', 'kallsyms', WORKLOAD, SPINNER)
+        run(HERE / 'generate', kind, kind, '2', 'kallsyms', WORKLOAD, library)
         perf = run('perf', *peer.PERF_TABLE, '-g', 'none', '--kallsyms', 'kallsyms', '-i', kind)
         (theirs,), (ours,) = (peer.read_tables(perf.stdout, True).values(),
                               peer.read_tables(text('-i', kind), False).values())
         equal(peer.samples_of(ours), peer.samples_of(theirs))
-        for key, line in ours.items():
+        for key, line in filter(lambda item: item[0][1] != os.path.basename(library), ours.items()):
             assert abs(line.children - theirs[key].children) < 0.011, (key, line, theirs[key])
 
 

@@ -52,13 +52,20 @@ static int rank(const struct symbol *symbol)
 
 static bool more_public(const struct symbol *a, const struct symbol *b)
 {
-	size_t underscores_a = strspn(a->name, "_"), underscores_b = strspn(b->name, "_");
+	char *name_a, *name_b;
+	bool better;
 
-	if (rank(a) != rank(b))
+	if (rank(a) != rank(b) || !strcmp(a->name, b->name))
 		return rank(a) > rank(b);
-	if (underscores_a != underscores_b)
-		return underscores_a < underscores_b;
-	return strlen(a->name) > strlen(b->name);
+	name_a = symbol_demangle(a->name);
+	name_b = symbol_demangle(b->name);
+	if (strspn(name_a, "_") != strspn(name_b, "_"))
+		better = strspn(name_a, "_") < strspn(name_b, "_");
+	else
+		better = strlen(name_a) > strlen(name_b);
+	free(name_a);
+	free(name_b);
+	return better;
 }
 
 /* Frees the names of the others. */
