@@ -81,6 +81,14 @@ def control_leaves_out_what_is_not_wanted():
 
 
 @test
+def a_tracepoint_gives_the_task_that_hit_it():
+    """This event has a pid of its own, which is the child's."""
+    table = run(PLAIN, 'profile', '-e', 'task:task_newtask', '--sort', 'comm,pid', '--', 'sh', '-c',
+                'echo $$; true & wait').stdout
+    assert re.search(rf' 1  sh +{table.split()[0]}\n', table), table
+
+
+@test
 def the_programs_status_is_ours():
     run(PLAIN, 'profile', '--', 'sh', '-c', 'exit 3', status=3)
 

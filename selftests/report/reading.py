@@ -51,10 +51,10 @@ def every_container_in_either_byte_order():
 @test
 def perf_accepts_what_these_tests_write():
     for order in '<>':
-        for content in ticks(order=order)[0].file(), ticks(order=order)[0].file(81):
-            script = run('perf', 'script', '-F', 'event', '-i', write(content), status=None)
-            if order == '<' or script.returncode == 0:
-                equal(script.stdout.count('demo:tick'), 300)
+        for compress in 0, 81:
+            write(ticks(order=order)[0].file(compress))
+            script = run('perf', 'script', '-F', 'comm,event,time', '-i', 'perf.data').stdout
+            equal(len(re.findall('seven .* demo:tick', script)), 300)
 
 
 @test

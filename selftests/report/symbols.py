@@ -55,6 +55,15 @@ def executables_with_and_without_pie():
 
 
 @test
+def rust_names():
+    for mangled in '_ZN4core3fmt5write17h0123456789abcdefE', '_RNvNtCs1234_4core3fmt5write':
+        binary = build('program', mangled)
+        binary.offsets['it'] = next(at for name, at in binary.offsets.items() if 'fmt' in name)
+        record_in(binary, 'it', build_id=binary.build_id)
+        equal(named(), ({'core::fmt::write': 1}, ''))
+
+
+@test
 def debug_files_by_link_and_by_build_id():
     record_in(LIBRARY, METHOD, build_id=LIBRARY.build_id)
     equal(named(), ({METHOD: 1}, ''))
@@ -140,8 +149,6 @@ def paths_that_are_no_binaries_are_not_waited_for():
 
 @test
 def stubs_of_library_calls():
-    if os.uname().machine != 'x86_64':
-        return
     recording = pd.Recording()
     PROGRAM.map(recording, 1, build_id=PROGRAM.build_id)
     stubs = re.findall(r'(?m)^(\w+) <(\w+@plt)>:', run('objdump', '-d', WORKLOAD).stdout)
@@ -234,6 +241,13 @@ def kernel_symbols_and_kaslr():
     place('kallsyms', 'folder/kcore_dir', 'kallsyms')
     equal(named('-i', 'folder')[0], wanted)
     refused('report', '--kallsyms', 'absent', saying='cannot read absent', status=2)
+
+
+@test
+def the_kernels_last_function_ends_with_its_text():
+    record_kernel(TEXT)
+    write(f'{TEXT:x} T _text\n{TEXT + 0x80:x} t last\n{TEXT + 0x100:x} D _etext\n', 'kallsyms')
+    assert hex(TEXT + 0x110) in named('--kallsyms', 'kallsyms')[0]
 
 
 @test

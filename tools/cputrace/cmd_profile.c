@@ -168,13 +168,15 @@ static char *make_command(const struct profile *profile)
 	const struct measure_options *measure = &profile->measure;
 	bool busy_only = !profile->idle && !profile->off_cpu && !measure->pids && !measure->tids &&
 			 !measure_follows_program(measure);
+	/* A tracepoint may have a comm or a pid of its own, which is another task's. */
+	const char *task = profile->event && strpbrk(profile->event, ":/") ? "task." : "";
 	struct buffer command = { 0 };
 
 	add_source(&command, profile);
-	buffer_printf(&command, " by=comm,");
+	buffer_printf(&command, " by=%scomm,", task);
 	for (enum column column = COLUMN_PID; column <= COLUMN_CPU; column++) {
 		if (overview_has_column(&profile->overview, column))
-			buffer_printf(&command, "%s,", column_names[column]);
+			buffer_printf(&command, "%s%s,", task, column_names[column]);
 	}
 	buffer_printf(&command, "ustack,stack");
 	if (busy_only && profile->filter)

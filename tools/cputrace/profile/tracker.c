@@ -111,9 +111,11 @@ static bool is_user_stack(const struct snap_event *event, const struct snap_row 
 static const struct task_state *state_of(const struct tracker *tracker,
 					 const struct snap_event *event, const struct snap_row *row)
 {
-	int column = snap_event_find_key(event, "comm");
+	int column = snap_event_find_key(event, "task.comm");
 	const char *comm = NULL;
 
+	if (column < 0)
+		column = snap_event_find_key(event, "comm");
 	if (column >= 0 && row->keys[column].type == SNAP_KEY_TEXT)
 		comm = row->keys[column].text;
 	return history_task_called(&tracker->history, row->ustack_pid, comm);

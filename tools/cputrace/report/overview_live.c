@@ -18,9 +18,13 @@ static bool is_scheduler(const char *frame)
 static const struct snap_key *key_named(const struct snap_event *event, const struct snap_row *row,
 					const char *name)
 {
-	int column = snap_event_find_key(event, name);
+	for (size_t i = 0; row->keys && i < event->nr_keys; i++) {
+		const char *key = event->key_names[i];
 
-	return column >= 0 && row->keys ? &row->keys[column] : NULL;
+		if (!strcmp(key + (starts_with(key, "task.") ? strlen("task.") : 0), name))
+			return &row->keys[i];
+	}
+	return NULL;
 }
 
 static int32_t number_named(const struct snap_event *event, const struct snap_row *row,

@@ -45,7 +45,14 @@ static void read_line(struct kallsyms *kallsyms, char *line)
 	type = strtok_r(line, blanks, &line);
 	name = strtok_r(NULL, blanks, &line);
 	module = strtok_r(NULL, "[] \t\r\n", &line);
-	if (!address || !name || !strchr("tTwW", *type) || *name == '$')
+	if (!address || !name)
+		return;
+	/* These end the last function, which would otherwise take in all the data after it. */
+	if (!strcmp(name, "_etext") || !strcmp(name, "_einittext")) {
+		symbol_table_add(table, xstrdup(name), address, address, 0);
+		return;
+	}
+	if (!strchr("tTwW", *type) || *name == '$')
 		return;
 	if (module)
 		table = kallsyms_module(kallsyms, module) ?: add_module(kallsyms, module);
