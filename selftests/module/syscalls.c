@@ -125,7 +125,8 @@ MODULE_TEST(arguments_by_name_and_by_number)
 
 MODULE_TEST(arguments_are_the_same_on_the_perf_tap)
 {
-	int chosen = open_mine("syscalls:sys_enter_read by=fd,count,common_flags if fd == 901");
+	int chosen = session_with("count syscalls:sys_enter_read by=fd,count,common_flags "
+				  "if fd == 901");
 	int forced = open_mine("syscalls:sys_enter_splice tap=perf by=$arg1:s32,$arg5:u64");
 
 	syscall(SYS_read, 901L, 0L, 77L);
