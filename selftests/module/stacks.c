@@ -62,6 +62,28 @@ MODULE_TEST(a_probes_stack_starts_at_its_function)
 	EXPECT_TRUE(starts_with(rows(event(snapshot, "scope")), start));
 }
 
+MODULE_TEST(return_probes_leave_no_trace_in_stacks)
+{
+	static const char *const names[] = { "probe", "asleep" };
+	int session = session_with("count kprobe:ctload_call name=probe by=stack\n"
+				   "count timer:hrtimer_start name=asleep by=stack tid=%d "
+				   "if function.function == hrtimer_wakeup", gettid());
+	const json_t *without, *with;
+	int prober;
+
+	run(LOAD_CALL, 1, .depth = 2, .sleep_us = 1000);
+	without = dump(session, "reset");
+	prober = session_with("scope ctload_call by=stack");
+	command(session, "reset");
+	run(LOAD_CALL, 1, .depth = 2, .sleep_us = 1000);
+	with = dump(session, "reset");
+	for (int i = 0; i < COUNT_OF(names); i++) {
+		EXPECT_GT(count(event(with, names[i])), 0);
+		EXPECT_STREQ(rows(event(without, names[i])), rows(event(with, names[i])));
+	}
+	EXPECT_STREQ(rows(event(without, "probe")), rows(finish_one(prober)));
+}
+
 MODULE_TEST(stacks_in_every_context)
 {
 	for (int context = LOAD_SOFTIRQ; context <= (HAVE_NMI ? LOAD_NMI : LOAD_IRQ); context++) {
