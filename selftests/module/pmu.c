@@ -69,14 +69,16 @@ MODULE_TEST(a_loop_that_also_shares_its_cpus_with_a_hog)
 	for (int cpu = 0; cpu < 2; cpu++) {
 		pin(cpu);
 		resume(hogs[cpu]);
-		run(LOAD_CALL, 1, .loops = 2 * LOOPS, .sleep_us = 5000);
+		/* In pieces, since the kernel may not be preemptible. */
+		run(LOAD_CALL, 20, .loops = LOOPS / 10);
+		sleep_ms(5);
 		kill(hogs[cpu], SIGSTOP);
 		await_hold(hogs[cpu]);
 	}
 	run(LOAD_END, 1);
 	calls = row(finish_one(session), "");
 	expect_instructions(_metadata, calls, 4 * INSTRUCTIONS);
-	EXPECT_GE(number(calls, "values/context_switches/sum"), 6);
+	EXPECT_GE(number(calls, "values/context_switches/sum"), 10);
 }
 
 static void take_all_counters(int cpu)
@@ -95,6 +97,8 @@ MODULE_TEST(a_counter_lost_to_another_user_is_flagged)
 	int session;
 
 	need_pmu();
+	/* Counters of earlier tests, while not yet released, would keep their places. */
+	reload("");
 	take_all_counters(1);
 	session = measure("ctload_call");
 	run(LOAD_CALL, 2, .loops = LOOPS / 10);
