@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Memory that counts against max_mb. */
 #include <linux/mm.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "memory.h"
+
+#define SMALL_BUFFER_MAX SZ_32K
 
 struct object {
 	size_t size;
@@ -108,8 +111,8 @@ void cpt_free(const void *body)
 /* Either way a buffer shares no cache line, and kmalloc() would nearly double a large one. */
 static size_t buffer_footprint(size_t size)
 {
-	return size > PAGE_SIZE ? PAGE_ALIGN(size) :
-				  roundup_pow_of_two(max_t(size_t, size, L1_CACHE_BYTES));
+	return size > SMALL_BUFFER_MAX ? PAGE_ALIGN(size) :
+					 roundup_pow_of_two(max_t(size_t, size, L1_CACHE_BYTES));
 }
 
 void *cpt_alloc_buffer(size_t size, int node)
@@ -119,8 +122,12 @@ void *cpt_alloc_buffer(size_t size, int node)
 	size = buffer_footprint(size);
 	if (cpt_charge(size))
 		return NULL;
-	buffer = size > PAGE_SIZE ? vzalloc_node(size, node) :
-				    kzalloc_node(size, CPT_GFP_MODEST, node);
+	if (size <= SMALL_BUFFER_MAX)
+		buffer = kvzalloc_node(size, CPT_GFP_MODEST, node);
+	else if (node == NUMA_NO_NODE)
+		buffer = __vmalloc(size, CPT_GFP_MODEST | __GFP_ZERO);
+	else
+		buffer = vzalloc_node(size, node);
 	if (!buffer)
 		cpt_uncharge(size);
 	return buffer;

@@ -238,7 +238,7 @@ static int start_following(struct cpt_error *error)
 	if (!nr_followers) {
 		if (cpt_charge(size))
 			return -ENOMEM;
-		pool = vmalloc(size);
+		pool = __vmalloc(size, CPT_GFP_MODEST);
 		pool_free = NULL;
 		pool_used = 0;
 	}

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Each allocation of a command fails in turn: it then works whole, or changes nothing. */
+/*
+ * Each allocation of a command fails in turn: it then works whole, or changes nothing.
+ * The tables are small, because the kernel logs the failure of a large one.
+ */
 #include "harness.h"
 
 #define FAIL_NTH "/proc/thread-self/fail-nth"
@@ -22,10 +25,11 @@ static int write_failing(int session, const char *line, int nth, bool *failed)
 
 	must(dprintf(fd, "%d", nth), FAIL_NTH);
 	err = write(session, line, strlen(line)) < 0 ? errno : 0;
-	must(pread(fd, left, sizeof(left) - 1, 0), FAIL_NTH);
-	must(write(fd, "0", 1), FAIL_NTH);
+	/* A failure that is still to come may strike these instead, which disarms it too. */
+	*failed = pread(fd, left, sizeof(left) - 1, 0) > 0 && !atoi(left);
+	if (write(fd, "0", 1) < 0 && errno != EFAULT)
+		must(-1, FAIL_NTH);
 	close(fd);
-	*failed = !atoi(left);
 	return err;
 }
 
@@ -53,27 +57,28 @@ static void add_failing(const char *line, int events)
 
 MODULE_TEST(plain_counts)
 {
-	add_failing(format("count syscalls:sys_e*_getppid cpus=0 pid=%d", getpid()), 2);
+	add_failing("count syscalls:sys_e*_getppid cpus=0 pid=1", 2);
 }
 
 MODULE_TEST(keyed_count_on_the_perf_tap)
 {
-	add_failing("count " HIT " by=key,stack hist=key cgroup=/ if key > 1 && func != x", 1);
+	add_failing("count " HIT " by=key,stack hist=key rows=4 cgroup=/ if key > 1 && func != x",
+		    1);
 }
 
 MODULE_TEST(samples)
 {
-	add_failing("count cpu-clock by=func", 1);
+	add_failing("count cpu-clock by=func rows=4", 1);
 }
 
 MODULE_TEST(scope)
 {
-	add_failing("scope " PAIR " by=comm counters=cpu-time,cycles", 1);
+	add_failing("scope " PAIR " by=comm rows=4 counters=cpu-time,cycles", 1);
 }
 
 MODULE_TEST(dump_with_reset_loses_nothing)
 {
-	int session = session_with("count " HIT " by=$arg1,func hist=$arg1");
+	int session = session_with("count " HIT " by=$arg1,func hist=$arg1 rows=4");
 	long long made = 0, seen = 0;
 	bool failed = true;
 
