@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The only exported walk starts at its caller, so drop what comes before the hit. */
+#include <linux/kprobes.h>
 #include <linux/stacktrace.h>
 
 #include "unwind.h"
@@ -8,7 +9,18 @@
 static unsigned long unsaved_caller(struct pt_regs *regs)
 {
 #ifdef CONFIG_ARM64
-	return procedure_link_pointer(regs);
+	unsigned long caller = procedure_link_pointer(regs);
+#if defined(CONFIG_KRETPROBES) && !defined(CONFIG_KRETPROBE_ON_RETHOOK)
+	const struct kretprobe_instance *call;
+
+	/* Return probes on this very call have put their trampoline there. The oldest knows. */
+	llist_for_each_entry(call, current->kretprobe_instances.first, llist) {
+		if ((unsigned long)call->fp != frame_pointer(regs))
+			break;
+		caller = (unsigned long)call->ret_addr;
+	}
+#endif
+	return caller;
 #else
 	return 0;
 #endif
