@@ -20,16 +20,6 @@ struct cpt_test {
 	unsigned long *cpus;
 };
 
-static bool is_numeral(const struct cpt_predicate *predicate)
-{
-	struct cpt_span digits = predicate->operand;
-	u64 number;
-
-	cpt_span_take(&digits, "-");
-	return predicate->kind == CPT_OPERAND_WORD && predicate->relation != CPT_MATCHES &&
-	       cpt_parse_number(digits, 0, &number);
-}
-
 static int compile_cpus(struct cpt_test *test, const struct cpt_predicate *predicate,
 			struct cpt_error *error)
 {
@@ -70,7 +60,7 @@ static int compile_test(struct cpt_test *test, const struct cpt_predicate *predi
 {
 	const struct cpt_spec *spec = &predicate->value;
 	const struct cpt_value *value = &test->value;
-	bool numeral = is_numeral(predicate);
+	bool numeral = cpt_predicate_is_numeral(predicate);
 	int err = cpt_value_compile(&test->value, spec, origins,
 				    numeral ? CPT_USE_NUMBER : CPT_USE_STRING, error);
 

@@ -203,6 +203,17 @@ int cpt_filter_parse(struct cpt_span text, struct cpt_predicate *predicates,
 	return parser.count;
 }
 
+/* Whether it compares with a number, which settles what a char pointer or a symbol means. */
+bool cpt_predicate_is_numeral(const struct cpt_predicate *predicate)
+{
+	struct cpt_span digits = predicate->operand;
+	u64 number;
+
+	cpt_span_take(&digits, "-");
+	return predicate->kind == CPT_OPERAND_WORD && predicate->relation != CPT_MATCHES &&
+	       cpt_parse_number(digits, 0, &number);
+}
+
 /* Check a comparison with a number of @size bytes, and give its constant at that width. */
 int cpt_predicate_expect_number(const struct cpt_predicate *predicate, unsigned int size,
 				bool is_signed, u64 *constant, struct cpt_error *error)

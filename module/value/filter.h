@@ -45,6 +45,7 @@ size_t cpt_filter_capacity(struct cpt_span text);
 int cpt_filter_parse(struct cpt_span text, struct cpt_predicate *predicates,
 		     struct cpt_error *error);
 
+bool cpt_predicate_is_numeral(const struct cpt_predicate *predicate);
 int cpt_predicate_expect_number(const struct cpt_predicate *predicate, unsigned int size,
 				bool is_signed, u64 *constant, struct cpt_error *error);
 int cpt_predicate_expect_string(const struct cpt_predicate *predicate, struct cpt_error *error);

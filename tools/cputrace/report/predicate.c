@@ -28,16 +28,6 @@ bool cpu_bits_has(const struct cpu_bits *cpus, uint64_t cpu)
 	return cpu < BOOKS_CPUS_MAX && cpus->words[cpu / LONG_BITS] >> cpu % LONG_BITS & 1;
 }
 
-static bool is_numeral(const struct cpt_predicate *predicate)
-{
-	struct cpt_span digits = predicate->operand;
-	u64 number;
-
-	cpt_span_take(&digits, "-");
-	return predicate->kind == CPT_OPERAND_WORD && predicate->relation != CPT_MATCHES &&
-	       cpt_parse_number(digits, 0, &number);
-}
-
 /* The cgroups of this machine say nothing of a recording's. */
 static bool take_named_constant(struct test *test, const struct origin *origin,
 				struct catalog *catalog)
@@ -70,7 +60,7 @@ static int compile_number(struct test *test, const struct origin *origin, struct
 					  "type mismatch: CPUS{} goes with &, == or !=");
 		return cpu_bits_parse(&test->cpus, predicate->operand, error);
 	}
-	if (!is_numeral(predicate) && take_named_constant(test, origin, catalog))
+	if (!cpt_predicate_is_numeral(predicate) && take_named_constant(test, origin, catalog))
 		return 0;
 	err = cpt_predicate_expect_number(predicate, test->value.size, test->value.is_signed,
 					  &constant, error);
@@ -94,7 +84,7 @@ int test_compile(struct test *test, const struct cpt_predicate *predicate,
 		return cpt_refuse(error, -EINVAL, spec->text.text,
 				  "this suffix shapes keys; leave it out in a filter");
 	symbolic = value->style == SHOWN_SYMBOL || value->style == SHOWN_SYMBOL_OFFSET;
-	if (value->shape == SHAPE_STRING || (symbolic && !is_numeral(predicate))) {
+	if (value->shape == SHAPE_STRING || (symbolic && !cpt_predicate_is_numeral(predicate))) {
 		test->kind = symbolic ? TEST_FUNCTION : TEST_STRING;
 		return cpt_predicate_expect_string(predicate, error);
 	}
