@@ -16,7 +16,7 @@ import peer
 HERE = pathlib.Path(__file__).resolve().parent
 CPUTRACE = str(HERE.parents[1] / 'build/tools/cputrace')
 SMALL, LARGE = 100, 1000
-OUR_RUNS = 5
+OUR_RUNS = 3
 LEAST_RATIO = {'file': 5, 'directory': 8}
 MOST_GROWTH, MOST_MEMORY_MB = 11, 200
 

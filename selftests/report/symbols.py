@@ -232,7 +232,8 @@ def kernel_symbols_and_kaslr():
     wanted = {'first': 1, 'play [snd_pcm]': 1, 'bpf_prog_1': 1}
     for text in TEXT, TEXT + 0x1200000:
         recording = record_kernel(text)
-        for content in kallsyms(), '\ufeff' + kallsyms().replace('\n', '\r\n\r\n').replace(' ', '\t'):
+        for content in (kallsyms(), kallsyms().replace('\n', '\r'),
+                        '\ufeff' + kallsyms().replace('\n', '\r\n\r\n').replace(' ', '\t')):
             equal(named('--kallsyms', write(content, 'kallsyms')), (wanted, ''))
     assert '[k] last' in cputrace('report', '--kallsyms', 'kallsyms').stdout
     place('kallsyms', f'cache/{id_path(bytes(range(20)))}', 'kallsyms')

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kallsyms.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -34,7 +33,7 @@ static struct symbol_table *add_module(struct kallsyms *kallsyms, const char *na
 /* "ffffffffc0a01000 t name\t[module]" */
 static void read_line(struct kallsyms *kallsyms, char *line)
 {
-	static const char blanks[] = " \t\r\n";
+	static const char blanks[] = " \t";
 	struct symbol_table *table = &kallsyms->core;
 	const char *type, *name, *module;
 	uint64_t address;
@@ -44,7 +43,7 @@ static void read_line(struct kallsyms *kallsyms, char *line)
 	address = strtoull(line, &line, 16);
 	type = strtok_r(line, blanks, &line);
 	name = strtok_r(NULL, blanks, &line);
-	module = strtok_r(NULL, "[] \t\r\n", &line);
+	module = strtok_r(NULL, "[] \t", &line);
 	if (!address || !name)
 		return;
 	/* These end the last function, which would otherwise take in all the data after it. */
@@ -62,17 +61,13 @@ static void read_line(struct kallsyms *kallsyms, char *line)
 /* Frees @path, which may be NULL. */
 static bool read_text(struct kallsyms *kallsyms, char *path)
 {
-	FILE *file = path ? fopen(path, "re") : NULL;
-	char *line = NULL;
-	size_t room = 0;
+	struct buffer text = { 0 };
+	char *rest = path && !buffer_read_file(&text, path) ? text.data : NULL;
 
+	while (rest)
+		read_line(kallsyms, strsep(&rest, "\r\n"));
+	free(text.data);
 	free(path);
-	if (!file)
-		return false;
-	while (getline(&line, &room, file) > 0)
-		read_line(kallsyms, line);
-	free(line);
-	fclose(file);
 	return kallsyms->core.count || kallsyms->nr_modules;
 }
 

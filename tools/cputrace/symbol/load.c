@@ -2,7 +2,6 @@
 #include "load.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -129,26 +128,25 @@ static void read_jit_line(struct symbol_table *table, char *line)
 	if (*line != ' ' && *line != '\t')
 		return;
 	line += strspn(line, " \t");
-	line[strcspn(line, "\r\n")] = '\0';
 	if (size && *line)
 		symbol_table_add(table, xstrdup(line), start, start + size, 0);
 }
 
 static void load_jit(struct image *image)
 {
-	char *path = search_rooted(&image->images->search, image->path), *line = NULL;
+	char *path = search_rooted(&image->images->search, image->path), *rest = NULL;
 	int fd = image->fd >= 0 ? fcntl(image->fd, F_DUPFD_CLOEXEC, 0) : open_regular(path);
-	FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
-	size_t room = 0;
+	struct buffer text = { 0 };
 
 	free(path);
-	if (!file)
+	if (fd < 0)
 		return;
-	rewind(file);
-	while (getline(&line, &room, file) > 0)
-		read_jit_line(&image->table, line);
-	free(line);
-	fclose(file);
+	if (!lseek(fd, 0, SEEK_SET) && !buffer_read_fd(&text, fd))
+		rest = text.data;
+	close(fd);
+	while (rest)
+		read_jit_line(&image->table, strsep(&rest, "\r\n"));
+	free(text.data);
 	/* A compiler that reuses an address says so in a later line. */
 	symbol_table_seal(&image->table, ALIAS_LAST, image);
 }
