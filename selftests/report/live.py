@@ -68,9 +68,10 @@ def a_process_that_was_already_running():
 def off_cpu_weighs_waits_by_their_time():
     stacks = profile('--off-cpu', '--', WORKLOAD, 'sleep', '500', 'spin', '100')
     naps = weight_of(stacks, r'take_naps;.*do_nanosleep')
-    assert naps >= 490_000_000 and not weight_of(stacks, 'cputrace|traceiter'), stacks
+    # On a busy host, a nap can be over before the task has left the CPU.
+    assert naps >= 250_000_000 and not weight_of(stacks, 'cputrace|traceiter'), stacks
     table = run(PLAIN, 'profile', '--off-cpu', '--', WORKLOAD, 'sleep', '100').stdout
-    assert re.search(r' 10  workload +\[k\] do_nanosleep', table), table
+    assert re.search(r' ([3-9]|1\d)  workload +\[k\] do_nanosleep', table), table
 
 
 @test

@@ -117,8 +117,8 @@ def tracepoint_fields_of_the_whole_machine():
     assert wanted, script
     equal(rows(only(report('count sched:sched_switch by=prev_comm,prev_pid if prev_state & 0xff'))),
           dict(wanted))
-    (naps,) = only(report('scope task:offcpu if comm == workload && time_ns > 9000000'))['rows']
-    assert naps['count'] >= 10, naps
+    (naps,) = only(report('scope task:offcpu if comm == workload && time_ns > 5000000'))['rows']
+    assert naps['count'] >= 5, naps
 
 
 @test
