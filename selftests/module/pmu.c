@@ -124,6 +124,9 @@ MODULE_TEST(sampling_on_instructions_and_cycles)
 	need_pmu();
 	session = session_with("count instructions period=1000000 by=func cpus=0\n"
 			       "count cycles hz=999 by=func cpus=0");
+	/* An emulated PMU's first interrupts can come late. */
+	run(LOAD_BURN, 1, .loops = LOOPS);
+	command(session, "reset");
 	run(LOAD_BURN, 1, .loops = LOOPS);
 	snapshot = finish(session);
 	samples = count(row(event(snapshot, "instructions"), "ctload_burn_long [ctload]"));

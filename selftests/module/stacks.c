@@ -103,7 +103,7 @@ static const char *frames_in_ftrace(void)
 	if (!line)
 		fail("ftrace recorded no stack");
 	for (; starts_with(line, " => "); line = strchr(line, '\n') + 1)
-		frames = format("%s;%.*s", frames, (int)strcspn(line + 4, " \n"), line + 4);
+		frames = format("%s;%.*s", frames, (int)strcspn(line + 4, "\n "), line + 4);
 	return repeat(frames, 1);
 }
 
