@@ -16,12 +16,18 @@ static void need_pmu(void)
 	need_cpus(2);
 	skip_unless(have_hardware_counter(PERF_COUNT_HW_INSTRUCTIONS), "needs a PMU");
 	pin(0);
+	/* The other CPU may still be releasing the events of the last test. */
+	settled_bytes();
 }
 
 static int measure(const char *source)
 {
+	int session;
+
 	need_pmu();
-	return session_with("scope %s counters=cycles,instructions,context-switches", source);
+	session = session_with("scope %s counters=cycles,instructions,context-switches", source);
+	settled_bytes();
+	return session;
 }
 
 static void expect_instructions(struct __test_metadata *_metadata, const json_t *calls,
