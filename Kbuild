@@ -8,7 +8,8 @@ sources := attach catalog kprobe listing modules perf place sample source syscal
 	task_state tracepoint uprobe
 values := condition fetch filter key plan scratch spec stack symbol value \
 	$(if $(CONFIG_UNWINDER_ORC),unwind_orc,unwind_generic)
-sinks := buffer cell collate count counters dictionary open pairing scope sink table tally watch
+sinks := buffer cell collate count counters dictionary open pairing scope scope_tasks sink \
+	table tally watch
 ui := client command debugfs device errors escape json option parameters text text_rows
 
 cputrace-y := $(core:%=module/%.o) $(sources:%=module/source/%.o) \

@@ -30,37 +30,17 @@ static __always_inline struct mode mode_of(const struct cpt_scope *scope)
 	return (struct mode){ scope->pairing, false };
 }
 
-static __always_inline unsigned long *task_head(const struct cpt_scope *scope,
-						const struct task_struct *task)
-{
-	return cpt_open_head(&scope->open, (unsigned long)task * GOLDEN_RATIO_64);
-}
-
-/*
- * One task's scopes under match= lie in so many chains, which its death searches.
- * The square root of all keeps both that search and the chains short.
- */
-static unsigned int chains_per_task(const struct cpt_scope *scope)
-{
-	return 1U << (64 - scope->open.hash_shift) / 2;
-}
-
-static unsigned long *tid_head(const struct cpt_scope *scope, u64 tid, unsigned int nth)
-{
-	return cpt_open_head(&scope->open, (tid << 16 | nth) * GOLDEN_RATIO_64);
-}
-
 static __always_inline unsigned long *head_of(const struct cpt_scope *scope, struct mode mode,
 					      const struct identity *id)
 {
 	u64 hash;
 
 	if (mode.pairing != CPT_BY_MATCH)
-		return task_head(scope, id->task);
+		return cpt_task_head(scope, id->task);
 	hash = cpt_hash_words(scope->seed, id->match, id->match_words);
 	if (!scope->sink.plan->matches_task)
 		return cpt_open_head(&scope->open, hash);
-	return tid_head(scope, id->match[0], (hash >> 32) & (chains_per_task(scope) - 1));
+	return cpt_tid_head(scope, id->match[0], (hash >> 32) & (cpt_chains_per_task(scope) - 1));
 }
 
 static void build_match(const struct cpt_scope *scope, enum cpt_side side,
@@ -100,12 +80,6 @@ static __always_inline struct cpt_slot *find_slot(struct mode mode, struct cpt_s
 			break;
 	}
 	return slot;
-}
-
-static __always_inline struct cpt_meter *meter_of(const struct cpt_scope *scope,
-						  struct cpt_slot *slot)
-{
-	return (struct cpt_meter *)(slot->words + scope->meter_at);
 }
 
 static __always_inline void close_slot(const struct cpt_scope *scope, struct mode mode,
@@ -268,9 +242,9 @@ static __always_inline void open_scope(struct cpt_scope *scope, struct mode mode
 
 		if (scope->switches.tell)
 			cpt_mark_metered(id.task, 1);
-		*meter_of(scope, slot) = (struct cpt_meter){};
+		*cpt_meter_of(scope, slot) = (struct cpt_meter){};
 		read_meter(scope, hit, id.task, slot->start, &reading);
-		cpt_meter_add(meter_of(scope, slot), &reading, scope->counters, -1);
+		cpt_meter_add(cpt_meter_of(scope, slot), &reading, scope->counters, -1);
 	}
 unlock:
 	cpt_chain_unlock(&chain);
@@ -425,7 +399,7 @@ static void record_call(const struct cpt_scope *scope, struct cpt_hit *hit,
 							entry.values + 1) << 1;
 	}
 	if (scope->counters)
-		add_counters(scope, meter_of(scope, slot), reading, &entry);
+		add_counters(scope, cpt_meter_of(scope, slot), reading, &entry);
 	entry.switched = was_switched(scope, slot);
 	cpt_buffer_add(buffer, &scope->sink.table.layout, &entry);
 }
@@ -523,58 +497,4 @@ void cpt_scope_choose_handlers(struct cpt_scope *scope)
 		listeners[CPT_BEGIN].ignores_hit = true;
 		listeners[CPT_END].ignores_hit = true;
 	}
-}
-
-static void abandon_in_chain(struct cpt_scope *scope, unsigned long *head,
-			     const struct task_struct *task)
-{
-	struct cpt_slot *slot, *next;
-	struct cpt_chain chain;
-
-	if (!READ_ONCE(*head) || !cpt_chain_lock(&chain, head))
-		return;
-	for (slot = chain.first; slot; slot = next) {
-		next = slot->next;
-		if (scope->pairing == CPT_BY_MATCH ? slot->words[0] == task->pid :
-						     slot->task == task)
-			cpt_scope_drop(scope, &chain, slot, CPT_LOST_ABANDONED);
-	}
-	cpt_chain_unlock(&chain);
-}
-
-void cpt_scope_on_death(struct cpt_watch *watch, const struct task_struct *task, bool arrives)
-{
-	struct cpt_scope *scope = container_of(watch, struct cpt_scope, deaths);
-
-	if (scope->pairing != CPT_BY_MATCH) {
-		abandon_in_chain(scope, task_head(scope, task), task);
-		return;
-	}
-	for (unsigned int nth = 0; nth < chains_per_task(scope); nth++)
-		abandon_in_chain(scope, tid_head(scope, task->pid, nth), task);
-}
-
-/* End the task's stretch on this CPU in each of its open scopes, or start one. */
-void cpt_scope_on_switch(struct cpt_watch *watch, const struct task_struct *task, bool arrives)
-{
-	struct cpt_scope *scope = container_of(watch, struct cpt_scope, switches);
-	unsigned int counters = scope->counters & CPT_CPU_COUNTERS;
-	unsigned long *head = task_head(scope, task);
-	struct cpt_meter reading;
-	struct cpt_chain chain;
-
-	if (!READ_ONCE(*head) || !cpt_chain_lock(&chain, head))
-		return;
-	cpt_meter_read(&reading, counters, task, cpt_clock_read(&scope->clock), false);
-	for (struct cpt_slot *slot = chain.first; slot; slot = slot->next) {
-		struct cpt_meter *meter = meter_of(scope, slot);
-
-		if (slot->task != task)
-			continue;
-		/* It began after the scheduler's tracepoint, so its leaving went unseen. */
-		if (meter->on_cpu == arrives)
-			meter->unmeasured |= counters;
-		cpt_meter_add(meter, &reading, counters, arrives ? -1 : 1);
-	}
-	cpt_chain_unlock(&chain);
 }

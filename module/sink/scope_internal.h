@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What scope.c, which makes and reads scopes, shares with pairing.c, their hit path. */
+/* What the parts of a scope share: scope.c, pairing.c and scope_tasks.c. */
 #ifndef CPT_SCOPE_INTERNAL_H
 #define CPT_SCOPE_INTERNAL_H
 
@@ -39,6 +39,32 @@ static __always_inline u64 cpt_slot_age(const struct cpt_scope *scope, const str
 					u64 now)
 {
 	return cpt_clock_to_ns(&scope->clock, now - slot->start);
+}
+
+static __always_inline unsigned long *cpt_task_head(const struct cpt_scope *scope,
+						    const struct task_struct *task)
+{
+	return cpt_open_head(&scope->open, (unsigned long)task * GOLDEN_RATIO_64);
+}
+
+/*
+ * One task's scopes under match= lie in so many chains, which its death searches.
+ * The square root of all keeps both that search and the chains short.
+ */
+static inline unsigned int cpt_chains_per_task(const struct cpt_scope *scope)
+{
+	return 1U << (64 - scope->open.hash_shift) / 2;
+}
+
+static inline unsigned long *cpt_tid_head(const struct cpt_scope *scope, u64 tid, unsigned int nth)
+{
+	return cpt_open_head(&scope->open, (tid << 16 | nth) * GOLDEN_RATIO_64);
+}
+
+static __always_inline struct cpt_meter *cpt_meter_of(const struct cpt_scope *scope,
+						      struct cpt_slot *slot)
+{
+	return (struct cpt_meter *)(slot->words + scope->meter_at);
 }
 
 /* Stat 0 is the time, then come the sums, then the counters that were asked for. */
