@@ -145,6 +145,16 @@ MODULE_TEST(the_device_can_switch_to_the_shared_session)
 	EXPECT_EQ(6, count(event(read_profile(), HIT)));
 }
 
+MODULE_TEST(the_device_can_switch_back)
+{
+	int session = session_with("count " HIT " name=own\nsession shared");
+
+	hit(6);
+	EXPECT_STREQ("", event_names(dump(session, "")));
+	command(session, "session private");
+	EXPECT_EQ(6, count_now(session, "own"));
+}
+
 MODULE_TEST(a_private_session_ends_with_its_last_descriptor)
 {
 	long long idle = settled_bytes(), since;
