@@ -6,9 +6,9 @@
 #ifndef CPT_CLOCK_H
 #define CPT_CLOCK_H
 
+#include <linux/ktime.h>
 #include <linux/math64.h>
 #include <linux/sched/clock.h>
-#include <linux/timekeeping.h>
 #ifdef CONFIG_X86
 #include <asm/tsc.h>
 #endif
