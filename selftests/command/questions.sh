@@ -51,7 +51,7 @@ test_execs()
 test_the_manuals_commands_are_accepted()
 {
 	sed -n "s/^cputrace \(run\|top\) '\([^']*\)'.*/\2/p" \
-		"$top"/docs/{one-liners,names,command}.md >commands
+		"$top"/docs/{one-liners,names,cli}.md >commands
 	(($(wc -l <commands) > 25))
 	exits 0 cputrace run -f commands -- true
 	equal "$(<err)" ''
