@@ -2,21 +2,21 @@
 
 obj-m := cputrace.o
 
-core := main cpus dispatch event hook lex members memory reading reclaim roster session \
-	snapshot spec strbuf target
-sources := attach catalog errand kprobe listing modules place sample source task_state \
-	tracepoint uprobe
-values := condition fetch filter key plan scratch stack symbol value \
-	$(if $(CONFIG_UNWINDER_ORC),unwind_orc,unwind_generic)
-sinks := buffer cell collate count counters dictionary open pairing scope scope_tasks sink \
-	table tally watch
-ui := client command debugfs device errors escape figures json option parameters permission \
-	text text_rows
+sources := $(patsubst $(src)/module/%.c,%,$(sort $(wildcard $(src)/module/*.c $(src)/module/*/*.c)))
+omitted := features \
+	$(if $(CONFIG_UNWINDER_ORC),value/unwind_generic,value/unwind_orc) \
+	$(if $(CONFIG_PERF_EVENTS),,perf_set source/perf) \
+	$(if $(CONFIG_FTRACE_SYSCALLS),,source/syscall)
+cputrace-y := $(patsubst %,module/%.o,$(filter-out $(omitted),$(sources)))
 
-cputrace-y := $(core:%=module/%.o) $(sources:%=module/source/%.o) \
-	$(values:%=module/value/%.o) $(sinks:%=module/sink/%.o) $(ui:%=module/ui/%.o)
-cputrace-$(CONFIG_PERF_EVENTS) += module/perf_set.o module/source/perf.o
-cputrace-$(CONFIG_FTRACE_SYSCALLS) += module/source/syscall.o
+# What this kernel's headers offer, found out as the kernel makes its asm-offsets.h.
+$(obj)/cputrace-features.h: $(obj)/module/features.s FORCE
+	$(call filechk,offsets,CPT_FEATURES_H)
+
+$(addprefix $(obj)/,$(cputrace-y)): $(obj)/cputrace-features.h
+ccflags-y := -I$(obj)
+targets += module/features.s
+clean-files := cputrace-features.h
 
 # A tracer that traced the hit path would be called again by its own hits.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)

@@ -12,6 +12,7 @@
 #   make demo            the module at work
 #   make test            the tests, on Linux 6.1 and 6.12
 #   make test-all        adds PREEMPT_RT, the newest kernel, arm64, NUMA and a bare kernel
+#   make sweep           only the slow sweeps of test-all: probes on every function
 #   make coverage        the lines of the module that the tests reach
 #   make test-install    as root: installing and removing, on a fresh Debian system
 #   make torture         races on a debug kernel, for TORTURE_SECONDS
@@ -30,8 +31,8 @@ INSTALL := @$(VM)/install-packages $(VM)/packages
 TEST_PACKAGES := $(wildcard tools/packages tools/lib/packages \
 	$(filter-out $(VM)/% selftests/bench/% selftests/lint/%,$(wildcard selftests/*/packages)))
 
-.PHONY: all module tools demo test test-all test-install coverage torture bench bench-report lint \
-	fuzz packages clean
+.PHONY: all module tools demo test test-all test-install sweep coverage torture bench \
+	bench-report lint fuzz packages clean
 
 all: module
 	@if $(VM)/install-packages --check tools/packages || \
@@ -62,7 +63,12 @@ test:
 
 test-all:
 	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.cross $(VM)/packages.debug
-	@MORE_TARGETS=machines $(VM)/test host 6.1 6.12 6.1-rt 6.12-rt newest arm64 bare
+	@MORE_TARGETS=machines MORE_BOOTS=sweep \
+		$(VM)/test host 6.1 6.12 6.1-rt 6.12-rt newest arm64 bare
+
+sweep:
+	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.cross
+	@TARGETS=probes BOOTS=sweep $(VM)/test 6.1 6.12 newest arm64
 
 coverage:
 	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.debug $(VM)/packages.coverage

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Everything that depends on the kernel's version. */
+/* Everything that differs between kernels. features.c finds out what this one has. */
 #ifndef CPT_COMPAT_H
 #define CPT_COMPAT_H
 
@@ -7,20 +7,8 @@
 #include <linux/preempt.h>
 #include <linux/tracepoint.h>
 #include <linux/uprobes.h>
-#include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
-#error "cputrace needs Linux 6.1 or later"
-#endif
-#if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
-#error "cputrace supports x86-64 and arm64"
-#endif
-#ifndef CONFIG_EVENT_TRACING
-#error "cputrace needs a kernel with trace events (CONFIG_EVENT_TRACING)"
-#endif
-#if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
-#error "cputrace attaches one probe to tracepoints of every prototype, which kCFI forbids"
-#endif
+#include <cputrace-features.h>
 
 /* Zeroing a local that the hit path fills itself would cost more than the counting. */
 #ifndef __uninitialized
@@ -31,9 +19,7 @@
 #endif
 #endif
 
-/* Probes start out preemptible from 6.13 (system calls), and later all of them do. */
-#define CPT_PROBES_PREEMPTIBLE (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0))
-
+/* Newer kernels call a tracepoint's probes with preemption on. */
 static __always_inline void cpt_probe_enter(void)
 {
 	if (CPT_PROBES_PREEMPTIBLE)
@@ -46,30 +32,40 @@ static __always_inline void cpt_probe_leave(void)
 		preempt_enable_notrace();
 }
 
-/* Wait for probes, and for everything else that runs with preemption off. */
+/* Wait for probes, uprobes among them, and for everything else that runs with preemption off. */
 static inline void cpt_synchronize_probes(void)
 {
 	tracepoint_synchronize_unregister();
 	if (CPT_PROBES_PREEMPTIBLE)
 		synchronize_rcu();
+#if CPT_HAVE_UPROBE_HANDLE
+	uprobe_unregister_sync();
+#endif
 }
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 16, 0)
+#if CPT_HAVE_EXIT_GROUP_DEAD
 #define CPT_PROCESS_EXIT_ARGS(...) __VA_ARGS__, bool group_dead
 #else
 #define CPT_PROCESS_EXIT_ARGS(...) __VA_ARGS__
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 18, 0)
+#if CPT_HAVE_U64_CLONE_FLAGS
 #define CPT_CLONE_FLAGS u64
 #else
 #define CPT_CLONE_FLAGS unsigned long
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 13, 0)
+#if CPT_HAVE_UPROBE_DATA
 #define CPT_UPROBE_ARGS(...) __VA_ARGS__, __u64 *data
 #else
 #define CPT_UPROBE_ARGS(...) __VA_ARGS__
+#endif
+
+#if CPT_HAVE_UPROBE_FILTER_CONTEXT
+#define CPT_UPROBE_FILTER_ARGS(self, mm) \
+	struct uprobe_consumer *self, enum uprobe_filter_ctx context, struct mm_struct *mm
+#else
+#define CPT_UPROBE_FILTER_ARGS(self, mm) struct uprobe_consumer *self, struct mm_struct *mm
 #endif
 
 #ifdef CONFIG_UPROBES
@@ -79,27 +75,97 @@ struct cpt_uprobe {
 	struct inode *inode;
 	loff_t offset;
 	struct uprobe *handle;
+	/* Registered only during cpt_uprobe_apply(). */
+	struct uprobe_consumer temporary;
 };
+
+static inline int __cpt_uprobe_register(struct cpt_uprobe *probe, struct uprobe_consumer *consumer)
+{
+#if CPT_HAVE_UPROBE_HANDLE
+	struct uprobe *handle = uprobe_register(probe->inode, probe->offset, 0, consumer);
+
+	if (IS_ERR(handle))
+		return PTR_ERR(handle);
+	/* All consumers at one place get the same handle. */
+	probe->handle = handle;
+	return 0;
+#else
+	return uprobe_register(probe->inode, probe->offset, consumer);
+#endif
+}
+
+static inline void __cpt_uprobe_unregister(struct cpt_uprobe *probe,
+					   struct uprobe_consumer *consumer)
+{
+#if CPT_HAVE_UPROBE_HANDLE
+	uprobe_unregister_nosync(probe->handle, consumer);
+#else
+	uprobe_unregister(probe->inode, probe->offset, consumer);
+#endif
+}
 
 static inline int cpt_uprobe_register(struct cpt_uprobe *probe)
 {
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
-	probe->handle = uprobe_register(probe->inode, probe->offset, 0, &probe->consumer);
-	return PTR_ERR_OR_ZERO(probe->handle);
-#else
-	return uprobe_register(probe->inode, probe->offset, &probe->consumer);
-#endif
+	return __cpt_uprobe_register(probe, &probe->consumer);
+}
+
+/* Handlers may run, so @probe must not be freed or reused, until cpt_synchronize_probes(). */
+static inline void cpt_uprobe_unregister_nosync(struct cpt_uprobe *probe)
+{
+	__cpt_uprobe_unregister(probe, &probe->consumer);
 }
 
 /* No handler runs once this returns. */
 static inline void cpt_uprobe_unregister(struct cpt_uprobe *probe)
 {
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
-	uprobe_unregister_nosync(probe->handle, &probe->consumer);
+	cpt_uprobe_unregister_nosync(probe);
+#if CPT_HAVE_UPROBE_HANDLE
 	uprobe_unregister_sync();
-#else
-	uprobe_unregister(probe->inode, probe->offset, &probe->consumer);
 #endif
+}
+
+static inline int __cpt_uprobe_ignore(struct uprobe_consumer *self,
+				      CPT_UPROBE_ARGS(struct pt_regs *regs))
+{
+	return 0;
+}
+
+static inline bool __cpt_uprobe_nowhere(CPT_UPROBE_FILTER_ARGS(self, mm))
+{
+	return false;
+}
+
+static inline bool __cpt_uprobe_same_filter(CPT_UPROBE_FILTER_ARGS(self, mm))
+{
+	struct uprobe_consumer *real = &container_of(self, struct cpt_uprobe, temporary)->consumer;
+
+#if CPT_HAVE_UPROBE_FILTER_CONTEXT
+	return !real->filter || real->filter(real, context, mm);
+#else
+	return !real->filter || real->filter(real, mm);
+#endif
+}
+
+/*
+ * Ask a registered probe's filter again: lift the breakpoints that no consumer
+ * wants and, if @add, set those that this one now wants.
+ *
+ * The kernel does not export uprobe_apply(). Registering a second consumer sets
+ * breakpoints as that would, and unregistering it lifts them.
+ *
+ * Call cpt_synchronize_probes() between two calls for one probe. A hit may still
+ * be at the second consumer, and would otherwise run the real handler twice.
+ */
+static inline int cpt_uprobe_apply(struct cpt_uprobe *probe, bool add)
+{
+	int err;
+
+	probe->temporary.handler = __cpt_uprobe_ignore;
+	probe->temporary.filter = add ? __cpt_uprobe_same_filter : __cpt_uprobe_nowhere;
+	err = __cpt_uprobe_register(probe, &probe->temporary);
+	if (!err)
+		__cpt_uprobe_unregister(probe, &probe->temporary);
+	return err;
 }
 
 #endif

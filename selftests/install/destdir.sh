@@ -30,7 +30,7 @@ test_with_dkms()
 	(umask 077 && make_in_root install DKMS=yes PREFIX=/opt/x)
 	equal "$('a root/opt/x/bin/cputrace' --version)" "cputrace $PACKAGE_VERSION"
 	equal "$(find 'a root' ! -perm -o=r)" ''
-	diff -r -x '*.o' -x '.*' "$top/module" "$shipped_sources/module"
+	diff -r -x '*.[os]' -x '.*' "$top/module" "$shipped_sources/module"
 	cmp "$top/Kbuild" "$shipped_sources/Kbuild"
 	cmp "$top/include/linux/cputrace.h" 'a root/opt/x/include/cputrace/linux/cputrace.h'
 	has 'a root/opt/x/lib/systemd/system/cputrace.service' '^ExecStart=/opt/x/bin/cputrace ctl'

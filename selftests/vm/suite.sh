@@ -13,6 +13,7 @@ boots_of()
 
 	grep '^[a-z]' "$vm/boots" | while read -r boot kernels options; do
 		[[ $kernels == '*' || $kernels == "$1" ]] || continue
+		[[ $boot != sweep || " ${BOOTS-} ${MORE_BOOTS-} " == *' sweep '* ]] || continue
 		[[ " ${BOOTS:-$boot} " != *" $boot "* ]] || echo "$boot $options"
 	done
 }
