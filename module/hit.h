@@ -9,6 +9,12 @@
 #include "bounds.h"
 
 /*
+ * In hit->call of a user function: the bits that give the call's position on
+ * its stack, which is lower for a deeper call. The rest tell call sites apart.
+ */
+#define CPT_CALL_POSITION GENMASK(47, 0)
+
+/*
  * Lives on the probe's stack, with preemption off. Every source sets regs, and
  * of the rest only what its struct cpt_origin promises.
  */
@@ -27,6 +33,7 @@ struct cpt_hit {
 	bool may_repeat;		/* with subject: it may be in that state already */
 
 	unsigned long call;		/* the same at a function's entry and at its return */
+	u32 goroutine;			/* with call, in Go: unique within the process */
 	bool trapped;			/* with regs: by a breakpoint that poses as an NMI */
 	bool wants_return;		/* set by a scope that opened */
 	u64 time_ns;			/* set by a scope that ends */

@@ -24,7 +24,7 @@ struct cpt_slot {
 	u64 start;			/* in ticks */
 	unsigned long switches;		/* of that task, by then */
 	unsigned long call;
-	u32 context;
+	u32 context;			/* or the goroutine */
 	u32 skipped;			/* inner begins that opened nothing */
 	u32 next_free;
 	u16 key_words;

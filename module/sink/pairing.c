@@ -30,11 +30,20 @@ static __always_inline struct mode mode_of(const struct cpt_scope *scope)
 	return (struct mode){ scope->pairing, false };
 }
 
+static __always_inline bool pairs_calls(struct mode mode)
+{
+	return mode.pairing == CPT_BY_CALL || mode.pairing == CPT_BY_GOROUTINE;
+}
+
 static __always_inline unsigned long *head_of(const struct cpt_scope *scope, struct mode mode,
 					      const struct identity *id)
 {
 	u64 hash;
 
+	if (mode.pairing == CPT_BY_GOROUTINE)
+		return cpt_tid_head(scope, current->tgid,
+				    id->context * CPT_HASH_FACTOR >> 32 &
+				    (cpt_chains_per_task(scope) - 1));
 	if (mode.pairing != CPT_BY_MATCH)
 		return cpt_task_head(scope, id->task);
 	hash = cpt_hash_words(scope->seed, id->match, id->match_words);
@@ -63,6 +72,8 @@ static __always_inline void identify(const struct cpt_scope *scope, struct mode 
 	*id = (struct identity){ .task = mode.pairing == CPT_BY_SUBJECT ? hit->subject : current };
 	if (mode.pairing == CPT_BY_MATCH)
 		build_match(scope, side, hit, scratch, id);
+	else if (mode.pairing == CPT_BY_GOROUTINE)
+		*id = (struct identity){ current->group_leader, hit->goroutine };
 	else if (mode.pairing == CPT_BY_TASK && mode.is_bare)
 		id->context = cpt_context();
 	else if (mode.pairing != CPT_BY_SUBJECT)
@@ -135,7 +146,7 @@ static noinline void skip_begin(struct cpt_scope *scope, const struct cpt_hit *h
 	struct cpt_slot *outer;
 	struct identity id;
 
-	if (scope->again != CPT_AGAIN_NEST || mode.pairing == CPT_BY_CALL ||
+	if (scope->again != CPT_AGAIN_NEST || pairs_calls(mode) ||
 	    (mode.pairing == CPT_BY_MATCH && !scratch))
 		return;
 	identify(scope, mode, CPT_BEGIN, hit, scratch, &id);
@@ -174,17 +185,55 @@ static void read_meter(const struct cpt_scope *scope, const struct cpt_hit *hit,
 	cpt_meter_read(reading, scope->counters, task, now, cpt_hit_context(hit) & NMI_MASK);
 }
 
+/* Changes when the scope's task is switched out, or its goroutine moves to another thread. */
+static __always_inline unsigned long switch_count(struct mode mode, const struct task_struct *task)
+{
+	if (mode.pairing == CPT_BY_GOROUTINE)
+		return (unsigned long)current + cpt_switches_of(current);
+	return cpt_switches_of(task);
+}
+
+/* Abandon the scopes that began inside @slot. Its call is over, so they will never return. */
+static __always_inline void drop_inner(struct cpt_scope *scope, struct mode mode,
+				       struct cpt_chain *chain, const struct cpt_slot *slot,
+				       struct cpt_buffer *buffer)
+{
+	struct identity id = { slot->task, slot->context };
+	struct cpt_slot *inner;
+
+	while ((inner = find_slot(mode, chain->first, &id)) != slot)
+		drop_rarely(scope, chain, inner, buffer, CPT_LOST_ABANDONED);
+}
+
+/*
+ * The open scope that stands where the new @call does on the stack, or NULL. Its
+ * call was left without a return, by an exception or longjmp(). The search starts
+ * at the newest scope, @slot, and ends at the first that can be a caller.
+ */
+static __always_inline struct cpt_slot *find_left_call(struct mode mode, struct cpt_slot *slot,
+						       unsigned long call)
+{
+	struct identity id = { slot->task, slot->context };
+
+	call &= CPT_CALL_POSITION;
+	while (slot && (slot->call & CPT_CALL_POSITION) < call)
+		slot = find_slot(mode, slot->next, &id);
+	return slot && (slot->call & CPT_CALL_POSITION) == call ? slot : NULL;
+}
+
 /* Says whether the begin goes on to open a slot. */
 static __always_inline bool settle_repeat(struct cpt_scope *scope, struct mode mode,
 					  const struct cpt_hit *hit, struct cpt_chain *chain,
 					  struct cpt_slot *older, struct cpt_buffer *buffer)
 {
+	struct cpt_slot *left = pairs_calls(mode) ? find_left_call(mode, older, hit->call) : NULL;
+
 	/* A preempted task can be woken too, and is still waiting since the first time. */
 	if (mode.pairing == CPT_BY_SUBJECT && hit->may_repeat)
 		return false;
-	if (mode.pairing == CPT_BY_CALL && older->call == hit->call) {
-		/* That call was left without a return, as by longjmp(). */
-		drop_rarely(scope, chain, older, buffer, CPT_LOST_ABANDONED);
+	if (left) {
+		drop_inner(scope, mode, chain, left, buffer);
+		drop_rarely(scope, chain, left, buffer, CPT_LOST_ABANDONED);
 	} else if (scope->again == CPT_AGAIN_LAST) {
 		drop_rarely(scope, chain, older, buffer, CPT_LOST_REPLACED);
 	} else if (scope->again == CPT_AGAIN_FIRST) {
@@ -219,7 +268,7 @@ static __always_inline void open_scope(struct cpt_scope *scope, struct mode mode
 	slot = cpt_open_take(&scope->open);
 	if (unlikely(!slot)) {
 		local64_inc(&buffer->books.lost[CPT_LOST_FULL]);
-		if (older && scope->again == CPT_AGAIN_NEST && mode.pairing != CPT_BY_CALL)
+		if (older && scope->again == CPT_AGAIN_NEST && !pairs_calls(mode))
 			older->skipped++;
 		goto unlock;
 	}
@@ -227,8 +276,8 @@ static __always_inline void open_scope(struct cpt_scope *scope, struct mode mode
 	slot->task = id.task;
 	slot->context = id.context;
 	slot->skipped = 0;
-	slot->switches = cpt_switches_of(id.task);
-	if (mode.pairing == CPT_BY_CALL) {
+	slot->switches = switch_count(mode, id.task);
+	if (pairs_calls(mode)) {
 		slot->call = hit->call;
 		hit->wants_return = true;
 	}
@@ -281,21 +330,19 @@ out:
 	cpt_scratch_put(scratch);
 }
 
-/* Calls inside the one that returns, and in its context, will now never return themselves. */
+/* The open scope of the @call that returns, or NULL. */
 static __always_inline struct cpt_slot *find_call(struct cpt_scope *scope, struct mode mode,
-						  struct cpt_chain *chain, unsigned long call,
+						  struct cpt_chain *chain,
+						  const struct identity *id, unsigned long call,
 						  struct cpt_buffer *buffer)
 {
-	struct cpt_slot *slot = chain->first, *inner;
-	struct identity id = { .task = current };
+	struct cpt_slot *slot = chain->first;
 
-	while (slot && (slot->task != id.task || slot->call != call))
+	while (slot && (slot->task != id->task || slot->call != call ||
+			(mode.pairing == CPT_BY_GOROUTINE && slot->context != id->context)))
 		slot = slot->next;
-	if (likely(slot == chain->first) || !slot)
-		return slot;
-	id.context = slot->context;
-	while ((inner = find_slot(mode, chain->first, &id)) != slot)
-		drop_rarely(scope, chain, inner, buffer, CPT_LOST_ABANDONED);
+	if (unlikely(slot != chain->first) && slot)
+		drop_inner(scope, mode, chain, slot, buffer);
 	return slot;
 }
 
@@ -315,13 +362,12 @@ static __always_inline struct cpt_slot *close_scope(struct cpt_scope *scope, str
 		return NULL;
 	}
 	*buffer = cpt_table_buffer(&scope->sink.table);
-	slot = mode.pairing == CPT_BY_CALL ? find_call(scope, mode, &chain, hit->call, *buffer) :
-					     find_slot(mode, chain.first, &id);
+	slot = pairs_calls(mode) ? find_call(scope, mode, &chain, &id, hit->call, *buffer) :
+				   find_slot(mode, chain.first, &id);
 	if (unlikely(!slot)) {
-		/* Every switch ends some task's state, whether the event chose that task or not. */
-		if (mode.pairing != CPT_BY_SUBJECT)
+		if (!scope->shares_ends)
 			local64_inc(&(*buffer)->books.unmatched);
-	} else if (mode.pairing != CPT_BY_CALL && unlikely(slot->skipped)) {
+	} else if (!pairs_calls(mode) && unlikely(slot->skipped)) {
 		slot->skipped--;
 		slot = NULL;
 	} else {
@@ -370,7 +416,8 @@ static bool was_switched(const struct cpt_scope *scope, const struct cpt_slot *s
 {
 	if (scope->pairing == CPT_BY_SUBJECT)
 		return scope->kind == CPT_SCOPE_OFF_CPU;
-	return slot->task == current && slot->switches != cpt_switches_of(current);
+	return (slot->task == current || scope->pairing == CPT_BY_GOROUTINE) &&
+	       slot->switches != switch_count(mode_of(scope), current);
 }
 
 static void record_call(const struct cpt_scope *scope, struct cpt_hit *hit,

@@ -153,6 +153,9 @@ static int get_counters(struct cpt_scope *scope, const struct cpt_request *reque
 		return cpt_refuse(error, -EINVAL, request->word[CPT_OPT_COUNTERS].text,
 				  "counters= measure a task that runs inside the scope, and with %s none does",
 				  request->nr_match ? "match=" : "task:runq or task:offcpu");
+	if (request->counters && scope->pairing == CPT_BY_GOROUTINE)
+		return cpt_refuse(error, -EINVAL, request->word[CPT_OPT_COUNTERS].text,
+				  "counters= measure a thread, and goroutines share and change threads; leave it out");
 	got = cpt_counters_get(request->counters);
 	if (got < 0)
 		return got;
@@ -196,8 +199,10 @@ static void add_measures(struct cpt_scope *scope)
 
 static enum cpt_pairing pairing_for(enum cpt_scope_kind kind, const struct cpt_request *request)
 {
-	if (kind == CPT_SCOPE_CALL)
+	if (kind == CPT_SCOPE_CALL || kind == CPT_SCOPE_USER_CALL)
 		return CPT_BY_CALL;
+	if (kind == CPT_SCOPE_GO_CALL)
+		return CPT_BY_GOROUTINE;
 	if (kind == CPT_SCOPE_ON_CPU || kind == CPT_SCOPE_OFF_CPU)
 		return CPT_BY_SUBJECT;
 	return request->nr_match ? CPT_BY_MATCH : CPT_BY_TASK;
@@ -219,6 +224,8 @@ int cpt_scope_create(struct cpt_sink **sink, const struct cpt_plan *plan,
 	scope->sink.sorts_by_sum = true;
 	scope->kind = kind;
 	scope->pairing = pairing_for(kind, request);
+	scope->shares_ends = scope->pairing == CPT_BY_SUBJECT || kind == CPT_SCOPE_USER_CALL ||
+			     kind == CPT_SCOPE_GO_CALL;
 	scope->again = request->again ?: nests ? CPT_AGAIN_NEST : CPT_AGAIN_LAST;
 	cpt_clock_init(&scope->clock);
 	scope->seed = get_random_u64();

@@ -12,6 +12,7 @@
 enum cpt_pairing {
 	CPT_BY_TASK,		/* and by context, so that interrupts stay apart */
 	CPT_BY_CALL,
+	CPT_BY_GOROUTINE,	/* and by call; a slot's task is the leader of the process */
 	CPT_BY_SUBJECT,
 	CPT_BY_MATCH,
 };
@@ -25,6 +26,7 @@ struct cpt_scope {
 	enum cpt_again again;
 	struct cpt_clock clock;
 	bool has_end_keys;
+	bool shares_ends;		/* with other tasks or functions, so none is unmatched */
 	unsigned int wanted, counters;	/* those asked for, and those that can be read */
 	u64 seed;
 
@@ -48,8 +50,8 @@ static __always_inline unsigned long *cpt_task_head(const struct cpt_scope *scop
 }
 
 /*
- * One task's scopes under match= lie in so many chains, which its death searches.
- * The square root of all keeps both that search and the chains short.
+ * The scopes of one task under match=, or of one Go process, lie in so many chains,
+ * which its death searches. The square root of all keeps that search and the chains short.
  */
 static inline unsigned int cpt_chains_per_task(const struct cpt_scope *scope)
 {

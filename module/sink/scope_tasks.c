@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the death or the context switch of a task does to its open scopes. */
+#include <linux/sched/signal.h>
+
 #include "scope_internal.h"
 
 static void abandon_in_chain(struct cpt_scope *scope, unsigned long *head,
@@ -23,7 +25,13 @@ void cpt_scope_on_death(struct cpt_watch *watch, const struct task_struct *task,
 {
 	struct cpt_scope *scope = container_of(watch, struct cpt_scope, deaths);
 
-	if (scope->pairing != CPT_BY_MATCH) {
+	if (scope->pairing == CPT_BY_GOROUTINE) {
+		/* Goroutines outlive any thread but the last. */
+		if (task == current && !atomic_read(&task->signal->live))
+			task = task->group_leader;
+		if (task != task->group_leader)
+			return;
+	} else if (scope->pairing != CPT_BY_MATCH) {
 		abandon_in_chain(scope, cpt_task_head(scope, task), task);
 		return;
 	}
