@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A snapshot's memory, and what follows from its numbers. */
-#include <linux/math64.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -108,23 +107,22 @@ bool cpt_next_bar(const struct cpt_summary *summary, unsigned int *position, str
 	return false;
 }
 
-/* The middle of the bucket with that rank, but never outside what was seen. */
+/* By the rule of struct cpt_estimate, and never outside what was seen. */
 u64 cpt_percentile(const struct cpt_summary *summary, bool is_signed, u64 measured,
 		   unsigned int percent)
 {
-	u64 rank = measured / 100 * percent + DIV_ROUND_UP(measured % 100 * percent, 100);
+	struct cpt_estimate estimate = {
+		.count = measured, .sum = summary->sum, .min = summary->min, .max = summary->max,
+		.rank = cpt_rank_of(measured, percent),
+	};
 	unsigned int position = 0;
 	struct cpt_bar bar;
-	u64 middle;
+	u64 value;
 
-	do {
-		if (!cpt_next_bar(summary, &position, &bar))
-			return summary->max;
-		rank -= min(rank, bar.count);
-	} while (rank);
-
-	middle = bar.min + (bar.max - bar.min) / 2;
-	if (cpt_is_less(middle, summary->min, is_signed))
+	while (cpt_next_bar(summary, &position, &bar))
+		cpt_estimate_add(&estimate, bar.min, bar.max, bar.count);
+	value = cpt_estimate_finish(&estimate);
+	if (cpt_is_less(value, summary->min, is_signed))
 		return summary->min;
-	return cpt_is_less(summary->max, middle, is_signed) ? summary->max : middle;
+	return cpt_is_less(summary->max, value, is_signed) ? summary->max : value;
 }

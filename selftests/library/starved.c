@@ -122,6 +122,16 @@ TEST(known_times_give_exact_figures)
 	EXPECT_LE(labs(figure("ramp", VALUES "time_ns/p99") - 990), 990 / 8);
 }
 
+TEST(percentiles_are_exact_where_the_figures_allow)
+{
+	fake_ns = 1;
+	cputrace_start();
+	for (int i = 0; i < 99; i++)
+		take("cluster", 1024);
+	take("cluster", 1279);
+	EXPECT_TRUE(dump_holds(CPUTRACE_JSON, "\"p50\": 1024, \"p90\": 1024, \"p99\": 1024"));
+}
+
 /* Each call is either counted or refused, and a dump that fails has reset nothing. */
 static bool survives(void)
 {

@@ -61,14 +61,15 @@ bool cpu_shown(const struct report *report, unsigned int cpu, uint64_t count)
 uint64_t time_percentile(const struct totals *totals, unsigned int percent)
 {
 	const struct value *time = &totals->summary.value[VALUE_TIME];
-	uint64_t rank = (time->measured * percent + 99) / 100;
-	unsigned int bucket = 0;
-	uint64_t middle;
+	struct cpt_estimate estimate = {
+		.count = time->measured, .sum = time->sum, .min = time->min, .max = time->max,
+		.rank = cpt_rank_of(time->measured, percent),
+	};
 
-	for (; bucket < CPT_BUCKETS - 1 && rank > totals->buckets[bucket]; bucket++)
-		rank -= totals->buckets[bucket];
-	middle = cpt_bucket_middle(bucket);
-	return middle < time->min ? time->min : middle > time->max ? time->max : middle;
+	for (int i = 0; i < CPT_BUCKETS; i++)
+		cpt_estimate_add(&estimate, cpt_bucket_min(i), cpt_bucket_max(i),
+				 totals->buckets[i]);
+	return cpt_estimate_finish(&estimate);
 }
 
 char *format_average(char text[32], const struct value *value)

@@ -60,6 +60,15 @@ void histogram_release(struct histogram *hist)
 	*hist = (struct histogram){};
 }
 
+uint64_t histogram_count(const struct histogram *hist)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < hist->nr_bins; i++)
+		count += hist->bins[i].count;
+	return count;
+}
+
 static __int128 clamp(__int128 value, __int128 min, __int128 max)
 {
 	if (value < min)
@@ -68,24 +77,25 @@ static __int128 clamp(__int128 value, __int128 min, __int128 max)
 }
 
 __int128 histogram_percentile(const struct histogram *hist, unsigned int percent,
-			      __int128 min, __int128 max)
+			      __int128 min, __int128 max, const __int128 *sum)
 {
-	__int128 total = 0, rank;
+	struct cpt_estimate estimate = {
+		.count = histogram_count(hist), .sum = sum ? *sum : 0, .min = min, .max = max,
+		.ignores_sum = !sum,
+	};
+	__int128 base = max;
 
-	for (size_t i = 0; i < hist->nr_bins; i++)
-		total += hist->bins[i].count;
-	rank = (total * percent + 99) / 100;
-
+	estimate.rank = cpt_rank_of(estimate.count, percent);
 	for (size_t i = 0; i < hist->nr_bins; i++) {
 		const struct histogram_bin *bin = &hist->bins[i];
-		__int128 low = clamp(histogram_bucket_min(bin->bucket), min, max);
-		__int128 high = clamp(histogram_bucket_max(bin->bucket), min, max);
 
-		if (rank <= bin->count)
-			return low + (high - low) * rank / (bin->count ?: 1);
-		rank -= bin->count;
+		if (!estimate.up_to)
+			base = histogram_bucket_min(bin->bucket);
+		cpt_estimate_add(&estimate, histogram_bucket_min(bin->bucket),
+				 histogram_bucket_max(bin->bucket), bin->count);
 	}
-	return max;
+	/* The estimate has 64 bits and no sign, so it is taken as an offset into its bucket. */
+	return clamp(base + (cpt_estimate_finish(&estimate) - (uint64_t)base), min, max);
 }
 
 int histogram_octave(int bucket)

@@ -30,9 +30,10 @@ void histogram_add(struct histogram *hist, int bucket, uint64_t count);
 void histogram_merge(struct histogram *into, const struct histogram *from);
 void histogram_release(struct histogram *hist);
 
-/* Interpolates inside the bucket, narrowed to the @min and @max that were seen. */
+uint64_t histogram_count(const struct histogram *hist);
+/* By the module's rule. @sum is that of the histogram's values, or NULL if it is not known. */
 __int128 histogram_percentile(const struct histogram *hist, unsigned int percent,
-			      __int128 min, __int128 max);
+			      __int128 min, __int128 max, const __int128 *sum);
 
 /*
  * An octave is a whole power of two: number N holds 2^(N-1) to 2^N - 1, -N

@@ -247,5 +247,8 @@ __int128 snap_value_percentile(const struct snap_value *value, size_t which)
 {
 	if (value->has_percentiles)
 		return value->percentiles[which];
-	return histogram_percentile(&value->hist, percents[which], value->min, value->max);
+	/* Some of the merged files may have had the sum without a histogram. */
+	return histogram_percentile(&value->hist, percents[which], value->min, value->max,
+				    histogram_count(&value->hist) == value->measured ? &value->sum :
+										       NULL);
 }
