@@ -18,7 +18,10 @@ struct client {
 	bool has_written;
 	bool rewinds;			/* at the next read */
 	bool reply_is_public;		/* it only says that the caller may not */
+	bool gives_receipts, holds_resets;	/* for the rest of the current write */
 	struct cpt_strbuf reply;
+	struct cpt_receipts receipts;	/* these go to the reply */
+	struct cpt_held_reset *held;	/* or NULL */
 	struct cpt_command command;
 	struct cpt_error error;
 };
@@ -33,6 +36,7 @@ static struct client *new_client(const struct file *file, struct cpt_session *sh
 		client->file = file;
 		client->shared = shared;
 		client->uses_shared = starts_shared;
+		client->receipts.out = &client->reply;
 	}
 	return client;
 }
@@ -46,26 +50,71 @@ static struct cpt_session *session_of(struct client *client)
 	return client->own;
 }
 
+static int commit(struct client *client)
+{
+	struct cpt_held_reset *held = client->held;
+
+	client->held = NULL;
+	return held ? cpt_held_reset_commit(held) : 0;
+}
+
+static int rollback(struct client *client)
+{
+	struct cpt_held_reset *held = client->held;
+
+	client->held = NULL;
+	if (held && !cpt_held_reset_rollback(held))
+		return cpt_refuse(&client->error, -ESTALE, NULL,
+				  "the reset has taken effect already, so only its dump has those numbers");
+	return 0;
+}
+
+static int execute_session_word(struct client *client, enum cpt_session_word word)
+{
+	switch (word) {
+	case CPT_SESSION_RECEIPTS:
+		client->gives_receipts = true;
+		return 0;
+	case CPT_SESSION_HOLD:
+		client->holds_resets = true;
+		return 0;
+	case CPT_SESSION_COMMIT:
+		return commit(client);
+	case CPT_SESSION_ROLLBACK:
+		return rollback(client);
+	default:
+		client->uses_shared = word == CPT_SESSION_SHARED;
+		return 0;
+	}
+}
+
 static int reply_with_snapshot(struct client *client, struct cpt_session *session)
 {
 	const struct cpt_query *query = &client->command.query;
+	int err;
 
 	if (!client->file || !(client->file->f_mode & FMODE_READ))
 		return cpt_refuse(&client->error, -EINVAL, NULL,
 				  "dump replies on its descriptor, which is not open for reading; open it read-write, or read the profile file");
-	return cpt_session_dump(session, query, query->json ? cpt_print_json : cpt_print_text,
-				&client->reply, &client->error);
+	/* A descriptor holds one reset at a time. */
+	err = query->reset ? commit(client) : 0;
+	if (err)
+		return err;
+	return cpt_session_dump_held(session, query, query->json ? cpt_print_json : cpt_print_text,
+				     &client->reply, client->holds_resets ? &client->held : NULL,
+				     &client->error);
 }
 
 static int execute(struct client *client)
 {
+	const struct cpt_receipts *receipts = client->gives_receipts ? &client->receipts : NULL;
 	struct cpt_command *command = &client->command;
 	struct cpt_error *error = &client->error;
 	struct cpt_session *session;
 
 	if (command->verb == CPT_VERB_SESSION)
-		client->uses_shared = command->shared;
-	if (command->verb == CPT_VERB_SESSION || command->verb == CPT_VERB_NONE)
+		return execute_session_word(client, command->session_word);
+	if (command->verb == CPT_VERB_NONE)
 		return 0;
 	session = session_of(client);
 	if (!session)
@@ -74,7 +123,7 @@ static int execute(struct client *client)
 	switch (command->verb) {
 	case CPT_VERB_ADD:
 		cpt_grant_rights(&command->request, client->file);
-		return cpt_session_add(session, &command->request, error);
+		return cpt_session_add(session, &command->request, receipts, error);
 	case CPT_VERB_REMOVE:
 		return cpt_session_remove(session, command->query.glob, error);
 	case CPT_VERB_RESET:
@@ -83,20 +132,25 @@ static int execute(struct client *client)
 		return reply_with_snapshot(client, session);
 	default:
 		return cpt_session_run(session, command->query.glob,
-				       command->verb == CPT_VERB_START, error);
+				       command->verb == CPT_VERB_START, receipts, error);
 	}
 }
 
 /* Apply lines until one is refused. The reply keeps the dumps that came before that. */
 static int run_lines(struct client *client, struct cpt_span text)
 {
-	for (;;) {
+	client->gives_receipts = false;
+	client->holds_resets = false;
+	for (client->receipts.line = 1; ; client->receipts.line++) {
 		struct cpt_span line = cpt_take_line(&text);
 		int err;
 
 		client->error.reason[0] = '\0';
 		client->error.at = NULL;
 		err = cpt_command_parse(&client->command, line, &client->error) ?: execute(client);
+		if (err && client->gives_receipts)
+			cpt_putf(&client->reply, "refused %u %zu\n", client->receipts.line,
+				 cpt_error_offset(&client->error, line) + 1);
 		if (err)
 			cpt_report_error(&client->reply, line, err, &client->error);
 		if (err || !text.len)
@@ -200,6 +254,7 @@ int cpt_client_release(struct inode *inode, struct file *file)
 {
 	struct client *client = file->private_data;
 
+	rollback(client);
 	cpt_session_close(client->own);
 	cpt_strbuf_free(&client->reply);
 	kfree(client);

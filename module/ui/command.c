@@ -192,15 +192,21 @@ static int parse_dump(struct cpt_query *query, struct cpt_span rest, struct cpt_
 static int parse_session(struct cpt_command *command, struct cpt_span rest,
 			 struct cpt_error *error)
 {
+	static const char *const words[] = {
+		[CPT_SESSION_SHARED] = "shared", [CPT_SESSION_PRIVATE] = "private",
+		[CPT_SESSION_RECEIPTS] = "receipts", [CPT_SESSION_HOLD] = "hold",
+		[CPT_SESSION_COMMIT] = "commit", [CPT_SESSION_ROLLBACK] = "rollback", NULL,
+	};
 	struct cpt_span word;
 	int found = take_word(&rest, &word, error);
 
 	if (found < 0)
 		return found;
-	command->shared = cpt_span_is(word, "shared");
-	if (!command->shared && !cpt_span_is(word, "private"))
+	while (words[command->session_word] && !cpt_span_is(word, words[command->session_word]))
+		command->session_word++;
+	if (!words[command->session_word])
 		return cpt_refuse(error, -EINVAL, word.text,
-				  "write 'session shared' or 'session private'");
+				  "session takes shared, private, receipts, hold, commit or rollback");
 	return expect_end(rest, error);
 }
 

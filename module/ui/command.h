@@ -16,9 +16,19 @@ enum cpt_verb {
 	CPT_VERB_SESSION,
 };
 
+/* The word after "session". */
+enum cpt_session_word {
+	CPT_SESSION_SHARED,
+	CPT_SESSION_PRIVATE,
+	CPT_SESSION_RECEIPTS,
+	CPT_SESSION_HOLD,
+	CPT_SESSION_COMMIT,
+	CPT_SESSION_ROLLBACK,
+};
+
 struct cpt_command {
 	enum cpt_verb verb;
-	bool shared;			/* session shared, or else session private */
+	enum cpt_session_word session_word;
 	struct cpt_query query;
 	struct cpt_request request;
 };

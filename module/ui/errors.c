@@ -31,10 +31,18 @@ static size_t put_command(struct cpt_strbuf *out, struct cpt_span text)
 	return width;
 }
 
+/* The bytes of @line before the fault; 0 if the fault has no place in it. */
+size_t cpt_error_offset(const struct cpt_error *error, struct cpt_span line)
+{
+	const char *at = error->at;
+
+	return at && at >= line.text && at <= line.text + line.len ? at - line.text : 0;
+}
+
 static void put_error(struct cpt_strbuf *out, struct cpt_span line, int err,
 		      const struct cpt_error *error)
 {
-	const char *at = error->at;
+	const char *at;
 	size_t column;
 
 	cpt_puts(out, "error: ");
@@ -47,8 +55,7 @@ static void put_error(struct cpt_strbuf *out, struct cpt_span line, int err,
 
 	if (line.len > CPT_LINE_MAX)
 		line.len = OVERLONG_LINE_SHOWN;
-	if (!at || at < line.text || at > line.text + line.len)
-		at = line.text;
+	at = line.text + cpt_error_offset(error, line);
 	cpt_puts(out, "\n  ");
 	column = put_command(out, cpt_span_between(line.text, at));
 	put_command(out, cpt_span_between(at, line.text + line.len));

@@ -6,6 +6,7 @@
 #include "../lex.h"
 #include "../strbuf.h"
 
+size_t cpt_error_offset(const struct cpt_error *error, struct cpt_span line);
 void cpt_report_error(struct cpt_strbuf *reply, struct cpt_span line, int err,
 		      const struct cpt_error *error);
 void cpt_put_latest_errors(struct cpt_strbuf *out);

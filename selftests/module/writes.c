@@ -129,6 +129,97 @@ MODULE_TEST(a_refused_dump_resets_nothing)
 	EXPECT_EQ(2, count_now(session, "call"));
 }
 
+MODULE_TEST(receipts_tell_what_each_line_changed)
+{
+	int session = session_with("count " HIT);
+
+	EXPECT_STREQ("added 2 " HIT "~2\nadded 4 a b\nwas_running 5 a b\n",
+		     ask(session, "session receipts\ncount " HIT "\n\ncount " HIT " name=\"a b\"\n"
+				  "stop a*\nremove *~2"));
+	EXPECT_STREQ("was_running 2 " HIT "\nwas_stopped 2 a b\nwas_running 2\n",
+		     ask(session, "session receipts\nstop"));
+	EXPECT_STREQ("", ask(session, "count " HIT "\nstart"));
+}
+
+MODULE_TEST(receipts_give_the_line_and_column_of_a_refusal)
+{
+	int session = open_private();
+
+	EXPECT_EQ(EEXIST, try_command(session, "session receipts\r\ncount " HIT " name=a\r\n"
+					       "count " HIT " name=a\r\nstop"));
+	EXPECT_TRUE(starts_with(reply(session), format("added 2 a\nrefused 3 %zu\nerror: ",
+						       sizeof("count " HIT " name="))));
+	EXPECT_FALSE(has(read_file(DEBUGFS "errors"), "refused 3"));
+	EXPECT_TRUE(refused(session, "stop absent", ENOENT, "absent"));
+}
+
+#define THREE_KINDS "count " HIT " name=plain\ncount " HIT " name=rows by=key\n" \
+		    "scope ctload_call name=calls"
+
+static void load_three_kinds(int times)
+{
+	hit(times);
+	run(LOAD_CALL, times);
+}
+
+static const char *three_counts(int session, const char *words)
+{
+	const json_t *snapshot = dump(session, words);
+
+	return format("%lld %lld %lld", count(event(snapshot, "plain")),
+		      count(event(snapshot, "rows")), count(event(snapshot, "calls")));
+}
+
+MODULE_TEST(a_held_reset_waits_for_commit_or_rollback)
+{
+	int session = session_with(THREE_KINDS);
+
+	load_three_kinds(3);
+	command(session, "session hold\ndump reset");
+	load_three_kinds(10);
+	EXPECT_STREQ("13 13 13", three_counts(session, ""));
+	command(session, "session rollback");
+	command(session, "session hold\ndump reset");
+	load_three_kinds(5);
+	command(session, "stop\nsession commit\nsession rollback");
+	EXPECT_STREQ("5 5 5", three_counts(session, "reset"));
+	command(session, "session rollback");
+	EXPECT_STREQ("0 0 0", three_counts(session, ""));
+}
+
+MODULE_TEST(a_held_reset_is_in_exactly_one_dump_whatever_others_do)
+{
+	int other = open_shared(), holder = session_with("session shared\n" THREE_KINDS);
+
+	load_three_kinds(3);
+	command(holder, "session hold\ndump reset");
+	close(holder);
+	holder = open_shared();
+	EXPECT_TRUE(has_line(ask(holder, "session hold\ndump reset"), "^rows +3 "));
+	load_three_kinds(4);
+	EXPECT_STREQ("4 4 4", three_counts(other, "reset"));
+	EXPECT_TRUE(refused(holder, "session rollback", ESTALE, "taken effect"));
+
+	load_three_kinds(2);
+	command(holder, "session hold\ndump reset");
+	command(other, "remove rows");
+	hit(1);
+	command(holder, "session commit");
+	EXPECT_EQ(1, count_now(other, "plain"));
+}
+
+MODULE_TEST(rollbacks_take_bounded_memory)
+{
+	int session = session_with("count " HIT " by=key");
+	long long before = settled_bytes();
+
+	for (int i = 0; i < 4; i++)
+		command(session, "session hold\ndump reset\nsession rollback");
+	command(session, "session hold\ndump reset");
+	EXPECT_EQ(ESTALE, try_command(session, "session rollback"));
+	EXPECT_EQ(before, settled_bytes());
+}
+
 MODULE_TEST(a_write_takes_a_mebibyte)
 {
 	char *text = repeat("# a comment of thirty-two bytes\n", 32768 + 1);
