@@ -59,7 +59,8 @@ struct cputrace_call {
  * @user_only: counters that leave out the kernel, because of perf_event_paranoid
  * @reserved: zero
  * @time_ns: CLOCK_MONOTONIC
- * @off_ns: how long the thread ran while the hardware counters were lent to others
+ * @off_ns: how long the thread ran without its hardware counters, which were lent to
+ *	others or belong to another kind of core
  * @cpu_cycles: CPUTRACE_CYCLES
  * @instructions: CPUTRACE_INSTRUCTIONS
  * @cache_misses: CPUTRACE_CACHE_MISSES

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 
-HOST_PROGRAMS := scopes dumps threads forks unload counters starved clients fifos
+HOST_PROGRAMS := scopes dumps threads forks unload counters starved clients fifos hybrid
 HOST_PROGRAMS += $(if $(CROSS_COMPILE),,$(if $(filter x86_64,$(shell uname -m)),rdpmc))
 ASAN := $(addsuffix -asan,scopes dumps threads forks counters clients fifos)
 TSAN := $(addsuffix -tsan,threads clients)
@@ -41,6 +41,7 @@ $(TEST_GEN_PROGS): $(OUTPUT)/%: %.c lib/plain/check.o $(PLAIN)
 	$(call build,$(foreach function,$(WRAP_$*),-Xlinker --wrap=$(function)))
 
 WRAP_starved := malloc calloc aligned_alloc pthread_mutex_lock clock_gettime sched_getcpu
+WRAP_hybrid := syscall
 WRAP_rdpmc := syscall mmap64
 
 $(OUTPUT)/%-asan: %.c lib/asan/check.o lib/asan/libcputrace.a

@@ -60,13 +60,19 @@ static void check_time(json_object *event, json_object *time, int64_t count)
 			"min <= percentiles <= max <= sum");
 }
 
+bool books_balance(json_object *event)
+{
+	return figure_of(event, "/hits") == figure_of(event, "/count") +
+	       figure_of(event, "/filtered") + figure_of(event, "/open") +
+	       sum_members(event, "lost");
+}
+
 static void check_books(json_object *event)
 {
 	int64_t count = figure_of(event, "/count");
 	json_object *time;
 
-	require(figure_of(event, "/hits") == count + figure_of(event, "/filtered") +
-		figure_of(event, "/open") + sum_members(event, "lost"), event, "the hits equation");
+	require(books_balance(event), event, "the hits equation");
 	require(count == sum_members(event, "cpus"), event, "count = sum(cpus)");
 	require(figure_of(event, "/rows/0/count") == (count ?: NO_FIGURE), event, "count = row");
 	if (!json_pointer_get(event, VALUES "time_ns", &time))

@@ -29,6 +29,7 @@
 #define SANITIZED false
 #endif
 
+bool books_balance(json_object *event);
 /* Parses strictly, and checks that the books of every event balance. */
 json_object *parse_dump(const char *text);
 json_object *take_dump(unsigned int flags, const char *glob);

@@ -221,6 +221,34 @@ TEST(babbling_and_vanishing_clients_harm_nobody)
 	EXPECT_STREQ(ask("stop\n"), "ok 0\n");
 }
 
+/* The server takes its clients in turn, so a second question finds the first one dealt with. */
+static int64_t count_after_hang_up(int fd)
+{
+	close(fd);
+	ask("start\n");
+	return figure_in(ask("dump json\n"), "/events/0/count");
+}
+
+TEST(a_reset_stands_only_if_its_client_has_the_dump)
+{
+	int fd;
+
+	open_up();
+	make_large_dump();
+	fd = send_bytes("dump json reset\n", 16);
+	await_first_bytes(fd);
+	EXPECT_EQ(count_after_hang_up(fd), 1);
+
+	pass_through("small", 0);
+	fd = send_bytes("hold dump reset small\n", 22);
+	ASSERT_GT(recv(fd, reply, sizeof("ok 100\n#") - 1, MSG_WAITALL), 0);
+	EXPECT_EQ(figure("small", "/count"), 0);
+	count_after_hang_up(fd);
+	EXPECT_EQ(figure("small", "/count"), 1);
+	EXPECT_EQ(cputrace_unlisten(), 0);
+	EXPECT_FALSE(leaked());
+}
+
 TEST(a_client_waits_while_descriptors_are_out)
 {
 	const struct rlimit few = { 32, 32 };

@@ -63,6 +63,31 @@ TEST(text_has_the_table_and_the_values)
 	free(text);
 }
 
+TEST(the_books_show_a_call_that_was_counted_twice)
+{
+	struct cputrace_call call, copy;
+	json_object *dump, *event;
+	char *text;
+
+	cputrace_start();
+	cputrace_begin(&call, "twice", 0);
+	copy = call;
+	cputrace_end(&call);
+	cputrace_end(&copy);
+	text = cputrace_dump_string(CPUTRACE_JSON | CPUTRACE_RESET, NULL, NULL);
+	dump = json_tokener_parse(text);
+	event = find_event(dump, "twice");
+	EXPECT_EQ(figure_of(event, "/hits"), 1);
+	EXPECT_EQ(figure_of(event, "/count"), 2);
+	EXPECT_FALSE(books_balance(event));
+	EXPECT_NE(strstr(text, "ended twice"), NULL);
+	json_object_put(dump);
+	free(text);
+
+	pass_through("twice", 0);
+	EXPECT_EQ(figure("twice", "/hits"), 1);
+}
+
 TEST(filter_by_scope)
 {
 	load();

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "core_pmus.h"
 #include "counters.h"
 #include "host.h"
 
@@ -22,6 +23,13 @@ static const uint64_t hardware_ids[CPT_NR_HARDWARE_COUNTERS] = {
 };
 
 static int failures[CPT_NR_COUNTERS];
+static __thread FAST_TLS bool choosing;	/* this thread is in choose_pmu() */
+static enum { CORES_UNKNOWN, CORES_ALIKE, CORES_HYBRID } cores;
+
+bool counters_are_hybrid(void)
+{
+	return load_relaxed(&cores) == CORES_HYBRID;
+}
 
 int counter_failure(enum cpt_counter counter)
 {
@@ -90,18 +98,54 @@ static bool is_programs_reserve(int fd)
 	       (rlim_t)fd >= limit.rlim_cur - limit.rlim_cur / 4;
 }
 
+/*
+ * Left alone, the kernel gives every thread the PMU of one kind of core, even a
+ * thread that is bound to another kind. This takes the PMU with the lowest type,
+ * which is Intel's cpu_core, among those on whose CPUs the thread may run.
+ */
+static uint64_t choose_pmu(void)
+{
+	struct core_pmu pmus[CORE_PMUS_MAX];
+	const struct core_pmu *chosen = NULL;
+	cpu_set_t allowed, both;
+	int count;
+
+	/* Reading sysfs allocates, and the program's malloc() may have a scope. */
+	if (choosing || load_relaxed(&cores) == CORES_ALIKE || perf_forbidden())
+		return 0;
+	choosing = true;
+	count = core_pmus_find(pmus);
+	choosing = false;
+	store_relaxed(&cores, count ? CORES_HYBRID : CORES_ALIKE);
+	if (!count || sched_getaffinity(0, sizeof(allowed), &allowed))
+		return 0;
+	for (const struct core_pmu *pmu = pmus; pmu < pmus + count; pmu++) {
+		CPU_AND(&both, &allowed, &pmu->cpus);
+		if (CPU_COUNT(&both) && (!chosen || pmu->type < chosen->type))
+			chosen = pmu;
+	}
+	return chosen ? CORE_PMU_CONFIG(chosen) : 0;
+}
+
 static int open_hardware(struct counters *counters, enum cpt_counter which)
 {
 	struct hardware_counter *counter = &counters->hardware[which];
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
-		.config = hardware_ids[which],
+		.config = hardware_ids[which] | counters->pmu_config,
 		.config1 = PMU_CONFIG1_READABLE,
 		.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
 			       PERF_FORMAT_TOTAL_TIME_RUNNING,
 	};
 	int fd = open_event(&attr, counters->group_size ? counters->group_fd : -1);
 
+	/* Before Linux 6.6, arm64 cannot be told which PMU to take. */
+	if (fd == -ENOENT && counters->pmu_config && !counters->group_size) {
+		attr.config = hardware_ids[which];
+		fd = open_event(&attr, -1);
+		if (fd >= 0)
+			counters->pmu_config = 0;
+	}
 	if (fd < 0)
 		return fd;
 	if (is_programs_reserve(fd)) {
@@ -146,8 +190,16 @@ static void open_switch_page(struct counters *counters)
 
 void counters_open(struct counters *counters, unsigned int flags)
 {
-	unsigned int wanted = flags & ~counters->tried;
+	unsigned int wanted;
 
+	if ((flags & ~counters->tried & HARDWARE_FLAGS) && !counters->group_size) {
+		uint64_t pmu_config = choose_pmu();
+
+		/* A scope in malloc() may have opened the group meanwhile. */
+		if (!counters->group_size)
+			counters->pmu_config = pmu_config;
+	}
+	wanted = flags & ~counters->tried;
 	/* Tried only once: calls in flight rely on where their first reading came from. */
 	if ((wanted & SWITCH_PAGE_FLAGS) && !(counters->tried & SWITCH_PAGE_FLAGS))
 		open_switch_page(counters);

@@ -40,6 +40,7 @@ struct counters {
 	struct hardware_counter hardware[CPT_NR_HARDWARE_COUNTERS];
 	unsigned int group_size;
 	int group_fd;
+	uint64_t pmu_config;	/* names the group's PMU on a hybrid CPU, else 0 */
 
 	const volatile struct perf_event_mmap_page *switch_page;	/* or NULL */
 	bool switch_page_counts;	/* else only its lock tells anything */
@@ -64,6 +65,8 @@ void counters_close(struct counters *counters);
 void counters_close_inherited(struct counters *counters);
 /* Why this counter last failed to open in any thread: an errno value, or 0. */
 int counter_failure(enum cpt_counter counter);
+/* Whether a thread has found that the CPU has several kinds of core. */
+bool counters_are_hybrid(void);
 
 /* These keep errno, and are no cancellation points. Two return the flags that they failed at. */
 unsigned int counters_read_group(struct counters *counters, struct reading *reading);

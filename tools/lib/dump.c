@@ -3,6 +3,7 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 
+#include "dump.h"
 #include "host.h"
 #include "print.h"
 
@@ -25,12 +26,20 @@ static int print_report(const struct report *report, bool json)
 	return error;
 }
 
-int cputrace_dump(FILE *stream, unsigned int format, const char *scopes, const char *counter)
+static void take_back(struct session_snapshot *snapshot, unsigned int format)
 {
-	struct session_snapshot snapshot;
+	if (format & CPUTRACE_RESET)
+		session_restore(snapshot);
+	session_release(snapshot);
+}
+
+/* On success, @snapshot is to be released. */
+static int dump_to_stream(struct session_snapshot *snapshot, FILE *stream, unsigned int format,
+			  const char *scopes, const char *counter)
+{
 	const struct report report = {
 		.stream = stream,
-		.snapshot = &snapshot,
+		.snapshot = snapshot,
 		.values = counter ? value_flag(counter) : ALL_VALUES,
 	};
 	struct host_state host;
@@ -41,18 +50,28 @@ int cputrace_dump(FILE *stream, unsigned int format, const char *scopes, const c
 	if (!__fwritable(stream))
 		return -EBADF;
 	host_protect(&host);
-	error = session_snapshot(&snapshot, scopes, format & CPUTRACE_RESET);
+	error = session_snapshot(snapshot, scopes, format & CPUTRACE_RESET);
 	if (!error) {
 		error = print_report(&report, format & CPUTRACE_JSON);
-		if (error && (format & CPUTRACE_RESET))
-			session_restore(&snapshot);
-		session_release(&snapshot);
+		if (error)
+			take_back(snapshot, format);
 	}
 	host_restore(&host);
 	return error;
 }
 
-char *cputrace_dump_string(unsigned int format, const char *scopes, const char *counter)
+int cputrace_dump(FILE *stream, unsigned int format, const char *scopes, const char *counter)
+{
+	struct session_snapshot snapshot;
+	int error = dump_to_stream(&snapshot, stream, format, scopes, counter);
+
+	if (!error)
+		session_release(&snapshot);
+	return error;
+}
+
+char *dump_to_string(struct session_snapshot *snapshot, unsigned int format, const char *scopes,
+		     const char *counter)
 {
 	char *text = NULL;
 	size_t length;
@@ -61,10 +80,22 @@ char *cputrace_dump_string(unsigned int format, const char *scopes, const char *
 
 	if (!stream)
 		return NULL;
-	error = cputrace_dump(stream, format, scopes, counter);
+	error = dump_to_stream(snapshot, stream, format, scopes, counter);
 	if (!fclose(stream) && !error && text)
 		return text;
+	if (!error)
+		take_back(snapshot, format);
 	free(text);
 	errno = error ? -error : ENOMEM;
 	return NULL;
+}
+
+char *cputrace_dump_string(unsigned int format, const char *scopes, const char *counter)
+{
+	struct session_snapshot snapshot;
+	char *text = dump_to_string(&snapshot, format, scopes, counter);
+
+	if (text)
+		session_release(&snapshot);
+	return text;
 }

@@ -106,7 +106,7 @@ static void print_event(const struct report *report, const struct scope_snapshot
 	const struct totals *totals = scope->totals;
 	unsigned int values = shown_values(report, totals);
 	FILE *stream = report->stream;
-	char note[512];
+	char note[NOTE_SIZE];
 
 	fputs("  {\"name\": \"", stream);
 	print_name(stream, scope->name, true);
@@ -114,16 +114,16 @@ static void print_event(const struct report *report, const struct scope_snapshot
 	print_name(stream, scope->name, true);
 	fprintf(stream, "\", \"state\": \"%s\"", report->snapshot->running ? "running" : "stopped");
 	print_number(stream, "elapsed_ns", scope->elapsed_ns);
-	print_number(stream, "hits", totals_count(totals) + scope->open + totals_lost(totals));
+	print_number(stream, "hits", scope->books.hits);
 	print_number(stream, "filtered", 0);
-	print_number(stream, "open", scope->open);
+	print_number(stream, "open", scope->books.open);
 	print_lost(stream, totals);
 	print_number(stream, "missed", 0);
 	print_number(stream, "unmatched", totals->unmatched);
 	print_number(stream, "count", totals_count(totals));
 	print_cpus(report, totals);
-	print_number(stream, "oldest_open_ns", scope->oldest_open_ns);
-	if (format_note(note, sizeof(note), totals, values))
+	print_number(stream, "oldest_open_ns", scope->books.oldest_open_ns);
+	if (format_note(note, sizeof(note), scope, values))
 		fprintf(stream, ", \"note\": \"%s\"", note);
 	fputs(", \"rows\": [", stream);
 	if (totals_count(totals))

@@ -105,6 +105,8 @@ static const char *shortcoming(const struct totals *totals, enum cpt_counter cou
 	const struct summary *summary = &totals->summary;
 	int failure = counter_failure(counter);
 
+	if ((summary->multiplexed & FLAG(counter)) && counters_are_hybrid())
+		return "counts on one of several kinds of core, so some calls are unmeasured";
 	if (summary->multiplexed & FLAG(counter))
 		return "multiplexed, so some calls are unmeasured";
 	if (failure && summary->value[counter].measured < totals_count(totals))
@@ -112,10 +114,14 @@ static const char *shortcoming(const struct totals *totals, enum cpt_counter cou
 	return summary->user_only & FLAG(counter) ? "user mode only" : NULL;
 }
 
-bool format_note(char *note, size_t size, const struct totals *totals, unsigned int values)
+bool format_note(char *note, size_t size, const struct scope_snapshot *scope, unsigned int values)
 {
+	const struct totals *totals = scope->totals;
 	size_t length = 0;
 
+	if (scope->books.hits != totals_count(totals) + totals_lost(totals) + scope->books.open)
+		length = snprintf(note, size,
+				  "the calls do not add up to the hits: was one ended twice?");
 	for (int i = 0; i < CPT_NR_COUNTERS && length < size; i++) {
 		const char *why = values & FLAG(i) ? shortcoming(totals, i) : NULL;
 

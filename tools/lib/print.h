@@ -13,6 +13,7 @@
 #define VALUE_IN_PLACE(n) (((n) + VALUE_TIME) % NR_VALUES)
 
 #define NR_PERCENTILES 3
+#define NOTE_SIZE 1024
 
 struct report {
 	FILE *stream;
@@ -36,8 +37,8 @@ bool cpu_shown(const struct report *report, unsigned int cpu, uint64_t count);
 uint64_t time_percentile(const struct totals *totals, unsigned int percent);
 /* With one decimal, and a point in any locale. Returns @text. */
 char *format_average(char text[32], const struct value *value);
-/* Why counters are missing or partial, in plain ASCII. Returns false if none is. */
-bool format_note(char *note, size_t size, const struct totals *totals, unsigned int values);
+/* Why figures are missing, partial or doubtful, in plain ASCII. Returns false if none is. */
+bool format_note(char *note, size_t size, const struct scope_snapshot *scope, unsigned int values);
 /* One line of valid UTF-8 that differs for each name. Returns its width; @stream may be NULL. */
 int print_name(FILE *stream, const char *name, bool json);
 

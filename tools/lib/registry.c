@@ -167,18 +167,54 @@ bool slot_drain(struct slot *slot)
 	return true;
 }
 
-uint64_t slot_open(const struct slot *slot)
+/* @begun and @ended are readings of those members of @slot. */
+static uint64_t slot_open(const struct slot *slot, uint64_t begun, uint64_t ended)
 {
-	int64_t open = load_acquire(&slot->depth) - slot->handed_over;
+	int64_t open = begun - ended - slot->handed_over;
 
 	/* Only a call that was copied and ended twice can make it negative. */
 	return open > 0 ? open : 0;
 }
 
+/*
+ * A thread counts an end while it holds the tally. So if the tally is found
+ * unused after ->ended was read, the totals have exactly those ends. If it is
+ * not, some are left for the next drain, and hits is the sum of what was read.
+ */
+struct books scope_books(const struct scope *scope, uint64_t now)
+{
+	struct books books = { .hits = scope->hits_offset };
+	bool quiet = true;
+
+	for (const struct slot *slot = scope->slots; slot; slot = slot->next) {
+		uint64_t ended = load_acquire(&slot->ended), begun = load_acquire(&slot->begun);
+		uint64_t open = slot_open(slot, begun, ended);
+		int64_t age = now - load_relaxed(&slot->busy_since_ns);
+
+		quiet &= load_acquire(&slot->handle) == (uintptr_t)slot->tally;
+		books.hits += begun;
+		books.open += open;
+		if (open && age > (int64_t)books.oldest_open_ns)
+			books.oldest_open_ns = age;
+	}
+	if (!quiet)
+		books.hits = totals_count(scope->totals) + totals_lost(scope->totals) + books.open;
+	return books;
+}
+
+void scope_zero(struct scope *scope, const struct books *books)
+{
+	scope->hits_offset -= books->hits - books->open;
+	totals_clear(scope->totals);
+}
+
 static void slot_retire(struct slot *slot)
 {
+	struct scope *scope = slot->scope;
+
 	slot_drain(slot);
-	slot->scope->totals->summary.lost[LOST_ABANDONED] += slot_open(slot);
+	scope->totals->summary.lost[LOST_ABANDONED] += slot_open(slot, slot->begun, slot->ended);
+	scope->hits_offset += slot->begun;
 	*slot->link = slot->next;
 	if (slot->next)
 		slot->next->link = slot->link;
@@ -329,9 +365,12 @@ static void forget_parent(void)
 		}
 	}
 	for (struct scope *scope = registry.scopes; scope; scope = scope->next) {
+		struct books books;
+
 		if (scope->slots)
 			slot_drain(scope->slots);
-		totals_clear(scope->totals);
+		books = scope_books(scope, 0);
+		scope_zero(scope, &books);
 		scope->zero_ns = 0;
 	}
 	fork_survivor = NULL;

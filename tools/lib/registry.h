@@ -31,13 +31,14 @@ struct scope {
 	struct slot *slots;
 	struct totals *totals;		/* drained so far */
 	uint64_t zero_ns;		/* registry_elapsed_ns() at its last reset */
+	uint64_t hits_offset;		/* its hits, less the ->begun of its slots; modulo 2^64 */
 	char name[];
 };
 
-/* Freed when its thread ends. Its thread writes the first four without the lock. */
+/* Freed when its thread ends. Its thread writes the first five without the lock. */
 struct slot {
 	uintptr_t handle;		/* the tally; 0 while its thread is using it */
-	uint64_t depth;			/* calls begun here, less those ended here */
+	uint64_t begun, ended;		/* calls in this thread; a reset leaves them alone */
 	uint64_t busy_since_ns;		/* when a call last began with none open */
 	uint64_t nested;		/* LOST_NESTED, not yet drained */
 	uint64_t handed_over;		/* calls begun here that ended elsewhere */
@@ -58,6 +59,12 @@ struct thread {
 	uint64_t first_serial;
 	struct counters counters;
 	struct thread *next, **link;
+};
+
+/* What is known of a scope's calls without its totals, and so can be checked against them. */
+struct books {
+	uint64_t hits;			/* begins since the last reset, and calls open at it */
+	uint64_t open, oldest_open_ns;
 };
 
 struct registry {
@@ -102,7 +109,10 @@ struct scope *scope_get(const char *name);
 struct slot *slot_get(struct scope *scope);
 /* False if the slot's thread is using the tally. */
 bool slot_drain(struct slot *slot);
-uint64_t slot_open(const struct slot *slot);
+/* Drain the scope's slots first. */
+struct books scope_books(const struct scope *scope, uint64_t now);
+/* Zeroes the figures. The calls that are open in @books stay among the hits. */
+void scope_zero(struct scope *scope, const struct books *books);
 /* The time spent running, up to @now. */
 uint64_t registry_elapsed_ns(uint64_t now);
 

@@ -2,7 +2,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "dump.h"
 #include "host.h"
 #include "print.h"
 #include "protocol.h"
@@ -22,6 +24,7 @@ struct word {
 struct request {
 	const char *verb, *glob, *counter;
 	unsigned int format;
+	bool held;
 };
 
 static char take_quoted_byte(char **from)
@@ -107,6 +110,9 @@ static const char *parse(char *line, struct request *request)
 
 	if (!strncmp(line, BOM, strlen(BOM)))
 		line += strlen(BOM);
+	request->held = !strncmp(line, TELL_HOLD, strlen(TELL_HOLD));
+	if (request->held)
+		line += strlen(TELL_HOLD);
 	if (!take_word(&line, &word) || !word.text ||
 	    !(is_start(word.text) || is_stop(word.text) || !strcmp(word.text, "reset") ||
 	      !strcmp(word.text, "dump")))
@@ -130,11 +136,29 @@ static int carry_out(const struct request *request, struct reply *reply)
 		return cputrace_stop();
 	if (!strcmp(request->verb, "reset"))
 		return session_reset(request->glob);
-	reply->body = cputrace_dump_string(request->format, request->glob, request->counter);
+	reply->body = dump_to_string(&reply->snapshot, request->format, request->glob,
+				     request->counter);
 	if (!reply->body)
 		return -errno;
 	reply->body_length = strlen(reply->body);
+	reply->held = request->held;
+	reply->reset_in = request->format & CPUTRACE_RESET ? getpid() : 0;
 	return 0;
+}
+
+/* The child of a fork starts from zero, and must not get its parent's figures. */
+void reply_take_back(struct reply *reply)
+{
+	if (reply->reset_in == getpid())
+		session_restore(&reply->snapshot);
+	reply->reset_in = 0;
+}
+
+void reply_release(struct reply *reply)
+{
+	if (reply->body)
+		session_release(&reply->snapshot);
+	free(reply->body);
 }
 
 void request_refuse(struct reply *reply, const char *reason)

@@ -46,8 +46,10 @@ static struct slot *make_slot(struct scope *scope)
 	if (registry_lock())
 		return NULL;
 	slot = slot_get(scope);
-	if (!slot)
+	if (!slot) {
+		scope->hits_offset++;
 		scope->totals->summary.lost[LOST_MEMORY]++;
+	}
 	registry_unlock();
 	return slot;
 }
@@ -103,9 +105,10 @@ static inline HOT bool begin(struct call *call, struct scope *scope, unsigned in
 
 	flags = read_switches_and_faults(counters, flags & counters->working, &call->begin);
 	read_clocks(counters, flags, &call->begin);
-	if (likely(slot->depth == load_relaxed(&slot->handed_over)))
+	if (likely(slot->begun == slot->ended) ||
+	    slot->begun - slot->ended == load_relaxed(&slot->handed_over))
 		store_relaxed(&slot->busy_since_ns, call->begin.time_ns);
-	store_release(&slot->depth, slot->depth + 1);
+	store_release(&slot->begun, slot->begun + 1);
 	call->measured = read_hardware(counters, flags, &call->begin);
 	return true;
 }
@@ -224,7 +227,7 @@ static inline HOT void end(const struct call *call, struct slot *slot, struct co
 	flags = read_switches_and_faults(counters, flags, &now);
 
 	handle = __atomic_exchange_n(&slot->handle, 0, __ATOMIC_SEQ_CST);
-	store_relaxed(&slot->depth, slot->depth - 1);
+	store_release(&slot->ended, slot->ended + 1);
 	if (unlikely(!handle)) {
 		__atomic_fetch_add(&slot->nested, 1, __ATOMIC_RELAXED);
 		return;

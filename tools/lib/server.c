@@ -28,6 +28,7 @@ struct client {
 	int fd;
 	uint64_t deadline;
 	size_t received, sent;
+	bool has_reply;		/* all of it has been sent */
 	struct reply reply;	/* has a heading once the request is in */
 	char line[TELL_LINE_MAX + 1];
 };
@@ -90,11 +91,13 @@ static void drop_client(int place)
 
 	if (!client)
 		return;
+	if (!client->has_reply)
+		reply_take_back(&client->reply);
 	server_freeze();
 	clients[place] = NULL;
 	close(client->fd);
 	server_thaw();
-	free(client->reply.body);
+	reply_release(&client->reply);
 	free(client);
 }
 
@@ -173,7 +176,7 @@ static void accept_client(void)
 	server_thaw();
 }
 
-/* These two return false when the client is done with. */
+/* These three return false when the client is done with. */
 static bool receive_request(struct client *client)
 {
 	ssize_t size = recv(client->fd, client->line + client->received,
@@ -214,7 +217,22 @@ static bool send_reply(struct client *client)
 		return errno == EAGAIN;
 	client->sent += size;
 	client->deadline = now_ns() + REPLY_PATIENCE_NS;
-	return client->sent < total;
+	client->has_reply = client->sent == total;
+	return !client->has_reply || reply->held;
+}
+
+/* A client sends its word in one piece, far shorter than a socket's buffer. */
+static bool receive_decision(struct client *client)
+{
+	static const char done[] = TELL_OK "0\n";
+	char word[sizeof(TELL_ROLLBACK)] = "";
+
+	if (recv(client->fd, word, sizeof(word) - 1, 0) < 0 && errno == EAGAIN)
+		return true;
+	if (strcmp(word, TELL_COMMIT))
+		reply_take_back(&client->reply);
+	send(client->fd, done, strlen(done), MSG_NOSIGNAL);
+	return false;
 }
 
 static void serve_client(int place, short events)
@@ -222,8 +240,10 @@ static void serve_client(int place, short events)
 	struct client *client = clients[place];
 	bool keep;
 
+	if (events && client->has_reply)
+		keep = receive_decision(client);
 	/* A client that has given up no longer wants its command carried out. */
-	if (events & POLLHUP)
+	else if (events & POLLHUP)
 		keep = false;
 	else if (!events)
 		keep = now_ns() < client->deadline;
@@ -248,7 +268,8 @@ static int watch(struct pollfd *watched, int *places, int *timeout_ms)
 		places[count] = i;
 		watched[count++] = (struct pollfd){
 			.fd = clients[i]->fd,
-			.events = clients[i]->reply.heading[0] ? POLLOUT : POLLIN,
+			.events = clients[i]->reply.heading[0] && !clients[i]->has_reply ? POLLOUT :
+											   POLLIN,
 		};
 		wake = clients[i]->deadline < wake ? clients[i]->deadline : wake;
 	}

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "registry.h"
 #include "session.h"
 
 /* For a thread that is frozen in mid-update. Its figures then come with a later drain. */
@@ -104,26 +103,25 @@ int cputrace_running(void)
 	return load_relaxed(&registry.run) & 1;
 }
 
-static void zero(const char *glob, uint64_t elapsed_ns)
-{
-	for (struct scope *scope = registry.scopes; scope; scope = scope->next) {
-		if (matches(scope, glob)) {
-			totals_clear(scope->totals);
-			scope->zero_ns = elapsed_ns;
-		}
-	}
-	if (!glob)
-		registry.zero_ns = elapsed_ns;
-}
-
 int session_reset(const char *glob)
 {
 	int error = registry_lock();
+	uint64_t now;
 
 	if (error)
 		return error;
 	drain(glob);
-	zero(glob, registry_elapsed_ns(now_ns()));
+	now = now_ns();
+	for (struct scope *scope = registry.scopes; scope; scope = scope->next) {
+		if (matches(scope, glob)) {
+			struct books books = scope_books(scope, now);
+
+			scope_zero(scope, &books);
+			scope->zero_ns = registry_elapsed_ns(now);
+		}
+	}
+	if (!glob)
+		registry.zero_ns = registry_elapsed_ns(now);
 	registry_unlock();
 	return 0;
 }
@@ -131,18 +129,6 @@ int session_reset(const char *glob)
 int cputrace_reset(void)
 {
 	return session_reset(NULL);
-}
-
-static void count_open(struct scope_snapshot *copy, const struct scope *scope, uint64_t now)
-{
-	for (const struct slot *slot = scope->slots; slot; slot = slot->next) {
-		uint64_t open = slot_open(slot);
-		int64_t age = now - load_relaxed(&slot->busy_since_ns);
-
-		copy->open += open;
-		if (open && age > (int64_t)copy->oldest_open_ns)
-			copy->oldest_open_ns = age;
-	}
 }
 
 static int copy_scopes(struct session_snapshot *snapshot, const char *glob, uint64_t now)
@@ -160,10 +146,24 @@ static int copy_scopes(struct session_snapshot *snapshot, const char *glob, uint
 			return -ENOMEM;
 		copy->name = scope->name;
 		copy->elapsed_ns = registry_elapsed_ns(now) - scope->zero_ns;
-		count_open(copy, scope, now);
+		copy->books = scope_books(scope, now);
 		snapshot->nr_scopes++;
 	}
 	return 0;
+}
+
+/* Takes off exactly what @snapshot shows. session_restore() is the reverse. */
+static void subtract(const struct session_snapshot *snapshot)
+{
+	for (unsigned int i = 0; i < snapshot->nr_scopes; i++) {
+		const struct scope_snapshot *copy = &snapshot->scopes[i];
+		struct scope *scope = scope_find(copy->name);
+
+		scope_zero(scope, &copy->books);
+		scope->zero_ns += copy->elapsed_ns;
+	}
+	if (snapshot->whole)
+		registry.zero_ns += snapshot->elapsed_ns;
 }
 
 int session_snapshot(struct session_snapshot *snapshot, const char *glob, bool reset)
@@ -182,7 +182,7 @@ int session_snapshot(struct session_snapshot *snapshot, const char *glob, bool r
 	};
 	error = copy_scopes(snapshot, glob, now);
 	if (!error && reset)
-		zero(glob, registry_elapsed_ns(now));
+		subtract(snapshot);
 	registry_unlock();
 	if (error)
 		session_release(snapshot);
@@ -200,6 +200,7 @@ void session_restore(const struct session_snapshot *snapshot)
 		struct scope *scope = scope_find(copy->name);
 
 		totals_merge(scope->totals, copy->totals);
+		scope->hits_offset += copy->books.hits - copy->books.open;
 		scope->zero_ns -= copy->elapsed_ns;
 	}
 	if (snapshot->whole)

@@ -5,14 +5,13 @@
 
 #include <sched.h>
 
-#include "totals.h"
+#include "registry.h"
 
 struct scope_snapshot {
 	const char *name;
 	struct totals *totals;
 	uint64_t elapsed_ns;
-	uint64_t open;
-	uint64_t oldest_open_ns;
+	struct books books;
 };
 
 struct session_snapshot {

@@ -28,7 +28,7 @@ static void print_table(const struct report *report)
 
 		fprintf(stream, "%*s %12" PRIu64 " %8" PRIu64 " %16" PRIu64 "\n",
 			used < width ? width - used : 0, "", totals_count(scope->totals),
-			scope->open, scope->totals->summary.value[VALUE_TIME].sum);
+			scope->books.open, scope->totals->summary.value[VALUE_TIME].sum);
 	}
 }
 
@@ -80,12 +80,13 @@ static void print_histogram(FILE *stream, const struct totals *totals)
 	}
 }
 
-static void print_values(const struct report *report, const struct totals *totals)
+static void print_values(const struct report *report, const struct scope_snapshot *scope)
 {
+	const struct totals *totals = scope->totals;
 	uint64_t watched = totals->summary.value[CPT_CONTEXT_SWITCHES].measured;
 	unsigned int values = shown_values(report, totals);
 	FILE *stream = report->stream;
-	char note[512];
+	char note[NOTE_SIZE];
 
 	if (watched)
 		fprintf(stream, "  calls: %" PRIu64 " with a context switch, %" PRIu64 " without\n",
@@ -97,7 +98,7 @@ static void print_values(const struct report *report, const struct totals *total
 		if (values & FLAG(VALUE_IN_PLACE(place)))
 			print_value(stream, totals, VALUE_IN_PLACE(place));
 	}
-	if (format_note(note, sizeof(note), totals, values))
+	if (format_note(note, sizeof(note), scope, values))
 		fprintf(stream, "  note: %s\n", note);
 	if (values & FLAG_TIME)
 		print_histogram(stream, totals);
@@ -106,16 +107,17 @@ static void print_values(const struct report *report, const struct totals *total
 static void print_scope(const struct report *report, const struct scope_snapshot *scope)
 {
 	const struct totals *totals = scope->totals;
+	const struct books *books = &scope->books;
 	FILE *stream = report->stream;
 
-	if (!totals_count(totals) && !scope->open && !totals_lost(totals) && !totals->unmatched)
+	if (!totals_count(totals) && !books->open && !totals_lost(totals) && !totals->unmatched)
 		return;
 	fputs("\n# ", stream);
 	print_name(stream, scope->name, false);
 	fputc('\n', stream);
-	if (scope->open)
-		fprintf(stream, "  open: %" PRIu64 ", the oldest for %" PRIu64 " ns\n", scope->open,
-			scope->oldest_open_ns);
+	if (books->open)
+		fprintf(stream, "  open: %" PRIu64 ", the oldest for %" PRIu64 " ns\n", books->open,
+			books->oldest_open_ns);
 	for (int i = 0; i < NR_LOSSES; i++) {
 		if (totals->summary.lost[i])
 			fprintf(stream, "  lost: %" PRIu64 " %s\n", totals->summary.lost[i],
@@ -124,7 +126,7 @@ static void print_scope(const struct report *report, const struct scope_snapshot
 	if (totals->unmatched)
 		fprintf(stream, "  unmatched: %" PRIu64 "\n", totals->unmatched);
 	if (totals_count(totals))
-		print_values(report, totals);
+		print_values(report, scope);
 }
 
 void print_text(const struct report *report)
