@@ -1,12 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Each way to fail has its own message with the cure, and a status other than 0.
-# shellcheck disable=SC2317
+# shellcheck disable=SC2016,SC2317
 
 # shellcheck source=lib.sh
 . ./lib.sh
 
 count="count $getppid"
+debugfs=/sys/kernel/debug/cputrace
 
 test_no_module()
 {
@@ -76,6 +77,7 @@ test_a_missing_fifo()
 
 test_a_full_disk_leaves_the_older_file()
 {
+	export TMPDIR=$PWD
 	mkdir small
 	mount -t tmpfs -o size=4k none small
 	echo older >small/file
@@ -88,11 +90,126 @@ test_a_full_disk_leaves_the_older_file()
 	umount small
 }
 
-test_a_closed_pipe_ends_the_run()
+test_a_closed_pipe_ends_the_run_and_its_program_quietly()
 {
-	{ cputrace run "$count" -I 20 -- workload hang 2>err || echo $? >status; } | head -c 1 >/dev/null
-	has err 'reader closed the pipe'
-	equal "$(<status)" 1
+	local program=(sh -c 'echo $$ >pid; exec workload hang')
+
+	mkdir tmp
+	{ TMPDIR=$PWD/tmp cputrace run "$count" -I 20 --control -- "${program[@]}" 2>err ||
+		echo $? >status; } | { await test -s pid && head -c 1 >/dev/null; }
+	equal "$(<status) $(<err)$(ls tmp)" '141 '
+	[[ ! -e /proc/$(<pid) ]]
+	rm pid status
+	{ cputrace stat -e "$getppid" -I 20 --log-fd 1 "${program[@]}" 2>err || echo $? >status; } |
+		{ await test -s pid && head -c 1 >/dev/null; }
+	equal "$(<status) $(<err)" '141 '
+	[[ ! -e /proc/$(<pid) ]]
+}
+
+# A shared session with 7 calls in a count without rows, and the same in rows. The build
+# with sanitizers makes such calls itself, so the filter leaves it out.
+count_seven()
+{
+	local filter='if comm == "workload"'
+
+	printf '%s\n' 'remove *' "$count name=plain $filter" "$count name=rows by=comm $filter" \
+		>$debugfs/control
+	workload calls 7
+}
+
+shared_counts()
+{
+	jq -c '[.events[].count]' $debugfs/profile.json
+}
+
+test_a_dump_that_is_not_written_resets_nothing()
+{
+	local line
+
+	mkdir small
+	mount -t tmpfs -o size=4k none small
+	echo older >small/file
+	exec 7> >(:)
+	wait $!
+	for line in 'dump --reset >/dev/full' 'dump --reset -o small/file' 'dump --reset >&7' \
+		'dump --reset >&-' 'dump --reset --format readprofile' \
+		"ctl 'dump reset' 'remove *' >/dev/full"; do
+		count_seven
+		eval "! \$shipped $line" 2>err
+		has err 'nothing was reset'
+		workload calls 1
+		equal "$line $(shared_counts)" "$line [8,8]"
+	done
+	umount small
+	cputrace ctl 'dump json reset' 'dump json reset' >out
+	equal "$(jq -c '[.events[].count]' out | xargs) $(shared_counts)" '[8,8] [0,0] [0,0]'
+	echo 'remove *' >$debugfs/control
+}
+
+# rescued: the counts in the one file that was saved in the current folder, which is removed.
+rescued()
+{
+	has err "saved in $PWD/cputrace-unwritten-"
+	jq -c '[.events[].count]' cputrace-unwritten-*
+	rm cputrace-unwritten-*
+}
+
+test_what_cannot_be_kept_in_the_session_is_saved_elsewhere()
+{
+	local options
+
+	export TMPDIR=$PWD
+	count_seven
+	for _ in 1 2 3 4; do
+		exits 1 "$shipped" dump --reset -o /dev/full
+	done
+	exits 1 cputrace dump --reset -o /dev/full
+	equal "$(rescued) $(shared_counts)" '[7,7] [0,0]'
+	echo 'remove *' >$debugfs/control
+	for options in '' '-I 1h' '-I 1h --format folded'; do
+		# shellcheck disable=SC2086 # the options are words
+		exits 1 "$shipped" run "$count" $options -o /dev/full -- workload calls 5
+		equal "$(rescued)" '[5]'
+	done
+	exits 1 cputrace run "$count by=timestamp" -o /dev/full -- workload calls 1
+	equal "$(jq '.events[0].rows | length' cputrace-unwritten-*) $(rescued)" '1 [1]'
+}
+
+test_children_that_p_leaves_out_are_named()
+{
+	local server worker subcommand
+
+	sh -c 'workload name worker hang & echo $! >pid; wait' &
+	server=$!
+	await test -s pid
+	worker=$(<pid)
+	await grep -q worker "/proc/$worker/comm"
+	for subcommand in 'run syscalls -d 1ms' 'stat -e cs -r 2 --timeout 10' 'profile -d 1ms' \
+		'export syscalls -o out.prom -d 1ms'; do
+		# shellcheck disable=SC2086 # the options are words
+		exits 0 "$shipped" $subcommand -p $server
+		equal "$(grep -c "leaves out the children.*: worker ($worker)\$" err)" 1
+		has err "give -p $server,$worker,"
+	done
+	exits 0 cputrace stat -e cs --timeout 10 -p "$server,$worker"
+	lacks err warning
+	kill "$worker"
+	wait $server
+	# The command is not a child that the user could mean.
+	exits 0 sh -c 'cputrace stat -e cs --timeout 10 -p $$; :'
+	lacks err warning
+}
+
+# A table that overflows has a note.
+test_a_note_is_shown_once_where_the_output_has_no_place_for_it()
+{
+	local keyed='count syscalls:sys_enter_close by=fd rows=1' format
+
+	for format in csv prometheus; do
+		exits 0 "$shipped" run "$keyed" -I 20 --format $format -- \
+			workload cpu 0 closes 30 paced 500 closes 30
+		equal "$(grep -c 'warning: .*found no room' err)" 1
+	done
 }
 
 need_guest

@@ -71,6 +71,43 @@ test_the_stops_and_starts_of_a_bad_file_are_taken_back()
 	diff before - <$debugfs/control
 }
 
+has_event()
+{
+	[[ " $(events) " == *" $1 "* ]]
+}
+
+# The command stalls between its file's lines and their rollback, on a full standard error.
+test_a_rollback_leaves_what_another_client_did_meanwhile()
+{
+	local pid status=0
+
+	start_empty
+	cputrace ctl "$count name=older"
+	printf '%s\n' "$count name=mine" "$count name=taken" 'stop absent' >d/1
+	mkfifo full
+	exec 7<>full
+	dd if=/dev/zero of=full bs=4k oflag=nonblock 2>/dev/null || :
+	cputrace ctl --dir d 2>full &
+	pid=$!
+	await has_event taken
+	printf '%s\n' "$count name=theirs" 'stop older' 'remove taken' >$debugfs/control
+	cat full >/dev/null &
+	wait $pid || status=$?
+	equal "$status $(jq -c '[.events[] | .name, .state]' $debugfs/profile.json)" \
+		'1 ["older","stopped","theirs","running"]'
+}
+
+# The kernel forbids a probe on notify_die, whose name ends with that of an earlier match.
+test_a_refused_match_of_a_glob_is_the_one_that_is_skipped()
+{
+	start_empty
+	cputrace ctl --dry-run 'scope *die' | cut -d ' ' -f 2 | sort >planned
+	exits 0 cputrace ctl stop 'scope *die'
+	sed -n 's/^cputrace: warning: skipped \([^:]*\): .*/\1/p' err >skipped
+	has skipped '^notify_die$'
+	jq -r '.events[].name' $debugfs/profile.json | sort - skipped | diff planned -
+}
+
 test_a_saved_session_is_a_good_file()
 {
 	start_empty

@@ -81,6 +81,25 @@ def dump_agrees_with_the_module_and_resets():
 
 
 @test
+def the_module_and_the_command_agree_on_percentiles():
+    def percentiles(text):
+        got = json.loads(text)["events"][0]["rows"][0]["values"]["count"]
+        return [got[name] for name in ("p50", "p90", "p99")]
+
+    with open("/dev/null", "wb", buffering=0) as sink, \
+            module(f"count syscalls:sys_enter_write hist=count {ME} if fd == {sink.fileno()}"):
+        for size in [1024] * 99 + [1279]:
+            sink.write(bytes(size))
+        equal(percentiles((DEBUGFS / "profile.json").read_text()), [1024] * 3)
+        for size in range(0, 3000, 7):
+            sink.write(bytes(size))
+        own = (DEBUGFS / "profile.json").read_text()
+    # Without the module's estimates, the command has to make its own.
+    bare = own.replace('"p50"', '"unknown"')
+    equal(percentiles(cputrace("dump", "--format=json", "-i-", input=bare).stdout), percentiles(own))
+
+
+@test
 def readprofile_names_the_top_functions():
     with module("count cpu-clock name=cpu hz=500 by=func"):
         run("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=20")

@@ -8,6 +8,7 @@ import pathlib
 import pty
 import random
 import resource
+import signal
 
 from harness import (SECOND, convert, cputrace, equal, event, hostile, main, profile,
                      refused, row, save, snapshot, test, timed, value)
@@ -81,9 +82,90 @@ def merging_equals_counting_everything_once():
         wanted = value([sample for part in parts for sample in part.get(one["key"]["k"], [])])
         for name, figure in one["values"]["time_ns"].items():
             if name in ("p50", "p90", "p99", "avg"):
-                assert abs(figure - wanted[name]) <= abs(wanted[name]) / 4, (name, figure, wanted)
+                assert abs(figure - wanted[name]) <= abs(wanted[name]) / 8, (name, figure, wanted)
             else:
                 equal(figure, wanted[name])
+
+
+def percentiles_of(*parts):
+    paths = [save(snapshot(event("e", [timed({}, samples)])), f"{number}.json")
+             for number, samples in enumerate(parts)]
+    got = dumped(*paths)["events"][0]["rows"][0]["values"]["time_ns"]
+    return [got[name] for name in ("p50", "p90", "p99")]
+
+
+@test
+def percentiles_are_exact_where_the_figures_allow():
+    equal(percentiles_of([1024] * 99, [1279]), [1024] * 3)
+    equal(percentiles_of([1279] * 99, [1024]), [1279] * 3)
+    equal(percentiles_of([-1279] * 99, [-1024]), [-1279] * 3)
+    equal(percentiles_of([1024] * 99, [10**9]), [1024] * 3)
+    equal(percentiles_of([5], [700]), [5, 700, 700])
+    equal(percentiles_of([-2**63], [2**64 - 1]), [-2**63, 2**64 - 1, 2**64 - 1])
+
+
+@test
+def percentiles_are_within_an_eighth_however_the_values_cluster():
+    generator = random.Random(3)
+
+    def clusters():
+        sign, scale = generator.choice((1, -1)), generator.randint(0, 40)
+        return [sign * (edge << scale) - generator.randint(0, 1)
+                for edge in generator.choices(range(4, 9), k=3)
+                for _ in range(generator.choice((1, 2, 30)))]
+
+    parts = [[clusters() for _ in range(300)] for _ in range(2)]
+    paths = [save(snapshot(event("e", [timed({"k": key}, samples) for key, samples in enumerate(part)])),
+                  f"{number}.json") for number, part in enumerate(parts)]
+    rows = dumped(*paths)["events"][0]["rows"]
+    equal(len(rows), 300)
+    for one in rows:
+        got = one["values"]["time_ns"]
+        wanted = value(parts[0][one["key"]["k"]] + parts[1][one["key"]["k"]])
+        for name in ("p50", "p90", "p99"):
+            assert abs(got[name] - wanted[name]) <= abs(wanted[name]) / 8, (name, got, wanted)
+        assert got["min"] <= got["p50"] <= got["p90"] <= got["p99"] <= got["max"], got
+
+
+@test
+def notes_and_errors_reach_the_user_in_every_format():
+    path = save(snapshot(event("e", [row({"func": "vfs_read"}, 1)], note="3 have this \x1b name"),
+                         event("f", state="failed", error="it was replaced")))
+    pathlib.Path("map").write_text("1000 T _stext\n1010 T vfs_read\n1100 T _etext\n")
+    for form in ("text", "json", "csv", "folded", "svg", "pprof", "prometheus", "readprofile"):
+        said = cputrace("dump", "-i", path, "--format", form, "--map=map", "-o", "out").stderr
+        if form in ("text", "json"):
+            said = pathlib.Path("out").read_text()
+        equal((form, said.count("3 have this"), said.count("it was replaced"), "\x1b" in said),
+              (form, 1, 1, False))
+
+
+@test
+def notes_and_errors_survive_merging_and_intervals():
+    def merged(*events):
+        paths = [save(snapshot(one), f"{number}.json") for number, one in enumerate(events)]
+        pathlib.Path("series").write_text("".join(json.dumps(snapshot(one)) for one in events))
+        return [[got["events"][0].get(name) for name in ("state", "error", "note")]
+                for got in (dumped(*paths), dumped("series"))]
+
+    fine = event("e", state="running")
+    equal(merged(fine | {"note": "a; b"}, fine, fine | {"note": "c; a"}, fine),
+          [["running", None, "a; b; c"]] * 2)
+    equal(merged(*(event("e", state="failed", error=why) for why in "xyx")),
+          [["failed", "x; y", None]] * 2)
+    equal(merged(fine, event("e", state="failed", error="x"), fine),
+          [["failed", "x", None], ["running", None, "failed earlier (x)"]])
+    for state in ("failed", "waiting"):
+        equal(merged(fine, event("e", state=state), fine)[0][0], state)
+
+
+@test
+def top_never_hides_other():
+    snap = snapshot(event("e", [row({"k": "a"}, 3), row({"k": "b"}, 2), row(None, 1000)]))
+    equal(convert(snap, "text", "--top=1").splitlines()[-3:],
+          ["      3  a", "   1000  (other)", "# not shown: 1 of 3 rows, counting 2"])
+    equal(convert(snap, "text", "--top=2"), convert(snap, "text"))
+    assert "(other) 1002" in convert(snap, "folded", "--top=1")
 
 
 @test
@@ -236,9 +318,18 @@ def write_failures_name_their_cure():
     refused("dump", "-i", path, "-o", "/dev/full", saying="free some space")
     refused("dump", "-i", path, "-o", "no/file", saying="Create its directory")
     refused("dump", "-i", path, "-o", ".", saying="Name a file")
+    refused("dump", "-i", path, saying="standard output", preexec_fn=lambda: os.close(1))
+
+
+@test
+def a_closed_pipe_ends_every_subcommand_quietly():
+    path = save(hostile())
     reader, writer = os.pipe()
     os.close(reader)
-    refused("dump", "-i", path, stdout=writer, saying="closed the pipe")
+    for command in (("dump", "-i", path), ("dump", "-i", path, "-o", f"/dev/fd/{writer}"),
+                    ("diff", path, path), ("list", "-q"), ("--help",), ("stat", "--help"),
+                    ("ctl", "--dry-run", "stop")):
+        equal(cputrace(*command, stdout=writer, pass_fds=[writer], status=-signal.SIGPIPE).stderr, "")
     os.close(writer)
 
 

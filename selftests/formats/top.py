@@ -44,6 +44,14 @@ def views_and_sorting():
 
 
 @test
+def the_notes_and_errors_of_all_events_are_shown():
+    snap = snapshot(event("a", count=1, note="3 functions have this name"),
+                    event("b", state="failed", error="it was replaced"))
+    with top(snap, "1h") as screen:
+        screen.shows(r"a: 3 functions have this name b: failed \(it was replaced\) RATE/s.* 1 1 a")
+
+
+@test
 def pause_holds_the_screen_and_rates_are_of_the_interval():
     with top(moment(2, 200, 1000), "100") as screen:
         screen.shows("500 1000 .* steady")

@@ -75,6 +75,21 @@ test_errors_name_their_cause_and_lose_nothing()
 	same "$(cputrace tell "$pid" dump json | counts)" kept=5
 }
 
+test_a_dump_that_is_not_written_resets_nothing()
+{
+	launch env CPUTRACE_LISTEN=1
+	cputrace tell "$pid" start
+	order scope 5 kept
+	refused 1 'nothing was reset' cputrace tell "$pid" dump reset -o /dev/full
+	refused 1 'nothing was reset' cputrace tell "$pid" dump reset --format readprofile -o out
+	exec 7> >(:)
+	wait $!
+	refused 141 'nothing was reset' cputrace tell "$pid" dump reset -o /dev/fd/7
+	order scope 1 kept
+	same "$(cputrace tell "$pid" dump json reset | jq -c '.events[0] | [.hits, .count]')" '[6,6]'
+	same "$(cputrace tell "$pid" dump json | counts)" kept=0
+}
+
 test_a_command_that_timed_out_is_not_carried_out_later()
 {
 	launch env CPUTRACE_LISTEN=1

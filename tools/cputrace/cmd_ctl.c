@@ -81,21 +81,6 @@ static int parse_options(struct ctl_command *ctl, int argc, char **argv)
 	return err || ctl->wants_help ? err : check_options(ctl, given);
 }
 
-static int carry_out(struct plan *plan, bool dry_run, struct buffer *output)
-{
-	struct device device;
-	int err;
-
-	if (dry_run) {
-		for (size_t i = 0; i < plan->count; i++)
-			buffer_printf(output, "%s\n", plan->commands[i].text);
-		return 0;
-	}
-	err = device_open(&device, DEVICE_SHARED) ?: plan_send(plan, &device, output);
-	device_close(&device);
-	return err;
-}
-
 static int print_output(const struct buffer *output)
 {
 	struct outfile file;
@@ -108,20 +93,40 @@ static int print_output(const struct buffer *output)
 	return outfile_close(&file);
 }
 
+static int print_plan(const struct plan *plan)
+{
+	struct buffer output = {};
+	int err;
+
+	for (size_t i = 0; i < plan->count; i++)
+		buffer_printf(&output, "%s\n", plan->commands[i].text);
+	err = print_output(&output);
+	free(output.data);
+	return err;
+}
+
+static int carry_out(struct plan *plan)
+{
+	struct outcome outcome = { .store_dump = print_output };
+	struct device device;
+	int err = device_open(&device, DEVICE_SHARED) ?: plan_send(plan, &device, &outcome);
+
+	outcome_warn(&outcome, &device);
+	outcome_release(&outcome);
+	device_close(&device);
+	return err;
+}
+
 /* Every command is checked and translated before the first is sent. */
 static int send_commands(const struct ctl_command *ctl)
 {
 	struct names *names = names_new();
-	struct buffer output = {};
 	struct plan plan = {};
 	int err = plan_make(&plan, names, &ctl->commands, &(struct rewrite_target){}) ?:
-		  carry_out(&plan, ctl->dry_run, &output);
+		  ctl->dry_run ? print_plan(&plan) : carry_out(&plan);
 
 	if (!err)
 		plan_report_skipped(&plan);
-	/* What a `dump reset` took away is printed even if a later command was refused. */
-	err |= print_output(&output);
-	free(output.data);
 	plan_release(&plan);
 	names_free(names);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "format/output.h"
+#include "format/rescue.h"
 #include "live/device.h"
 #include "names/names.h"
 #include "profile/tracker.h"
@@ -132,20 +133,20 @@ static struct snapshot *read_saved(const struct dump *dump)
 	return NULL;
 }
 
-static struct snapshot *read_shared(const struct dump *dump)
+static struct snapshot *read_shared(const struct dump *dump, struct device *device)
 {
 	struct snapshot *snap = NULL;
-	struct device device = {};
 	struct buffer words = {};
+	const char *start;
 
 	buffer_printf(&words, "%s%s", dump->reset ? " reset" : "", dump->open ? " open" : "");
 	if (dump->glob)
 		buffer_printf(&words, " \"%s\"", dump->glob);
 	if (dump->counter)
 		buffer_printf(&words, " counter=\"%s\"", dump->counter);
-	if (!device_open(&device, DEVICE_SHARED))
-		snap = device_dump(&device, words.data + strspn(words.data, " "));
-	device_close(&device);
+	start = words.data + strspn(words.data, " ");
+	if (!device_open(device, DEVICE_SHARED))
+		snap = dump->reset ? device_dump_held(device, start) : device_dump(device, start);
 	free(words.data);
 	if (snap && !dump->numeric) {
 		struct names *names = names_new();
@@ -157,18 +158,24 @@ static struct snapshot *read_shared(const struct dump *dump)
 	return snap;
 }
 
-/* The output is opened first, so that a wrong -o cannot cost what --reset zeroes. */
+/* A reset takes effect only once its numbers have been written. */
 static int print_dump(const struct dump *dump)
 {
+	struct device device = {};
 	struct snapshot *snap;
 	struct output out;
 	bool failed;
 
 	if (output_open(&out, &dump->output))
 		return EXIT_FAILURE;
-	snap = dump->inputs.count ? read_saved(dump) : read_shared(dump);
-	failed = !snap || output_snapshot(&out, snap) || output_close(&out);
+	snap = dump->inputs.count ? read_saved(dump) : read_shared(dump, &device);
+	failed = !snap || output_snapshot(&out, snap) || outfile_flush(&out.file) ||
+		 (dump->reset && device_commit(&device));
+	if (failed && snap && dump->reset && !device_rollback(&device))
+		rescue_snapshot(snap);
+	failed = failed || output_close(&out);
 	output_discard(&out);
+	device_close(&device);
 	snapshot_free(snap);
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -67,11 +67,16 @@ static int keep_up_to_date(struct exporter *exporter)
 			continue;
 		if (drain(exporter))
 			return -1;
+		if (!publish(exporter))
+			continue;
+		if (outfile_reader_left())
+			return -1;
 		/* A disk that is full now may not stay so, and the totals are safe here. */
-		if (publish(exporter))
-			print_cure("Counting goes on; the next interval tries again.");
+		print_cure("Counting goes on; the next interval tries again.");
 	}
-	return step == MEASURE_DONE && !drain(exporter) ? publish(exporter) : -1;
+	if (step != MEASURE_DONE || drain(exporter))
+		return -1;
+	return publish(exporter) ? output_rescue(exporter->totals.snap) : 0;
 }
 
 static int take_option(struct exporter *exporter, int code, char **argv)

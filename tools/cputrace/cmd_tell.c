@@ -7,6 +7,7 @@
 #include "../lib/protocol.h"
 #include "tell/client.h"
 #include "format/output.h"
+#include "format/rescue.h"
 #include "subcommand.h"
 
 #define DEFAULT_TIMEOUT_NS (20 * NS_PER_SECOND)
@@ -26,7 +27,7 @@ static const char help[] =
 
 struct order {
 	uint64_t pid, timeout_ns;
-	bool dump, help, has_output_options;
+	bool dump, reset, help, has_output_options;
 	struct output_options output;
 	struct buffer line;
 };
@@ -98,6 +99,7 @@ static int compose(struct order *order, const struct strings *words)
 	for (size_t i = 0; i < words->count; i++) {
 		if (order->dump && !strcmp(words->items[i], "json") && !order->output.format)
 			order->output.format = FORMAT_JSON;
+		order->reset |= order->dump && !strcmp(words->items[i], "reset");
 		add_word(&order->line, words->items[i]);
 	}
 	buffer_printf(&order->line, "%s\n", order->dump ? "json" : "");
@@ -121,18 +123,27 @@ static int parse_arguments(struct order *order, int count, char **arguments)
 	return error;
 }
 
-/* The output is opened first, so that a bad -o does not cost the figures of a `dump reset`. */
+/* A reset stands only once its figures have been written. */
 static int dump(const struct order *order, struct buffer *body)
 {
-	struct snapshot *snap = NULL;
+	struct snapshot *snap;
 	struct output out;
-	int error;
+	int error, held = -1;
 
 	if (output_open(&out, &order->output))
 		return -1;
-	if (!tell_program(order->pid, order->line.data, order->timeout_ns, body))
-		snap = snapshot_parse(body->data, body->length, "the program's reply");
-	error = !snap || output_snapshot(&out, snap) || output_close(&out);
+	if (tell_program(order->pid, order->line.data, order->timeout_ns, body,
+			 order->reset ? &held : NULL)) {
+		output_discard(&out);
+		return -1;
+	}
+	snap = snapshot_parse(body->data, body->length, "the program's reply");
+	error = !snap || output_snapshot(&out, snap) || outfile_flush(&out.file);
+	if (!error)
+		tell_commit(held);
+	else if (order->reset && !tell_rollback(held))
+		rescue_text(body);
+	error = error || output_close(&out);
 	output_discard(&out);
 	snapshot_free(snap);
 	return error;
@@ -153,7 +164,7 @@ int cmd_tell(int argc, char **argv)
 	else if (order.dump)
 		status = !!dump(&order, &body);
 	else
-		status = !!tell_program(order.pid, order.line.data, order.timeout_ns, &body);
+		status = !!tell_program(order.pid, order.line.data, order.timeout_ns, &body, NULL);
 	free(order.line.data);
 	free(body.data);
 	return status;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "format/remarks.h"
 #include "live/query.h"
 #include "model/totals.h"
 #include "names/names.h"
@@ -123,6 +124,7 @@ static int watch(struct top *top)
 		return -1;
 	measure_watch(measure, STDIN_FILENO);
 	display->interval_ns = top->options.interval_ns;
+	display->warning = measure->warning;
 	for (;;) {
 		enum measure_step step;
 
@@ -187,6 +189,9 @@ static int parse_and_watch(struct top *top, int argc, char **argv)
 	}
 	err = watch(top);
 	display_close(&top->display);
+	/* The screen may have had no room for them. */
+	if (top->display.view.now)
+		warn_of_notices(top->display.view.now);
 	return measure_end(&top->measure, err);
 }
 

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the subcommand and runs it. */
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "release.inc"
 #include "base/util.h"
+#include "format/outfile.h"
 #include "subcommand.h"
 
 static const struct subcommand {
@@ -96,14 +100,46 @@ static void survive(int number)
 		signal(number, SIG_IGN);
 }
 
+/*
+ * If a standard descriptor is closed, the next file to be opened gets its number,
+ * and results would be written to the module. These stand-ins fail each write.
+ */
+static void reserve_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/", O_PATH | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	if (fd >= 0)
+		close(fd);
+}
+
+/* stdio does not keep the reason for a failed write. */
+static bool stdout_reader_left(void)
+{
+	struct pollfd output = { .fd = STDOUT_FILENO };
+
+	return poll(&output, 1, 0) > 0 && (output.revents & (POLLERR | POLLHUP));
+}
+
 int main(int argc, char **argv)
 {
+	bool unwritten;
 	int status;
 
+	reserve_standard_descriptors();
 	survive(SIGPIPE);
 	survive(SIGXFSZ);
 	status = dispatch(argc, argv);
-	if ((fflush(stdout) || ferror(stdout)) && !status) {
+	unwritten = (fflush(stdout) || ferror(stdout)) && !status;
+	/* Now that all is cleaned up, end as any other tool does in a pipeline. */
+	if (outfile_reader_left() || (unwritten && stdout_reader_left())) {
+		signal(SIGPIPE, SIG_DFL);
+		raise(SIGPIPE);
+		return 128 + SIGPIPE;
+	}
+	if (unwritten) {
 		print_error("cannot write to standard output: %s", strerror(errno));
 		return EXIT_FAILURE;
 	}

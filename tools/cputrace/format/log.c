@@ -104,7 +104,7 @@ static void print_losses(struct output *out, const struct snap_event *event)
 {
 	const struct snap_row *other = snap_event_find_row(event,
 							   &(struct snap_row){ .other = true });
-	char *trouble = describe_trouble(event);
+	char *losses = describe_losses(event);
 
 	if (other) {
 		char *name = escape_text(event->name, NULL);
@@ -115,9 +115,10 @@ static void print_losses(struct output *out, const struct snap_event *event)
 		free(name);
 	}
 	/* A state lasts, but this is called many times a second: say only what is new. */
-	if (trouble && (snap_event_lost(event) || event->missed || event->unfollowed))
-		print_styled(&out->file, STYLE_WARNING, "# %s", trouble);
-	free(trouble);
+	if (losses && (snap_event_lost(event) || event->missed || event->unfollowed))
+		print_styled(&out->file, STYLE_WARNING, "# %s", losses);
+	free(losses);
+	warn_of_notice(event, event->name);
 }
 
 void write_log(struct output *out, const struct snapshot *snap)

@@ -10,6 +10,13 @@
 #include "base/util.h"
 #include "outfile.h"
 
+static bool reader_left;
+
+bool outfile_reader_left(void)
+{
+	return reader_left;
+}
+
 static const char *cure_for(int error)
 {
 	switch (error) {
@@ -18,8 +25,6 @@ static const char *cure_for(int error)
 		return "The disk is full: free some space, or write to another one with -o.";
 	case EFBIG:
 		return "Raise the limit on file size (ulimit -f), or ask for less with --top.";
-	case EPIPE:
-		return "The reader closed the pipe: let it read to the end, or use --top or -o.";
 	case ENOENT:
 	case ENOTDIR:
 		return "Create its directory first.";
@@ -195,7 +200,9 @@ int outfile_flush(struct outfile *file)
 	fflush(file->stream);
 	if (!file->error && file->final_path)
 		file->error = put_in_place(file);
-	if (file->error && !file->explained)
+	if (file->error == EPIPE)
+		reader_left = true;
+	else if (file->error && !file->explained)
 		explain(file->name, file->error);
 	file->explained = file->error;
 	return file->error ? -1 : 0;

@@ -4,7 +4,8 @@
  * FIFOs and the standard streams are written in place. Functions that return
  * int give 0, or -1 after a message that names the cause and the cure.
  *
- * A closed pipe is reported only if the program survives SIGPIPE.
+ * A pipe whose reader has gone fails the write without a message. The caller
+ * cleans up as after any failure, and main() then ends the program by SIGPIPE.
  */
 #ifndef CPUTRACE_FORMAT_OUTFILE_H
 #define CPUTRACE_FORMAT_OUTFILE_H
@@ -33,5 +34,7 @@ int outfile_flush(struct outfile *file);
 /* Both release @file whatever happens, and do nothing to one that is already released. */
 int outfile_close(struct outfile *file);
 void outfile_discard(struct outfile *file);
+/* Whether any flush has failed because the reader of its pipe had gone. */
+bool outfile_reader_left(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "remarks.h"
+#include "rescue.h"
 #include "table.h"
 #include "writer.h"
 
@@ -13,10 +14,12 @@ static const struct format {
 	bool repeats;		/* one file can hold many intervals */
 	bool binary;
 	bool shows_losses;
+	bool shows_notices;	/* an event's failure and note */
 } formats[] = {
-	[FORMAT_TEXT] = { "text", {}, write_text, .repeats = true, .shows_losses = true },
+	[FORMAT_TEXT] = { "text", {}, write_text, .repeats = true, .shows_losses = true,
+			  .shows_notices = true },
 	[FORMAT_JSON] = { "json", { ".json", ".jsonl" }, write_json, .repeats = true,
-			  .shows_losses = true },
+			  .shows_losses = true, .shows_notices = true },
 	[FORMAT_CSV] = { "csv", { ".csv" }, write_csv, .repeats = true },
 	[FORMAT_FOLDED] = { "folded", { ".folded" }, .write = write_folded },
 	[FORMAT_SVG] = { "svg", { ".svg" }, .write = write_svg },
@@ -106,11 +109,11 @@ void write_heading_once(struct output *out, char *heading)
 static void warn_of_losses(const struct snapshot *snap)
 {
 	for (size_t i = 0; i < snap->nr_events; i++) {
-		char *trouble = describe_trouble(snap->events[i]);
+		char *losses = describe_losses(snap->events[i]);
 
-		if (trouble)
-			print_warning("%s", trouble);
-		free(trouble);
+		if (losses)
+			print_warning("%s", losses);
+		free(losses);
 	}
 }
 
@@ -133,9 +136,23 @@ int output_snapshot(struct output *out, struct snapshot *snap)
 	}
 	if (!format->shows_losses)
 		warn_of_losses(snap);
+	if (!format->shows_notices)
+		warn_of_notices(snap);
 	result = format->write(out, shortened ?: snap);
 	snapshot_free(shortened);
 	return result;
+}
+
+int output_rescue(const struct snapshot *snap)
+{
+	if (!outfile_reader_left())
+		rescue_snapshot(snap);
+	return -1;
+}
+
+static int write_or_rescue(struct output *out, struct snapshot *snap)
+{
+	return output_snapshot(out, snap) || outfile_flush(&out->file) ? output_rescue(snap) : 0;
 }
 
 static int add_to_total(struct output *out, const struct snapshot *snap)
@@ -151,7 +168,7 @@ int output_interval(struct output *out, struct snapshot *snap)
 		return add_to_total(out, snap);
 	out->series = true;
 	out->elapsed_ns += snap->elapsed_ns;
-	return output_snapshot(out, snap) ?: outfile_flush(&out->file);
+	return write_or_rescue(out, snap);
 }
 
 int output_log(struct output *out, struct snapshot *snap)
@@ -162,7 +179,7 @@ int output_log(struct output *out, struct snapshot *snap)
 
 int output_close(struct output *out)
 {
-	int result = out->total ? output_snapshot(out, out->total) : 0;
+	int result = out->total ? write_or_rescue(out, out->total) : 0;
 
 	if (!result)
 		result = outfile_close(&out->file);

@@ -87,6 +87,7 @@ int output_snapshot(struct output *out, struct snapshot *snap);
  * Writes and flushes one `dump reset` of a series: text under a heading, JSON
  * as one line, CSV under one header with a time column. The other formats
  * describe a whole run, so they are added up and written by output_close().
+ * What cannot be written goes to output_rescue().
  */
 int output_interval(struct output *out, struct snapshot *snap);
 /*
@@ -97,6 +98,12 @@ int output_log(struct output *out, struct snapshot *snap);
 /* Both release @out whatever happens, and do nothing to one that is already released. */
 int output_close(struct output *out);
 void output_discard(struct output *out);
+
+/*
+ * After a failure to write what a private session measured: saves @snap elsewhere
+ * (see rescue.h), unless the reader of a pipe chose to leave. Returns -1.
+ */
+int output_rescue(const struct snapshot *snap);
 
 /* Open, write and close in one. */
 int output_write(const struct output_options *options, struct snapshot *snap);

@@ -8,6 +8,9 @@
 #include "label.h"
 #include "remarks.h"
 
+/* Bounds the memory of an export that runs for months. */
+#define WARNINGS_KEPT 65536
+
 static void add_remark(struct buffer *line, uint64_t count, const char *what)
 {
 	if (count)
@@ -27,26 +30,77 @@ static char *finish_remarks(const struct snap_event *event, struct buffer *line)
 	return escaped;
 }
 
+static void add_failure(struct buffer *line, const struct snap_event *event)
+{
+	if (snap_event_failed(event))
+		buffer_printf(line, "failed (%s)", event->error ?: "no reason given");
+}
+
+static void add_losses(struct buffer *line, const struct snap_event *event)
+{
+	if (!snap_event_failed(event) && !strcmp(event->state, "waiting"))
+		buffer_printf(line, "waiting for its module");
+	for (size_t i = 0; i < event->nr_lost; i++) {
+		char *what = xasprintf("lost (%s)", event->lost[i].reason);
+
+		add_remark(line, event->lost[i].count, what);
+		free(what);
+	}
+	add_remark(line, event->missed, "missed by the kernel");
+	add_remark(line, event->throttled, "times throttled");
+	add_remark(line, event->unfollowed, "children not followed");
+}
+
+static void add_note(struct buffer *line, const struct snap_event *event)
+{
+	if (event->note && *event->note)
+		buffer_printf(line, "%s%s", line->length ? "; " : "", event->note);
+}
+
+char *describe_losses(const struct snap_event *event)
+{
+	struct buffer line = {};
+
+	add_losses(&line, event);
+	return finish_remarks(event, &line);
+}
+
 char *describe_trouble(const struct snap_event *event)
 {
 	struct buffer line = {};
 
-	if (event->error || !strcmp(event->state, "failed"))
-		buffer_printf(&line, "failed (%s)", event->error ?: "no reason given");
-	else if (!strcmp(event->state, "waiting"))
-		buffer_printf(&line, "waiting for its module");
-	for (size_t i = 0; i < event->nr_lost; i++) {
-		char *what = xasprintf("lost (%s)", event->lost[i].reason);
-
-		add_remark(&line, event->lost[i].count, what);
-		free(what);
-	}
-	add_remark(&line, event->missed, "missed by the kernel");
-	add_remark(&line, event->throttled, "times throttled");
-	add_remark(&line, event->unfollowed, "children not followed");
-	if (event->note && *event->note)
-		buffer_printf(&line, "%s%s", line.length ? "; " : "", event->note);
+	add_failure(&line, event);
+	add_losses(&line, event);
+	add_note(&line, event);
 	return finish_remarks(event, &line);
+}
+
+void warn_of_notice(const struct snap_event *event, const char *name)
+{
+	static struct hash_index printed;
+	struct buffer line = {};
+	char *raw, *escaped;
+
+	add_failure(&line, event);
+	add_note(&line, event);
+	if (!line.length)
+		return;
+	raw = xasprintf("%s: %s", name, line.data);
+	escaped = escape_text(raw, NULL);
+	if (!hash_index_find_text(&printed, escaped)) {
+		if (printed.nr_items >= WARNINGS_KEPT)
+			hash_index_clear(&printed, free);
+		print_warning("%s", hash_index_intern(&printed, escaped));
+	}
+	free(escaped);
+	free(raw);
+	free(line.data);
+}
+
+void warn_of_notices(const struct snapshot *snap)
+{
+	for (size_t i = 0; i < snap->nr_events; i++)
+		warn_of_notice(snap->events[i], snap->events[i]->name);
 }
 
 char *describe_uncounted(const struct snap_event *event)

@@ -1,13 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is to be said of an event beside its count: one escaped line, to be freed; or NULL. */
+/* What is to be said of an event beside its count. */
 #ifndef CPUTRACE_FORMAT_REMARKS_H
 #define CPUTRACE_FORMAT_REMARKS_H
 
 #include "model/snapshot.h"
 
-/* What makes its figures incomplete. */
+/* These three return one escaped line, to be freed; or NULL. */
+
+/* The hits that it should have counted and did not. */
+char *describe_losses(const struct snap_event *event);
+/* Those losses, with its failure and its note: all that makes its figures doubtful. */
 char *describe_trouble(const struct snap_event *event);
 /* The hits that were rightly not counted. */
 char *describe_uncounted(const struct snap_event *event);
+
+/*
+ * For output that has no place for an event's failure and note: a warning that
+ * calls the event @name. They last, so each warning is printed once in a run.
+ */
+void warn_of_notice(const struct snap_event *event, const char *name);
+/* The same for each event, under its own name. */
+void warn_of_notices(const struct snapshot *snap);
 
 #endif

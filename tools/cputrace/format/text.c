@@ -16,7 +16,8 @@
 
 struct layout {
 	const struct snap_event *event;
-	size_t nr_rows;			/* to be shown */
+	size_t nr_rows;			/* to be shown, from the first on */
+	const struct snap_row *other;	/* (other) if it is not among those; it is shown too */
 	enum snap_measure last_measure;	/* of the columns of statistics */
 	bool stacks;
 };
@@ -60,10 +61,14 @@ static void print_events(struct output *out, const struct snapshot *snap)
 
 static struct layout plan_layout(const struct snap_event *event, size_t top)
 {
-	struct layout layout = { event, event->nr_rows, SNAP_BY_MAX, false };
+	struct layout layout = { event, event->nr_rows, NULL, SNAP_BY_MAX, false };
 
-	if (top && top < layout.nr_rows)
+	if (top && top < layout.nr_rows) {
 		layout.nr_rows = top;
+		/* It is sorted last whatever its size, and may be larger than any row shown. */
+		if (event->rows[event->nr_rows - 1]->other)
+			layout.other = event->rows[event->nr_rows - 1];
+	}
 	for (size_t i = 0; i < layout.nr_rows; i++) {
 		const struct snap_row *row = event->rows[i];
 
@@ -196,24 +201,25 @@ static void add_row(struct table *table, const struct layout *layout, const stru
 static void print_rows(struct output *out, const struct layout *layout)
 {
 	const struct snap_event *event = layout->event;
+	size_t nr_hidden = event->nr_rows - layout->nr_rows - !!layout->other;
 	struct table table = {};
 	uint64_t rest = 0;
 
 	print_title(out, event);
 	if (event->nr_values)
 		add_column_names(&table, layout);
-	for (size_t i = 0; i < layout->nr_rows; i++) {
+	for (size_t i = 0; i < layout->nr_rows + !!layout->other; i++) {
 		if (i && layout->stacks)
 			table_end_line(&table, STYLE_PLAIN);
-		add_row(&table, layout, event->rows[i]);
+		add_row(&table, layout, i < layout->nr_rows ? event->rows[i] : layout->other);
 	}
 	table_print(&table, &out->file);
-	for (size_t i = layout->nr_rows; i < event->nr_rows; i++)
-		rest += event->rows[i]->count;
-	if (layout->nr_rows < event->nr_rows)
+	for (size_t i = 0; i < nr_hidden; i++)
+		rest += event->rows[layout->nr_rows + i]->count;
+	if (nr_hidden)
 		print_styled(&out->file, STYLE_FAINT,
 			     "# not shown: %zu of %zu rows, counting %" PRIu64,
-			     event->nr_rows - layout->nr_rows, event->nr_rows, rest);
+			     nr_hidden, event->nr_rows, rest);
 }
 
 static void print_bars(const struct outfile *file, const struct histogram *hist, const char *name)

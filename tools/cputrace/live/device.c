@@ -9,6 +9,7 @@
 #include "autoload.h"
 #include "bounds.h"
 #include "device.h"
+#include "format/rescue.h"
 
 #define DEVICE_PATH "/dev/cputrace"
 
@@ -135,11 +136,42 @@ int device_send(struct device *device, const char *commands)
 	return err ? device_explain(device, err) : 0;
 }
 
-struct snapshot *device_dump(struct device *device, const char *words)
+static struct snapshot *dump_after(struct device *device, const char *prelude, const char *words)
 {
-	char *command = xasprintf("dump json %s\n", words);
+	char *command = xasprintf("%sdump json %s\n", prelude, words);
 	int err = device_send(device, command);
 
 	free(command);
 	return err ? NULL : snapshot_parse(device->reply.data, device->reply.length, DEVICE_PATH);
+}
+
+struct snapshot *device_dump(struct device *device, const char *words)
+{
+	return dump_after(device, "", words);
+}
+
+bool device_has_receipts(struct device *device)
+{
+	if (!device->probed)
+		device->is_old = device_try(device, "session receipts\n") == -EINVAL;
+	device->probed = true;
+	return !device->is_old;
+}
+
+struct snapshot *device_dump_held(struct device *device, const char *words)
+{
+	return dump_after(device, device_has_receipts(device) ? "session hold\n" : "", words);
+}
+
+int device_commit(struct device *device)
+{
+	return device_has_receipts(device) ? device_send(device, "session commit\n") : 0;
+}
+
+bool device_rollback(struct device *device)
+{
+	if (!device_has_receipts(device) || device_try(device, "session rollback\n"))
+		return false;
+	print_not_reset();
+	return true;
 }

@@ -20,6 +20,9 @@ struct device {
 	struct buffer reply;	/* to the latest write */
 	int fd;
 	bool open;
+
+	/* private */
+	bool probed, is_old;	/* the module is of release 1.0; see device_has_receipts() */
 };
 
 /* Loads the module if it is missing. */
@@ -36,5 +39,16 @@ int device_explain(const struct device *device, int err);
 
 /* `dump json WORDS`, where @words may be "", "reset", "open", a glob and so on. */
 struct snapshot *device_dump(struct device *device, const char *words);
+
+/*
+ * Whether the module knows `session receipts` and `session hold`. After an upgrade,
+ * one that does not may still be loaded. This may replace the reply.
+ */
+bool device_has_receipts(struct device *device);
+/* device_dump(), but a reset is held until device_commit() or device_rollback(). */
+struct snapshot *device_dump_held(struct device *device, const char *words);
+int device_commit(struct device *device);
+/* Says so if the numbers are still in the session. False if only the caller has them now. */
+bool device_rollback(struct device *device);
 
 #endif

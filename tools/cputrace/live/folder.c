@@ -22,7 +22,6 @@ struct command_file {
 	const char *path;
 	struct strings lines;
 	size_t *starts;
-	bool switches_session;		/* it has a start or stop without a glob */
 };
 
 struct loader {
@@ -76,15 +75,13 @@ static int blame_line(const struct command_file *file, size_t index)
 }
 
 /* Only what can be taken back may be in a file. */
-static int check_verb(struct command_file *file, const char *text)
+static int check_verb(const char *text)
 {
 	struct line line = {};
 	int err = line_parse(&line, text);
 	enum cpt_verb verb = line.command.verb;
 
-	if (!err && (verb == CPT_VERB_START || verb == CPT_VERB_STOP))
-		file->switches_session |= !line.command.query.glob.text;
-	else if (!err && verb != CPT_VERB_ADD)
+	if (!err && verb != CPT_VERB_ADD && verb != CPT_VERB_START && verb != CPT_VERB_STOP)
 		err = fail("these files take count, scope, start and stop, not '%s'", text);
 	line_release(&line);
 	return err;
@@ -100,7 +97,7 @@ static int translate(struct loader *loader, struct command_file *file)
 		const struct strings line = { .items = &file->lines.items[i], .count = 1 };
 
 		if (*line.items[0] &&
-		    (check_verb(file, line.items[0]) ||
+		    (check_verb(line.items[0]) ||
 		     plan_make(plan, loader->names, &line, &(struct rewrite_target){})))
 			return blame_line(file, i);
 		file->starts[i + 1] = plan->count;
@@ -108,12 +105,13 @@ static int translate(struct loader *loader, struct command_file *file)
 	return 0;
 }
 
-static int send_lines(struct loader *loader, const struct command_file *file)
+static int send_lines(struct loader *loader, const struct command_file *file,
+		      struct outcome *outcome)
 {
 	for (size_t i = 0; i < file->lines.count; i++) {
 		struct plan part = { .commands = loader->plan.commands + file->starts[i],
 				     .count = file->starts[i + 1] - file->starts[i] };
-		int err = plan_send(&part, &loader->device, NULL);
+		int err = plan_send(&part, &loader->device, outcome);
 
 		plan_report_skipped(&part);
 		strings_release(&part.skipped);
@@ -132,59 +130,65 @@ static void add_command(struct buffer *commands, const char *verb, const char *n
 	buffer_printf(commands, "\"\n");
 }
 
-static bool is_stopped(const struct snap_event *event)
+/* Undoes what the module says that this client did, latest first, and nothing else. */
+static int take_back(struct device *device, const struct outcome *outcome)
 {
-	return !strcmp(event->state, "stopped");
+	static const char *const verbs[] = {
+		[RECEIPT_ADDED] = "remove",
+		[RECEIPT_WAS_RUNNING] = "start",
+		[RECEIPT_WAS_STOPPED] = "stop",
+	};
+	int result = 0;
+
+	for (size_t i = outcome->nr_receipts; i--;) {
+		const struct receipt *receipt = &outcome->receipts[i];
+		struct buffer command = {};
+		int err;
+
+		if (receipt->name)
+			add_command(&command, verbs[receipt->kind], receipt->name);
+		else
+			buffer_printf(&command, "%s\n", verbs[receipt->kind]);
+		err = device_try(device, command.data);
+		free(command.data);
+		/* Another client may have removed the event meanwhile. */
+		if (err && err != -ENOENT)
+			result = device_explain(device, err);
+	}
+	return result;
 }
 
-static void take_back(struct device *device, const struct command_file *file,
-		      const struct snapshot *before, const struct snapshot *after)
+static int open_device(struct device *device)
 {
-	struct buffer commands = {};
-
-	buffer_add(&commands, "", 0);
-	if (file->switches_session)
-		buffer_printf(&commands, "%s\n", before->running ? "start" : "stop");
-	for (size_t i = 0; i < after->nr_events; i++) {
-		const struct snap_event *event = after->events[i];
-		const struct snap_event *earlier = snapshot_find(before, event->name);
-
-		if (!earlier)
-			add_command(&commands, "remove", event->name);
-		else if (file->switches_session || is_stopped(earlier) != is_stopped(event))
-			add_command(&commands, is_stopped(earlier) ? "stop" : "start", event->name);
-	}
-	device_send(device, commands.data);
-	free(commands.data);
+	if (device_open(device, DEVICE_SHARED))
+		return -1;
+	if (device_has_receipts(device))
+		return 0;
+	print_error("the loaded module is older than this command, and cannot take a file back");
+	print_cure("Load the new one: modprobe -r cputrace && modprobe cputrace");
+	return -1;
 }
 
 static int open_once(struct loader *loader)
 {
 	if (!loader->device.open && !loader->no_device)
-		loader->no_device = device_open(&loader->device, DEVICE_SHARED);
+		loader->no_device = open_device(&loader->device);
 	return loader->no_device ? -1 : 0;
 }
 
-/* A line may add any number of events, under names that the module chooses: dumps tell which. */
 static int send_file(struct loader *loader, const struct command_file *file)
 {
-	struct snapshot *before = open_once(loader) ? NULL : device_dump(&loader->device, "");
-	struct snapshot *after;
-	int err;
+	struct outcome outcome = {};
+	int err = open_once(loader) ?: send_lines(loader, file, &outcome);
 
-	if (!before)
-		return -1;
-	err = send_lines(loader, file);
-	after = device_dump(&loader->device, "");
-	if (!after)
-		err = fail("%s may be applied in part; 'cputrace dump' shows what is", file->path);
-	else if (err)
-		take_back(&loader->device, file, before, after);
-	for (size_t i = 0; !err && i < after->nr_events; i++)
-		if (!snapshot_find(before, after->events[i]->name))
-			strings_add(&loader->added, xstrdup(after->events[i]->name));
-	snapshot_free(before);
-	snapshot_free(after);
+	if (!err)
+		outcome_warn(&outcome, &loader->device);
+	else if (take_back(&loader->device, &outcome))
+		print_error("%s may be applied in part; 'cputrace dump' shows what is", file->path);
+	for (size_t i = 0; !err && i < outcome.nr_receipts; i++)
+		if (outcome.receipts[i].kind == RECEIPT_ADDED)
+			strings_add(&loader->added, xstrdup(outcome.receipts[i].name));
+	outcome_release(&outcome);
 	return err;
 }
 

@@ -7,6 +7,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "children.h"
 #include "measure.h"
 
 #define NEVER UINT64_MAX
@@ -63,6 +64,8 @@ int measure_begin(struct measure *measure, const struct measure_options *options
 		return fail("cannot wait for signals: %s", strerror(errno));
 	measure_watch(measure, measure->control.command_fd);
 
+	if (options->pids && !options->is_repeat)
+		measure->warning = warn_of_children(options->pids);
 	if (!options->program) {
 		strings_split(&measure->tasks, options->pids ?: "", ",");
 		strings_split(&measure->tasks, options->tids ?: "", ",");
@@ -278,6 +281,7 @@ int measure_end(struct measure *measure, bool failed)
 	if (measure->polled && measure->polled[POLLED_SIGNALS].fd >= 0)
 		close(measure->polled[POLLED_SIGNALS].fd);
 	free(measure->polled);
+	free(measure->warning);
 	strings_release(&measure->tasks);
 	control_close(&measure->control);
 	return program->ran && !cut_short && program->status ? program->status : failed;

@@ -38,6 +38,7 @@ struct measure_options {
 	bool start_disabled;		/* -D -1 */
 	const char *control;		/* "" for a bare --control */
 	bool ignores_stop;		/* from --control, as perf stat does */
+	bool is_repeat;			/* an earlier run has given the warnings */
 };
 
 enum {
@@ -99,6 +100,7 @@ struct measure {
 	uint64_t start_ns, end_ns;	/* CLOCK_MONOTONIC */
 	struct program program;
 	int signal;			/* that ended the measurement, or 0 */
+	char *warning;			/* about the target, already printed; or NULL */
 
 	/* private */
 	struct control control;

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "format/remarks.h"
 #include "profile/tracker.h"
 #include "run.h"
 
@@ -32,6 +33,23 @@ static bool is_cut_off(const struct snap_row *row, void *context)
 	bool later = cut->column >= 0 && row->keys && row->keys[cut->column].number >= cut->time_ns;
 
 	return later == cut->drop_later;
+}
+
+static bool is_stamped_before(const struct snap_row *row, void *context)
+{
+	const struct cut *cut = context;
+
+	return cut->column >= 0 && row->keys && row->keys[cut->column].number < cut->time_ns;
+}
+
+/* Leaves in @total what the log has not shown yet. */
+static void drop_logged(struct snapshot *total, uint64_t time_ns)
+{
+	for (size_t i = 0; i < total->nr_events; i++) {
+		struct cut cut = { snap_event_timestamp_key(total->events[i]), time_ns, false };
+
+		snap_event_drop_rows(total->events[i], is_stamped_before, &cut);
+	}
 }
 
 static void cut_rows(struct snapshot *snap, uint64_t time_ns, bool drop_later)
@@ -77,9 +95,13 @@ static bool only_streams(const struct snapshot *snap)
 
 static int write_total(struct run *run, struct snapshot *snap)
 {
-	if (run->extras.write)
-		return run->extras.write(&run->out, snap, run->extras.context);
-	return output_snapshot(&run->out, snap);
+	int err;
+
+	if (run->extras.write && output_format_of(&run->out.options) == FORMAT_TEXT)
+		warn_of_notices(snap);
+	err = run->extras.write ? run->extras.write(&run->out, snap, run->extras.context) :
+				  output_snapshot(&run->out, snap);
+	return err || outfile_flush(&run->out.file) ? output_rescue(snap) : 0;
 }
 
 /* Text logs the stamped rows as they come. All else is written once, at the end. */
@@ -92,9 +114,11 @@ static int drain(struct run *run, struct snapshot *snap, uint64_t asked_ns, bool
 	if (snapshot_merge(run->total, snap, SNAP_MERGE_AFTER))
 		return -1;
 	if (logs) {
-		cut_rows(run->total, 0, true);
-		if (log_in_order(run, snap, last ? UINT64_MAX : asked_ns))
-			return -1;
+		uint64_t until_ns = last ? UINT64_MAX : asked_ns;
+
+		if (log_in_order(run, snap, until_ns))
+			return output_rescue(run->total);
+		drop_logged(run->total, until_ns);
 	}
 	if (!last || (logs && only_streams(run->total)))
 		return 0;
@@ -104,9 +128,8 @@ static int drain(struct run *run, struct snapshot *snap, uint64_t asked_ns, bool
 static void warn_of_failures(const struct snapshot *snap)
 {
 	for (size_t i = 0; i < snap->nr_events; i++)
-		if (snap->events[i]->error)
-			print_warning("%s failed: %s", snap->events[i]->name,
-				      snap->events[i]->error);
+		if (snap_event_failed(snap->events[i]))
+			warn_of_notice(snap->events[i], snap->events[i]->name);
 }
 
 static int report(struct run *run, bool last)

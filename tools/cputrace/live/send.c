@@ -4,10 +4,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/remarks.h"
+#include "format/rescue.h"
+#include "names/line.h"
 #include "send.h"
 
-/* Bounds what is sent again after each refusal. */
-#define MATCHES_PER_WRITE 64
+/* Bounds what is sent again after each refusal, and keeps a batch within one write. */
+#define COMMANDS_PER_WRITE 64
+
+/* The commands of one write. */
+struct batch {
+	size_t first, end;
+	size_t refused;		/* the position of the refused command, else @end */
+};
+
+static bool is_dump(const struct planned_command *command)
+{
+	return starts_with(command->text, "dump");
+}
 
 /* Matches of one glob, or else plain commands up to a dump, whose reply the next would replace. */
 static size_t batch_end(const struct plan *plan, size_t first)
@@ -15,49 +29,97 @@ static size_t batch_end(const struct plan *plan, size_t first)
 	const struct planned_command *commands = plan->commands;
 	size_t end = first + 1;
 
-	if (commands[first].match) {
-		while (end < plan->count && end - first < MATCHES_PER_WRITE &&
-		       commands[end].origin == commands[first].origin)
-			end++;
-		return end;
-	}
-	while (end < plan->count && !commands[end].match &&
-	       !starts_with(commands[end - 1].text, "dump"))
+	while (end < plan->count && end - first < COMMANDS_PER_WRITE &&
+	       (commands[first].match ? commands[end].origin == commands[first].origin :
+					!commands[end].match && !is_dump(&commands[end - 1])))
 		end++;
 	return end;
 }
 
-static int send_batch(const struct plan *plan, struct device *device, size_t first, size_t end)
+/* @rest is what follows the receipt's word: the line's number, and perhaps a name. */
+static void add_receipt(struct outcome *outcome, enum receipt_kind kind, const char *rest)
 {
+	const char *name = rest + strspn(rest, "0123456789");
+
+	outcome->receipts = must_grow(outcome->receipts, outcome->nr_receipts,
+				      sizeof(*outcome->receipts));
+	outcome->receipts[outcome->nr_receipts++] = (struct receipt){
+		.kind = kind,
+		.name = *name == ' ' ? xstrndup(name + 1, strcspn(name + 1, "\n")) : NULL,
+	};
+}
+
+/* Cuts the receipts off the start of @reply. Returns the number of the refused line, or 0. */
+static size_t take_receipts(struct buffer *reply, struct outcome *outcome)
+{
+	static const char *const words[] = {
+		[RECEIPT_ADDED] = "added ",
+		[RECEIPT_WAS_RUNNING] = "was_running ",
+		[RECEIPT_WAS_STOPPED] = "was_stopped ",
+	};
+	const char *at = reply->data, *end;
+	size_t refused = 0;
+
+	/* A dump begins with "#" or "{", and a refusal with "error: ". */
+	for (; (end = strchr(at, '\n')) && !strchr("#{", *at) && !starts_with(at, "error: ");
+	     at = end + 1) {
+		if (starts_with(at, "refused "))
+			refused = strtoul(at + strlen("refused "), NULL, 10);
+		for (size_t kind = 0; outcome && kind < ARRAY_SIZE(words); kind++)
+			if (starts_with(at, words[kind]))
+				add_receipt(outcome, kind, at + strlen(words[kind]));
+	}
+	reply->length -= at - reply->data;
+	memmove(reply->data, at, reply->length + 1);
+	return refused;
+}
+
+/* Returns 0 or -errno. A module without receipts gets one command at a time. */
+static int send_batch(const struct plan *plan, struct device *device, struct batch *batch,
+		      struct outcome *outcome)
+{
+	bool has_receipts = device_has_receipts(device);
+	bool holds = outcome && outcome->store_dump;
+	size_t first_line = 2 + holds, line;
 	struct buffer text = {};
 	int err;
 
-	for (size_t i = first; i < end; i++)
+	batch->end = has_receipts ? batch_end(plan, batch->first) : batch->first + 1;
+	if (has_receipts)
+		buffer_printf(&text, "session receipts\n%s", holds ? "session hold\n" : "");
+	for (size_t i = batch->first; i < batch->end; i++)
 		buffer_printf(&text, "%s\n", plan->commands[i].text);
 	err = device_try(device, text.data);
 	free(text.data);
+
+	line = has_receipts ? take_receipts(&device->reply, outcome) : first_line;
+	batch->refused = batch->end;
+	if (err && line >= first_line && line - first_line < batch->end - batch->first)
+		batch->refused = batch->first + line - first_line;
 	return err;
 }
 
-/* The reply quotes the refused command. Returns its position, or @end. */
-static size_t find_refused(const struct plan *plan, const struct device *device, size_t first,
-			   size_t end)
+static bool resets(const struct planned_command *dump)
 {
-	for (; first < end; first++) {
-		const char *text = plan->commands[first].text;
-		const char *source = text + strcspn(text, " \t");
-		char *start;
-		bool quoted;
+	struct line line = {};
+	bool reset = !line_parse(&line, dump->text) && line.command.query.reset;
 
-		source += strspn(source, " \t");
-		start = xstrndup(source, strcspn(source, " \t"));
-		source = strstr(strchrnul(device->reply.data, '\n'), start);
-		quoted = source && strchr(" \t\n", source[strlen(start)]);
-		free(start);
-		if (quoted)
-			break;
-	}
-	return first;
+	line_release(&line);
+	return reset;
+}
+
+static int store_dump(const struct planned_command *dump, struct device *device,
+		      const struct outcome *outcome)
+{
+	struct buffer text = device->reply;
+	int err;
+
+	device->reply = (struct buffer){};
+	err = outcome->store_dump(&text) ?: device_commit(device);
+	if (err && resets(dump) && !device_rollback(device))
+		rescue_text(&text);
+	free(text.data);
+	return err;
 }
 
 static bool concerns_one_function(int err)
@@ -90,28 +152,57 @@ static bool is_interrupted(void)
 	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
 }
 
-int plan_send(struct plan *plan, struct device *device, struct buffer *replies)
+int plan_send(struct plan *plan, struct device *device, struct outcome *outcome)
 {
 	size_t accepted_origin = SIZE_MAX;
 
-	for (size_t first = 0; first < plan->count;) {
-		size_t origin = plan->commands[first].origin, end = batch_end(plan, first);
-		int err = send_batch(plan, device, first, end);
-		size_t refused = err ? find_refused(plan, device, first, end) : end;
+	for (struct batch batch = {}; batch.first < plan->count;) {
+		size_t origin = plan->commands[batch.first].origin;
+		int err = send_batch(plan, device, &batch, outcome);
+		const struct planned_command *last = &plan->commands[batch.end - 1];
 
-		if (refused > first)
+		if (batch.refused > batch.first)
 			accepted_origin = origin;
-		if (err && (refused == end || !plan->commands[refused].match ||
+		if (err && (batch.refused == batch.end || !plan->commands[batch.refused].match ||
 			    !concerns_one_function(err) ||
-			    (accepted_origin != origin && is_last_of_origin(plan, refused))))
+			    (accepted_origin != origin && is_last_of_origin(plan, batch.refused))))
 			return device_explain(device, err);
 		if (err)
-			skip(plan, device, refused);
-		else if (replies)
-			buffer_add(replies, device->reply.data, device->reply.length);
-		first = err ? refused + 1 : end;
-		if (first < plan->count && is_interrupted())
+			skip(plan, device, batch.refused);
+		else if (is_dump(last) && outcome && outcome->store_dump &&
+			 store_dump(last, device, outcome))
+			return -1;
+		batch.first = err ? batch.refused + 1 : batch.end;
+		if (batch.first < plan->count && is_interrupted())
 			return fail("interrupted while attaching");
 	}
 	return 0;
+}
+
+void outcome_warn(const struct outcome *outcome, struct device *device)
+{
+	struct snapshot *snap = NULL;
+
+	for (size_t i = 0; i < outcome->nr_receipts; i++) {
+		const struct receipt *receipt = &outcome->receipts[i];
+		const struct snap_event *event;
+
+		if (receipt->kind != RECEIPT_ADDED)
+			continue;
+		snap = snap ?: device_dump(device, "");
+		if (!snap)
+			return;
+		event = snapshot_find(snap, receipt->name);
+		if (event)
+			warn_of_notice(event, event->name);
+	}
+	snapshot_free(snap);
+}
+
+void outcome_release(struct outcome *outcome)
+{
+	for (size_t i = 0; i < outcome->nr_receipts; i++)
+		free(outcome->receipts[i].name);
+	free(outcome->receipts);
+	*outcome = (struct outcome){};
 }

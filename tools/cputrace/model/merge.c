@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
 #include "snapshot.h"
+
+#define SEPARATOR "; "
+/* A note that changes with every interval must not grow for ever. */
+#define JOINED_LENGTH_MAX 4096
 
 /* An event that counted nothing may not have said what its keys are. */
 static bool keys_unknown(const struct snap_event *event)
@@ -38,9 +43,58 @@ static void take_description(struct snap_event *event, const struct snap_event *
 	event->source = snapshot_intern(snap, from->source);
 	event->state = snapshot_intern(snap, from->state);
 	event->tap = snapshot_intern(snap, from->tap);
-	event->error = snapshot_intern(snap, from->error);
 	event->hz = from->hz;
 	event->period = from->period;
+}
+
+static bool has_part(const char *text, const char *part)
+{
+	char *framed_text = xasprintf(SEPARATOR "%s" SEPARATOR, text);
+	char *framed_part = xasprintf(SEPARATOR "%s" SEPARATOR, part);
+	bool found = strstr(framed_text, framed_part);
+
+	free(framed_part);
+	free(framed_text);
+	return found;
+}
+
+/* @text, followed by the parts of @more that it lacks. Either may be NULL. */
+static const char *join(struct snapshot *snap, const char *text, const char *more)
+{
+	struct buffer joined = {};
+
+	if (!text || !*text || !more)
+		return snapshot_intern(snap, more ?: text);
+	buffer_printf(&joined, "%s", text);
+	while (*more && joined.length < JOINED_LENGTH_MAX) {
+		const char *end = strstr(more, SEPARATOR) ?: strchr(more, '\0');
+		char *part = xstrndup(more, end - more);
+
+		if (!has_part(joined.data, part))
+			buffer_printf(&joined, SEPARATOR "%s", part);
+		free(part);
+		more = *end ? end + strlen(SEPARATOR) : end;
+	}
+	text = snapshot_intern(snap, joined.data);
+	free(joined.data);
+	return text;
+}
+
+/* The state is that of the latest interval, but the total still lacks what was missed. */
+static void note_earlier_failure(struct snap_event *event)
+{
+	char *note = xasprintf("failed earlier (%s)", event->error ?: "no reason given");
+
+	event->note = join(event->snapshot, event->note, note);
+	event->error = NULL;
+	free(note);
+}
+
+/* One machine's trouble must not hide behind the others' results. */
+static bool is_worse(const struct snap_event *event, const struct snap_event *than)
+{
+	return snap_event_failed(event) ||
+	       (!snap_event_failed(than) && !strcmp(event->state, "waiting"));
 }
 
 static void add_figures(struct snap_event *event, const struct snap_event *from,
@@ -95,11 +149,12 @@ void snapshot_merge_event(struct snapshot *into, const struct snap_event *from,
 	bool first = !snapshot_find(into, from->name);
 	struct snap_event *event = snapshot_event(into, from->name);
 
-	/* One machine's failure must not hide behind the others' results. */
-	if (first || how == SNAP_MERGE_AFTER || from->error)
+	if (how == SNAP_MERGE_AFTER && snap_event_failed(event) && !snap_event_failed(from))
+		note_earlier_failure(event);
+	if (first || how == SNAP_MERGE_AFTER || is_worse(from, event))
 		take_description(event, from);
-	if (from->note)
-		event->note = snapshot_intern(into, from->note);
+	event->error = join(into, event->error, from->error);
+	event->note = join(into, event->note, from->note);
 	add_figures(event, from, how);
 	add_rows(event, from);
 }

@@ -162,3 +162,8 @@ uint64_t snap_event_lost(const struct snap_event *event)
 		total += event->lost[i].count;
 	return total;
 }
+
+bool snap_event_failed(const struct snap_event *event)
+{
+	return event->error || !strcmp(event->state, "failed");
+}

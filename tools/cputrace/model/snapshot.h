@@ -133,6 +133,7 @@ int snap_event_timestamp_key(const struct snap_event *event);
 void snap_event_add_cpu(struct snap_event *event, unsigned int cpu, uint64_t count);
 void snap_event_add_lost(struct snap_event *event, const char *reason, uint64_t count);
 uint64_t snap_event_lost(const struct snap_event *event);
+bool snap_event_failed(const struct snap_event *event);
 
 /* Rows: row.c */
 
@@ -178,8 +179,9 @@ enum snap_merge {
 };
 
 /*
- * Adds @from to @into, pairing events by name. Returns -1 with a message, and
- * changes nothing, if two of one name differ in kind or keys.
+ * Adds @from to @into, pairing events by name. Notes and errors of both are kept.
+ * Returns -1 with a message, and changes nothing, if two of one name differ in
+ * kind or keys.
  */
 int snapshot_merge(struct snapshot *into, const struct snapshot *from, enum snap_merge how);
 /* The same for one event, which must be like any of its name in @into. */

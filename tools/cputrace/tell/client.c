@@ -12,6 +12,7 @@
 
 #include "../../lib/protocol.h"
 #include "client.h"
+#include "format/rescue.h"
 
 /* How /proc/net/unix marks a listening socket. */
 #define LISTENING_FLAG 0x10000
@@ -152,15 +153,49 @@ static int connect_to_program(const struct program *program)
 	return fd < 0 ? explain(program, -fd) : fd;
 }
 
+/* A connection that is held does not end after the reply, so its heading has to tell. */
+static bool is_whole(const struct buffer *reply)
+{
+	const char *end = reply->length ? strchr(reply->data, '\n') : NULL;
+
+	return end && (!starts_with(reply->data, TELL_OK) ||
+		       strtoull(reply->data + strlen(TELL_OK), NULL, 10) <=
+		       reply->length - (end + 1 - reply->data));
+}
+
 /* A refusal may come before the command is read, and then the connection is reset. */
 static int exchange(int fd, const char *line, struct buffer *reply)
 {
-	int error;
-
 	if (send(fd, line, strlen(line), MSG_NOSIGNAL) < 0 && errno != EPIPE && errno != ECONNRESET)
 		return -errno;
-	error = buffer_read_fd(reply, fd);
-	return error == -ECONNRESET ? 0 : error;
+	while (!is_whole(reply)) {
+		char bytes[16384];
+		ssize_t size = recv(fd, bytes, sizeof(bytes), 0);
+
+		if (size > 0)
+			buffer_add(reply, bytes, size);
+		else if (!size || errno != EINTR)
+			return !size || errno == ECONNRESET ? 0 : -errno;
+	}
+	return 0;
+}
+
+/* Returns the connection, or -1 after a message. */
+static int ask(const struct program *program, const char *prefix, const char *line,
+	       struct buffer *reply)
+{
+	int fd = connect_to_program(program), error;
+	char *request;
+
+	if (fd < 0)
+		return -1;
+	request = xasprintf("%s%s", prefix, line);
+	error = exchange(fd, request, reply);
+	free(request);
+	if (!error)
+		return fd;
+	close(fd);
+	return explain(program, -error);
 }
 
 static int take_body(const struct program *program, char *reply, size_t size, struct buffer *body)
@@ -179,7 +214,7 @@ static int take_body(const struct program *program, char *reply, size_t size, st
 	return 0;
 }
 
-int tell_program(pid_t pid, const char *line, uint64_t timeout_ns, struct buffer *body)
+int tell_program(pid_t pid, const char *line, uint64_t timeout_ns, struct buffer *body, int *held)
 {
 	struct program program = {
 		.pid = pid,
@@ -188,17 +223,50 @@ int tell_program(pid_t pid, const char *line, uint64_t timeout_ns, struct buffer
 		.timeout.tv_usec = (timeout_ns + 999) % NS_PER_SECOND / 1000,
 	};
 	struct buffer reply = {};
-	int fd = identify(&program) ?: connect_to_program(&program);
+	int fd = identify(&program) ?: ask(&program, held ? TELL_HOLD : "", line, &reply);
+	bool holds = held;
 	int error;
 
-	if (fd < 0)
-		return -1;
-	error = exchange(fd, line, &reply);
-	close(fd);
-	if (error)
-		error = explain(&program, -error);
-	else
-		error = take_body(&program, reply.data, reply.length, body);
+	/* A refusal changes nothing, so the line can go again as release 1.0 knows it. */
+	if (fd >= 0 && holds && reply.length && starts_with(reply.data, TELL_ERROR)) {
+		close(fd);
+		holds = false;
+		reply.length = 0;
+		fd = ask(&program, "", line, &reply);
+	}
+	error = fd < 0 ? -1 : take_body(&program, reply.data, reply.length, body);
+	if (held)
+		*held = holds && !error ? fd : -1;
+	if (fd >= 0 && (!holds || error))
+		close(fd);
 	free(reply.data);
 	return error;
+}
+
+/* Closes the connection. Returns whether the program took the word. */
+static bool decide(int held, const char *word)
+{
+	struct buffer reply = {};
+	bool taken;
+
+	if (held < 0)
+		return false;
+	taken = !exchange(held, word, &reply) && reply.length && starts_with(reply.data, TELL_OK);
+	close(held);
+	free(reply.data);
+	return taken;
+}
+
+/* A program that has stopped waiting has let the reset stand, so this cannot fail. */
+void tell_commit(int held)
+{
+	decide(held, TELL_COMMIT);
+}
+
+bool tell_rollback(int held)
+{
+	if (!decide(held, TELL_ROLLBACK))
+		return false;
+	print_not_reset();
+	return true;
 }

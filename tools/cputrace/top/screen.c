@@ -22,8 +22,8 @@
 #define ESCAPE_DELAY_MS 50
 #define CTRL_L '\f'
 
-/* Screen lines. The last one lists the keys. */
-enum { LINE_TITLE, LINE_TROUBLE, LINE_HEADING, LINE_FIRST };
+/* Screen lines. The heading follows the warnings, and the last line lists the keys. */
+enum { LINE_TITLE, LINE_FIRST_WARNING };
 
 int display_check(void)
 {
@@ -148,14 +148,14 @@ static struct figure value_figure(const struct view_line *line, double number)
 	return is_time(line->value) && fabs(number) < 1e16 ? duration(number) : compact(number);
 }
 
-static int page_height(void)
+static int page_height(const struct display *display)
 {
-	return LINES > LINE_FIRST + 1 ? LINES - LINE_FIRST - 1 : 0;
+	return LINES > display->heading_line + 2 ? LINES - display->heading_line - 2 : 0;
 }
 
 static void keep_page_full(struct display *display)
 {
-	size_t height = page_height(), nr_lines = display->view.nr_lines;
+	size_t height = page_height(display), nr_lines = display->view.nr_lines;
 
 	if (display->first_line + height > nr_lines)
 		display->first_line = nr_lines > height ? nr_lines - height : 0;
@@ -182,19 +182,19 @@ static struct columns place_columns(const struct view *view)
 	return (struct columns){ start, width, start + width + 2 };
 }
 
-static void draw_heading(const struct view *view, const struct columns *columns)
+static void draw_heading(const struct view *view, const struct columns *columns, int at)
 {
 	static const char *const figures[] = { "RATE/s", "TOTAL", "SUM/s", "AVG" };
 	static const char *const labels[] = { "", "KEY", "CPU" };
 	enum view_order end = view->has_values ? ORDER_NAME : ORDER_SUM;
 
-	mvhline(LINE_HEADING, 0, ' ' | A_REVERSE, COLS);
+	mvhline(at, 0, ' ' | A_REVERSE, COLS);
 	for (enum view_order column = 0; column < end; column++)
-		put_figure(LINE_HEADING, column, A_REVERSE | (column == view->order ? A_BOLD : 0),
+		put_figure(at, column, A_REVERSE | (column == view->order ? A_BOLD : 0),
 			   figures[column]);
-	put(LINE_HEADING, columns->event, columns->event_width,
+	put(at, columns->event, columns->event_width,
 	    A_REVERSE | (view->order == ORDER_NAME ? A_BOLD : 0), "EVENT");
-	put(LINE_HEADING, columns->label, COLS, A_REVERSE, labels[view->kind]);
+	put(at, columns->label, COLS, A_REVERSE, labels[view->kind]);
 }
 
 static void draw_line(const struct view *view, const struct columns *columns, int at,
@@ -219,33 +219,58 @@ static void draw_title(const struct display *display)
 	static const char *const kinds[] = { "events", "keys", "CPUs" };
 	static const char *const orders[] = { "rate", "total", "sum", "average", "name" };
 	const struct view *view = &display->view;
-	char *origin = escape_text(display->origin, NULL), *trouble = NULL;
+	char *origin = escape_text(display->origin, NULL);
 	char *title = xasprintf("%s%s by %s%s, %zu lines, every %s - %s",
 				display->paused ? "PAUSED  " : "", kinds[view->kind],
 				orders[view->order], view->reversed ? " (reversed)" : "",
 				view->nr_lines, duration(display->interval_ns).text, origin);
 
 	put(LINE_TITLE, 0, COLS, A_BOLD, title);
-	for (size_t i = 0; !trouble && view->now && i < view->now->nr_events; i++)
-		trouble = describe_trouble(view->now->events[i]);
-	put(LINE_TROUBLE, 0, COLS, A_NORMAL, trouble ?: "");
-	free(trouble);
 	free(title);
 	free(origin);
+}
+
+/* They get up to a third of the screen. Returns the line for the heading. */
+static int draw_warnings(const struct display *display)
+{
+	const struct snapshot *snap = display->view.now;
+	size_t room = LINES / 3 ?: 1, shown;
+	struct strings lines = {};
+
+	if (display->warning)
+		strings_add(&lines, escape_text(display->warning, NULL));
+	for (size_t i = 0; snap && i < snap->nr_events; i++) {
+		char *trouble = describe_trouble(snap->events[i]);
+
+		if (trouble)
+			strings_add(&lines, trouble);
+	}
+	shown = lines.count < room ? lines.count : room;
+	if (lines.count > room && room > 1) {
+		free(lines.items[room - 1]);
+		lines.items[room - 1] = xasprintf("and %zu more warnings", lines.count - room + 1);
+	}
+	for (size_t i = 0; i < shown; i++)
+		put(LINE_FIRST_WARNING + i, 0, COLS, A_NORMAL, lines.items[i]);
+	strings_release(&lines);
+	return LINE_FIRST_WARNING + (shown ?: 1);
 }
 
 void display_draw(struct display *display)
 {
 	const struct view *view = &display->view;
 	struct columns columns = place_columns(view);
-	size_t height = page_height();
+	size_t height;
 
-	keep_page_full(display);
 	erase();
 	draw_title(display);
-	draw_heading(view, &columns);
+	display->heading_line = draw_warnings(display);
+	height = page_height(display);
+	keep_page_full(display);
+	draw_heading(view, &columns, display->heading_line);
 	for (size_t i = 0; i < height && display->first_line + i < view->nr_lines; i++)
-		draw_line(view, &columns, LINE_FIRST + i, &view->lines[display->first_line + i]);
+		draw_line(view, &columns, display->heading_line + 1 + i,
+			  &view->lines[display->first_line + i]);
 	if (height)
 		put(LINES - 1, 0, COLS - 1, A_DIM,
 		    "e events  k keys  c CPUs  s sort  r reverse  p pause  +/- interval  q quit");
@@ -255,7 +280,7 @@ void display_draw(struct display *display)
 static bool take_scrolling(struct display *display, int key)
 {
 	size_t step = key == KEY_UP || key == KEY_DOWN ? 1 :
-		      key == KEY_PPAGE || key == KEY_NPAGE ? (size_t)page_height() :
+		      key == KEY_PPAGE || key == KEY_NPAGE ? (size_t)page_height(display) :
 		      display->view.nr_lines;
 
 	if (key == KEY_UP || key == KEY_PPAGE || key == KEY_HOME)

@@ -10,12 +10,14 @@
 struct display {
 	struct view view;
 	const char *origin;		/* of the numbers, for the title */
+	const char *warning;		/* about the target, unescaped; or NULL */
 	uint64_t interval_ns;		/* keys change it */
 	bool paused;
 
 	/* private */
 	struct screen *terminal;
 	size_t first_line;
+	int heading_line;		/* below the title and the warnings */
 	FILE *messages;
 	int real_stderr;
 };

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "rescue.h"
+#include "writer.h"
+
+/* Returns the path of the file, to be freed; or NULL. Only its owner can read it. */
+static char *save_in(const char *directory, const struct buffer *text)
+{
+	char *path = xasprintf("%s/cputrace-unwritten-XXXXXX", directory);
+	int fd = mkostemp(path, O_CLOEXEC);
+	FILE *file = fd < 0 ? NULL : must_have(fdopen(fd, "w"));
+
+	if (file) {
+		bool whole = fwrite(text->data, 1, text->length, file) == text->length;
+
+		if (!fclose(file) && whole)
+			return path;
+		unlink(path);
+	}
+	free(path);
+	return NULL;
+}
+
+void rescue_text(const struct buffer *text)
+{
+	const char *const directories[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "/dev/shm" };
+	char *path = NULL;
+
+	for (size_t i = 0; !path && i < ARRAY_SIZE(directories); i++)
+		if (directories[i] && *directories[i])
+			path = save_in(directories[i], text);
+	if (path) {
+		print_error("the results that were not written are saved in %s", path);
+	} else {
+		print_error("no temporary directory has room either, so here are the results:");
+		fwrite(text->data, 1, text->length, stderr);
+	}
+	free(path);
+}
+
+void rescue_snapshot(const struct snapshot *snap)
+{
+	struct buffer text = {};
+	struct output out = { .file.stream = must_have(open_memstream(&text.data, &text.length)) };
+
+	write_json(&out, snap);
+	fclose(out.file.stream);
+	rescue_text(&text);
+	print_cure("'cputrace dump -i FILE' turns them into any format.");
+	free(text.data);
+}
+
+void print_not_reset(void)
+{
+	print_error("the dump was not written whole, so nothing was reset");
+}
