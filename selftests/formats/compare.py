@@ -78,6 +78,38 @@ def the_gate_does_not_pass_what_was_not_measured():
 
 
 @test
+def the_gate_does_not_pass_a_run_whose_losses_could_hide_a_rise():
+    def run(count, **books):
+        return event("e", [timed({}, [10] * count)] if count else [], kind="scope", **books)
+
+    for before, after, limit, wanted in (
+            (run(100), run(10, lost={"full": 90}), 5, 1),
+            (run(100), run(10, missed=90), 1000, 1),
+            (run(100), run(0, lost={"full": 100}), 1000, 1),
+            (run(10, lost={"full": 90}), run(10, lost={"full": 90}), 5, 1),
+            (run(100), run(90, lost={"full": 10}), 5, 1),
+            (run(100), run(104, lost={"full": 3}), 5, 1),
+            (run(100), run(100, unfollowed=1), 5, 1),
+            (run(100), run(101, lost={"full": 3}), 5, 0),
+            (run(90, lost={"abandoned": 10}), run(90, lost={"abandoned": 10}), 0, 0),
+            (run(100), run(10, filtered=90, missed=None), 0, 0)):
+        equal((after, status(f"--fail-above={limit}", *pair([before], [after]))), (after, wanted))
+    paths = pair([run(100)], [run(10, lost={"full": 90})])
+    refused("diff", "--fail-above=5", "--by=time_ns.p99", *paths, saying="lost too many hits")
+    refused("diff", *paths, saying="90 lost (full)", status=0)
+    whole = stat_file("a", ("e", "100"), ("f", "1"))
+    for more, wanted in (("", 0), ('"lost" : 90, ', 1), ('"error" : "gone", ', 1)):
+        equal(status("--fail-above=5", whole, stat_file("b", ("e", "10", more), ("f", "1"))), wanted)
+
+
+@test
+def top_never_hides_other():
+    paths = pair(*([event("e", [row({"k": "a"}, 50 * n), row({"k": "b"}, 9 * n), row(None, 1000 + n)])]
+                   for n in (1, 2)))
+    equal([one[1] for one in changes("--top=1", *paths)], [1060, 50, 1001])
+
+
+@test
 def by_and_rows_choose_what_is_gated():
     paths = pair([event("e", [timed({"k": "a"}, [100] * 9), timed({"k": "b"}, [100])])],
                  [event("e", [timed({"k": "a"}, [50] * 9), timed({"k": "b"}, [400])])])

@@ -38,7 +38,7 @@ static struct quantity event_quantity(const struct result *result, const struct 
 	const struct snap_event *event = snapshot_find(result->totals, change->event->name);
 	const struct snap_row *row = event && event->nr_rows ? event->rows[0] : NULL;
 
-	if (!event || !strcmp(event->state, "failed") || !strcmp(event->state, "waiting"))
+	if (!event || snap_event_failed(event) || !strcmp(event->state, "waiting"))
 		return (struct quantity){};
 	if (result->from_stat)
 		return row && change->measure == SNAP_BY_COUNT ?
@@ -61,6 +61,41 @@ double change_percent(const struct change *change)
 	return (double)(100 * rise) / fabs((double)before);
 }
 
+/* From 0 to 1: the share of the event's hits that were lost or missed. */
+static double lost_share(const struct result *result, const struct snap_event *event)
+{
+	double lost = (double)snap_event_lost(event) + event->missed;
+	double counted = event->count;
+
+	if (result->from_stat && event->nr_rows)
+		counted = (double)event->rows[0]->values[0].sum / DIFF_SCALE;
+	return lost ? lost / (lost + counted) : 0;
+}
+
+/* Whether the hits that the second run lost could hide a rise above the limit. */
+static bool is_incomplete(const struct comparison *comparison, const struct change *change)
+{
+	const struct snap_event *before, *after;
+	struct change filled = *change;
+	double lost_before, lost_after;
+
+	if (change->row || !change->before.known || !change->after.known)
+		return false;
+	before = snapshot_find(comparison->before.snap, change->event->name);
+	after = snapshot_find(comparison->after.snap, change->event->name);
+	lost_before = lost_share(&comparison->before, before);
+	lost_after = lost_share(&comparison->after, after);
+	/* Nothing is known of the hits of children that were not followed. */
+	if (after->unfollowed || lost_after > 0.5 ||
+	    100 * (lost_after - lost_before) > comparison->limit)
+		return true;
+	if (lost_after <= lost_before || change->measure > SNAP_BY_SUM)
+		return false;
+	/* Counts and sums, as if each lost hit had been an average one. */
+	filled.after.scaled = round(change->after.scaled * (1 - lost_before) / (1 - lost_after));
+	return change_percent(&filled) > comparison->limit;
+}
+
 static void add_change(struct comparison *comparison, struct change change)
 {
 	/* A figure that has gone missing must not pass for one that did not rise. */
@@ -70,6 +105,9 @@ static void add_change(struct comparison *comparison, struct change change)
 		return;
 	if (comparison->gated && (!change.row || comparison->gates_rows))
 		change.failed = vanished || change_percent(&change) > comparison->limit;
+	change.incomplete = comparison->gated && !change.failed &&
+			    is_incomplete(comparison, &change);
+	change.failed |= change.incomplete;
 	comparison->nr_failed += change.failed;
 	comparison->changes = must_grow(comparison->changes, comparison->nr_changes,
 					sizeof(change));

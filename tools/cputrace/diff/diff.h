@@ -27,6 +27,7 @@ struct change {
 	enum snap_measure measure;
 	struct quantity before, after;
 	bool failed;
+	bool incomplete;		/* it failed only because of the hits that were lost */
 };
 
 struct comparison {

@@ -34,6 +34,19 @@ static const char *text_of(struct json_object *line, const char *name)
 	return json_object_get_string(json_object_object_get(line, name)) ?: "";
 }
 
+/* What `cputrace stat` adds to perf's keys. The latest line of an event has the totals. */
+static void take_trouble(struct snap_event *event, struct json_object *line)
+{
+	uint64_t lost = json_object_get_uint64(json_object_object_get(line, "lost"));
+
+	if (lost > snap_event_lost(event))
+		snap_event_add_lost(event, "hits or tasks", lost - snap_event_lost(event));
+	if (*text_of(line, "error"))
+		event->error = snapshot_intern(event->snapshot, text_of(line, "error"));
+	if (*text_of(line, "note"))
+		event->note = snapshot_intern(event->snapshot, text_of(line, "note"));
+}
+
 /* Lines of one event, for intervals, CPUs or threads, add up. */
 static void add_counter(struct scanner *in, struct snapshot *snap, struct json_object *line)
 {
@@ -44,6 +57,7 @@ static void add_counter(struct scanner *in, struct snapshot *snap, struct json_o
 
 	if (!event->nr_values)
 		snap_event_add_value(event, text_of(line, "unit"));
+	take_trouble(event, line);
 	if (!*name)
 		scanner_fail(in, "a counter without an \"event\"");
 	else if (parse_scaled(counted, &scaled))

@@ -73,9 +73,11 @@ static void add_line(struct table *table, const struct comparison *comparison,
 	free(label);
 }
 
-/* Call it for each change in turn. Rows beyond --top are left out, unless they failed. */
+/* Call it for each change in turn. --top leaves out neither (other) nor a row that failed. */
 static bool is_shown(const struct change *change, size_t top, size_t *nr_rows)
 {
+	if (change->row && change->row->other)
+		return true;
 	*nr_rows = change->row ? *nr_rows + 1 : 0;
 	return !top || *nr_rows <= top || change->failed;
 }
@@ -235,7 +237,10 @@ void explain_failures(const struct comparison *comparison)
 		name = escape_text(change->event->name, NULL);
 		row = change->row ? row_label(change->event, change->row) : NULL;
 		measure = measure_label(change);
-		if (change->after.known)
+		if (change->incomplete)
+			print_error("%s: %s cannot pass: the second run lost too many hits", name,
+				    measure);
+		else if (change->after.known)
 			print_error("%s%s%s: %s went from %s to %s, more than %g%% up", name,
 				    row ? ", " : "", row ?: "", measure,
 				    readable(change, change->before).text,
