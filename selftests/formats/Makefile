@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# The snapshot model, the output formats, and dump, diff, export and top. All run
-# under ASan and UBSan, and only live.py needs the module.
+# The snapshot model, the output formats, dump, diff, export and top, and stat's
+# counters. All run under ASan and UBSan, and only live.py needs the module.
 
 TEST_GEN_PROGS := model
-TEST_PROGS := snapshots.py readers.py metrics.py flamegraph.py compare.py top.py live.py
+TEST_GEN_FILES := fake_pmu.so
+TEST_PROGS := snapshots.py readers.py metrics.py flamegraph.py compare.py top.py counters.py live.py
 TEST_FILES := harness.py browser.py monitoring.py terminal.py
 TESTS_host := model $(filter-out live.py,$(TEST_PROGS))
 
@@ -24,5 +25,8 @@ $(ARCHIVE): FORCE
 $(OUTPUT)/model: model.c $(ARCHIVE)
 	$(CC) $(CFLAGS) -U_GNU_SOURCE $$($(TOOLS) print-cflags) -fsanitize=address,undefined \
 		$^ $$($(TOOLS) print-libs) -o $@
+
+$(OUTPUT)/fake_pmu.so: fake_pmu.c
+	$(CC) $(CFLAGS) -fPIC -shared $< -o $@
 
 .PHONY: FORCE

@@ -198,6 +198,7 @@ static int prepare_events(struct stat_command *stat)
 						      "cpu-clock," DEFAULT_EVENTS);
 	if (stat->detailed)
 		stat_events_add(&run->events, DETAILED_EVENTS);
+	stat_split_hybrid(run);
 	if (!tasks && stat_choose_cpus(run))
 		return -1;
 	for (size_t i = 0; i < run->events.count; i++)
@@ -247,7 +248,7 @@ static int enable_events(void *context, bool on, const char *name)
 	for (size_t i = 0; i < run->events.count && !by_exec; i++) {
 		struct stat_event *event = &run->events.items[i];
 
-		if (name && strcmp(name, event->name))
+		if (name && strcmp(name, event->name) && strcmp(name, event->typed ?: event->name))
 			continue;
 		found = true;
 		counters_enable(event, on);
@@ -321,8 +322,10 @@ static void detach(struct stat_run *run)
 		struct stat_event *event = &run->events.items[i];
 
 		counters_close(event);
-		for (size_t cell = 0; cell < stat_nr_cells(run); cell++)
+		for (size_t cell = 0; cell < stat_nr_cells(run); cell++) {
+			event->cells[cell].now = (struct reading){};
 			event->cells[cell].shown = (struct reading){};
+		}
 	}
 }
 
@@ -332,6 +335,7 @@ static int run_once(struct stat_command *stat, uint64_t number, bool *last)
 	struct stat_run *run = &stat->run;
 	int err = count(stat);
 
+	run->options.is_repeat = true;
 	*last = err || run->measure.signal || number == stat->repeats;
 	if (!err) {
 		report_trouble(run);

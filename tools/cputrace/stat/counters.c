@@ -95,6 +95,7 @@ struct place {
 
 static int open_counter(const struct stat_event *event, const struct place *place)
 {
+	const struct stat_modifiers *modifiers = &event->modifiers;
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
 		.type = event->id.type,
@@ -103,16 +104,38 @@ static int open_counter(const struct stat_event *event, const struct place *plac
 		.disabled = true,
 		.enable_on_exec = place->on_exec,
 		.inherit = place->cpu < 0,
-		.pinned = event->pinned && place->leader < 0,
-		.exclude_user = event->exclude_user,
-		.exclude_kernel = event->exclude_kernel,
-		.exclude_hv = event->exclude_user || event->exclude_kernel,
+		.pinned = modifiers->pinned && place->leader < 0,
+		.exclusive = modifiers->exclusive && place->leader < 0,
+		.exclude_user = modifiers->exclude_user,
+		.exclude_kernel = modifiers->exclude_kernel,
+		.exclude_hv = modifiers->exclude_hv,
+		.exclude_idle = modifiers->exclude_idle,
+		.exclude_host = modifiers->exclude_host,
+		.exclude_guest = modifiers->exclude_guest,
 	};
 	unsigned long flags = PERF_FLAG_FD_CLOEXEC | (event->cgroup ? PERF_FLAG_PID_CGROUP : 0);
-	int fd = syscall(SYS_perf_event_open, &attr, place->target, place->cpu, place->leader,
-			 flags);
+	int fd;
 
+	if (event->pmu && attr.type == PERF_TYPE_RAW)
+		attr.type = event->pmu->type;
+	else if (event->pmu)
+		attr.config |= CORE_PMU_CONFIG(event->pmu);
+	fd = syscall(SYS_perf_event_open, &attr, place->target, place->cpu, place->leader, flags);
 	return fd < 0 ? -errno : fd;
+}
+
+bool counters_can_name_pmu(const struct core_pmu *pmu)
+{
+	const struct stat_event cycles = {
+		.id = { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
+		.pmu = pmu,
+		.modifiers = { .exclude_kernel = true, .exclude_hv = true },
+	};
+	int fd = open_counter(&cycles, &(struct place){ .cpu = -1, .leader = -1 });
+
+	if (fd >= 0)
+		close(fd);
+	return fd != -ENOENT;
 }
 
 /* Without privilege, user mode may still be counted. The name then says so, as in perf. */
@@ -121,10 +144,11 @@ static int open_user_mode(struct stat_event *event, const struct place *place)
 	char *name = event->name;
 	int fd;
 
-	event->exclude_kernel = true;
+	event->modifiers.exclude_kernel = true;
+	event->modifiers.exclude_hv = true;
 	fd = open_counter(event, place);
 	if (fd != -EACCES && fd != -EPERM) {
-		event->name = xasprintf("%s:u", name);
+		event->name = xasprintf("%s%su", name, event->pmu ? "" : ":");
 		free(name);
 	}
 	return fd;
@@ -136,7 +160,8 @@ static int open_with_retries(struct stat_event *event, const struct place *place
 
 	if (fd == -EMFILE && raise_file_limit())
 		fd = open_counter(event, place);
-	if ((fd == -EACCES || fd == -EPERM) && !strchr(event->name, ':'))
+	if ((fd == -EACCES || fd == -EPERM) && !strchr(event->name, ':') &&
+	    !event->modifiers.exclude_kernel && !event->modifiers.exclude_user)
 		fd = open_user_mode(event, place);
 	return fd;
 }
@@ -195,9 +220,12 @@ static int open_event(const struct stat_run *run, struct stat_event *event,
 			.leader = leader && i < leader->nr_counters ? leader->counters[i].fd : -1,
 			.on_exec = measure_starts_on_exec(&run->options),
 		};
-		int fd = open_with_retries(event, &place);
+		int fd = -1;
 
-		err = check_opened(run, event, &place, fd);
+		if (place.cpu < 0 || stat_covers_cpu(event, place.cpu)) {
+			fd = open_with_retries(event, &place);
+			err = check_opened(run, event, &place, fd);
+		}
 		event->counters[event->nr_counters++] = (struct perf_counter){
 			.fd = fd < 0 ? -1 : fd,
 			.cell = run->per_cpu ? i : 0,
@@ -208,22 +236,50 @@ static int open_event(const struct stat_run *run, struct stat_event *event,
 	return err;
 }
 
+/* The first event before @event that was opened. No group can span two kinds of core. */
+static const struct stat_event *find_leader(const struct stat_event *first,
+					    const struct stat_event *event)
+{
+	for (; first < event; first++)
+		if (!first->tracepoint && !first->unsupported && first->pmu == event->pmu)
+			return first;
+	return NULL;
+}
+
+/* Returns 1 if a weak group (:W) does not fit, in which case all of it is closed again. */
+static int open_group(const struct stat_run *run, struct stat_event *first,
+		      const struct stat_event *end, bool together, const struct strings *threads)
+{
+	for (struct stat_event *event = first; event < end; event++) {
+		const struct stat_event *leader = together ? find_leader(first, event) : NULL;
+
+		if (event->tracepoint)
+			continue;
+		if (open_event(run, event, leader, threads))
+			return -1;
+		if (!leader || !event->unsupported || !event->modifiers.weak)
+			continue;
+		for (; first <= event; first++) {
+			counters_close(first);
+			first->unsupported = false;
+		}
+		return 1;
+	}
+	return 0;
+}
+
 int counters_open(struct stat_run *run)
 {
-	const struct stat_event *leader = NULL;
+	struct stat_event *events = run->events.items;
 	struct strings threads = {};
 	int err = list_threads(run, &threads);
 
-	for (size_t i = 0; i < run->events.count && !err; i++) {
-		struct stat_event *event = &run->events.items[i];
-
-		if (!event->grouped)
-			leader = NULL;
-		if (event->tracepoint)
-			continue;
-		err = open_event(run, event, leader, &threads);
-		if (!leader && !event->unsupported)
-			leader = event;
+	for (size_t first = 0, end; first < run->events.count && !err; first = end) {
+		for (end = first + 1; end < run->events.count && events[end].grouped;)
+			end++;
+		err = open_group(run, &events[first], &events[end], true, &threads);
+		if (err > 0)
+			err = open_group(run, &events[first], &events[end], false, &threads);
 	}
 	strings_release(&threads);
 	return err;
@@ -237,21 +293,34 @@ void counters_enable(const struct stat_event *event, bool on)
 			      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
+/*
+ * A counter that had to share its hardware is scaled up to the whole time. Each
+ * CPU and thread has a share of its own, so this comes before they are added.
+ */
+static void add_gain(struct reading *total, const struct reading *now, const struct reading *last)
+{
+	uint64_t enabled_ns = now->enabled_ns - last->enabled_ns;
+	uint64_t running_ns = now->running_ns - last->running_ns;
+	uint64_t value = now->value - last->value;
+
+	if (running_ns && running_ns < enabled_ns)
+		value = (__uint128_t)value * enabled_ns / running_ns;
+	total->value += value;
+	total->enabled_ns += enabled_ns;
+	total->running_ns += running_ns;
+}
+
 int counters_read(struct stat_event *event)
 {
-	for (size_t i = 0; i < event->nr_counters; i++)
-		event->cells[event->counters[i].cell].now = (struct reading){};
 	for (size_t i = 0; i < event->nr_counters; i++) {
-		struct reading *total = &event->cells[event->counters[i].cell].now;
-		struct reading part = {};
+		struct perf_counter *counter = &event->counters[i];
+		struct reading now = counter->last;
 
 		/* A pinned event that lost its counter reads as nothing, and is not counted. */
-		if (event->counters[i].fd >= 0 &&
-		    read(event->counters[i].fd, &part, sizeof(part)) < 0)
+		if (counter->fd >= 0 && read(counter->fd, &now, sizeof(now)) < 0)
 			return fail("cannot read %s: %s", event->name, strerror(errno));
-		total->value += part.value;
-		total->enabled_ns += part.enabled_ns;
-		total->running_ns += part.running_ns;
+		add_gain(&event->cells[counter->cell].now, &now, &counter->last);
+		counter->last = now;
 	}
 	return 0;
 }

@@ -44,16 +44,9 @@ static double average_noise(const struct average *average)
 
 static void take_cell(struct stat_cell *cell)
 {
-	uint64_t enabled_ns = cell->now.enabled_ns - cell->shown.enabled_ns;
-	uint64_t running_ns = cell->now.running_ns - cell->shown.running_ns;
-	double value = cell->now.value - cell->shown.value;
-
-	/* An event that shared its hardware counter is scaled up to the whole time. */
-	if (running_ns && running_ns < enabled_ns)
-		value *= (double)enabled_ns / running_ns;
-	average_add(&cell->value, value);
-	average_add(&cell->enabled_ns, enabled_ns);
-	average_add(&cell->running_ns, running_ns);
+	average_add(&cell->value, cell->now.value - cell->shown.value);
+	average_add(&cell->enabled_ns, cell->now.enabled_ns - cell->shown.enabled_ns);
+	average_add(&cell->running_ns, cell->now.running_ns - cell->shown.running_ns);
 	cell->shown = cell->now;
 }
 
@@ -135,6 +128,21 @@ static void print_separated(const struct stat_display *display, const struct lin
 		line->metric.unit);
 }
 
+/* perf has no such keys. `cputrace diff` needs them to tell a fall from a broken count. */
+static void print_json_trouble(FILE *out, const struct stat_event *event)
+{
+	if (event->dropped)
+		fprintf(out, ", \"lost\" : %" PRIu64, event->dropped);
+	if (event->error) {
+		fputs(", \"error\" : ", out);
+		put_json_string(out, event->error);
+	}
+	if (event->note) {
+		fputs(", \"note\" : ", out);
+		put_json_string(out, event->note);
+	}
+}
+
 static void print_json(const struct stat_display *display, const struct line *line)
 {
 	FILE *out = display->stream;
@@ -158,8 +166,10 @@ static void print_json(const struct stat_display *display, const struct line *li
 		fprintf(out, ", \"variance\" : %.2f", line->noise);
 	fprintf(out, ", \"event-runtime\" : %" PRIu64 ", \"pcnt-running\" : %.2f", line->running_ns,
 		percent_running(line));
-	fprintf(out, ", \"metric-value\" : \"%f\", \"metric-unit\" : \"%s\"}\n", line->metric.value,
+	fprintf(out, ", \"metric-value\" : \"%f\", \"metric-unit\" : \"%s\"", line->metric.value,
 		line->metric.unit);
+	print_json_trouble(out, line->event);
+	fputs("}\n", out);
 }
 
 static void print_cell(const struct stat_display *display, const struct stat_run *run,
@@ -174,7 +184,7 @@ static void print_cell(const struct stat_display *display, const struct stat_run
 	line.enabled_ns = cell->enabled_ns.mean;
 	if (line.event->unsupported)
 		line.missing = "<not supported>";
-	else if (!line.running_ns && !line.value)
+	else if (!line.value && (!line.running_ns || line.event->error))
 		line.missing = "<not counted>";
 	else
 		stat_find_metric(&line.metric, run, line.event, index, display->wall_ns.mean);
@@ -199,7 +209,8 @@ static void print_events(const struct stat_display *display, const struct stat_r
 	for (size_t i = 0; i < run->events.count; i++) {
 		line.event = &run->events.items[i];
 		for (size_t cell = 0; cell < stat_nr_cells(run); cell++)
-			print_cell(display, run, line, cell);
+			if (!run->per_cpu || stat_covers_cpu(line.event, run->cpus[cell]))
+				print_cell(display, run, line, cell);
 	}
 }
 

@@ -1,26 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What -e, --filter and -G ask for. */
+#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "names/tracefs.h"
 #include "stat.h"
 
-/* All of perf's. Those other than u, k and D make no difference to a count here. */
+/* perf's. Of these, p, P and S concern samples, and make no difference to a count. */
 #define MODIFIERS "ukhIGHpPSDWe"
+
+/* Naming any of the modes, or either of guest and host, leaves out those that are not named. */
+static struct stat_modifiers parse_modifiers(const char *letters)
+{
+	bool chooses_mode = strpbrk(letters, "ukh"), chooses_side = strpbrk(letters, "GH");
+
+	return (struct stat_modifiers){
+		.exclude_user = chooses_mode && !strchr(letters, 'u'),
+		.exclude_kernel = chooses_mode && !strchr(letters, 'k'),
+		.exclude_hv = chooses_mode && !strchr(letters, 'h'),
+		.exclude_host = chooses_side && !strchr(letters, 'H'),
+		.exclude_guest = chooses_side && !strchr(letters, 'G'),
+		.exclude_idle = strchr(letters, 'I'),
+		.pinned = strchr(letters, 'D'),
+		.exclusive = strchr(letters, 'e'),
+		.weak = strchr(letters, 'W'),
+	};
+}
 
 static struct stat_event *add_event(struct stat_events *events, char *name, const char *modifiers)
 {
-	bool chooses_mode = strpbrk(modifiers, "ukh");
-
 	events->items = xreallocarray(events->items, events->count + 1, sizeof(*events->items));
 	events->items[events->count] = (struct stat_event){
 		.name = name,
-		.exclude_user = chooses_mode && !strchr(modifiers, 'u'),
-		.exclude_kernel = chooses_mode && !strchr(modifiers, 'k'),
-		.pinned = strchr(modifiers, 'D'),
+		.modifiers = parse_modifiers(modifiers),
 	};
 	return &events->items[events->count++];
+}
+
+/* The kernel takes these for any event, but only a PMU acts on them. perf says nothing. */
+static void warn_of_no_effect(const char *name, const char *letters)
+{
+	struct stat_modifiers modifiers = parse_modifiers(letters);
+
+	if (modifiers.exclude_host)
+		print_warning("%s is no hardware event, so :G does not leave out the host", name);
+	if (modifiers.exclude_idle)
+		print_warning("%s is no hardware event, so :I does not leave out idle time", name);
 }
 
 static int add_tracepoints(struct stat_events *events, const char *source, const char *modifiers)
@@ -70,8 +96,11 @@ static int add_one(struct stat_events *events, const char *typed, const char *gr
 
 	if (perf_event_by_name(name, &id)) {
 		add_event(events, xstrdup(typed), modifiers)->id = id;
+		if (id.type == PERF_TYPE_SOFTWARE)
+			warn_of_no_effect(name, modifiers);
 	} else if (strchr(name, ':') && !strpbrk(name, " \t\r\n\"{}#")) {
 		err = add_tracepoints(events, name, modifiers);
+		warn_of_no_effect(name, modifiers);
 	} else {
 		err = fail("'%s' is not an event", typed);
 		print_cure("Write a tracepoint as SYSTEM:NAME; 'cputrace list' shows the events.");
@@ -179,6 +208,9 @@ void stat_events_release(struct stat_events *events)
 		struct stat_event *event = &events->items[i];
 
 		free(event->name);
+		free(event->typed);
+		free(event->error);
+		free(event->note);
 		free(event->tracepoint);
 		free(event->filter);
 		free(event->cgroup);

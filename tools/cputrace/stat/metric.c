@@ -17,7 +17,14 @@ bool stat_is_clock(const struct stat_event *event)
 	       is_event(event, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 }
 
-/* What an event that counts the same tasks in the same modes as @like came to, or 0. */
+static bool same_modes(const struct stat_modifiers *a, const struct stat_modifiers *b)
+{
+	return a->exclude_user == b->exclude_user && a->exclude_kernel == b->exclude_kernel &&
+	       a->exclude_hv == b->exclude_hv && a->exclude_host == b->exclude_host &&
+	       a->exclude_guest == b->exclude_guest && a->exclude_idle == b->exclude_idle;
+}
+
+/* What an event that counts the same tasks, modes and cores as @like came to, or 0. */
 static double value_beside(const struct stat_run *run, const struct stat_event *like, size_t cell,
 			   uint32_t type, uint64_t config)
 {
@@ -26,8 +33,8 @@ static double value_beside(const struct stat_run *run, const struct stat_event *
 
 		if (is_event(event, type, config) &&
 		    !strcmp(event->cgroup ?: "", like->cgroup ?: "") &&
-		    (stat_is_clock(event) || (event->exclude_user == like->exclude_user &&
-					      event->exclude_kernel == like->exclude_kernel)))
+		    (stat_is_clock(event) ||
+		     (event->pmu == like->pmu && same_modes(&event->modifiers, &like->modifiers))))
 			return event->cells[cell].value.mean;
 	}
 	return 0;

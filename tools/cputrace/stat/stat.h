@@ -5,10 +5,11 @@
 
 #include <stdio.h>
 
+#include "../../lib/core_pmus.h"
 #include "live/query.h"
 #include "names/perf_events.h"
 
-/* Since the start of the run. */
+/* Since the start of the run. In a cell, @value is already scaled for multiplexing. */
 struct reading {
 	uint64_t value, enabled_ns, running_ns;
 };
@@ -28,14 +29,25 @@ struct stat_cell {
 struct perf_counter {
 	int fd;			/* or -1 */
 	size_t cell;
+	struct reading last;	/* as the kernel gave it */
+};
+
+/* What the letters after an event's name ask for. */
+struct stat_modifiers {
+	bool exclude_user, exclude_kernel, exclude_hv;	/* u, k, h */
+	bool exclude_host, exclude_guest;		/* G, H */
+	bool exclude_idle;				/* I */
+	bool pinned, exclusive, weak;			/* D, e, W */
 };
 
 struct stat_event {
 	char *name;		/* as printed */
+	char *typed;		/* the name before it got that of @pmu; or NULL */
+	const struct core_pmu *pmu;	/* on a hybrid CPU, the kind of core that it counts on */
 	char *tracepoint;	/* counted by the module; if NULL, @id by perf_event_open() */
 	struct perf_event_id id;
 	char *filter, *cgroup;	/* or NULL */
-	bool exclude_user, exclude_kernel, pinned;
+	struct stat_modifiers modifiers;
 	bool grouped;		/* with the event before it */
 	bool unsupported;
 	struct stat_cell *cells;
@@ -45,6 +57,7 @@ struct stat_event {
 	/* The module does not time events by CPU, so tracepoints are timed here. */
 	uint64_t enabled_ns, enabled_since_ns;
 	uint64_t dropped;
+	char *error, *note;	/* from the module, or NULL */
 };
 
 struct stat_events {
@@ -65,6 +78,7 @@ struct stat_run {
 	bool per_cpu;
 	unsigned int *cpus;	/* that are counted on; none if tasks are counted */
 	size_t nr_cpus;
+	struct core_pmu pmus[CORE_PMUS_MAX];
 
 	struct measure measure;
 	struct query query;
@@ -76,8 +90,19 @@ static inline size_t stat_nr_cells(const struct stat_run *run)
 	return run->per_cpu ? run->nr_cpus : 1;
 }
 
+/* Whether the event can count on @cpu. Any can, unless the CPU is hybrid. */
+static inline bool stat_covers_cpu(const struct stat_event *event, unsigned int cpu)
+{
+	return !event->pmu || (cpu < CPU_SETSIZE && CPU_ISSET(cpu, &event->pmu->cpus));
+}
+
+/* hybrid.c: replaces each hardware event with one for each kind of core, if there are several */
+void stat_split_hybrid(struct stat_run *run);
+
 /* counters.c: the events that perf_event_open() counts */
 int stat_choose_cpus(struct stat_run *run);
+/* Whether the kernel lets a generic hardware event name @pmu. */
+bool counters_can_name_pmu(const struct core_pmu *pmu);
 int counters_open(struct stat_run *run);
 void counters_enable(const struct stat_event *event, bool on);
 int counters_read(struct stat_event *event);

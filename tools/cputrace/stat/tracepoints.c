@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/remarks.h"
 #include "names/cgroup.h"
 #include "stat.h"
 
@@ -29,7 +30,7 @@ static char *command_for(const struct stat_run *run, const struct stat_event *ev
 	if (is_weighted(event))
 		buffer_printf(&command, " sum=period%s", run->per_cpu ? " by=cpu rows=1" : "");
 	/* To perf, system calls happen in user mode, and :k leaves out no tracepoint. */
-	if (event->exclude_kernel && !starts_with(event->tracepoint, "syscalls:"))
+	if (event->modifiers.exclude_kernel && !starts_with(event->tracepoint, "syscalls:"))
 		buffer_printf(&command, " mode=user");
 	if (event->cgroup) {
 		char *path = cgroup_normal_path(event->cgroup);
@@ -122,6 +123,14 @@ static void take_counts(const struct stat_run *run, struct stat_event *event,
 	}
 }
 
+static void keep_text(char **kept, const char *text)
+{
+	if (!text)
+		return;
+	free(*kept);
+	*kept = xstrdup(text);
+}
+
 static void take_event(const struct stat_run *run, struct stat_event *event,
 		       const struct snap_event *counted)
 {
@@ -136,6 +145,9 @@ static void take_event(const struct stat_run *run, struct stat_event *event,
 	else
 		take_counts(run, event, counted);
 	event->dropped = snap_event_lost(counted) + counted->missed + counted->unfollowed;
+	keep_text(&event->error, counted->error);
+	keep_text(&event->note, counted->note);
+	warn_of_notice(counted, event->name);
 }
 
 /* Totals are read and never reset, so the intervals between them add up. */
