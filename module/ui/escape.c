@@ -25,11 +25,22 @@ static size_t decode(struct cpt_span text, u32 *code)
 	return *code < lowest[len] || *code > 0x10ffff || *code >> 11 == 0xd800 >> 11 ? 0 : len;
 }
 
-/* Controls, and what breaks or reorders a line. */
+/* The command escapes the same characters. */
 static bool is_unprintable(u32 code)
 {
-	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
-	       (code >= 0x2066 && code <= 0x2069);
+	switch (code) {
+	case 0 ... 0x1f:		/* controls */
+	case 0x7f ... 0x9f:
+	case 0x61c:			/* direction marks */
+	case 0x200e ... 0x200f:
+	case 0x2028 ... 0x202e:		/* line breaks, embeddings and overrides */
+	case 0x2066 ... 0x2069:		/* isolates */
+	case 0xfeff:			/* the byte order mark */
+	case 0xfffe ... 0xffff:		/* not characters */
+		return true;
+	default:
+		return false;
+	}
 }
 
 static bool looks_escaped(struct cpt_span text)

@@ -72,6 +72,28 @@ MODULE_TEST(rows_are_aligned_and_the_largest_comes_first)
 	EXPECT_EQ(end_column(text, "most"), end_column(text, "some"));
 }
 
+/* Unicode's Bidi_Control property, and the byte order mark. */
+MODULE_TEST(no_direction_control_is_printed)
+{
+	static const char *const marks[] = {
+		"\u061c", "\u200e", "\u200f", "\u202a", "\u202b", "\u202c", "\u202d", "\u202e",
+		"\u2066", "\u2067", "\u2068", "\u2069", "\ufeff",
+	};
+	int session = session_with("count " HIT " by=comm");
+
+	for (int i = 0; i < COUNT_OF(marks); i++) {
+		const char *escaped = "";
+
+		for (const char *byte = marks[i]; *byte; byte++)
+			escaped = format("%s\\x%02x", escaped, *byte & 0xff);
+		set_comm(format("a%sb", marks[i]));
+		hit(1);
+		EXPECT_TRUE(has(ask(session, "dump"), format(" a%sb\n", escaped)));
+		EXPECT_FALSE(has(ask(session, "dump json"), marks[i]));
+		EXPECT_EQ(1, count(row(peek(session, HIT), format("a%sb", marks[i]))));
+	}
+}
+
 MODULE_TEST(a_sum_orders_the_rows)
 {
 	int session = session_with("count " HIT " by=comm sum=value");
