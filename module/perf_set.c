@@ -122,6 +122,12 @@ int cpt_perf_set_open(struct cpt_perf_set *set)
 	int err;
 
 	set->attr.size = sizeof(set->attr);
+	/*
+	 * KVM may lend the whole PMU to a guest. A counter that includes guests would
+	 * keep such a guest from starting, and be refused while one runs.
+	 */
+	if (IS_ENABLED(CONFIG_PERF_GUEST_MEDIATED_PMU) && set->attr.type == PERF_TYPE_HARDWARE)
+		set->attr.exclude_guest = 1;
 	set->events = cpt_alloc_percpu(struct perf_event *);
 	if (!set->events)
 		return -ENOMEM;

@@ -180,4 +180,28 @@ MODULE_TEST(dump_picks_one_counter_in_either_spelling)
 	EXPECT_FALSE(has_line(text, "page.faults"));
 }
 
+/* A counter that includes guests would keep KVM from lending the PMU to one. */
+MODULE_TEST(counters_leave_guests_out_where_kvm_may_own_the_pmu)
+{
+	static const char *const lines[] = { "count cycles", "scope " PAIR " counters=cycles" };
+	const struct perf_event_attr guests_out = { .exclude_guest = 1 };
+	/* The bit fields have no name as a whole, and follow read_format. */
+	const size_t flags = offsetof(struct perf_event_attr, read_format) + sizeof(__u64);
+	bool mediated = !try_command(open_private(), "count kprobe:perf_create_mediated_pmu");
+	unsigned long long bit;
+
+	memcpy(&bit, (const char *)&guests_out + flags, sizeof(bit));
+	for (int i = 0; i < COUNT_OF(lines); i++) {
+		int watcher = session_with("count kprobe:perf_event_create_kernel_counter "
+					   "by=+%zu($arg1) tid=%d", flags, gettid());
+		const json_t *attempts;
+
+		/* Without a PMU this may fail, but only after it has asked perf. */
+		try_command(open_private(), lines[i]);
+		attempts = finish_one(watcher);
+		ASSERT_EQ(1, length(attempts, "rows"));
+		EXPECT_EQ(mediated, !!(strtoull(key_text(nth_row(attempts, 0)), NULL, 0) & bit));
+	}
+}
+
 TEST_HARNESS_MAIN
