@@ -3,8 +3,9 @@
 obj-m := cputrace.o
 
 sources := $(patsubst $(src)/module/%.c,%,$(sort $(wildcard $(src)/module/*.c $(src)/module/*/*.c)))
+unwinder := $(if $(CONFIG_UNWINDER_ORC),orc,$(if $(CONFIG_UNWINDER_FRAME_POINTER),frame,generic))
 omitted := features \
-	$(if $(CONFIG_UNWINDER_ORC),value/unwind_generic,value/unwind_orc) \
+	$(addprefix value/unwind_,$(filter-out $(unwinder),orc frame generic)) \
 	$(if $(CONFIG_PERF_EVENTS),,perf_set source/perf) \
 	$(if $(CONFIG_FTRACE_SYSCALLS),,source/syscall)
 cputrace-y := $(patsubst %,module/%.o,$(filter-out $(omitted),$(sources)))

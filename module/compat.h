@@ -5,6 +5,7 @@
 
 #include <linux/cred.h>
 #include <linux/preempt.h>
+#include <linux/sched.h>
 #include <linux/tracepoint.h>
 #include <linux/uprobes.h>
 
@@ -42,6 +43,13 @@ static inline void cpt_synchronize_probes(void)
 	uprobe_unregister_sync();
 #endif
 }
+
+/* Tasks that never run in user mode, though some have a process's memory and registers. */
+#ifdef PF_USER_WORKER
+#define CPT_PF_KERNEL_ONLY (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)
+#else
+#define CPT_PF_KERNEL_ONLY (PF_KTHREAD | PF_IO_WORKER)
+#endif
 
 #if CPT_HAVE_EXIT_GROUP_DEAD
 #define CPT_PROCESS_EXIT_ARGS(...) __VA_ARGS__, bool group_dead

@@ -7,6 +7,7 @@
 #   TESTS_<boot>  tests that need one of the special guests in vm/boots, in order
 #   TESTS_plain   of those two kinds, the ones to run in an ordinary guest as well
 #   KERNELS       the kernels whose guests run this collection (6.12)
+#   ONLY_ON_<kernel>  the only tests that one of those kernels runs
 #
 # Every other test runs in an ordinary guest.
 
@@ -34,6 +35,7 @@ PLAIN_TESTS = $(filter-out $(foreach boot,$(SPECIAL_BOOTS),$(TESTS_$(boot))),$(A
 # For vm/test: the tests that belong in BOOT on KERNEL. Only arm64 has the pmu boot.
 list_tests:
 	@echo $(if $(or $(filter $(KERNEL),$(KERNELS)),$(filter host pmu,$(BOOT))), \
-		$(if $(filter plain,$(BOOT)),$(PLAIN_TESTS)) $(TESTS_$(BOOT)))
+		$(filter $(or $(ONLY_ON_$(KERNEL)),%), \
+			$(if $(filter plain,$(BOOT)),$(PLAIN_TESTS)) $(TESTS_$(BOOT))))
 
 .PHONY: list_tests

@@ -3,6 +3,7 @@
 #include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/fs_context.h>
 #include <linux/mount.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
@@ -73,6 +74,34 @@ static int read_events(struct vfsmount *mount, struct cpt_span system_glob,
 	return err;
 }
 
+static int refuse_new_superblock(struct super_block *superblock, struct fs_context *context)
+{
+	return -ENODEV;
+}
+
+/*
+ * All mounts of tracefs share one superblock, and an ordinary mount resets its uid=,
+ * gid= and mode=. So take the superblock that the kernel keeps, without telling tracefs.
+ */
+static struct vfsmount *mount_unchanged(struct file_system_type *type)
+{
+	struct fs_context *context = fs_context_for_mount(type, SB_KERNMOUNT);
+	struct vfsmount *mount;
+	int err;
+
+	if (IS_ERR(context))
+		return ERR_CAST(context);
+	err = get_tree_single(context, refuse_new_superblock);
+	if (err) {
+		mount = ERR_PTR(err);
+	} else {
+		up_write(&context->root->d_sb->s_umount);
+		mount = vfs_create_mount(context);
+	}
+	put_fs_context(context);
+	return mount;
+}
+
 /* CAP_PERFMON is enough to count events, but not to look into tracefs. */
 static int read_as_kernel(struct cpt_span system_glob, struct cpt_span name_glob,
 			  struct cpt_listing *listing)
@@ -90,7 +119,7 @@ static int read_as_kernel(struct cpt_span system_glob, struct cpt_span name_glob
 	if (!kernels)
 		return -ENOMEM;
 	callers = override_creds(kernels);
-	mount = vfs_kern_mount(type, SB_KERNMOUNT, "tracefs", NULL);
+	mount = mount_unchanged(type);
 	err = PTR_ERR_OR_ZERO(mount);
 	if (!err) {
 		err = read_events(mount, system_glob, name_glob, listing);

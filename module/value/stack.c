@@ -5,6 +5,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
+#include "../compat.h"
 #include "fetch.h"
 #include "stack.h"
 #include "symbol.h"
@@ -105,7 +106,7 @@ unsigned int cpt_user_stack(const struct cpt_hit *hit, bool at_entry, unsigned l
 	size_t word = user_word_size(regs);
 	unsigned int depth = 0;
 
-	if (!current->mm || (current->flags & (PF_KTHREAD | PF_IO_WORKER)) || !user_mode(regs))
+	if (!current->mm || (current->flags & CPT_PF_KERNEL_ONLY) || !user_mode(regs))
 		return 0;
 	frames[depth++] = instruction_pointer(regs);
 	if (at_entry && user_mode(hit->regs))

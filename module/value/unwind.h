@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Walking the kernel stack from a hit. Kbuild picks unwind_orc.c or unwind_generic.c. */
+/* Walking the kernel stack from a hit. Kbuild picks the unwind_*.c that suits the kernel. */
 #ifndef CPT_UNWIND_H
 #define CPT_UNWIND_H
 

@@ -40,7 +40,7 @@ unsigned int cpt_unwind(const struct cpt_hit *hit, bool at_entry, unsigned long 
 		frames[0] = ip;
 		return 1;
 	}
-	if (caller && first && first + 1 < depth && frames[first + 1] != caller) {
+	if (caller && first) {
 		frames[first--] = caller;
 		frames[first] = ip;
 	}

@@ -5,6 +5,10 @@
  * the same, so watch the unwinder take it once and then repeat it. A stack with
  * any step that is unknown or irregular, such as an interrupt's, is left to the
  * unwinder as a whole. Every read is checked to lie in the task's stack.
+ *
+ * Steps are learnt only in the kernel's image and in modules, and forgotten when
+ * a module comes or goes. Generated code (BPF programs, trampolines and kprobes'
+ * slots) is freed without notice, so its steps count as irregular.
  */
 #include <linux/hash.h>
 #include <linux/module.h>
@@ -139,13 +143,38 @@ static unsigned long observe_step(struct cursor at)
 									      STEP_IRREGULAR;
 }
 
+/* x86 puts modules and generated code in one area, above the kernel's image. */
+static bool in_image(unsigned long address)
+{
+	return address >= __START_KERNEL_map && address < MODULES_VADDR;
+}
+
+/* No lookup by address is exported. The list of modules may be read with preemption off. */
+static bool in_module(unsigned long address)
+{
+	const struct list_head *node = &THIS_MODULE->list;
+
+	do {
+		/* The one node in the image is the list's head. */
+		if (!in_image((unsigned long)node) &&
+		    within_module_core(address, list_entry(node, struct module, list)))
+			return true;
+		node = READ_ONCE(node->next);
+	} while (node != &THIS_MODULE->list);
+	return false;
+}
+
 /* @at comes from the unwinder, so its ip is never a trampoline that stands for another. */
 static noinline void learn_step(struct cursor at)
 {
 	unsigned long *step = step_of(at.ip), known = READ_ONCE(*step);
+	unsigned long learnt = STEP_IRREGULAR;
 
-	if (!is_step_for(known, at.ip) || (known & STEP_KIND_MASK) == STEP_HIDES_BP)
-		WRITE_ONCE(*step, at.ip << STEP_ADDRESS_SHIFT | observe_step(at));
+	if (is_step_for(known, at.ip) && (known & STEP_KIND_MASK) != STEP_HIDES_BP)
+		return;
+	if (in_image(at.ip) || in_module(at.ip))
+		learnt = observe_step(at);
+	WRITE_ONCE(*step, at.ip << STEP_ADDRESS_SHIFT | learnt);
 }
 
 static struct cursor cursor_of(const struct unwind_state *state)

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* stack and ustack. */
+#include <linux/bpf.h>
+#include <linux/vhost.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "harness.h"
 
@@ -60,6 +64,56 @@ MODULE_TEST(a_probes_stack_starts_at_its_function)
 	snapshot = finish(session);
 	EXPECT_TRUE(starts_with(rows(event(snapshot, "probe")), start));
 	EXPECT_TRUE(starts_with(rows(event(snapshot, "scope")), start));
+}
+
+/* The last calls come from one place, so that a frame and its caller's look alike. */
+MODULE_TEST(a_recursive_function_keeps_every_caller)
+{
+	int session = session_with("count kprobe:ctload_path_0 name=entry by=stack\n"
+				   "count kretprobe:ctload_path_0 name=return by=stack");
+	const char *frame = "ctload_path_0 [ctload];";
+	const json_t *snapshot;
+
+	run(LOAD_PATH, 1, .depth = 4);
+	snapshot = finish(session);
+	for (int calls = 1; calls <= 4; calls++) {
+		EXPECT_EQ(5 - calls, count_with(event(snapshot, "entry"), repeat(frame, calls)));
+		EXPECT_EQ(4 - calls, count_with(event(snapshot, "return"), repeat(frame, calls)));
+	}
+}
+
+/* At a return the kernel itself says who the caller is, so the entry's stack must agree. */
+static void check_entry_and_return(struct __test_metadata *_metadata, const char *function)
+{
+	int session = session_with("count kprobe:%s name=entry by=stack tid=%d\n"
+				   "count kretprobe:%s name=return by=stack tid=%d",
+				   function, gettid(), function, gettid());
+	const json_t *snapshot;
+	const char *callers;
+
+	/* A breakpoint becomes a jump a moment after it is set. */
+	sleep_ms(200);
+	command(session, "reset");
+	must(access("/", F_OK), "access");
+	snapshot = finish(session);
+	ASSERT_EQ(1, count(event(snapshot, "return")));
+	EXPECT_GE(length(event(snapshot, "return"), "rows/0/key/stack"), 3);
+	callers = key_text(nth_row(event(snapshot, "return"), 0));
+	EXPECT_STREQ(format("%s;%s=1", function, callers), rows(event(snapshot, "entry")));
+	close(session);
+}
+
+MODULE_TEST(every_kind_of_kprobe_keeps_the_direct_caller)
+{
+	const char *jumps = "/proc/sys/debug/kprobes-optimization";
+
+	check_entry_and_return(_metadata, "filename_lookup");
+	/* Ftrace does not reach this one. */
+	check_entry_and_return(_metadata, "strncpy_from_user");
+	if (exists(jumps)) {
+		change_setting(jumps, 0);
+		check_entry_and_return(_metadata, "strncpy_from_user");
+	}
 }
 
 MODULE_TEST(return_probes_leave_no_trace_in_stacks)
@@ -142,6 +196,56 @@ MODULE_TEST(ftrace_sees_the_same_frames)
 	}
 }
 
+#ifdef __x86_64__
+
+/* A program that calls bpf_trace_printk("x", 2), and so hits a tracepoint. */
+static int load_printing_program(void)
+{
+	static const struct bpf_insn code[] = {
+		{ BPF_ST | BPF_MEM | BPF_DW, .dst_reg = 10, .off = -8, .imm = 'x' },
+		{ BPF_ALU64 | BPF_MOV | BPF_X, .dst_reg = 1, .src_reg = 10 },
+		{ BPF_ALU64 | BPF_ADD | BPF_K, .dst_reg = 1, .imm = -8 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = 2, .imm = 2 },
+		{ BPF_JMP | BPF_CALL, .imm = BPF_FUNC_trace_printk },
+		{ BPF_JMP | BPF_EXIT, .imm = 0 },
+	};
+	union bpf_attr attr = {
+		.prog_type = BPF_PROG_TYPE_SOCKET_FILTER,
+		.insn_cnt = COUNT_OF(code),
+		.insns = (unsigned long)code,
+		.license = (unsigned long)"GPL",
+	};
+
+	skip_unless(exists("/proc/sys/net/core/bpf_jit_enable"), "needs BPF");
+	write_afterwards(TRACEFS "events/bpf_trace/bpf_trace_printk/enable", "0");
+	return must(syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr)), "loading a BPF program");
+}
+
+/* Other code may take a BPF program's place unannounced, so its frame is never remembered. */
+MODULE_TEST(generated_code_is_unwound_afresh_each_time)
+{
+	char packet[64] = {};
+	union bpf_attr attr = { .test = {
+		.prog_fd = load_printing_program(),
+		.data_size_in = sizeof(packet),
+		.data_in = (unsigned long)packet,
+		.repeat = 200,
+	} };
+	int session = session_with("count kprobe:__unwind_start name=walks tid=%d\n"
+				   "count bpf_trace:bpf_trace_printk name=printed by=stack\n"
+				   "count " HIT " by=stack", gettid());
+	const json_t *snapshot;
+
+	hit(200);
+	EXPECT_LT(count(event(dump(session, "reset"), "walks")), 100);
+	must(syscall(SYS_bpf, BPF_PROG_TEST_RUN, &attr, sizeof(attr)), "running a BPF program");
+	snapshot = finish(session);
+	EXPECT_EQ(200, count_with(event(snapshot, "printed"), ";bpf_prog_test_run_skb;"));
+	EXPECT_GE(count(event(snapshot, "walks")), 200);
+}
+
+#endif
+
 /* Returns the frame that tells its callers apart. */
 static void *__attribute__((noinline, noclone)) hit_from_here(int times)
 {
@@ -213,6 +317,22 @@ MODULE_TEST(a_kernel_thread_has_no_user_stack)
 	while (!count_now(session, PLUG))
 		keep_waiting(since, "the flood");
 	EXPECT_EQ(0, length(finish_one(session), "rows/0/key/ustack"));
+}
+
+/* Since Linux 6.4 it is a thread of its owner, and has a copy of the owner's registers. */
+MODULE_TEST(a_vhost_worker_has_no_user_stack)
+{
+	long long since = now_ns();
+	int session, device;
+
+	skip_unless(!system("modprobe -q vhost_net"), "needs vhost_net");
+	session = session_with("count sched:sched_switch name=worker by=ustack "
+			       "if comm == \"vhost-%d\"", getpid());
+	device = must(open("/dev/vhost-net", O_RDWR), "/dev/vhost-net");
+	must(ioctl(device, VHOST_SET_OWNER), "starting a vhost worker");
+	while (!count_now(session, "worker"))
+		keep_waiting(since, "the worker");
+	EXPECT_STREQ("", key_text(nth_row(finish_one(session), 0)));
 }
 
 TEST_HARNESS_MAIN

@@ -21,7 +21,8 @@ index_modules()
 
 	rm -rf "${modules[0]}"/kernel/{sound,drivers/net/*/}
 	find "${modules[0]}" -maxdepth 3 -path '*/kernel/drivers/*' \
-		! -name block ! -name char ! -name net ! -name virtio -exec rm -r {} +
+		! -name block ! -name char ! -name net ! -name vhost ! -name virtio \
+		-exec rm -r {} +
 	depmod -b root "${modules[0]##*/}" 2>/dev/null
 	echo "${modules[0]##*/}" >release
 }
