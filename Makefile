@@ -11,7 +11,7 @@
 #   make deb             Debian packages, in build/deb
 #   make demo            the module at work
 #   make test            the tests, on Linux 6.1 and 6.12
-#   make test-all        adds PREEMPT_RT, the newest kernel, arm64, NUMA and a bare kernel
+#   make test-all        adds PREEMPT_RT, the newest kernel, arm64, NUMA and two small kernels
 #   make sweep           only the slow sweeps of test-all: probes on every function
 #   make coverage        the lines of the module that the tests reach
 #   make test-install    as root: installing and removing, on a fresh Debian system
@@ -64,7 +64,7 @@ test:
 test-all:
 	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.cross $(VM)/packages.debug
 	@MORE_TARGETS=machines MORE_BOOTS=sweep \
-		$(VM)/test host 6.1 6.12 6.1-rt 6.12-rt newest arm64 bare
+		$(VM)/test host 6.1 6.12 6.1-rt 6.12-rt newest arm64 fp bare
 
 sweep:
 	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.cross
@@ -80,10 +80,7 @@ test-install:
 
 torture:
 	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.debug
-	@$(MAKE) -s -C selftests/torture
-	@$(VM)/run --kernel debug --cpus 4 --timeout $$(($(TORTURE_SECONDS) + 2400)) \
-		TORTURE_SECONDS=$(TORTURE_SECONDS) $(if $(TORTURE_SEED),TORTURE_SEED=$(TORTURE_SEED)) \
-		sh -c 'cd selftests/torture && ./allocations && ./delicate && ./torture'
+	@$(VM)/torture $(TORTURE_SECONDS) $(if $(TORTURE_SEED),TORTURE_SEED=$(TORTURE_SEED))
 
 fuzz:
 	$(INSTALL) selftests/parser/packages

@@ -8,8 +8,10 @@
 #   limit     the seconds that the guest may take
 #   name      what messages call the guest
 #   log       where to keep the console, or nothing
+#   leaks     "yes" if the guest ends with a leak scan
 
 : "${cache:?source common.sh first}" "${vm:?}" "${scratch=}" "${limit=}" "${name=}" "${log=}"
+: "${leaks=}"
 
 qemu_status=0
 
@@ -45,7 +47,7 @@ choose_qemu()
 		"$usr/bin/qemu-system-$1" -L "$usr/share/qemu" -L "$usr/share/seabios")
 }
 
-# The guest prints on the port "output", and ends with "STATUS TAINT" on the port "verdict".
+# The guest prints on the port "output", and ends with "STATUS TAINT [LEAKED]" on "verdict".
 add_ports()
 {
 	qemu+=(-device "virtio-serial-pci,max_ports=3"
@@ -84,7 +86,7 @@ fail()
 
 judge()
 {
-	local status taint
+	local status taint leaked
 
 	touch "$scratch/console"
 	[[ -z $log ]] || cp "$scratch/console" "$log"
@@ -94,10 +96,15 @@ judge()
 		fail 124 "the guest was still running after $limit s"
 	elif ((qemu_status)); then
 		fail 125 "QEMU failed: $(<"$scratch/qemu")"
-	elif ! read -r status taint <"$scratch/verdict"; then
+	elif ! read -r status taint leaked <"$scratch/verdict"; then
 		fail 125 "the guest ended without a verdict"
 	elif ((taint & bad_taint)); then
 		fail 125 "the kernel has marked itself as damaged (taint $taint)"
+	elif [[ $leaks && ! $leaked ]]; then
+		fail 125 "the leak scan gave no verdict"
+	elif ((leaked)); then
+		fail 125 "the kernel leaked $leaked objects"
 	fi
+	[[ -z $leaks ]] || say "$name: the leak scan found nothing"
 	exit "$status"
 }

@@ -64,5 +64,5 @@ run_guest()
 
 print_totals()
 {
-	awk -f "$vm/totals.awk" "$results"/*.tap
+	awk -f "$vm/totals.awk" -v skips="$vm/skips" "$results"/*.tap
 }

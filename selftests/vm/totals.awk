@@ -1,22 +1,51 @@
 # SPDX-License-Identifier: GPL-2.0
-# Add up the runner's logs. A program counts as the cases that it reports, or as
-# one test if it reports none or fails in a way that they do not explain.
+# Usage: awk -f totals.awk -v skips=FILE LOG...
+#
+# Add up the runner's logs, each named PLACE.tap or PLACE-BOOT.tap. A program counts
+# as the cases that it reports, or as one test if it reports none or ends in a way
+# that they do not explain. A test that did not run is a failure, unless it skipped
+# itself and FILE lists that.
 
-function count(line,	place) {
+function fail(what) {
+	failed++
+	print "FAILED on " log_name ": " what
+}
+
+function count(line,	name, reason) {
 	if (line ~ /^not ok/) {
-		failed++
-		place = FILENAME
-		gsub(/^.*\/|\.tap$/, "", place)
-		print "FAILED on " place ": " line
-	} else if (line ~ /# SKIP/) {
-		skipped++
+		fail(line)
+	} else if (match(line, / *# *[Ss][Kk][Ii][Pp] */)) {
+		name = substr(line, 1, RSTART - 1)
+		reason = substr(line, RSTART + RLENGTH)
+		sub(/^ok [0-9]+ */, "", name)
+		if ((place, name, reason) in expected)
+			skipped++
+		else
+			fail(line " (not listed in selftests/vm/skips)")
 	} else {
 		passed++
 	}
 }
 
+BEGIN {
+	while (skips != "" && (getline entry <skips) > 0) {
+		if (entry ~ /^#/ || split(entry, columns, /\t+/) != 3)
+			continue
+		for (i = split(columns[1], places, " "); i; i--)
+			expected[places[i], columns[2], columns[3]]
+	}
+}
+
 FNR == 1 {
-	cases = failed_cases = 0
+	planned = cases = failed_cases = 0
+	log_name = FILENAME
+	gsub(/^.*\/|\.tap$/, "", log_name)
+	place = log_name
+	sub(/-[^-]*$/, "", place)
+}
+
+/^# 1\.\.[0-9]/ {
+	planned += substr($2, 4)
 }
 
 /^# (not )?ok [0-9]/ {
@@ -26,9 +55,11 @@ FNR == 1 {
 }
 
 /^(not )?ok [0-9]/ {
-	if (/^not/ ? !failed_cases : !cases)
+	if (/^not/ ? !failed_cases : !cases || /# SKIP/)
 		count($0)
-	cases = failed_cases = 0
+	else if (cases < planned)
+		fail($0 " (ran " cases " of its " planned " tests)")
+	planned = cases = failed_cases = 0
 }
 
 END {
