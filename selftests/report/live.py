@@ -4,10 +4,12 @@
 
 import atexit
 import collections
+import ctypes
 import os
 import pathlib
 import re
 import shutil
+import subprocess
 
 from common import (METHOD, PLAIN, SANITIZED, SPINNER, WORKLOAD, equal, events_in, main, rows,
                     run, started, test, wait_for)
@@ -24,6 +26,10 @@ def profile(*arguments, command=PLAIN):
         stack, weight = line.rsplit(' ', 1)
         stacks[stack] += int(weight)
     return stacks
+
+
+def logged():
+    return pathlib.Path('log').read_text()
 
 
 def weight_of(stacks, pattern):
@@ -62,6 +68,41 @@ def a_process_that_was_already_running():
         wait_for(lambda: ';spin;repeat;heavy' in run(PLAIN, 'dump', '--format', 'folded').stdout,
                  'a named stack in the shared session')
         run(PLAIN, 'ctl', 'remove *')
+
+
+@test
+def a_long_run_lets_go_of_dead_processes_and_keeps_the_names_of_living_ones():
+    """The files that the command holds open show what it remembers."""
+    def held():
+        return run('ls', '-l', f'/proc/{command.pid}/fd', status=None).stdout
+
+    for name in 'brief', 'lasting':
+        shutil.copy(WORKLOAD, name)
+    with open('log', 'w') as log, started(
+            PLAIN, 'run', '-a', '-I', '100', '--format', 'json',
+            'count syscalls:sys_enter_getppid by=comm,ustack if comm == lasting', stdout=log) as command:
+        wait_for(logged, 'an interval')
+        with started('./lasting', 'fork', '0', 'wait', '0', 'calls', '1', stdin=subprocess.PIPE) as lasting:
+            with started('./brief', 'wait', '0', stdin=subprocess.PIPE):
+                wait_for(lambda: '/brief' in held(), 'the file to be opened')
+            wait_for(lambda: '/brief' not in held(), 'the file to be closed')
+            os.remove('lasting')
+            lasting.communicate()
+        wait_for(lambda: re.search(r'"take_step", *"main"', logged()), 'a named row')
+
+
+@test
+def a_pair_is_named_though_it_ends_long_after_its_process():
+    """The load's call begins the scope, and ours ends it, many intervals after the load has gone."""
+    with open('log', 'w') as log, started(
+            PLAIN, 'run', '-a', '-I', '100', '--format', 'json',
+            'scope syscalls:sys_enter_dup..syscalls:sys_enter_getsid match=fildes..$arg1:u32 by=ustack '
+            'if comm == workload', stdout=log):
+        wait_for(logged, 'an interval')
+        run(WORKLOAD, 'calls', '2')
+        wait_for(lambda: re.search(r'"oldest_open_ns": *([3-9]|\d\d+)\d{9}', logged()), 'its age')
+        ctypes.CDLL(None).getsid(-2)
+        wait_for(lambda: re.search(r'"take_step", *"main"', logged()), 'a named row')
 
 
 @test

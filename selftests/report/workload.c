@@ -10,6 +10,7 @@
  *	kernel MS	in read() of /dev/zero
  *	sleep MS	in ten naps
  *	calls N		N calls of getppid(), and N/2 of dup() that fail
+ *	wait 0		until standard input has a byte, or ends
  *	fork 0		the steps that follow run in a child
  *	control 1|0	enable or disable, through the FIFOs in the environment
  *	unlink 0	delete this program's file
@@ -150,6 +151,8 @@ static void take_step(const char *program, const char *step, long number)
 		take_naps(number);
 	else if (!strcmp(step, "calls"))
 		make_calls(number);
+	else if (!strcmp(step, "wait"))
+		getchar();
 	else if (!strcmp(step, "fork"))
 		go_on_in_child();
 	else if (!strcmp(step, "control"))

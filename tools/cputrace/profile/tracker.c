@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "tracker.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/util.h"
 #include "procfs.h"
-#include "symbol/history.h"
+#include "symbol/prune.h"
 #include "watcher.h"
+
+/* Allows for records that reach us late, and for stacks that were taken during an exec. */
+#define MARGIN_NS	NS_PER_SECOND
+/* How many changes are kept for the sake of open scopes: those of some 10,000 processes. */
+#define OLD_NOTES_MAX	100000
 
 /* The watcher's thread and the caller's take turns at @history by @lock. */
 struct tracker {
@@ -19,19 +27,23 @@ struct tracker {
 	struct history history;
 	struct hash_index scanned;	/* the pids whose mappings were read from /proc */
 	struct watcher *watcher;
-	size_t pins_left;
+	size_t pins_max;
+	uint64_t named_ns;		/* when the last snapshot was named */
+	uint64_t open_since_ns;		/* no pair that was open in it is older */
+	bool pruned_early;		/* an open scope may have lost its process's mappings */
+	bool warned;
 };
 
 /* Keeps the file open, for it may be deleted or its container gone by the time it is read. */
 static void pin(struct tracker *tracker, struct image *image, const struct change *mapping)
 {
-	if (image->fd >= 0 || !tracker->pins_left)
+	if (image->fd >= 0 || image->images->nr_open >= tracker->pins_max)
 		return;
 	if (image->kind == IMAGE_FILE)
 		image->fd = procfs_open_mapped(mapping, image->path);
 	else if (image->kind == IMAGE_JIT)
 		image->fd = procfs_open_jit_map(mapping->pid);
-	tracker->pins_left -= image->fd >= 0;
+	image->images->nr_open += image->fd >= 0;
 }
 
 static void take_change(const struct change *change, void *context)
@@ -39,6 +51,9 @@ static void take_change(const struct change *change, void *context)
 	struct tracker *tracker = context;
 	struct image *image;
 
+	/* The other threads of a process may outlive its leader, so prune() finds the exits. */
+	if (change->kind == CHANGE_EXIT)
+		return;
 	pthread_mutex_lock(&tracker->lock);
 	image = history_note(&tracker->history, change);
 	if (image)
@@ -71,7 +86,7 @@ static struct tracker *tracker_new(void)
 	history_init(&tracker->history);
 	tracker->history.images.live = true;
 	if (!getrlimit(RLIMIT_NOFILE, &files))
-		tracker->pins_left = files.rlim_cur / 2;
+		tracker->pins_max = files.rlim_cur / 2;
 	return tracker;
 }
 
@@ -140,10 +155,14 @@ static const char *frame_name(struct snapshot *snap, const struct task_state *st
 	return interned;
 }
 
-static void name_row(const struct tracker *tracker, struct snap_event *event, struct snap_row *row)
+static void name_row(struct tracker *tracker, struct snap_event *event, struct snap_row *row)
 {
 	const struct task_state *state = row->keys ? state_of(tracker, event, row) : NULL;
 
+	if (!state && event->scope && tracker->pruned_early && !tracker->warned) {
+		print_warning("some scopes ended so long after their processes that their user stacks have no names");
+		tracker->warned = true;
+	}
 	/* Addresses of an unknown process stay as they are, and so must its pid. */
 	if (!state || !state->space)
 		return;
@@ -157,45 +176,107 @@ static void name_row(const struct tracker *tracker, struct snap_event *event, st
 }
 
 /* For processes that began before the tracker, and for what a lost record would have said. */
-static bool scan_processes_of(struct tracker *tracker, const struct snapshot *snap)
+static void scan_processes_of(struct tracker *tracker, const struct snapshot *snap)
+{
+	for (size_t i = 0; i < snap->nr_events; i++) {
+		for (size_t j = 0; j < snap->events[i]->nr_rows; j++)
+			scan(snap->events[i]->rows[j]->ustack_pid, tracker);
+	}
+}
+
+static void name_event(struct tracker *tracker, struct snap_event *event)
 {
 	bool any = false;
 
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		for (size_t j = 0; j < snap->events[i]->nr_rows; j++) {
-			pid_t pid = snap->events[i]->rows[j]->ustack_pid;
-
-			scan(pid, tracker);
-			any |= pid;
-		}
+	for (size_t i = 0; i < event->nr_rows; i++) {
+		if (!event->rows[i]->ustack_pid)
+			continue;
+		name_row(tracker, event, event->rows[i]);
+		any = true;
 	}
-	return any;
+	if (any)
+		snap_event_regroup(event);
 }
 
-static void name_snapshot(struct tracker *tracker, struct snapshot *snap)
+/* Tasks outside our pid namespace all have the id 0. */
+static bool task_exists(int32_t tid)
 {
-	watcher_catch_up(tracker->watcher);
-	if (!scan_processes_of(tracker, snap))
-		return;
-	pthread_mutex_lock(&tracker->lock);
-	images_forget_jit(&tracker->history.images);
-	history_replay(&tracker->history);
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		struct snap_event *event = snap->events[i];
+	return tid > 0 && (!kill(tid, 0) || errno != ESRCH);
+}
 
-		for (size_t j = 0; j < event->nr_rows; j++) {
-			if (event->rows[j]->ustack_pid)
-				name_row(tracker, event, event->rows[j]);
-		}
-		snap_event_regroup(event);
+static void forget_dead_scans(struct tracker *tracker)
+{
+	struct hash_index living = { 0 };
+
+	for (size_t i = 0; i < tracker->scanned.nr_slots; i++) {
+		const struct hash_slot *slot = &tracker->scanned.slots[i];
+
+		if (task_exists((intptr_t)slot->item))
+			hash_index_add(&living, slot->hash, slot->item);
 	}
-	pthread_mutex_unlock(&tracker->lock);
+	hash_index_clear(&tracker->scanned, NULL);
+	tracker->scanned = living;
+}
+
+/* A pair of sources can end after the process whose stack it took at its begin has gone. */
+static uint64_t oldest_open_pair_ns(const struct snapshot *snap)
+{
+	uint64_t oldest = 0;
+
+	for (size_t i = 0; i < snap->nr_events; i++) {
+		const struct snap_event *event = snap->events[i];
+
+		for (size_t key = 0; strstr(event->source, "..") && key < event->nr_keys; key++) {
+			if (strstr(event->key_names[key], "ustack"))
+				oldest = MAX(oldest, event->oldest_open_ns);
+		}
+	}
+	return oldest;
+}
+
+static uint64_t earlier_by(uint64_t time, uint64_t ns)
+{
+	return time > ns ? time - ns : 0;
+}
+
+/*
+ * The tables were reset for @snap at some time after the snapshot before it was
+ * named. No later row has an older stack, unless it is of a scope that was open.
+ * One that ends just after the reset has neither a row nor an age in @snap, so
+ * the ages in the snapshot before count too.
+ */
+static void prune(struct tracker *tracker, const struct snapshot *snap)
+{
+	uint64_t unneeded = earlier_by(tracker->named_ns, MARGIN_NS);
+	uint64_t open_since = earlier_by(unneeded, oldest_open_pair_ns(snap));
+	uint64_t wanted = MIN(open_since, tracker->open_since_ns);
+	uint64_t affordable = history_time_of_last(&tracker->history, OLD_NOTES_MAX);
+	uint64_t time = MIN(unneeded, MAX(wanted, affordable));
+
+	tracker->pruned_early |= time > wanted;
+	tracker->open_since_ns = open_since;
+	tracker->named_ns = monotonic_ns();
+	history_note_exits(&tracker->history, tracker->named_ns, task_exists);
+	history_prune(&tracker->history, time);
+	forget_dead_scans(tracker);
 }
 
 void tracker_name_stacks(struct tracker *tracker, struct snapshot *snap)
 {
-	struct tracker *temporary = tracker ? NULL : tracker_new();
+	bool temporary = !tracker;
 
-	name_snapshot(tracker ?: temporary, snap);
-	tracker_stop(temporary);
+	if (temporary)
+		tracker = tracker_new();
+	watcher_catch_up(tracker->watcher);
+	scan_processes_of(tracker, snap);
+	pthread_mutex_lock(&tracker->lock);
+	images_forget_jit(&tracker->history.images);
+	history_replay(&tracker->history);
+	for (size_t i = 0; i < snap->nr_events; i++)
+		name_event(tracker, snap->events[i]);
+	if (!temporary)
+		prune(tracker, snap);
+	pthread_mutex_unlock(&tracker->lock);
+	if (temporary)
+		tracker_stop(tracker);
 }

@@ -24,8 +24,9 @@ void tracker_stop(struct tracker *tracker);	/* accepts NULL */
 
 /*
  * Replaces the addresses in every `ustack` key by names, and merges the rows
- * that become equal. May be called for each interval. With a NULL @tracker,
- * only processes that are still alive get names.
+ * that become equal. With a NULL @tracker, only processes that are still alive
+ * get names. It may be called for each interval, if each dump resets the tables:
+ * what only the rows of earlier intervals needed is forgotten.
  */
 void tracker_name_stacks(struct tracker *tracker, struct snapshot *snap);
 

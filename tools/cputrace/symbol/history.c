@@ -1,58 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "history.h"
+#include "history_internal.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
-
-#define FOREVER UINT64_MAX
-
-struct mapping {
-	uint64_t start, end, offset;
-	uint64_t since;
-	uint64_t reach;		/* the highest end among this one and those that start lower */
-	size_t order;
-	struct image *image;
-};
-
-/*
- * The kernel does not report unmapping, so mappings only pile up, and the latest
- * one that holds an address wins. A fork copies nothing: the child looks in its
- * parent as of the time of its birth. So does the space that an exec makes, as
- * the user stack of a task in execve() still belongs to the old program.
- */
-struct space {
-	struct mapping *mappings;	/* by start, once replayed */
-	size_t nr_mappings;
-	const struct space *parent;
-	uint64_t born;
-	struct space *next;
-};
-
-struct task {
-	int32_t tid;
-	struct task_state *states;	/* by time; never empty */
-	size_t nr_states;
-};
-
-struct note {
-	uint64_t time;
-	size_t order;
-	enum change_kind kind;
-	int32_t pid, tid;
-	union {
-		const char *comm;
-		struct {
-			int32_t parent_pid, parent_tid;
-			bool existed;
-		};
-		struct {
-			uint64_t start, size, offset;
-			struct image *image;
-		};
-	};
-};
 
 void history_init(struct history *history)
 {
@@ -68,7 +20,7 @@ static void free_task(void *item)
 	free(task);
 }
 
-static void forget_replay(struct history *history)
+void history_forget_replay(struct history *history)
 {
 	hash_index_clear(&history->tasks, free_task);
 	while (history->spaces) {
@@ -82,7 +34,7 @@ static void forget_replay(struct history *history)
 
 void history_release(struct history *history)
 {
-	forget_replay(history);
+	history_forget_replay(history);
 	free(history->notes);
 	hash_index_clear(&history->comms, free);
 	images_release(&history->images);
@@ -195,8 +147,10 @@ static void replay_comm(struct history *history, const struct note *note)
 	state.pid = note->pid;
 	/* A thread that execs takes the id of its leader, which has just exited. */
 	state.exited = false;
-	if (note->kind == CHANGE_EXEC)
+	if (note->kind == CHANGE_EXEC) {
 		state.space = new_space(history, state.space, note->time);
+		state.space->by_exec = true;
+	}
 	set_state(history, note->tid, note->time, state);
 }
 
@@ -261,7 +215,7 @@ static void index_space(struct space *space)
 
 void history_replay(struct history *history)
 {
-	forget_replay(history);
+	history_forget_replay(history);
 	history->kernel = new_space(history, NULL, 0);
 	if (!history->nr_notes)
 		return;
@@ -316,9 +270,8 @@ const struct task_state *history_task_called(const struct history *history, int3
 	return &task->states[task->nr_states - 1];
 }
 
-/* Lowers *until to the time when a later mapping takes the address over. */
-static const struct mapping *find_mapping(const struct space *space, uint64_t address,
-					  uint64_t time, uint64_t *until)
+const struct mapping *space_find_mapping(const struct space *space, uint64_t address,
+					 uint64_t time, uint64_t *until)
 {
 	const struct mapping *best = NULL;
 	size_t low = 0, high = space->nr_mappings;
@@ -353,11 +306,11 @@ const struct symbol *space_symbol(const struct space *space, uint64_t address, u
 	*span = (struct time_span){ 0, FOREVER };
 	if (!space)
 		return &unmapped_symbol;
-	mapping = find_mapping(space, address, time, &span->until);
+	mapping = space_find_mapping(space, address, time, &span->until);
 	if (mapping)
 		span->from = mapping->since;
 	for (; !mapping && space->parent; space = space->parent)
-		mapping = find_mapping(space->parent, address, space->born, &ignored);
+		mapping = space_find_mapping(space->parent, address, space->born, &ignored);
 	if (!mapping)
 		return &unmapped_symbol;
 	return image_symbol(mapping->image, address - mapping->start + mapping->offset);

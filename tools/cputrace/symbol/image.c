@@ -11,6 +11,8 @@
 
 #define KERNEL_NAME	"[kernel.kallsyms]"
 #define DELETED		" (deleted)"
+/* Programs such as a compiler are run again and again, and reading their symbols is slow. */
+#define UNUSED_MAX	16
 
 struct known_id {
 	struct build_id id;
@@ -47,8 +49,10 @@ static void free_image(void *item)
 	struct image *image = item;
 
 	unload(image);
-	if (image->fd >= 0)
+	if (image->fd >= 0) {
 		close(image->fd);
+		image->images->nr_open--;
+	}
 	free(image->path);
 	free(image->name);
 	free(image);
@@ -72,6 +76,37 @@ void images_forget_jit(struct images *images)
 	}
 }
 
+static bool is_worth_keeping(const struct image *image)
+{
+	return image->loaded && image->kind != IMAGE_JIT;
+}
+
+void images_drop_unused(struct images *images)
+{
+	struct hash_index kept = { 0 };
+	size_t nr_unused = 0;
+
+	for (size_t i = 0; i < images->index.nr_slots; i++) {
+		const struct image *image = images->index.slots[i].item;
+
+		nr_unused += image && !image->in_use && is_worth_keeping(image);
+	}
+	for (size_t i = 0; i < images->index.nr_slots; i++) {
+		struct image *image = images->index.slots[i].item;
+
+		if (!image)
+			continue;
+		if (image->in_use || (is_worth_keeping(image) && nr_unused <= UNUSED_MAX)) {
+			image->in_use = false;
+			hash_index_add(&kept, images->index.slots[i].hash, image);
+		} else {
+			free_image(image);
+		}
+	}
+	hash_index_clear(&images->index, NULL);
+	images->index = kept;
+}
+
 static bool id_is_for(const void *item, const void *path)
 {
 	return !strcmp(((const struct known_id *)item)->path, path);
@@ -93,6 +128,11 @@ void images_know_id(struct images *images, const char *path, const struct build_
 	known->id = *id;
 	memcpy(known->path, path, size);
 	hash_index_add(&images->known_ids, hash_text(0, path), known);
+}
+
+void images_know_kernel_id(struct images *images, const struct build_id *id)
+{
+	images_know_id(images, KERNEL_NAME, id);
 }
 
 static bool is_anonymous(const char *path)

@@ -33,6 +33,7 @@ struct image {
 	uint64_t inode;		/* tells builds apart that have no id; 0 if not known */
 	uint64_t start, end;	/* of all that was mapped: file offsets, or else addresses */
 	int fd;			/* the file itself, if it was caught open; else -1 */
+	bool in_use;		/* a mark for images_drop_unused(), which clears it */
 
 	/* private; @loaded is set last, with release order */
 	bool loaded;
@@ -48,6 +49,7 @@ struct images {
 	bool live;		/* the mappings are this machine's, now */
 	time_t recorded;	/* if on this machine: a binary newer than this was rebuilt */
 
+	size_t nr_open;		/* whoever sets an image's @fd adds one */
 	size_t nr_unverified;	/* binaries used without a build id to check them by */
 
 	/* private */
@@ -65,10 +67,14 @@ void images_init(struct images *images);
 void images_release(struct images *images);
 /* A build id for a path, for mappings that bring none. Call it before adding them. */
 void images_know_id(struct images *images, const char *path, const struct build_id *id);
+/* The same for the kernel, which perf may list under the path of any vmlinux. */
+void images_know_kernel_id(struct images *images, const struct build_id *id);
 /* Finds or adds the image that a mapping shows. NULL if it shows no code. */
 struct image *images_add(struct images *images, const struct change *mapping);
 /* Forgets what JIT compilers have said, and so frees those symbols; they may have said more. */
 void images_forget_jit(struct images *images);
+/* Frees the images that are not marked as in use, but for a few whose symbols were read. */
+void images_drop_unused(struct images *images);
 
 /* Whether look-ups in @image take an offset in its file; if not, they take the address. */
 bool image_takes_offsets(const struct image *image);
