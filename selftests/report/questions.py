@@ -202,6 +202,50 @@ def idle_tasks_are_kept_apart_and_death_abandons():
 
 
 @test
+def every_value_that_names_a_task_dies_with_it():
+    """Task 8 dies inside its scope, and the next task 8 causes an end. Task 7 lives."""
+    recording = pair((10, '(', 7, 7), (11, '(', 8, 8), (80, ')', 7, 7), (90, ')', 8, 8))
+    recording.exit(8, 60)
+    recording.fork(8, 1, 70)
+    write(recording.file())
+    for match in '', 'pid', 'tid', 'who', 'id,pid', 'id..who', 'who..id', 'id..pid':
+        event = only(report(f'scope begin..end {match and "match="}{match}'))
+        equal((match, times(event), books(event)),
+              (match, {(): (1, 70)}, {'count': 1, 'lost': {'abandoned': 1}, 'unmatched': 1}))
+    for match in 'id', 'pid:u32':
+        equal(books(only(report(f'scope begin..end match={match}'))), {'count': 2})
+
+    write(pair((11, '(', 8, 8)).file(), 'first')
+    recording = pair((90, ')', 8, 8))
+    recording.fork(8, 1, 70)
+    equal(books(only(report('-i', 'first', '-i', write(recording.file()), 'scope begin..end match=pid'))),
+          {'lost': {'abandoned': 1}, 'unmatched': 1})
+
+
+@test
+def an_idle_task_is_its_cpus_own_though_only_one_end_names_a_task():
+    pair((10, '(', 2, 0), (11, '(', 3, 0), (20, ')', 2, 0), (41, ')', 3, 0))
+    for match in 'id..who', 'who..id':
+        equal(times(only(report(f'scope begin..end match={match} by=cpu'))), {0: (1, 10), 1: (1, 30)})
+
+
+@test
+def a_task_lives_until_its_last_switch():
+    who = 'pid_t who', 4, 1
+    recording = pd.Recording(tracepoint('demo:begin', who), tracepoint('demo:end', who), tracepoint(
+        'sched:sched_switch', ('pid_t prev_pid', 4, 1), ('long prev_state', 8, 1)))
+    for task, state in (7, 1), (8, 0x10), (9, 0x20):
+        recording.sample(10, 1, values=[task])
+        recording.exit(task, 20)
+        recording.sample(30, -1, event=2, values=[task, state])
+        recording.sample(40, 1, event=1, values=[task])
+    event = only(report('-i', write(recording.file()), 'scope begin..end match=who by=who'))
+    equal((times(event), books(event)),
+          ({7: (1, 30)}, {'count': 1, 'lost': {'abandoned': 2}, 'unmatched': 2}))
+    equal(only(report('scope begin..sched_switch match=who..prev_pid'))['count'], 3)
+
+
+@test
 def scopes_pair_in_time_order_across_files():
     """Begins and ends land in any of four streams, each written in runs that overlap in time."""
     chance, steps, total = random.Random(4), [], 0

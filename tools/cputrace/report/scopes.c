@@ -8,8 +8,10 @@
 #include "inquiry.h"
 #include "scan.h"
 
+#define SWITCH			"sched:sched_switch"
 #define FIRST_NR_BUCKETS	256
 #define NO_TASK			0
+#define NO_PLACE		CPT_MATCH_MAX
 /* In sched_switch, a task that has none of these bits was preempted or yielded. */
 #define SLEEPING_STATES		0xff
 #define DEAD_STATES		0x30
@@ -28,9 +30,17 @@ struct open_scope {
 	uint64_t words[];
 };
 
+/* The fields of one recording's sched_switch. Their op is VALUE_NONE if it has none. */
+struct switch_fields {
+	struct value prev_pid, prev_state;
+};
+
 struct pairing {
 	const struct inquiry *inquiry;
 	struct ledger *ledgers;		/* by answer */
+	size_t *task_places;		/* by answer: the place in match= that names a task */
+	struct switch_fields *switch_fields;	/* by input */
+	struct tally deaths;		/* the time of each tid's latest last switch */
 	struct open_scope **buckets;
 	size_t nr_buckets, nr_open;
 	struct tally switches;		/* how often each task was switched out */
@@ -42,7 +52,7 @@ struct pairing {
 
 static bool is_switch(const struct hit *hit)
 {
-	return !strcmp(hit->sample.event->name, "sched:sched_switch");
+	return !strcmp(hit->sample.event->name, SWITCH);
 }
 
 static uint64_t *switches_of(struct pairing *pairing, const struct hit *hit)
@@ -61,14 +71,14 @@ static void add_word(struct pairing *pairing, uint64_t word)
 static void add_task(struct pairing *pairing, const struct hit *hit, int32_t tid)
 {
 	add_word(pairing, tid ? (uint64_t)(int64_t)tid : 1ULL << 32 | hit->sample.cpu);
-	if (pairing->task == NO_TASK)
-		pairing->task = tid;
+	pairing->task = tid;
 }
 
 /* Numbers go in bare: a field may be signed at one end and not at the other. */
 static void make_match(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
 {
 	size_t nr_match = answer_request(tap->answer)->nr_match;
+	size_t task_place = pairing->task_places[tap->answer->number];
 	uint64_t number;
 
 	pairing->match.nr_words = 0;
@@ -84,7 +94,7 @@ static void make_match(struct pairing *pairing, const struct tap *tap, const str
 		if (value->shape != SHAPE_NUMBER || value->spec->suffix ||
 		    !value_number(value, hit, &number))
 			key_add(&pairing->match, value, hit);
-		else if (value->names_task)
+		else if (value == tap->match + task_place)
 			add_task(pairing, hit, number);
 		else
 			add_word(pairing, number);
@@ -163,20 +173,46 @@ static void lose(struct pairing *pairing, struct open_scope **link, const char *
 	drop(pairing, link);
 }
 
-static const struct task_state *task_at(const struct open_scope *scope, uint64_t time)
+/*
+ * A task runs on after its exit is recorded. It is surely dead only after its
+ * last switch, or once its id is reused; any recording of that boot may say so.
+ * With @exit_suffices, no hit is to come that the exiting task could still cause.
+ */
+static bool has_died(const struct pairing *pairing, const struct open_scope *scope, uint64_t now,
+		     bool exit_suffices)
 {
-	return scope->task == NO_TASK ? NULL :
-		history_task(&scope->begin->input->history, scope->task, time);
+	const struct inputs *inputs = pairing->inquiry->inputs;
+	const uint64_t key[] = { scope->begin->input->boot, scope->task };
+	uint64_t begun = scope->begin->sample.time;
+	const uint64_t *death;
+
+	if (scope->task == NO_TASK)
+		return false;
+	death = tally_find(&pairing->deaths, key, ARRAY_SIZE(key));
+	if (death && *death >= begun)
+		return true;
+	for (const struct input *input = inputs->list; input < inputs->list + inputs->count;
+	     input++) {
+		const struct task_state *task;
+
+		if (input->boot != scope->begin->input->boot || !input->timed)
+			continue;
+		task = history_task(&input->history, scope->task, now);
+		if (task && task->born > begun && task->born <= now)
+			return true;
+		if (task && task->exited && exit_suffices &&
+		    (input == scope->begin->input || task->span.from > begun))
+			return true;
+	}
+	return false;
 }
 
-/* A task runs on after its exit is recorded, so its death is sure only once its id is reused. */
 static struct open_scope **find_living(struct pairing *pairing, uint64_t now)
 {
 	for (;;) {
 		struct open_scope **link = find_open(pairing);
-		const struct task_state *task = *link ? task_at(*link, now) : NULL;
 
-		if (!task || task->born <= (*link)->begin->sample.time || task->born > now)
+		if (!*link || !has_died(pairing, *link, now, false))
 			return link;
 		lose(pairing, link, "abandoned");
 	}
@@ -283,6 +319,18 @@ static bool turn_to_subject(struct pairing *pairing, const struct tap *tap, stru
 	return !(state & SLEEPING_STATES);
 }
 
+static void note_switch(struct pairing *pairing, const struct hit *hit)
+{
+	const struct switch_fields *fields = &pairing->switch_fields[hit->input->index];
+	uint64_t key[] = { hit->input->boot, 0 }, state;
+
+	++*switches_of(pairing, hit);
+	if (fields->prev_pid.op && fields->prev_state.op &&
+	    value_number(&fields->prev_state, hit, &state) && state & DEAD_STATES &&
+	    value_number(&fields->prev_pid, hit, &key[1]))
+		*(uint64_t *)tally_get(&pairing->deaths, key, ARRAY_SIZE(key)) = hit->sample.time;
+}
+
 static void take_hit(void *context, const struct hit *sampled, unsigned int worker)
 {
 	struct pairing *pairing = context;
@@ -300,7 +348,7 @@ static void take_hit(void *context, const struct hit *sampled, unsigned int work
 			end_scope(pairing, tap, &hit);
 	}
 	if (pairing->counts_switches && is_switch(sampled))
-		++*switches_of(pairing, sampled);
+		note_switch(pairing, sampled);
 }
 
 static bool wants_hit(void *context, const struct hit *hit)
@@ -318,11 +366,10 @@ static void settle(struct pairing *pairing, struct open_scope **link)
 {
 	const struct hit *begin = (*link)->begin;
 	uint64_t until = pairing->inquiry->inputs->until, last = begin->input->last_time;
-	const struct task_state *task = task_at(*link, until);
 	struct snap_event *event = (*link)->tap->answer->event;
 	uint64_t age = (until < last ? until : last) - begin->sample.time;
 
-	if (task && (task->exited || task->born > begin->sample.time)) {
+	if (has_died(pairing, *link, until, true)) {
 		lose(pairing, link, "abandoned");
 		return;
 	}
@@ -332,6 +379,54 @@ static void settle(struct pairing *pairing, struct open_scope **link)
 	drop(pairing, link);
 }
 
+/* A pid stands for the leader of its process. */
+static bool names_task(const struct value *value)
+{
+	return value->names_task || (value->op == VALUE_PID && value->spec->cast == CPT_CAST_NONE);
+}
+
+/* As in the module, the first place that names a task at either end does so at both. */
+static void find_task_place(struct pairing *pairing, const struct tap *tap)
+{
+	size_t *place = &pairing->task_places[tap->answer->number];
+
+	for (size_t i = 0; i < answer_request(tap->answer)->nr_match && i < *place; i++) {
+		if (names_task(&tap->match[i]))
+			*place = i;
+	}
+}
+
+static void find_number(struct value *value, const struct origin *origin, const char *name)
+{
+	if (!value_of_field(value, origin, name) || value->shape != SHAPE_NUMBER)
+		value->op = VALUE_NONE;
+}
+
+static void study_event(struct pairing *pairing, const struct input *input, size_t index)
+{
+	struct switch_fields *fields = &pairing->switch_fields[input->index];
+	const struct inquiry *inquiry = pairing->inquiry;
+	struct origin origin = { .input = input, .event = &input_events(input)->list[index] };
+
+	for (const struct tap *tap = inquiry->tapped[input->index].taps[index]; tap;
+	     tap = tap->next)
+		find_task_place(pairing, tap);
+	if (strcmp(origin.event->name, SWITCH))
+		return;
+	origin.format = tracepoints_format(&inquiry->tracepoints, inquiry->inputs, input, index);
+	find_number(&fields->prev_pid, &origin, "prev_pid");
+	find_number(&fields->prev_state, &origin, "prev_state");
+}
+
+static void study_inputs(struct pairing *pairing, const struct inputs *inputs)
+{
+	pairing->switch_fields = xcalloc(inputs->count, sizeof(*pairing->switch_fields));
+	for (size_t i = 0; i < inputs->count; i++) {
+		for (size_t j = 0; j < input_events(&inputs->list[i])->count; j++)
+			study_event(pairing, &inputs->list[i], j);
+	}
+}
+
 void inquiry_pair_scopes(const struct inquiry *inquiry)
 {
 	struct pairing *pairing = xcalloc(1, sizeof(*pairing));
@@ -339,15 +434,19 @@ void inquiry_pair_scopes(const struct inquiry *inquiry)
 
 	pairing->inquiry = inquiry;
 	pairing->ledgers = xcalloc(inquiry->nr_answers, sizeof(*pairing->ledgers));
+	pairing->task_places = xcalloc(inquiry->nr_answers, sizeof(*pairing->task_places));
 	pairing->nr_buckets = FIRST_NR_BUCKETS;
 	pairing->buckets = xcalloc(pairing->nr_buckets, sizeof(struct open_scope *));
 	tally_init(&pairing->switches, sizeof(uint64_t));
+	tally_init(&pairing->deaths, sizeof(uint64_t));
 	for (size_t i = 0; i < inquiry->nr_answers; i++) {
 		const struct answer *answer = inquiry->answers[i];
 
 		ledger_init(&pairing->ledgers[i], answer);
+		pairing->task_places[i] = NO_PLACE;
 		pairing->counts_switches |= answer->event->scope && !answer->task_state;
 	}
+	study_inputs(pairing, inquiry->inputs);
 	scan_in_order(&(struct scan){ inquiry->inputs, pairing, take_hit, wants_hit }, viewer);
 
 	for (size_t i = 0; i < pairing->nr_buckets; i++) {
@@ -357,7 +456,10 @@ void inquiry_pair_scopes(const struct inquiry *inquiry)
 	for (size_t i = 0; i < inquiry->nr_answers; i++)
 		ledger_close(&pairing->ledgers[i], inquiry->answers[i]);
 	tally_clear(&pairing->switches);
+	tally_clear(&pairing->deaths);
 	viewer_free(viewer);
+	free(pairing->switch_fields);
+	free(pairing->task_places);
 	free(pairing->buckets);
 	free(pairing->ledgers);
 	free(pairing);
