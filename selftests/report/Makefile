@@ -5,8 +5,9 @@
 #   make fuzz-long [FUZZ_SECONDS=3600]   a long run of the fuzzer
 #   make bench [BENCH_OPTIONS=...]       what `make bench-report` runs
 
-TESTS_host := reading.py overhead.py questions.py symbols.py fuzz.sh
-TEST_PROGS := $(TESTS_host) recordings.py live.py
+TESTS_host := reading.py layouts.py overhead.py questions.py symbols.py fuzz.sh prune
+TEST_PROGS := $(filter-out prune,$(TESTS_host)) recordings.py live.py
+TEST_GEN_PROGS := prune
 TEST_GEN_FILES := fuzz generate workload libspinner.so
 TEST_FILES := common.py peer.py perfdata.py seeds.py
 EXTRA_CLEAN := libspinner.debug
@@ -15,6 +16,8 @@ include ../common.mk
 
 SOURCE := $(TOP)/tools/cputrace
 TOOLS := $(MAKE) -s --no-print-directory -C $(TOP)/tools
+# Under -j, the flags that make passes down would add lines of its own to the answer.
+QUERY := MAKEFLAGS= make -s --no-print-directory -C $(TOP)/tools
 ARCHIVE := $(TOP)/build/tools/cputrace.a
 FUZZ_SECONDS ?= 3600
 FUZZED := $(wildcard $(addprefix $(SOURCE)/,base/* perfdata/* symbol/*)) $(TOP)/module/lex.c
@@ -22,13 +25,17 @@ FUZZED := $(wildcard $(addprefix $(SOURCE)/,base/* perfdata/* symbol/*)) $(TOP)/
 all: sanitized
 
 sanitized: $(ARCHIVE)
-	$(TOOLS) asan
+	+$(TOOLS) asan
 
 $(ARCHIVE): FORCE
-	$(TOOLS) command
+	+$(TOOLS) command
 
 $(OUTPUT)/generate: generate.c $(ARCHIVE)
-	$(CC) $(CFLAGS) -U_GNU_SOURCE $$($(TOOLS) print-cflags) $^ $$($(TOOLS) print-libs) -o $@
+	$(CC) $(CFLAGS) -U_GNU_SOURCE $$($(QUERY) print-cflags) $^ $$($(QUERY) print-libs) -o $@
+
+$(OUTPUT)/prune: prune.c sanitized
+	$(CC) $(CFLAGS) -U_GNU_SOURCE $$($(QUERY) print-cflags) -fsanitize=address,undefined $< \
+		$(TOP)/build/tools/asan/cputrace.a $$($(QUERY) print-libs) -o $@
 
 # Without optimisation every function has a frame, and they stay in their order.
 $(OUTPUT)/workload: workload.c $(OUTPUT)/libspinner.so

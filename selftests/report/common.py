@@ -18,9 +18,11 @@ METHOD = 'engine::Wheel<long>::turn'
 TEXT = 0xFFFFFFFF81000000
 BASE = 0x555500000000
 
-# Neither perf nor we may use the build-id cache of whoever runs the tests.
-os.environ.update(HOME='/nonexistent', LC_ALL='C')
-os.environ.pop('PERF_BUILDID_DIR', None)
+# Neither perf nor we may use the build-id cache, the settings or the debuginfod servers of
+# whoever runs the tests.
+os.environ.update(HOME='/nonexistent', LC_ALL='C', PERF_CONFIG_NOSYSTEM='1')
+for variable in 'PERF_BUILDID_DIR', 'PERF_CONFIG', 'DEBUGINFOD_URLS':
+    os.environ.pop(variable, None)
 
 
 def write(content, path='perf.data'):

@@ -13,6 +13,7 @@
 
 #include "perfdata/header.h"
 #include "perfdata/namer.h"
+#include "perfdata/splitter.h"
 #include "perfdata/survey.h"
 
 /* A few compressed bytes can hold very many records; that is slow, but no fault. */
@@ -51,7 +52,7 @@ static void name_one(struct run *run, const struct perf_record *record)
 	assert(sample.time >= run->survey.blocks[block].earliest);
 	if (sample.raw_size)
 		memcpy(raw, sample.raw, sample.raw_size);
-	while (perf_splitter_next(&run->splitter, &sample)) {
+	while (perf_splitter_next(&run->splitter, &sample, sample.time)) {
 		size_t count = namer_stack(run->namer, &sample, sample.time, FRAMES_ALL, frames);
 
 		assert(count && frames[count - 1]->name);
@@ -100,6 +101,7 @@ static void read_twice(struct run *run)
 	if (run->survey.nr_blocks) {
 		run->namer = namer_new(&run->history);
 		run->splitter.events = &run->header.events;
+		run->splitter.history = &run->history;
 		read_records(run, &reader, name_one);
 		assert(run->nr_samples == run->survey.records[PERF_RECORD_SAMPLE]);
 		perf_splitter_release(&run->splitter);

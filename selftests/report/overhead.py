@@ -6,6 +6,7 @@ import gzip
 import os
 import pathlib
 import re
+import shutil
 
 import peer
 import perfdata as pd
@@ -172,11 +173,16 @@ def task_names_stay_text():
 def a_large_made_up_recording_reads_as_in_perf():
     """The C++ library has many functions with two names, of which both must pick the same."""
     library = os.path.realpath(run('g++', '-print-file-name=libstdc++.so.6').stdout.strip())
+    # Below this root there are no debug files, whichever of them this machine has installed.
+    for path in WORKLOAD, library:
+        os.makedirs(f'root{os.path.dirname(path)}', exist_ok=True)
+        shutil.copy(path, f'root{path}')
     for kind in 'file', 'directory':
         run(HERE / 'generate', kind, kind, '2', 'kallsyms', WORKLOAD, library)
-        perf = run('perf', *peer.PERF_TABLE, '-g', 'none', '--kallsyms', 'kallsyms', '-i', kind)
+        perf = run('perf', *peer.PERF_TABLE, '-g', 'none', '--kallsyms', 'kallsyms', '-i', kind,
+                   '--symfs', os.path.abspath('root'))
         (theirs,), (ours,) = (peer.read_tables(perf.stdout, True).values(),
-                              peer.read_tables(text('-i', kind), False).values())
+                              peer.read_tables(text('-i', kind, '--symfs', 'root'), False).values())
         equal(peer.samples_of(ours), peer.samples_of(theirs))
         for key, line in filter(lambda item: item[0][1] != os.path.basename(library), ours.items()):
             assert abs(line.children - theirs[key].children) < 0.011, (key, line, theirs[key])

@@ -5,7 +5,7 @@ import dataclasses
 import pathlib
 import struct
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 (IP, TID, TIME, ADDR, READ, CALLCHAIN, ID, CPU, PERIOD, STREAM_ID, RAW, BRANCH_STACK, REGS_USER,
  STACK_USER, WEIGHT, DATA_SRC, IDENTIFIER, TRANSACTION, REGS_INTR, PHYS_ADDR, AUX, CGROUP,
@@ -15,6 +15,11 @@ KERNEL, USER = 1, 2
 IN_KERNEL, IN_USER = 2**64 - 128, 2**64 - 512
 READ_TIMES, READ_ID, READ_GROUP, READ_LOST = 3, 4, 8, 16
 BRANCH_HW_INDEX, BRANCH_COUNTERS = 1 << 17, 1 << 19
+BRANCH_CALL_STACK = 1 << 11
+INHERIT, SAMPLE_ID_ALL, WRITE_BACKWARD, DEFER_CALLCHAIN = 1 << 1, 1 << 18, 1 << 27, 1 << 38
+ABI_64, ABI_SIMD = 2, 4
+BPF_OUTPUT = 10
+OFF_CPU_SUM_TIME = 2**64 - 2**32
 MAGIC = 0x32454C4946524550
 
 COMMON_FIELDS = [('unsigned short common_type', 2, 0), ('unsigned char common_flags', 1, 0),
@@ -45,6 +50,7 @@ class Event:
     branch_type: int = 0
     print_fmt: str = '"text"'
     id: int = 0
+    flags: int = 0
 
     def format(self) -> bytes:
         lines, offset = [], 0
@@ -138,7 +144,9 @@ class Recording:
 
     def sample(self, time: int, pid: int = 1, ip: int = 0, *, tid: int | None = None, cpu: int = 0,
                period: int = 1, chain: Sequence[int] = (), event: int = 0, cgroup: int = 0,
-               values: Sequence[int | bytes] = (), totals: Sequence[int] = (0,)) -> None:
+               values: Sequence[int | bytes] = (), totals: Sequence[int] = (0,),
+               instead: Mapping[int, bytes] | None = None) -> None:
+        """instead has the bytes of fields, by their bits. A new field comes last."""
         owner, tid = self.events[event], pid if tid is None else tid
         branches = [2] + [9] * (bool(owner.branch_type & BRANCH_HW_INDEX) + 6 +
                                 2 * bool(owner.branch_type & BRANCH_COUNTERS))
@@ -154,14 +162,16 @@ class Recording:
             PHYS_ADDR: self.words(0x9F5), CGROUP: self.words(cgroup),
             DATA_PAGE_SIZE: self.words(4096), CODE_PAGE_SIZE: self.words(8192),
             AUX: self.words(8, 1),
-        }
+        } | dict(instead or {})
         self.add(9, b''.join(part for bit, part in parts.items() if owner.sample_type & bit),
                  KERNEL if ip >> 63 else USER)
 
     def attr(self, event: Event) -> bytes:
-        sample_id_all = bytes([0, 0, 0x04 if self.order == '<' else 0x20])
+        flags = (event.flags | SAMPLE_ID_ALL).to_bytes(8, 'little')
+        if self.order == '>':
+            flags = bytes(int(f'{byte:08b}'[::-1], 2) for byte in flags)
         whole = (self.pack('IIQQQQ', 2 if event.fields else 1, self.attr_size, event.config, 1000,
-                           event.sample_type, event.read_format) + padded(sample_id_all) +
+                           event.sample_type, event.read_format) + flags +
                  self.words(0, 0, 0, event.branch_type, 0b10101, 0, 0b11))
         return whole.ljust(self.attr_size, b'\0')[:self.attr_size]
 

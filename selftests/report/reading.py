@@ -126,6 +126,22 @@ def unknown_records_and_features_are_skipped():
 
 
 @test
+def an_empty_feature_section_is_no_damage():
+    """Perf writes one for the model of many arm64 CPUs."""
+    recording = pd.Recording()
+    recording.sample(1)
+    for feature in *range(1, 24), *range(25, 40):
+        recording.more_features = {feature: b''}
+        for content in recording.file(), recording.pipe():
+            result = run(PLAIN, 'report', '--format', 'json', '-i', write(content))
+            equal((feature, only(events_in(result.stdout))['count'], result.stderr), (feature, 1, ''))
+    recording.more_features = {8: b'', 9: recording.string('the id')}
+    assert 'the id' in cputrace('report', '--header-only', '-i', write(recording.file())).stdout
+    recording.more_features = {8: b'\x40'}
+    assert 'damaged' in cputrace('report', '-i', write(recording.file())).stderr
+
+
+@test
 def threads_share_one_file_and_agree():
     recording = pd.Recording()
     recording.sample(1, 5)

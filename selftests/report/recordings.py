@@ -3,6 +3,7 @@
 """Recordings of the real perf, in a guest, read by perf and by us."""
 
 import collections
+import ctypes
 import functools
 import os
 import pathlib
@@ -16,6 +17,15 @@ from common import (METHOD, PLAIN, WORKLOAD, equal, events_in, main, only, rows,
 RECORD = ['perf', 'record', '--no-buildid-cache', '--no-bpf-event', '-o', 'perf.data']
 CLOCK = ['-e', 'cpu-clock', '-F', '499']
 LOAD = ['--', WORKLOAD, 'spin', '200', 'fork', '0', 'library', '100', 'kernel', '100']
+
+
+def hide_installed_symbols():
+    """Perf would read the kernels, modules and debug files that the host happens to have."""
+    clone_newns = 0x20000
+    equal(ctypes.CDLL(None).unshare(clone_newns), 0)
+    run('mount', '--make-rprivate', '/')
+    for folder in filter(os.path.isdir, ['/usr/lib/modules', '/usr/lib/debug', '/boot']):
+        run('mount', '-t', 'tmpfs', 'empty', folder)
 
 
 @functools.cache
@@ -74,6 +84,15 @@ def plain_with_the_running_kernels_symbols():
 
 
 @test
+def with_a_vmlinux_at_hand():
+    """Debian's headers have one with types and no code. Perf lists the kernel under its path."""
+    run('as', '-o', 'vmlinux', input='.section .BTF, "a"\n.type types, @object\ntypes: .long 0\n')
+    run(*RECORD, *CLOCK, '-g', '--', WORKLOAD, 'kernel', '300')
+    assert 'vmlinux' in run('perf', 'buildid-list', '-i', 'perf.data').stdout
+    assert agrees_with_perf()['vfs_read'].children
+
+
+@test
 def call_chains_compressed():
     run(*RECORD, *CLOCK, '-g', '-z', *LOAD)
     lines = agrees_with_perf(*kallsyms())
@@ -109,6 +128,15 @@ def a_group_sampled_by_its_leader():
 
 
 @test
+def a_group_that_children_inherit():
+    """Each fault is a sample, so each period is 1. The processes take turns on one CPU."""
+    run('taskset', '1', *RECORD, '-e', '{page-faults/period=1,inherit/,minor-faults/inherit/}:S', '--',
+        'sh', '-c', f'{WORKLOAD} sleep 10 & {WORKLOAD} sleep 10; wait')
+    leader, _ = report('count * by=tid sum=period').values()
+    equal(list(rows(leader, lambda row: row['values']['period']['max']).values()), [1, 1, 1])
+
+
+@test
 def tracepoint_fields_of_the_whole_machine():
     run(*RECORD, '-a', '-e', 'sched:sched_switch,sched:sched_wakeup', '--', WORKLOAD, 'sleep', '100')
     script = run('perf', 'script', '-i', 'perf.data', '-F', 'trace').stdout
@@ -131,4 +159,5 @@ def a_killed_perf():
     assert 'unfinished' in result.stderr and rows(only(events_in(result.stdout)))['heavy'] > 50
 
 
+hide_installed_symbols()
 main()

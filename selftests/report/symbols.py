@@ -245,6 +245,17 @@ def kernel_symbols_and_kaslr():
 
 
 @test
+def a_kernel_that_perf_lists_under_the_path_of_a_vmlinux():
+    """Perf does so wherever it finds such a file, as in Debian's headers."""
+    recording = record_kernel(TEXT)
+    recording.build_ids = [('/lib/modules/0/vmlinux-tools.ko.xz', bytes(20), pd.KERNEL),
+                           ('/lib/modules/0/build/vmlinux', bytes(range(20)), pd.KERNEL)]
+    place(write(kallsyms(), 'kallsyms'), f'cache/{id_path(bytes(range(20)))}', 'kallsyms')
+    equal(ask('-i', write(recording.file()), '--buildid-dir', 'cache', 'count * by=dso if func == first'),
+          {'[kernel.kallsyms]': 1})
+
+
+@test
 def the_kernels_last_function_ends_with_its_text():
     record_kernel(TEXT)
     write(f'{TEXT:x} T _text\n{TEXT + 0x80:x} t last\n{TEXT + 0x100:x} D _etext\n', 'kallsyms')

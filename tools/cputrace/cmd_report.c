@@ -309,7 +309,7 @@ static int print_report(struct report *report)
 	if (report->has_time && time_range_apply(&report->time, &report->inputs))
 		return -1;
 	err = report->has_commands ? print_answers(report) : print_overhead(report);
-	inputs_warn_of_names(&report->inputs);
+	inputs_warn_at_end(&report->inputs);
 	return err;
 }
 
@@ -342,14 +342,31 @@ static void report_lost_file(int number)
 	_exit(EXIT_FAILURE);
 }
 
+/* Perf adds up the waits of a stack in one sample, so the number of samples says nothing. */
+static void weigh_waits_by_time(struct report *report)
+{
+	for (size_t i = 0; i < report->inputs.count && !report->has_commands; i++) {
+		const struct perf_events *events = input_events(&report->inputs.list[i]);
+
+		for (size_t j = 0; j < events->count && !report->order; j++) {
+			if (events->list[j].off_cpu) {
+				report->order = xstrdup("period");
+				report->output.sort = report->order;
+			}
+		}
+	}
+}
+
 static int run_report(struct report *report)
 {
 	set_defaults(report);
 	raise_file_limit();
 	signal(SIGBUS, report_lost_file);
-	return inquiry_parse(&report->inquiry, &report->commands) ||
-	       inputs_open(&report->inputs, &report->paths) || refuse_overwriting(report) ||
-	       output_open(&report->out, &report->output) || print_report(report) ||
+	if (inquiry_parse(&report->inquiry, &report->commands) ||
+	    inputs_open(&report->inputs, &report->paths) || refuse_overwriting(report))
+		return EXIT_FAILURE;
+	weigh_waits_by_time(report);
+	return output_open(&report->out, &report->output) || print_report(report) ||
 	       output_close(&report->out) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

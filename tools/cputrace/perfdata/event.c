@@ -9,12 +9,8 @@
 
 #define NO_ID		(-1)
 #define BEFORE_TIME	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
-
-/* Positions among the bit-fields of perf_event_attr. */
-enum attr_flag {
-	FLAG_FREQ = 10,
-	FLAG_SAMPLE_ID_ALL = 18,
-};
+#define IN_OFF_CPU_RAW	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD | \
+			 PERF_SAMPLE_CALLCHAIN)
 
 static const char *const hardware_names[] = {
 	"cycles", "instructions", "cache-references", "cache-misses", "branches", "branch-misses",
@@ -40,12 +36,15 @@ static char *name_from_attr(const struct perf_event *event)
 }
 
 /* Big-endian compilers fill each byte with bit-fields from the top. */
-static bool attr_flag(const uint8_t *attr, enum attr_flag flag, bool swap)
+static uint64_t attr_flags(const uint8_t *attr, bool swap)
 {
-	const uint8_t *flags = attr + offsetof(struct perf_event_attr, read_format) + 8;
+	const uint8_t *bytes = attr + offsetof(struct perf_event_attr, read_format) + 8;
 	bool big_endian = (BYTE_ORDER == BIG_ENDIAN) != swap;
+	uint64_t flags = 0;
 
-	return flags[flag / 8] >> (big_endian ? 7 - flag % 8 : flag % 8) & 1;
+	for (int bit = 0; bit < 64; bit++)
+		flags |= (bytes[bit / 8] >> (big_endian ? 7 - bit % 8 : bit % 8) & 1ULL) << bit;
+	return flags;
 }
 
 static int bytes_of(uint64_t sample_type, uint64_t fields)
@@ -59,16 +58,18 @@ static void decode_attr(struct perf_event *event, const uint8_t *attr, bool swap
 	event->type = load_u32(attr, swap);
 	event->config = ATTR_U64(config);
 	event->rate = ATTR_U64(sample_period);
-	event->sample_type = ATTR_U64(sample_type);
+	event->layout = ATTR_U64(sample_type);
+	event->sample_type = event->layout;
 	event->read_format = ATTR_U64(read_format);
 	event->branch_sample_type = ATTR_U64(branch_sample_type);
 	event->regs_user = ATTR_U64(sample_regs_user);
 	event->regs_intr = ATTR_U64(sample_regs_intr);
 #undef ATTR_U64
-	if (event->sample_type & PERF_SAMPLE_TIME)
-		event->time_at = RECORD_HEADER_SIZE + bytes_of(event->sample_type, BEFORE_TIME);
-	event->freq = attr_flag(attr, FLAG_FREQ, swap);
-	event->sample_id_all = attr_flag(attr, FLAG_SAMPLE_ID_ALL, swap);
+	if (event->layout & PERF_SAMPLE_TIME)
+		event->time_at = RECORD_HEADER_SIZE + bytes_of(event->layout, BEFORE_TIME);
+	event->flags = attr_flags(attr, swap);
+	event->freq = event->flags & ATTR_FREQ;
+	event->sample_id_all = event->flags & ATTR_SAMPLE_ID_ALL;
 }
 
 bool perf_events_add(struct perf_events *events, struct cursor *attr)
@@ -140,17 +141,32 @@ static int compare_ids(const void *left, const void *right)
 	return (a->id > b->id) - (a->id < b->id);
 }
 
+/* Only its name tells the event of `perf record --off-cpu` from other output of BPF programs. */
+static void recognise_off_cpu(struct perf_event *event)
+{
+	event->off_cpu = event->type == PERF_TYPE_SOFTWARE &&
+			 event->config == PERF_COUNT_SW_BPF_OUTPUT &&
+			 starts_with(event->name, OFF_CPU_EVENT);
+	if (event->off_cpu && event->layout & PERF_SAMPLE_RAW)
+		event->sample_type |= IN_OFF_CPU_RAW;
+}
+
 bool perf_events_seal(struct perf_events *events)
 {
 	const struct perf_event *first = &events->list[0];
 
 	if (events->nr_ids)
 		qsort(events->ids, events->nr_ids, sizeof(*events->ids), compare_ids);
-	events->id_in_sample = id_in_sample(first->sample_type);
-	events->id_in_trailer = first->sample_id_all ? id_in_trailer(first->sample_type) : NO_ID;
+	for (size_t i = 0; i < events->count; i++) {
+		recognise_off_cpu(&events->list[i]);
+		if (events->list[i].branch_sample_type & SAMPLE_BRANCH_COUNTERS)
+			events->branch_counters = true;
+	}
+	events->id_in_sample = id_in_sample(first->layout);
+	events->id_in_trailer = first->sample_id_all ? id_in_trailer(first->layout) : NO_ID;
 	for (size_t i = 1; i < events->count; i++) {
 		if (events->id_in_sample == NO_ID ||
-		    events->id_in_sample != id_in_sample(events->list[i].sample_type))
+		    events->id_in_sample != id_in_sample(events->list[i].layout))
 			return false;
 	}
 	return true;

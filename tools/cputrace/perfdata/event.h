@@ -13,10 +13,14 @@ struct perf_event {
 	uint32_t type;
 	uint64_t config;
 	uint64_t rate;		/* in Hz if @freq, else the period */
-	uint64_t sample_type, read_format, branch_sample_type;
+	uint64_t flags;		/* ATTR_* */
+	uint64_t layout;	/* the attr's sample_type: the fields of a record */
+	uint64_t sample_type;	/* what a decoded sample has; more than @layout if @off_cpu */
+	uint64_t read_format, branch_sample_type;
 	uint64_t regs_user, regs_intr;
 	unsigned int time_at;	/* bytes from the start of a sample; 0 if it has no time */
 	bool freq, sample_id_all;
+	bool off_cpu;		/* made by `perf record --off-cpu`; set on sealing */
 };
 
 /* The kernel gives an event one id for each CPU or thread that it was opened on. */
@@ -33,6 +37,7 @@ struct perf_events {
 	size_t nr_ids;
 	/* Where the id is: bytes from the start of a sample, and from the end of the rest. */
 	int id_in_sample, id_in_trailer;
+	bool branch_counters;	/* some event asks for them */
 };
 
 /* Steps over one attr. False if it is not all there. */
@@ -40,7 +45,7 @@ bool perf_events_add(struct perf_events *events, struct cursor *attr);
 /* Gives all the ids in @ids to the event added last. */
 void perf_events_add_ids(struct perf_events *events, struct cursor ids);
 void perf_event_rename(struct perf_event *event, const char *name);
-/* Needs at least one event. False if there are several whose records look alike. */
+/* Needs at least one event, and all names. False if there are several whose records look alike. */
 bool perf_events_seal(struct perf_events *events);
 void perf_events_release(struct perf_events *events);
 

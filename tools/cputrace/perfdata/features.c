@@ -67,6 +67,8 @@ bool perf_features_add_build_id(struct perf_features *features, const struct per
 					sizeof(*features->build_ids));
 	entry = &features->build_ids[features->nr_build_ids++];
 	entry->path = xstrdup(path);
+	entry->of_kernel = mode == PERF_RECORD_MISC_KERNEL && strstr(basename(path), "vmlinux") &&
+			   !strstr(basename(path), ".ko");
 	build_id_set(&entry->id, id,
 		     record->misc & MISC_BUILD_ID_SIZE ? id[BUILD_ID_MAX] : BUILD_ID_MAX);
 	return true;
@@ -162,6 +164,9 @@ static char **text_of(struct perf_features *features, uint64_t feature)
 bool perf_features_read(struct perf_features *features, struct perf_events *events,
 			uint64_t feature, struct cursor body)
 {
+	/* Perf leaves a section empty when it has nothing to say, as of the model of some CPUs. */
+	if (!body.left && feature != FEATURE_DIR_FORMAT)
+		return true;
 	switch (feature) {
 	case FEATURE_TRACING_DATA:
 		read_tracing_data(features, &body);

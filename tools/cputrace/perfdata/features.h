@@ -9,6 +9,7 @@
 struct perf_build_id {
 	char *path;
 	struct build_id id;
+	bool of_kernel;		/* and not of one of its modules */
 };
 
 /* The text of one tracepoint's `format` file. */

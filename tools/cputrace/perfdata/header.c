@@ -237,9 +237,7 @@ static bool read_pipe_record(struct header_file *file, const struct perf_record 
 		break;
 	case RECORD_FEATURE:
 		feature = cursor_u64(&body);
-		/* Perf sends some features empty in this format. */
-		if (body.left &&
-		    !perf_features_read(&header->features, &header->events, feature, body))
+		if (!perf_features_read(&header->features, &header->events, feature, body))
 			header->features_damaged = true;
 		break;
 	}

@@ -18,9 +18,32 @@
 #define RECORD_SIZE_MAX			65535
 
 #define SAMPLE_BRANCH_COUNTERS		(1ULL << 19)
+#define SAMPLE_REGS_ABI_SIMD		(1ULL << 2)
+#define READ_FORMAT_LOST		(1ULL << 4)
 #define CONTEXT_USER_DEFERRED		((uint64_t)-640)
 #define MISC_BUILD_ID_SIZE		(1 << 15)
 #define EVENT_UPDATE_NAME		2
+
+/* The bits whose effect on a sample is known here: all those of Linux 7.3. */
+#define KNOWN_SAMPLE_TYPES		((1ULL << 25) - 1)
+#define KNOWN_READ_FORMATS		((1ULL << 5) - 1)
+#define KNOWN_BRANCH_TYPES		((1ULL << 20) - 1)
+#define KNOWN_REGS_ABIS			((1ULL << 3) - 1)
+#define KNOWN_ATTR_FLAGS		((1ULL << 40) - 1)
+
+/*
+ * At its end, `perf record --off-cpu` writes one sample for each task and stack,
+ * with the sum of their waits. These have made-up times, from this one upwards.
+ */
+#define OFF_CPU_SUM_TIME		(~0ULL << 32)
+#define OFF_CPU_EVENT			"offcpu-time"
+
+/* The bit-fields of perf_event_attr, numbered in the order of their declaration. */
+#define ATTR_INHERIT			(1ULL << 1)
+#define ATTR_FREQ			(1ULL << 10)
+#define ATTR_SAMPLE_ID_ALL		(1ULL << 18)
+#define ATTR_WRITE_BACKWARD		(1ULL << 27)
+#define ATTR_DEFER_CALLCHAIN		(1ULL << 38)
 
 enum {
 	RECORD_USER_START = 64,		/* from here on perf wrote it, not the kernel */

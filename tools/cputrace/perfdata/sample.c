@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sample.h"
 
-#include <stdlib.h>
-
-#include "base/util.h"
-
 #define WORD		sizeof(uint64_t)
 #define BRANCH_SIZE	(3 * WORD)
-#define FORMAT_LOST	(1U << 4)
 
 #define RARE_FIELDS	(~(uint64_t)((PERF_SAMPLE_BRANCH_STACK - 1) | PERF_SAMPLE_IDENTIFIER))
+/* The fields that a report can show, of those behind each field that may grow. */
+#define AFTER_REGS_INTR	PERF_SAMPLE_CGROUP
+#define AFTER_REGS_USER	(AFTER_REGS_INTR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT)
 
 static inline uint64_t word_if(struct cursor *body, uint64_t present)
 {
@@ -34,15 +32,16 @@ static void decode_counters(struct perf_sample *sample, struct cursor *body)
 		times = 0;
 	}
 	sample->counter_id_at = (1 + times) * WORD;
-	sample->counter_size = (1 + times + words_of(format, PERF_FORMAT_ID | FORMAT_LOST)) * WORD;
+	sample->counter_size = sample->counter_id_at +
+			       words_of(format, PERF_FORMAT_ID | READ_FORMAT_LOST) * WORD;
 	sample->counters = cursor_take(body, count, sample->counter_size);
 	if (format & PERF_FORMAT_ID)
 		sample->nr_counters = count;
 }
 
-static void skip_branches(struct perf_sample *sample, struct cursor *body)
+static void skip_branches(struct perf_sample *sample, struct cursor *body, uint64_t type)
 {
-	uint64_t type = sample->event->branch_sample_type, count = cursor_u64(body);
+	uint64_t count = cursor_u64(body);
 
 	word_if(body, type & PERF_SAMPLE_BRANCH_HW_INDEX);
 	cursor_take(body, count, BRANCH_SIZE);
@@ -51,10 +50,30 @@ static void skip_branches(struct perf_sample *sample, struct cursor *body)
 	sample->nr_branches = count;
 }
 
-static void skip_registers(struct cursor *body, uint64_t mask)
+/* Vector registers and then predicate registers; of each, how many, and of how many words. */
+static void skip_simd_registers(struct cursor *body)
 {
-	if (cursor_u64(body) != PERF_SAMPLE_REGS_ABI_NONE)
+	struct cursor sizes = cursor_split(body, 4 * WORD);
+
+	for (int i = 0; i < 2; i++) {
+		uint64_t count = cursor_u64(&sizes), words;
+
+		if (__builtin_mul_overflow(count, cursor_u64(&sizes), &words))
+			words = UINT64_MAX;
+		cursor_take(body, words, WORD);
+	}
+}
+
+static void skip_registers(struct perf_sample *sample, struct cursor *body, uint64_t mask)
+{
+	uint64_t abi = cursor_u64(body);
+
+	if (abi != PERF_SAMPLE_REGS_ABI_NONE)
 		cursor_take(body, __builtin_popcountll(mask), WORD);
+	if (abi & SAMPLE_REGS_ABI_SIMD)
+		skip_simd_registers(body);
+	if (!sample->unknown_abi)
+		sample->unknown_abi = abi & ~KNOWN_REGS_ABIS;
 }
 
 static uint64_t skip_blob(struct cursor *body)
@@ -65,16 +84,17 @@ static uint64_t skip_blob(struct cursor *body)
 	return size;
 }
 
-/* Fields newer than these come after them, and are left unread. */
-static void decode_rare_fields(struct perf_sample *sample, struct cursor *body)
+static void decode_rare_fields(struct perf_sample *sample, struct cursor *body,
+			       uint64_t branch_type)
 {
 	const struct perf_event *event = sample->event;
-	uint64_t type = event->sample_type;
+	uint64_t type = event->layout;
 
+	sample->unknown_abi = 0;
 	if (type & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(sample, body);
+		skip_branches(sample, body, branch_type);
 	if (type & PERF_SAMPLE_REGS_USER)
-		skip_registers(body, event->regs_user);
+		skip_registers(sample, body, event->regs_user);
 	if (type & PERF_SAMPLE_STACK_USER) {
 		sample->user_stack_size = skip_blob(body);
 		word_if(body, sample->user_stack_size);
@@ -85,7 +105,7 @@ static void decode_rare_fields(struct perf_sample *sample, struct cursor *body)
 	sample->data_src = word_if(body, type & PERF_SAMPLE_DATA_SRC);
 	sample->transaction = word_if(body, type & PERF_SAMPLE_TRANSACTION);
 	if (type & PERF_SAMPLE_REGS_INTR)
-		skip_registers(body, event->regs_intr);
+		skip_registers(sample, body, event->regs_intr);
 	sample->phys_addr = word_if(body, type & PERF_SAMPLE_PHYS_ADDR);
 	sample->cgroup = word_if(body, type & PERF_SAMPLE_CGROUP);
 	sample->data_page_size = word_if(body, type & PERF_SAMPLE_DATA_PAGE_SIZE);
@@ -94,10 +114,71 @@ static void decode_rare_fields(struct perf_sample *sample, struct cursor *body)
 		sample->aux_size = skip_blob(body);
 }
 
+/*
+ * When one member of a group asks for branch counters, the branches of all its
+ * members have them. The attrs do not list groups, so the sample's size decides.
+ */
+static void decode_tail(struct perf_sample *sample, struct cursor *body, bool group_may_count)
+{
+	uint64_t branch_type = sample->event->branch_sample_type;
+	struct cursor start = *body;
+
+	if (group_may_count) {
+		decode_rare_fields(sample, body, branch_type | SAMPLE_BRANCH_COUNTERS);
+		if (!body->overrun && !body->left)
+			return;
+		*body = start;
+	}
+	decode_rare_fields(sample, body, branch_type);
+}
+
+/*
+ * Newer perfs send a wait as the output of a BPF program: the ids of the thread
+ * and its process, the length of the wait, and the user stack. The sample around
+ * that output describes the task that the scheduler was leaving, or nothing.
+ */
+static bool decode_wait(struct perf_sample *sample)
+{
+	struct cursor raw = cursor_over(sample->raw, sample->raw_size, sample->swap);
+	uint64_t ids = cursor_u64(&raw), count;
+
+	sample->pid = (uint32_t)ids;
+	sample->tid = ids >> 32;
+	sample->period = cursor_u64(&raw);
+	count = cursor_u64(&raw);
+	sample->frames = cursor_take(&raw, count, WORD);
+	sample->nr_frames = count;
+	sample->cgroup = cursor_u64(&raw);
+	if (raw.overrun)
+		return false;
+	/* The stack begins with its PERF_CONTEXT_USER. */
+	sample->ip = count > 1 ? perf_sample_frame(sample, 1) : 0;
+	sample->mode = PERF_RECORD_MISC_USER;
+	return true;
+}
+
+/*
+ * Whether a flag that is new to us may have put the excess bytes in front of a
+ * field that reports use. New fields of their own are taken to come last.
+ */
+static bool may_have_shifted(const struct perf_sample *sample)
+{
+	const struct perf_event *event = sample->event;
+	uint64_t type = event->layout;
+
+	if (type & PERF_SAMPLE_READ && event->read_format & ~KNOWN_READ_FORMATS)
+		return true;
+	if (type & PERF_SAMPLE_BRANCH_STACK && event->branch_sample_type & ~KNOWN_BRANCH_TYPES &&
+	    type & AFTER_REGS_USER)
+		return true;
+	return sample->unknown_abi &&
+	       type & (type & PERF_SAMPLE_REGS_USER ? AFTER_REGS_USER : AFTER_REGS_INTR);
+}
+
 static inline void decode_fixed_fields(struct perf_sample *sample, struct cursor *body)
 {
 	const struct perf_event *event = sample->event;
-	uint64_t type = event->sample_type;
+	uint64_t type = event->layout;
 
 	word_if(body, type & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = word_if(body, type & PERF_SAMPLE_IP);
@@ -134,7 +215,7 @@ bool perf_sample_decode(struct perf_sample *sample, const struct perf_events *ev
 		return false;
 	sample->mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	sample->swap = record->swap;
-	type = sample->event->sample_type;
+	type = sample->event->layout;
 
 	decode_fixed_fields(sample, &body);
 	if (type & PERF_SAMPLE_READ)
@@ -150,57 +231,18 @@ bool perf_sample_decode(struct perf_sample *sample, const struct perf_events *ev
 		sample->raw = cursor_take(&body, sample->raw_size, 1);
 	}
 	if (type & RARE_FIELDS)
-		decode_rare_fields(sample, &body);
-	return !body.overrun;
-}
-
-bool perf_events_need_splitter(const struct perf_events *events)
-{
-	for (size_t i = 0; i < events->count; i++) {
-		if (events->list[i].sample_type & PERF_SAMPLE_READ)
-			return true;
-	}
-	return false;
-}
-
-static bool take_counter(struct perf_splitter *splitter, struct perf_sample *sample,
-			 const uint8_t *counter)
-{
-	const struct perf_events *events = splitter->events;
-	uint64_t total = load_u64(counter, sample->swap), *previous;
-	const struct perf_id *id;
-
-	id = perf_events_find_id(events, load_u64(counter + sample->counter_id_at, sample->swap));
-	if (!id)
+		decode_tail(sample, &body, events->branch_counters);
+	if (body.overrun)
 		return false;
-	if (!splitter->totals)
-		splitter->totals = xcalloc(events->nr_ids, sizeof(*splitter->totals));
-	previous = &splitter->totals[id - events->ids];
-	sample->event = &events->list[id->event];
-	/* A total that has gone down belongs to another thread, which inherited the id. */
-	sample->period = total >= *previous ? total - *previous : total;
-	*previous = total;
-	return sample->period;
-}
-
-bool perf_splitter_next(struct perf_splitter *splitter, struct perf_sample *sample)
-{
-	if (!sample->nr_counters) {
-		splitter->next = !splitter->next;
-		return splitter->next;
+	/* Less than a word is padding. */
+	if (body.left >= WORD) {
+		sample->excess = body.left;
+		if (may_have_shifted(sample))
+			return false;
 	}
-	while (splitter->next < sample->nr_counters) {
-		size_t index = splitter->next++;
-
-		if (take_counter(splitter, sample, sample->counters + index * sample->counter_size))
-			return true;
-	}
-	splitter->next = 0;
-	return false;
-}
-
-void perf_splitter_release(struct perf_splitter *splitter)
-{
-	free(splitter->totals);
-	splitter->totals = NULL;
+	if (!sample->event->off_cpu)
+		return true;
+	/* A wait is on no CPU, though perf puts most of them on CPU 0. */
+	sample->cpu = SAMPLE_NO_CPU;
+	return !(type & PERF_SAMPLE_RAW) || decode_wait(sample);
 }

@@ -21,6 +21,8 @@ struct perf_sample {
 	const uint8_t *counters;	/* PERF_SAMPLE_READ: a value and an id each */
 	uint32_t nr_counters;
 	uint8_t counter_size, counter_id_at;
+	uint64_t unknown_abi;		/* bits of a register ABI that are new to us */
+	uint16_t excess;		/* bytes that no known field accounts for */
 	uint8_t mode;			/* PERF_RECORD_MISC_KERNEL, _USER, ... */
 	bool swap;
 };
@@ -30,7 +32,11 @@ static inline uint64_t perf_sample_frame(const struct perf_sample *sample, size_
 	return load_u64(sample->frames + index * sizeof(uint64_t), sample->swap);
 }
 
-/* False if the record is too short for its fields, or its event is unknown. */
+/*
+ * False if the record is too short for its fields, or its event is unknown, or
+ * a field of unknown length hides where later ones are. Even then, @event,
+ * @unknown_abi and @excess are valid.
+ */
 bool perf_sample_decode(struct perf_sample *sample, const struct perf_events *events,
 			const struct perf_record *record);
 
@@ -43,23 +49,10 @@ static inline uint64_t perf_sample_time(const struct perf_event *event,
 	return load_u64(record->bytes + event->time_at, record->swap);
 }
 
-/*
- * Under `perf record -e '{a,b}:S'` one record holds the running totals of a
- * whole group, and stands for a sample of each member whose total has moved.
- * The splitter remembers the totals, so it must see a stream from its start.
- */
-struct perf_splitter {
-	const struct perf_events *events;
-	uint64_t *totals;	/* one for each id, made on first use */
-	uint32_t next;
-};
-
-bool perf_events_need_splitter(const struct perf_events *events);
-/*
- * Call it on a decoded sample until it returns false; each call turns @sample
- * into the next one that it stands for. An ordinary sample stands for itself.
- */
-bool perf_splitter_next(struct perf_splitter *splitter, struct perf_sample *sample);
-void perf_splitter_release(struct perf_splitter *splitter);
+/* Whether such a sample of @event is a sum over the whole recording, with a made-up time. */
+static inline bool perf_sample_is_sum(const struct perf_event *event, uint64_t time)
+{
+	return event->off_cpu && time >= OFF_CPU_SUM_TIME;
+}
 
 #endif

@@ -39,9 +39,9 @@ static uint64_t perf_record_time(const struct perf_events *events, const struct 
 	if (record->type >= RECORD_USER_START)
 		return 0;
 	event = perf_events_owner(events, record);
-	if (!event || !event->sample_id_all || !(event->sample_type & PERF_SAMPLE_TIME))
+	if (!event || !event->sample_id_all || !event->time_at)
 		return 0;
-	from_end = __builtin_popcountll(event->sample_type & from_time_on) * sizeof(uint64_t);
+	from_end = __builtin_popcountll(event->layout & from_time_on) * sizeof(uint64_t);
 	if (from_end + RECORD_HEADER_SIZE > record->size)
 		return 0;
 	return load_u64(record->bytes + record->size - from_end, record->swap);

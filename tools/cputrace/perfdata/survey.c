@@ -38,7 +38,9 @@ static inline void survey_sample(struct survey *survey, const struct perf_events
 	block = &survey->blocks[survey->nr_blocks - 1];
 	if (time < block->earliest)
 		block->earliest = time;
-	if (time > survey->last_time)
+	if (perf_sample_is_sum(event, time))
+		survey->events[event->index].sums++;
+	else if (time > survey->last_time)
 		survey->last_time = time;
 }
 
@@ -106,6 +108,8 @@ void survey_end(struct survey *survey, const struct perf_reader *reader)
 			survey->first_time = survey->blocks[i].earliest;
 		survey->blocks[i].earliest = survey->first_time;
 	}
+	if (survey->first_time > survey->last_time)
+		survey->first_time = UINT64_MAX;
 	survey->end = reader->position;
 	survey->damage = reader->damage;
 }

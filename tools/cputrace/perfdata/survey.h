@@ -19,6 +19,7 @@ struct survey_block {
 
 struct survey_event {
 	uint64_t samples, throttled;
+	uint64_t sums;		/* of its samples; see perf_sample_is_sum() */
 	/* The same losses told twice: by the kernel as they happen, and by perf at the end. */
 	uint64_t lost_records, lost_samples;
 };
@@ -36,7 +37,7 @@ struct survey {
 	struct survey_cgroup *cgroups;
 	size_t nr_cgroups;
 	uint64_t records[RECORD_TYPES + 1];	/* by type; the last counts all higher ones */
-	uint64_t first_time, last_time;		/* of its samples */
+	uint64_t first_time, last_time;		/* of its samples, other than sums */
 	uint64_t end;				/* where reading stopped */
 	const char *damage;			/* why, if that was early */
 };

@@ -38,7 +38,7 @@ static void describe_event(const struct perf_event *event, FILE *stream)
 	fprintf(stream, ", type %" PRIu32 ", config %#" PRIx64 ", %s %" PRIu64 ", samples ",
 		event->type, event->config, event->freq ? "frequency" : "period", event->rate);
 	for (unsigned int bit = 0; bit < 64; bit++) {
-		if (!(event->sample_type >> bit & 1))
+		if (!(event->layout >> bit & 1))
 			continue;
 		if (bit < ARRAY_SIZE(sample_fields))
 			fprintf(stream, "%s%s", separator, sample_fields[bit]);

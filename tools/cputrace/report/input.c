@@ -6,7 +6,9 @@
 #include <sys/utsname.h>
 
 #include "base/util.h"
+#include "caveats.h"
 #include "jobs.h"
+#include "perfdata/splitter.h"
 
 struct survey_job {
 	struct input *input;
@@ -103,13 +105,19 @@ static void prepare_history(struct input *input, const struct symbol_search *sea
 	images->kernel_alias = kernel_alias;
 	if (!features->hostname || (!uname(&here) && !strcmp(here.nodename, features->hostname)))
 		images->recorded = input->recording.modified;
-	for (size_t i = 0; i < features->nr_build_ids; i++)
-		images_know_id(images, features->build_ids[i].path, &features->build_ids[i].id);
+	for (size_t i = 0; i < features->nr_build_ids; i++) {
+		const struct perf_build_id *entry = &features->build_ids[i];
+
+		if (entry->of_kernel)
+			images_know_kernel_id(images, &entry->id);
+		else
+			images_know_id(images, entry->path, &entry->id);
+	}
 }
 
 /*
  * False, with the digest emptied, if the second pass is to read the stream
- * itself: a plain one is as quick, and that pass tells of malformed samples.
+ * itself: a plain one is as quick, and that pass tells of odd samples.
  */
 static bool digest_record(struct digest *digest, const struct survey_job *job,
 			  const struct survey *survey, const struct perf_record *record)
@@ -118,6 +126,7 @@ static bool digest_record(struct digest *digest, const struct survey_job *job,
 
 	if (survey_compressed(survey) &&
 	    perf_sample_decode(&sample, input_events(job->input), record) &&
+	    !sample.excess && !sample.unknown_abi &&
 	    digest_add(digest, &sample, job->digest_budget))
 		return true;
 	digest_release(digest);
@@ -185,6 +194,7 @@ static void sum_up(struct input *input)
 			const struct survey_event *part = &input->surveys[i].events[j];
 
 			event->samples += part->samples;
+			event->sums += part->sums;
 			event->throttled += part->throttled;
 			event->lost += lost_samples >= lost_records ? part->lost_samples :
 								      part->lost_records;
@@ -221,20 +231,15 @@ static void warn_of_damage(const struct input *input)
 static void warn_of_gaps(const struct input *input)
 {
 	uint64_t samples = 0, lost = 0;
-	bool user_stacks = false;
 
 	for (size_t i = 0; i < input_events(input)->count; i++) {
 		samples += input->events[i].samples;
 		lost += input->events[i].lost;
-		user_stacks |= input_events(input)->list[i].sample_type & PERF_SAMPLE_STACK_USER;
 	}
 	if (lost)
 		print_warning("%s lost %llu samples or other records (%.1f%%) while recording; try a larger `perf record -m`",
 			      input->recording.name, (unsigned long long)lost,
 			      100.0 * lost / ((double)lost + samples));
-	if (user_stacks)
-		print_warning("%s holds copies of user stacks, which are not unwound; record with --call-graph fp",
-			      input->recording.name);
 }
 
 static bool same_boot(const struct input *a, const struct input *b)
@@ -278,6 +283,7 @@ void inputs_survey(struct inputs *inputs, const struct symbol_search *search,
 		sum_up(input);
 		warn_of_damage(input);
 		warn_of_gaps(input);
+		caveats_of_recording(input);
 		while (!same_boot(&inputs->list[input->boot], input))
 			input->boot++;
 	}
@@ -304,17 +310,20 @@ void input_describe_event(const struct input *input, size_t event, struct snap_e
 
 	to->missed += input->events[event].lost;
 	to->throttled += input->events[event].throttled;
+	if (recorded->off_cpu)
+		return;
 	if (recorded->freq)
 		to->hz = recorded->rate;
 	else if (recorded->type != PERF_TYPE_TRACEPOINT || recorded->rate > 1)
 		to->period = recorded->rate;
 }
 
-void inputs_warn_of_names(const struct inputs *inputs)
+void inputs_warn_at_end(const struct inputs *inputs)
 {
 	for (size_t i = 0; i < inputs->count; i++) {
 		const struct images *images = &inputs->list[i].history.images;
 
+		caveats_of_samples(&inputs->list[i]);
 		if (images->nr_unverified && !images->recorded && !images->search.symfs)
 			print_warning("%s is from another machine and lacks build ids, so local binaries are taken on trust; record with --buildid-mmap",
 				      inputs->list[i].recording.name);

@@ -11,7 +11,10 @@
 
 struct input_event {
 	char *name;		/* unique within its recording */
-	uint64_t samples, lost, throttled;
+	uint64_t samples, sums, lost, throttled;
+	/* As in struct perf_sample, of any one sample. The second pass sets them atomically. */
+	uint64_t unknown_abi;
+	uint16_t excess;
 	bool hidden;		/* perf's own dummy event */
 	size_t line;		/* events of one name have the same, in all recordings */
 };
@@ -50,8 +53,8 @@ void inputs_close(struct inputs *inputs);
 uint64_t inputs_elapsed_ns(const struct inputs *inputs);
 /* Adds what is known of a recorded event, beside its samples, to @to. */
 void input_describe_event(const struct input *input, size_t event, struct snap_event *to);
-/* After the second pass, which is when binaries are opened. */
-void inputs_warn_of_names(const struct inputs *inputs);
+/* After the second pass, which is when samples are decoded and binaries are opened. */
+void inputs_warn_at_end(const struct inputs *inputs);
 
 static inline const struct perf_events *input_events(const struct input *input)
 {

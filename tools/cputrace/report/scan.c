@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "scan.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/util.h"
 #include "jobs.h"
+#include "perfdata/splitter.h"
 
 #define BLOCKS_PER_JOB 8
 
@@ -62,6 +62,7 @@ static void add_source(struct pass *pass, const struct input *input, size_t stre
 
 	source->survey = &input->surveys[stream];
 	source->splitter.events = input_events(input);
+	source->splitter.history = &input->history;
 	source->reported = start;
 	perf_reader_init(&source->reader, &input->recording.streams[stream]);
 	source->reader.position = start;
@@ -109,6 +110,36 @@ static bool is_in_time(const struct pass *pass, const struct perf_sample *sample
 	return sample->time >= inputs->from && sample->time <= inputs->until;
 }
 
+static void note_oddities(const struct hit *hit)
+{
+	const struct perf_sample *sample = &hit->sample;
+	struct input_event *event = &hit->input->events[sample->event->index];
+
+	if (sample->unknown_abi)
+		__atomic_store_n(&event->unknown_abi, sample->unknown_abi, __ATOMIC_RELAXED);
+	if (sample->excess)
+		__atomic_store_n(&event->excess, sample->excess, __ATOMIC_RELAXED);
+}
+
+static bool is_thread_of(const struct hit *hit, int32_t tid, int32_t pid)
+{
+	const struct task_state *task = history_task(&hit->input->history, tid, hit->moment);
+
+	return task && task->pid == pid;
+}
+
+/* Some perfs give the thread and the process of a single wait the wrong way round. */
+static void order_ids(struct hit *hit)
+{
+	int32_t pid = hit->sample.pid, tid = hit->sample.tid;
+
+	if (hit->sample.event->off_cpu && !is_thread_of(hit, tid, pid) &&
+	    is_thread_of(hit, pid, tid)) {
+		hit->sample.pid = tid;
+		hit->sample.tid = pid;
+	}
+}
+
 /* Reads up to @limit samples. At the end of the source it releases it and returns false. */
 static bool read_samples(struct pass *pass, struct source *source, uint64_t limit,
 			 hit_handler *handle, unsigned int worker)
@@ -117,17 +148,23 @@ static bool read_samples(struct pass *pass, struct source *source, uint64_t limi
 	struct perf_record record;
 
 	while (limit && perf_reader_next(&source->reader, &record)) {
+		bool decoded;
+
 		if (record.type != PERF_RECORD_SAMPLE)
 			continue;
 		limit--;
 		source->nr_read++;
 		jobs_advance(&pass->jobs, &source->reader, &source->reported);
-		if (!perf_sample_decode(&hit.sample, source->splitter.events, &record)) {
+		decoded = perf_sample_decode(&hit.sample, source->splitter.events, &record);
+		if (hit.sample.unknown_abi || hit.sample.excess)
+			note_oddities(&hit);
+		if (!decoded) {
 			__atomic_fetch_add(&pass->malformed, 1, __ATOMIC_RELAXED);
 			continue;
 		}
 		hit.moment = source->input->timed ? hit.sample.time : record.offset;
-		while (perf_splitter_next(&source->splitter, &hit.sample)) {
+		order_ids(&hit);
+		while (perf_splitter_next(&source->splitter, &hit.sample, hit.moment)) {
 			if (is_in_time(pass, &hit.sample))
 				handle(pass, &hit, worker);
 		}
@@ -142,8 +179,8 @@ static bool read_samples(struct pass *pass, struct source *source, uint64_t limi
 static void end_pass(struct pass *pass)
 {
 	if (pass->malformed)
-		print_warning("left out %" PRIu64 " samples that are malformed or of no event",
-			      pass->malformed);
+		print_warning("left out %llu samples that are malformed, of an unknown layout or of no event",
+			      (unsigned long long)pass->malformed);
 	free(pass->sources);
 }
 
@@ -163,6 +200,7 @@ static void read_digested(struct pass *pass, const struct source *source, unsign
 
 	while (digest_next(&reader, &hit.sample)) {
 		hit.moment = hit.sample.time;
+		order_ids(&hit);
 		if (is_in_time(pass, &hit.sample))
 			hand_over(pass, &hit, worker);
 	}

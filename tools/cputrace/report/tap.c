@@ -110,6 +110,9 @@ static int compile_target(struct tap *tap)
 		  require(tap, CPT_OPT_CGROUP, PERF_SAMPLE_CGROUP, "--all-cgroups");
 	char *path;
 
+	if (request->cpus.text && tap->origin.event->off_cpu)
+		print_warning("cpus= chooses nothing of %s, since a wait is on no CPU",
+			      tap->origin.event->name);
 	if (!err && request->cpus.text)
 		err = cpu_bits_parse(&tap->cpus, request->cpus, &line->error);
 	if (err || !request->cgroup.text)

@@ -72,6 +72,18 @@ int time_range_parse(struct time_range *range, const char *text)
 	return range->from > range->until ? fail("--time %s ends before it starts", text) : 0;
 }
 
+static void leave_out_sums(struct inputs *inputs, const struct input *input)
+{
+	for (size_t i = 0; i < input_events(input)->count; i++) {
+		if (!input->events[i].sums)
+			continue;
+		print_warning("--time leaves out the waits that perf added up in %s, which have no times; record with a lower --off-cpu-thresh",
+			      input->recording.name);
+		if (inputs->until >= OFF_CPU_SUM_TIME)
+			inputs->until = OFF_CPU_SUM_TIME - 1;
+	}
+}
+
 int time_range_apply(const struct time_range *range, struct inputs *inputs)
 {
 	uint64_t first = UINT64_MAX, last = 0;
@@ -96,5 +108,7 @@ int time_range_apply(const struct time_range *range, struct inputs *inputs)
 		print_warning("--time selects nothing: the samples are from %.6f to %.6f",
 			      (double)first / BILLION, (double)last / BILLION);
 	}
+	for (size_t i = 0; i < inputs->count; i++)
+		leave_out_sums(inputs, &inputs->list[i]);
 	return 0;
 }
