@@ -4,8 +4,9 @@
 # counters. All run under ASan and UBSan, and only live.py needs the module.
 
 TEST_GEN_PROGS := model
-TEST_GEN_FILES := fake_pmu.so
-TEST_PROGS := snapshots.py readers.py metrics.py flamegraph.py compare.py top.py counters.py live.py
+TEST_GEN_FILES := fake_module.so fake_pmu.so
+TEST_PROGS := snapshots.py readers.py metrics.py flamegraph.py compare.py top.py counters.py
+TEST_PROGS += notices.py live.py
 TEST_FILES := harness.py browser.py monitoring.py terminal.py
 TESTS_host := model $(filter-out live.py,$(TEST_PROGS))
 
@@ -26,7 +27,7 @@ $(OUTPUT)/model: model.c $(ARCHIVE)
 	$(CC) $(CFLAGS) -U_GNU_SOURCE $$($(TOOLS) print-cflags) -fsanitize=address,undefined \
 		$^ $$($(TOOLS) print-libs) -o $@
 
-$(OUTPUT)/fake_pmu.so: fake_pmu.c
+$(OUTPUT)/fake_%.so: fake_%.c
 	$(CC) $(CFLAGS) -fPIC -shared $< -o $@
 
 .PHONY: FORCE

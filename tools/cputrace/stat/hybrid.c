@@ -39,8 +39,8 @@ static void append(struct stat_events *events, const struct stat_event *event)
 }
 
 /* Releases @event's strings. */
-static void append_for_each_pmu(struct stat_events *events, const struct stat_event *event,
-				const struct core_pmu *pmus, int nr_pmus)
+static void append_per_pmu(struct stat_events *events, const struct stat_event *event,
+			   const struct core_pmu *pmus, int nr_pmus)
 {
 	for (int i = 0; i < nr_pmus; i++) {
 		struct stat_event part = *event;
@@ -65,7 +65,7 @@ void stat_split_hybrid(struct stat_run *run)
 		return;
 	for (size_t i = 0; i < run->events.count; i++) {
 		if (is_hardware(&run->events.items[i]))
-			append_for_each_pmu(&split, &run->events.items[i], run->pmus, nr_pmus);
+			append_per_pmu(&split, &run->events.items[i], run->pmus, nr_pmus);
 		else
 			append(&split, &run->events.items[i]);
 	}
