@@ -152,7 +152,9 @@ int output_rescue(const struct snapshot *snap)
 
 static int write_or_rescue(struct output *out, struct snapshot *snap)
 {
-	return output_snapshot(out, snap) || outfile_flush(&out->file) ? output_rescue(snap) : 0;
+	if (!output_snapshot(out, snap) && !outfile_flush(&out->file))
+		return 0;
+	return out->has_only_copy ? output_rescue(snap) : -1;
 }
 
 static int add_to_total(struct output *out, const struct snapshot *snap)

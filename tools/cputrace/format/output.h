@@ -70,6 +70,7 @@ enum output_format output_format_of(const struct output_options *options);
 struct output {
 	struct output_options options;
 	struct outfile file;		/* file.stream takes a subcommand's own text */
+	bool has_only_copy;		/* of its intervals; set it after output_open() */
 
 	/* private */
 	struct snapshot *total;		/* of the intervals, for formats written once */
@@ -87,7 +88,7 @@ int output_snapshot(struct output *out, struct snapshot *snap);
  * Writes and flushes one `dump reset` of a series: text under a heading, JSON
  * as one line, CSV under one header with a time column. The other formats
  * describe a whole run, so they are added up and written by output_close().
- * What cannot be written goes to output_rescue().
+ * With has_only_copy, what cannot be written goes to output_rescue().
  */
 int output_interval(struct output *out, struct snapshot *snap);
 /*

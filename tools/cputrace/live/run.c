@@ -172,6 +172,7 @@ static int measure_and_report(struct run *run, const struct measure_options *opt
 	struct measure *measure = &run->measure;
 	enum measure_step step;
 
+	run->out.has_only_copy = true;
 	if (measure_begin(measure, options) || query_attach(run->query, measure))
 		return -1;
 	if (run->query->has_user_stacks && !run->query->numeric)
