@@ -128,12 +128,14 @@ static int parse_cast(struct cpt_spec *spec, struct cpt_span word, struct cpt_er
 		spec->cast = CPT_CAST_SIGNED;
 	else if (cpt_span_take(&digits, "x"))
 		spec->cast = CPT_CAST_HEX;
+	else if (cpt_span_take(&digits, "be") && !cpt_span_is(digits, "8"))
+		spec->cast = CPT_CAST_BIG_ENDIAN;
 
 	if (spec->cast == CPT_CAST_NONE ||
 	    (digits.len < word.len && !cpt_parse_number(digits, 10, &bits)) ||
 	    (bits != 8 && bits != 16 && bits != 32 && bits != 64))
 		return cpt_refuse(error, -EINVAL, word.text,
-				  "unknown type '%.*s': there are u8 to u64, s8 to s64, x8 to x64, symbol, string and ustring",
+				  "unknown type '%.*s': there are u8 to u64, s8 to s64, x8 to x64, be16 to be64, symbol, string and ustring",
 				  CPT_QUOTE(word));
 	spec->size = bits / 8;
 	return 0;
@@ -176,6 +178,16 @@ int cpt_spec_parse(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_erro
 		err = parse_suffix(spec, rest, error);
 	spec->text = cpt_span_between(start, rest->text);
 	return err;
+}
+
+/* Whether a C type, given by its name, is a number in network byte order. */
+bool cpt_type_is_big_endian(const char *type)
+{
+	struct cpt_span name = cpt_span_of(type);
+
+	cpt_span_take(&name, "const ");
+	return cpt_span_is(name, "__be16") || cpt_span_is(name, "__be32") ||
+	       cpt_span_is(name, "__be64");
 }
 
 /* What stands for @value in a key: its lowest neighbour for .buckets, its bound for .log2. */

@@ -19,6 +19,7 @@ enum cpt_cast {
 	CPT_CAST_UNSIGNED,
 	CPT_CAST_SIGNED,
 	CPT_CAST_HEX,
+	CPT_CAST_BIG_ENDIAN,
 	CPT_CAST_SYMBOL,
 	CPT_CAST_STRING,
 	CPT_CAST_USTRING,
@@ -61,6 +62,13 @@ static inline u64 cpt_narrow(u64 value, unsigned int size, bool is_signed)
 	return is_signed ? (u64)((s64)(value << shift) >> shift) : value << shift >> shift;
 }
 
+/* Reverse the lowest @size bytes of a number, and clear the others. */
+static inline u64 cpt_swap_bytes(u64 value, unsigned int size)
+{
+	return __builtin_bswap64(value) >> (64 - 8 * size);
+}
+
+bool cpt_type_is_big_endian(const char *type);
 u64 cpt_key_group(enum cpt_suffix suffix, u64 bucket_size, u64 value, bool is_signed);
 
 #endif

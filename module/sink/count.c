@@ -101,7 +101,8 @@ static void choose_handler(struct count *count, const struct cpt_plan *plan)
 
 	listener->hear = hear_any;
 	if (plan->keys.count != 1 || plan->sums.count || plan->filter.count ||
-	    cpt_key_has_header(key) || key->grouping || key->pid_ns)
+	    cpt_key_has_header(key) || key->grouping || key->pid_ns ||
+	    key->access == CPT_ACCESS_SWAPPED)
 		return;
 
 	count->key = *key;

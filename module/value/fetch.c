@@ -88,19 +88,39 @@ static bool fetch_address(const struct cpt_value *value, const struct cpt_hit *h
 	return true;
 }
 
+static __always_inline bool fetch_pointed_number(const struct cpt_value *value,
+						 const struct cpt_hit *hit,
+						 struct cpt_scratch *scratch, u64 *number)
+{
+	unsigned long address;
+
+	*number = 0;
+	return fetch_address(value, hit, scratch, &address) &&
+	       read_memory(value, 0, number, address, value->size);
+}
+
+static noinline bool fetch_swapped(const struct cpt_value *value, const struct cpt_hit *hit,
+				   struct cpt_scratch *scratch, u64 *number)
+{
+	if (!value->nr_derefs)
+		*number = fetch_base(value, hit, scratch);
+	else if (!fetch_pointed_number(value, hit, scratch, number))
+		return false;
+	*number = cpt_swap_bytes(*number, value->size);
+	return true;
+}
+
 /* For cpt_fetch_number(), which narrows the result. */
 bool cpt_fetch_any_number(const struct cpt_value *value, const struct cpt_hit *hit,
 			  struct cpt_scratch *scratch, u64 *number)
 {
-	unsigned long address;
-
-	if (!value->nr_derefs) {
+	if (value->access == CPT_ACCESS_BASE) {
 		*number = fetch_base(value, hit, scratch);
 		return true;
 	}
-	*number = 0;
-	return fetch_address(value, hit, scratch, &address) &&
-	       read_memory(value, 0, number, address, value->size);
+	if (likely(value->access == CPT_ACCESS_MEMORY))
+		return fetch_pointed_number(value, hit, scratch, number);
+	return fetch_swapped(value, hit, scratch, number);
 }
 
 static bool fetch_pointed_string(const struct cpt_value *value, const struct cpt_hit *hit,

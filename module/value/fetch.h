@@ -54,9 +54,9 @@ static __always_inline bool cpt_fetch_number(const struct cpt_value *value,
 					     const struct cpt_hit *hit, struct cpt_scratch *scratch,
 					     u64 *number)
 {
-	if (value->op == CPT_OP_RECORD && !value->nr_derefs)
+	if (value->access == CPT_ACCESS_FIELD)
 		*number = cpt_load_field(hit->record + value->position, value->field_size);
-	else if (value->op == CPT_OP_ARG && !value->nr_derefs)
+	else if (value->access == CPT_ACCESS_ARG)
 		*number = hit->args[value->position];
 	else if (!cpt_fetch_any_number(value, hit, scratch, number))
 		return false;

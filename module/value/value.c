@@ -49,6 +49,7 @@ struct binding {
 	struct cpt_origin *origin;
 	enum cpt_use use;
 	bool is_char_pointer;
+	bool is_big_endian;
 	struct cpt_error *error;
 };
 
@@ -106,6 +107,7 @@ static void bind_field(struct binding *binding, const struct cpt_field *field)
 		value->is_signed = field->is_signed && !is_pointer;
 		value->style = is_pointer ? CPT_STYLE_HEX : CPT_STYLE_PLAIN;
 		value->names_task = !strcmp(field->type, "pid_t");
+		binding->is_big_endian = cpt_type_is_big_endian(field->type);
 		binding->is_char_pointer = is_char && is_pointer &&
 					   strchr(field->type, '*') == strrchr(field->type, '*');
 		return;
@@ -292,6 +294,7 @@ static int apply_derefs_and_cast(struct binding *binding)
 		return refuse_type(binding, "only a number can be dereferenced or given a type");
 
 	binding->is_char_pointer = false;
+	binding->is_big_endian = spec->cast == CPT_CAST_BIG_ENDIAN;
 	value->names_task = false;
 	value->nr_derefs = spec->nr_derefs;
 	memcpy(value->offsets, spec->offsets, sizeof(value->offsets));
@@ -342,6 +345,20 @@ static int apply_suffix(const struct binding *binding)
 	return 0;
 }
 
+static enum cpt_access choose_access(const struct binding *binding)
+{
+	const struct cpt_value *value = binding->value;
+
+	/* .ip shows the bytes in the order that they have in memory. */
+	if (binding->is_big_endian && value->style != CPT_STYLE_IP)
+		return CPT_ACCESS_SWAPPED;
+	if (value->nr_derefs)
+		return CPT_ACCESS_MEMORY;
+	if (value->op == CPT_OP_RECORD)
+		return CPT_ACCESS_FIELD;
+	return value->op == CPT_OP_ARG ? CPT_ACCESS_ARG : CPT_ACCESS_BASE;
+}
+
 /* Runs in the writer's context. @value starts zeroed; free it even after a failure. */
 int cpt_value_compile(struct cpt_value *value, const struct cpt_spec *spec,
 		      const struct cpt_origins *origins, enum cpt_use use, struct cpt_error *error)
@@ -364,6 +381,7 @@ int cpt_value_compile(struct cpt_value *value, const struct cpt_spec *spec,
 	      apply_derefs_and_cast(&binding) ?: apply_suffix(&binding);
 	if (err)
 		return err;
+	value->access = choose_access(&binding);
 	value->mask = cpt_narrow(U64_MAX, value->size ?: 8, false);
 	value->sign_bit = value->is_signed ? value->mask / 2 + 1 : 0;
 	value->name = cpt_copy_span(spec->text);

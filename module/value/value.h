@@ -34,6 +34,15 @@ enum cpt_op {
 	CPT_OP_USTACK,
 };
 
+/* How a number is read. It follows from the rest of a value, and saves the hit path some tests. */
+enum cpt_access {
+	CPT_ACCESS_FIELD,
+	CPT_ACCESS_ARG,
+	CPT_ACCESS_BASE,	/* any other op, without a dereference */
+	CPT_ACCESS_MEMORY,
+	CPT_ACCESS_SWAPPED,	/* any of those, and then its bytes are reversed */
+};
+
 enum cpt_shape {
 	CPT_NUMBER,
 	CPT_STRING,
@@ -62,6 +71,7 @@ enum cpt_use {
 /* Constant once compiled. */
 struct cpt_value {
 	enum cpt_op op;
+	enum cpt_access access;
 	enum cpt_shape shape;
 	enum cpt_style style;
 	unsigned int position;		/* offset, index or constant, as op has it */

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A stand-in for a kernel. Its BTF is what rewrite.sh translates with; run, it prints offsets. */
+#include <linux/types.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <sys/types.h>
 
 enum colour { RED, GREEN = 5, BLUE = -2 };
+
+typedef __be16 port_t;
 
 struct inner {
 	short pad;
@@ -29,6 +32,8 @@ struct task_struct {
 	enum colour colour;
 	unsigned int flag:1;
 	int sig;
+	port_t port;
+	__be32 addresses[2];
 };
 
 int __traceiter_swap(void *data, struct task_struct *prev, struct task_struct *next)
@@ -42,6 +47,11 @@ int __traceiter_wake(void *data, struct task_struct *next)
 }
 
 int look_up(const char *name, unsigned int size, struct task_struct **list)
+{
+	return 0;
+}
+
+__be32 route(const __be16 port, __be64 cookie, __le32 little)
 {
 	return 0;
 }
@@ -64,5 +74,7 @@ int main(void)
 	SHOW("slot", slots[3]);
 	SHOW("colour", colour);
 	SHOW("sig", sig);
+	SHOW("port", port);
+	SHOW("address", addresses[1]);
 	return 0;
 }

@@ -42,6 +42,19 @@ test_arguments_by_name()
 	equal "$(rows out 2) $(rows out 3)" 'sh=2 known-file,0=1 known-file,5=1'
 }
 
+# The tracepoint has the port in the machine's order, and the socket in the network's.
+test_ports_and_addresses()
+{
+	local common='$sk->__sk_common' port
+
+	exits 0 cputrace run --format json \
+		'count sock:inet_sock_set_state by=dport if newstate == TCP_SYN_SENT' \
+		"count tcp_connect by=$common.skc_dport,$common.skc_daddr.ip" \
+		"count tcp_connect if $common.skc_daddr == 0x7f000001" -- workload connects 5
+	port=$(jq '.events[0].rows[0].key.dport' out)
+	equal "$(rows out 1) $(jq '.events[2].count' out)" "$port,127.0.0.1=5 5"
+}
+
 test_user_functions()
 {
 	exits 0 cputrace run --format json 'count uprobe:libc:getpgid' 'scope uprobe:workload:step_*' \

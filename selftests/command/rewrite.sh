@@ -39,6 +39,14 @@ test_function_arguments()
 		'count kprobe:look_up by=$arg1.hex,$arg2:x8,+4($arg3):u8'
 }
 
+test_network_order_follows_the_type()
+{
+	becomes 'count swap by=$next->port,$next->addresses[1].ip,$next->port:x16 if $next->port == 80' \
+		"count swap by=+$port(\$arg2):be16,+$address(\$arg2):be32.ip,+$port(\$arg2):x16 if +$port(\$arg2):be16 == 80"
+	becomes 'scope route by=$port,$cookie.hex,$little,$retval' \
+		'scope route by=$arg1:be16,$arg2:be64.hex,$arg3:u32,$retval:be32'
+}
+
 test_a_member_may_have_the_name_of_a_suffix()
 {
 	becomes 'count swap by=$next->inner->function,$next->inner.total.buckets=8' \

@@ -48,6 +48,9 @@ TRACE_EVENT(ctload_record,
 			     __field(s32, s32v)
 			     __field(u64, u64v)
 			     __field(s64, s64v)
+			     __field(__be16, be16v)
+			     __field(__be32, be32v)
+			     __field(__be64, be64v)
 			     __field(bool, odd)
 			     __field(unsigned long, site)
 			     __field(const void *, pointer)
@@ -66,6 +69,9 @@ TRACE_EVENT(ctload_record,
 			   __entry->s32v = r->s32v;
 			   __entry->u64v = r->u64v;
 			   __entry->s64v = r->s64v;
+			   __entry->be16v = cpu_to_be16(r->u16v);
+			   __entry->be32v = cpu_to_be32(r->u32v);
+			   __entry->be64v = cpu_to_be64(r->u64v);
 			   __entry->odd = r->u8v & 1;
 			   __entry->site = r->address;
 			   __entry->pointer = (const void *)(unsigned long)r->address;

@@ -35,6 +35,41 @@ MODULE_TEST(fields_of_all_sizes_and_signs)
 		     final_rows(sign));
 }
 
+MODULE_TEST(fields_in_network_order)
+{
+	int alone = key_records("be16v");
+	int typed = key_records("be32v,be64v.hex,be32v.ip,be16v.log2");
+	int cast = key_records("be16v:be16,be16v:x16,u16v:be16.hex,u32v:be16.hex,be32v:be32.ip");
+	int filtered = session_with("count " RECORD " sum=be16v if be16v == 8080 || be32v < 256");
+	const json_t *records;
+
+	emit(&(struct load_record){ .u16v = 8080, .u32v = 0xc0000221, .u64v = 0x0102030405060708 });
+	EXPECT_STREQ("8080=1", final_rows(alone));
+	EXPECT_STREQ("3221226017,0x102030405060708,192.0.2.33,8192=1", final_rows(typed));
+	EXPECT_STREQ("8080,0x901f,0x901f,0x2102,192.0.2.33=1", final_rows(cast));
+	emit(&(struct load_record){ .u16v = 443, .u32v = 255 });
+	emit(&(struct load_record){ .u16v = 36895, .u32v = 1 << 24 });
+	records = finish_one(filtered);
+	EXPECT_EQ(2, count(records));
+	EXPECT_EQ(8080 + 443, number(records, "rows/0/values/be16v/sum"));
+}
+
+MODULE_TEST(arguments_and_memory_in_network_order)
+{
+	int argument = session_with("count " HIT " by=$arg1:be16");
+	int result = session_with("scope ctload_call by=$retval:be32.hex");
+	int memory = session_with("count ctload:ctload_object by=+0($arg1):be16,+0($arg1):be64.hex,"
+				  "+0(+24($arg1)):be32 if +0($arg1):be16 == 8080");
+
+	run(LOAD_HIT, 1, .key = 0x77901f);
+	run(LOAD_CALL, 1, .value = 0x0a0b0c0d);
+	run(LOAD_OBJECT, 2, .key = 0x77901f, .keys = 2);
+	EXPECT_STREQ("8080=1", final_rows(argument));
+	EXPECT_STREQ("0xd0c0b0a=1", final_rows(result));
+	EXPECT_STREQ("8080,0x1f90770000000000,(fault)=1", final_rows(memory));
+	EXPECT_TRUE(refused(argument, "count " HIT " by=$arg1:be8", EINVAL, "be16 to be64"));
+}
+
 MODULE_TEST(keys_are_named_as_typed)
 {
 	int session = key_records("u8v.hex,task.comm");

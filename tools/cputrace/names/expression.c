@@ -269,13 +269,19 @@ static bool is_character(const struct walk *walk, uint32_t id)
 	       !strcmp(name_at(walk, type->name_off), "unsigned char");
 }
 
-static bool is_device(const struct walk *walk)
+static bool is_dev_t(const char *type)
+{
+	return !strcmp(type, "dev_t");
+}
+
+/* Whether @is_wanted accepts one of the names that the type has through typedefs. */
+static bool has_typedef(const struct walk *walk, bool (*is_wanted)(const char *type))
 {
 	const struct btf_type *type = btf__type_by_id(walk->type.btf, walk->type.id);
 
 	for (; btf_is_mod(type) || btf_is_typedef(type);
 	     type = btf__type_by_id(walk->type.btf, type->type))
-		if (!strcmp(name_at(walk, type->name_off), "dev_t"))
+		if (is_wanted(name_at(walk, type->name_off)))
 			return true;
 	return false;
 }
@@ -310,9 +316,11 @@ static int choose_cast(struct walk *walk, enum expression_use use, struct transl
 		struct kernel_type target = { walk->type.btf, inner };
 
 		result->cast = btf_is_func_proto(plain(target)) ? "symbol" : "x64";
+	} else if (btf_is_int(type) && has_typedef(walk, cpt_type_is_big_endian)) {
+		result->cast = type->size == 2 ? "be16" : type->size == 4 ? "be32" : "be64";
 	} else if ((btf_is_int(type) || btf_is_any_enum(type)) && type->size <= 8) {
 		result->cast = numbers[is_signed(type)][__builtin_ctz(type->size | 8)];
-		result->is_device = is_device(walk);
+		result->is_device = has_typedef(walk, is_dev_t);
 		if (btf_is_enum(type))
 			result->enumeration = (struct kernel_type){
 				walk->type.btf, btf__resolve_type(walk->type.btf, walk->type.id) };

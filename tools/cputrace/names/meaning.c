@@ -102,6 +102,9 @@ struct meaning meaning_of(struct catalog *catalog, const char *source, const str
 	if (field &&
 	    field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_POINTER | TEP_FIELD_IS_STRING))
 		return (struct meaning){};
+	/* A format's tables take the field as it is stored, which is not how it is shown. */
+	if (field && cpt_type_is_big_endian(field->type) && !spec->cast)
+		return (struct meaning){};
 	if (field && !strcmp(field->type, "dev_t"))
 		return (struct meaning){ .kind = MEANS_DEVICE };
 	if (field && field_has_table(field))

@@ -59,7 +59,7 @@ static inline bool translation_is_number(const struct translation *translation)
 {
 	const char *cast = translation->cast;
 
-	return (*cast == 'u' || *cast == 's') && cpt_is_digit(cast[1]);
+	return ((*cast == 'u' || *cast == 's') && cpt_is_digit(cast[1])) || starts_with(cast, "be");
 }
 
 enum expression_use {

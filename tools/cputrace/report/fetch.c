@@ -55,12 +55,19 @@ static uint64_t sample_number(enum value_op op, const struct hit *hit)
 	}
 }
 
+static bool recorded_little_endian(const struct hit *hit)
+{
+	return hit->sample.swap != (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+}
+
 bool value_number(const struct value *value, const struct hit *hit, uint64_t *number)
 {
 	if (value->op != VALUE_FIELD)
 		*number = sample_number(value->op, hit);
 	else if (!field_number(value, hit, number))
 		return false;
+	if (value->is_big_endian && recorded_little_endian(hit))
+		*number = cpt_swap_bytes(*number, value->size);
 	*number = cpt_narrow(*number, value->size, value->is_signed);
 	return true;
 }

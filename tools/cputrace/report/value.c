@@ -103,6 +103,7 @@ static void bind_field(struct value *value, const struct origin *origin,
 	value->is_signed = field->flags & TEP_FIELD_IS_SIGNED && !is_pointer;
 	value->style = is_pointer ? SHOWN_HEX : SHOWN_PLAIN;
 	value->names_task = !strcmp(field->type, "pid_t");
+	value->is_big_endian = cpt_type_is_big_endian(field->type);
 	if (is_system_call(origin))
 		narrow_argument(value, field->type);
 }
@@ -251,6 +252,7 @@ static int apply_cast(struct value *value, struct cpt_error *error)
 	value->names_task = false;
 	value->size = value->spec->size;
 	value->is_signed = cast == CPT_CAST_SIGNED;
+	value->is_big_endian = cast == CPT_CAST_BIG_ENDIAN;
 	value->style = cast == CPT_CAST_HEX ? SHOWN_HEX :
 		       cast == CPT_CAST_SYMBOL ? SHOWN_SYMBOL_OFFSET : SHOWN_PLAIN;
 	return 0;
@@ -266,6 +268,7 @@ static int apply_suffix(struct value *value, struct cpt_error *error)
 		return 0;
 	case CPT_SUFFIX_IP:
 		value->style = SHOWN_IP;
+		value->is_big_endian = false;	/* its bytes are shown in the order of memory */
 		return is_bytes || (is_number && value->size == 4) ? 0 :
 		       value_mismatch(value, ".ip needs a byte array or a number of 32 bits",
 				      error);

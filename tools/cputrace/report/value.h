@@ -40,7 +40,7 @@ struct value {
 	enum value_style style;
 	uint32_t offset, field_size;	/* in the tracepoint's record */
 	uint8_t size;			/* of a number, in bytes */
-	bool is_signed;
+	bool is_signed, is_big_endian;
 	bool names_task;
 };
 
