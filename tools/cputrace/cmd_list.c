@@ -81,7 +81,7 @@ static void show_tracepoint(struct listing *listing, const char *name)
 		return;
 	if (!listing->formats)
 		listing->formats = tracefs_new_formats();
-	event = tracefs_event(listing->formats, name, true);
+	event = tracefs_event(listing->formats, name, &listing->types);
 	for (const struct tep_format_field *field = event ? event->format.fields : NULL; field;
 	     field = field->next)
 		describe_field(&lines, field);

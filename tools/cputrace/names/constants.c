@@ -59,3 +59,17 @@ const char *signal_name(int64_t number)
 	snprintf(name, sizeof(name), "SIG%s", sigabbrev_np(number));
 	return name;
 }
+
+unsigned int tcp_state_number(const char *name)
+{
+	static const char *const states[] = {
+		"TCP_ESTABLISHED", "TCP_SYN_SENT", "TCP_SYN_RECV", "TCP_FIN_WAIT1", "TCP_FIN_WAIT2",
+		"TCP_TIME_WAIT", "TCP_CLOSE", "TCP_CLOSE_WAIT", "TCP_LAST_ACK", "TCP_LISTEN",
+		"TCP_CLOSING", "TCP_NEW_SYN_RECV",
+	};
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(states); i++)
+		if (!strcmp(name, states[i]))
+			return i + 1;
+	return 0;
+}

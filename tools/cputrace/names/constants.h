@@ -14,4 +14,7 @@ const char *syscall_name(int64_t number);
 /* Valid until the next call. */
 const char *signal_name(int64_t number);
 
+/* Of a name such as TCP_LISTEN; or 0. */
+unsigned int tcp_state_number(const char *name);
+
 #endif

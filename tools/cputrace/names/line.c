@@ -17,22 +17,47 @@ static char *mask_expressions(const char *typed)
 	return masked;
 }
 
+static void copy_masks(char *text, const struct line *line, const struct cpt_spec *specs,
+		       size_t count)
+{
+	for (const struct cpt_spec *spec = specs; spec < specs + count; spec++)
+		memcpy(text + (spec->text.text - line->masked), spec->text.text, spec->text.len);
+}
+
+/* A $ in a string, a name or a comment starts no expression. */
+static void unmask_all_but_values(struct line *line)
+{
+	const struct cpt_request *request = &line->command.request;
+	char *text = xstrdup(line->typed);
+
+	copy_masks(text, line, request->keys, request->nr_keys);
+	copy_masks(text, line, request->sums, request->nr_sums);
+	copy_masks(text, line, &request->hist, cpt_request_has(request, CPT_OPT_HIST));
+	copy_masks(text, line, request->match[CPT_BEGIN], request->nr_match);
+	copy_masks(text, line, request->match[CPT_END], request->nr_match);
+	for (size_t i = 0; i < line->nr_predicates; i++)
+		copy_masks(text, line, &line->predicates[i].value, 1);
+	memcpy(line->masked, text, strlen(text));
+	free(text);
+}
+
 int line_parse(struct line *line, const char *typed)
 {
 	struct cpt_span filter;
-	int count;
+	int count = 0;
 
 	*line = (struct line){ .typed = typed, .masked = mask_expressions(typed) };
 	if (cpt_command_parse(&line->command, cpt_span_of(line->masked), &line->error))
 		return line_refuse(line);
 	filter = line->command.request.filter;
-	if (!filter.text)
-		return 0;
-	line->predicates = xcalloc(cpt_filter_capacity(filter), sizeof(*line->predicates));
-	count = cpt_filter_parse(filter, line->predicates, &line->error);
+	if (filter.text) {
+		line->predicates = xcalloc(cpt_filter_capacity(filter), sizeof(*line->predicates));
+		count = cpt_filter_parse(filter, line->predicates, &line->error);
+	}
 	if (count < 0)
 		return line_refuse(line);
 	line->nr_predicates = count;
+	unmask_all_but_values(line);
 	return 0;
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -50,6 +51,33 @@ static bool is_one_of(struct cpt_span name, const char *words)
 	return false;
 }
 
+/* Our probes in programs, and the systems in which tracefs and perf probe put theirs. */
+static bool is_in_user_space(const char *source)
+{
+	struct cpt_span system = { source, strcspn(source, ":/") };
+
+	return source[system.len] &&
+	       (is_one_of(system, "uprobe uretprobe uprobes") || starts_with(source, "probe_") ||
+		starts_with(source, "sdt_"));
+}
+
+static struct meaning meaning_of_result(const char *source)
+{
+	bool is_user = is_in_user_space(source);
+
+	return (struct meaning){ .kind = is_user ? MEANS_USER_RESULT : MEANS_ERROR };
+}
+
+static bool returns_pointer(const struct catalog *catalog, const char *source)
+{
+	struct cpt_span function = cpt_span_of(source);
+
+	if (!cpt_span_take(&function, "kprobe:"))
+		cpt_span_take(&function, "kretprobe:");
+	return catalog->types && !cpt_span_has(function, ":/") &&
+	       prototype_returns_pointer(prototype_of_function(catalog->types, function.text));
+}
+
 /* The kernel has no types for these, but it is consistent in what it calls them. */
 static struct meaning meaning_by_name(const char *source, struct cpt_span name)
 {
@@ -58,7 +86,7 @@ static struct meaning meaning_by_name(const char *source, struct cpt_span name)
 			   is_one_of(cpt_span_of(source), "sys_enter sys_exit");
 
 	if (is_one_of(name, "ret retval error err errno rc res result status"))
-		return (struct meaning){ .kind = MEANS_ERROR };
+		return meaning_of_result(source);
 	if (is_one_of(name, "sig signr signo signal exit_signal"))
 		return (struct meaning){ .kind = MEANS_SIGNAL };
 	if (cpt_span_is(name, "__syscall_nr") ||
@@ -75,8 +103,7 @@ static const struct tep_format_field *find_field(struct catalog *catalog, const 
 
 	if (!catalog->formats && !catalog->recorded)
 		catalog->formats = tracefs_new_formats();
-	event = catalog->formats ? tracefs_event(catalog->formats, source, !catalog->recorded) :
-				   NULL;
+	event = catalog->formats ? tracefs_event(catalog->formats, source, catalog->types) : NULL;
 	for (field = event ? event->format.fields : NULL; field; field = field->next)
 		if (cpt_span_is(name, field->name))
 			break;
@@ -89,8 +116,10 @@ struct meaning meaning_of(struct catalog *catalog, const char *source, const str
 
 	if (spec->suffix || spec->nr_derefs || spec->cast > CPT_CAST_SIGNED)
 		return (struct meaning){};
+	if (spec->base == CPT_BASE_RETVAL && !spec->cast && returns_pointer(catalog, source))
+		return (struct meaning){ .kind = MEANS_POINTER };
 	if (spec->base == CPT_BASE_RETVAL)
-		return (struct meaning){ .kind = MEANS_ERROR };
+		return meaning_of_result(source);
 	/* The usual keys are plain numbers or text, field or not; the format can stay unread. */
 	if (!spec->name.len || is_one_of(spec->name, "pid tid ppid uid cpu comm timestamp"))
 		return (struct meaning){};
@@ -182,6 +211,12 @@ char *meaning_name(struct catalog *catalog, const struct meaning *meaning, int64
 
 	switch (meaning->kind) {
 	case MEANS_NOTHING:
+	case MEANS_USER_RESULT:
+		break;
+	case MEANS_POINTER:
+		name = error_name(number);
+		if (!name)
+			return xasprintf("0x%" PRIx64, number);
 		break;
 	case MEANS_ERROR:
 		name = error_name(number);
@@ -248,6 +283,8 @@ bool meaning_number(const struct meaning *meaning, const char *name, int64_t *nu
 {
 	switch (*name ? meaning->kind : MEANS_NOTHING) {
 	case MEANS_ERROR:
+	case MEANS_USER_RESULT:
+	case MEANS_POINTER:
 		return constant_number(error_name, name + (name[0] == '-' && name[1]), number);
 	case MEANS_SYSCALL:
 		return constant_number(syscall_name, name, number);

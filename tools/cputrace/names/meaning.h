@@ -11,6 +11,8 @@ struct meaning {
 	enum {
 		MEANS_NOTHING,
 		MEANS_ERROR,
+		MEANS_USER_RESULT,	/* a filter may name an error, but -1 is seldom EPERM */
+		MEANS_POINTER,		/* or an error, as ERR_PTR() makes them */
 		MEANS_SYSCALL,
 		MEANS_SIGNAL,
 		MEANS_DEVICE,
@@ -22,9 +24,10 @@ struct meaning {
 	struct kernel_type enumeration;
 };
 
-/* Where names come from. All zeros is this machine. */
+/* Where names come from. For this machine, all but @types starts as zeros. */
 struct catalog {
 	struct tep_handle *formats;
+	struct kernel_types *types;	/* borrowed; NULL for a recording */
 	bool recorded;		/* elsewhere or earlier; @formats is borrowed */
 	bool foreign;		/* on another architecture */
 	struct hash_index cgroups;

@@ -6,7 +6,10 @@
 
 struct names *names_new(void)
 {
-	return xcalloc(1, sizeof(struct names));
+	struct names *names = xcalloc(1, sizeof(*names));
+
+	names->catalog.types = &names->types;
+	return names;
 }
 
 struct names *names_new_recorded(struct tep_handle *formats, const char *arch)
@@ -44,6 +47,9 @@ static char *source_of(const struct snap_event *event, const char *value)
 {
 	const char *dots = strstr(event->source, "..");
 
+	/* Those in the path of a program do not make a pair. */
+	while (dots && dots[2] == '/')
+		dots = strstr(dots + 2, "..");
 	if (!dots)
 		return xstrdup(event->source);
 	if (starts_with(value, "end.") || strstr(value, "$retval"))

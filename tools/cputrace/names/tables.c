@@ -9,7 +9,9 @@
 #include <traceevent/event-parse.h>
 
 #include "base/util.h"
+#include "constants.h"
 #include "tables.h"
+#include "types.h"
 
 struct binding {
 	const struct tep_format_field *field;
@@ -17,12 +19,65 @@ struct binding {
 	bool used;
 };
 
+/* With its quotes, or as far as it goes. */
+static size_t literal_length(const char *text)
+{
+	size_t length = 1;
+
+	while (text[length] && text[length] != *text)
+		length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+	return length + !!text[length];
+}
+
+/* It spares most formats the reading of BTF. @before is the last sign, with . for ->. */
+static bool may_be_enumerator(const char *word, char before)
+{
+	if (cpt_is_digit(*word) || !strcmp(word, "REC") || before == '.')
+		return false;
+	return before == '{' || (*word >= 'A' && *word <= 'Z');
+}
+
+char *format_resolve_enums(const char *format, struct kernel_types *types)
+{
+	const char *at = strstr(format, "\nprint fmt:");
+	struct buffer resolved = {};
+	char before = '\0';
+
+	if (!at || (!strstr(at, "__print_symbolic") && !strstr(at, "__print_flags")))
+		return xstrdup(format);
+	buffer_add(&resolved, format, at - format);
+	while (*at) {
+		struct cpt_span rest = cpt_span_of(at);
+		size_t length = *at == '"' || *at == '\'' ? literal_length(at) :
+							    cpt_span_take_word(&rest).len ?: 1;
+		char *token = xstrndup(at, length);
+		int64_t value;
+
+		if (cpt_is_word(*token) && may_be_enumerator(token, before) &&
+		    kernel_enumerator(types, token, &value))
+			buffer_printf(&resolved, "%" PRId64, value);
+		else
+			buffer_add(&resolved, token, length);
+		if (*token == '>' && at[-1] == '-')
+			before = '.';
+		else if (*token != ' ')
+			before = token[length - 1];
+		at += length;
+		free(token);
+	}
+	return resolved.data;
+}
+
 static bool parse_constant(const char *text, uint64_t *value)
 {
 	char *end;
 
 	*value = strtoull(text, &end, 0);
-	return end != text && !end[strspn(end, "uUlL")];
+	if (end != text)
+		return !end[strspn(end, "uUlL")];
+	/* A recording comes without BTF, but these are the same on every kernel. */
+	*value = tcp_state_number(text);
+	return *value;
 }
 
 static bool apply(const char *op, uint64_t left, uint64_t right, uint64_t *result)

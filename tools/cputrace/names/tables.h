@@ -6,7 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+struct kernel_types;
 struct tep_format_field;
+
+/*
+ * The kernel leaves the name of an enum's constant in a format unless that
+ * system of events has declared it. Gives @format with their values, to be freed.
+ */
+char *format_resolve_enums(const char *format, struct kernel_types *types);
 
 bool field_has_table(const struct tep_format_field *field);
 /* What the kernel would print for @value, to be freed; or NULL if its tables do not say. */

@@ -9,6 +9,7 @@
 #include <traceevent/event-parse.h>
 #include <unistd.h>
 
+#include "tables.h"
 #include "tracefs.h"
 
 /* A mount that hangs nowhere and ends with the process, for machines that have none. */
@@ -107,7 +108,7 @@ struct tep_handle *tracefs_new_formats(void)
 }
 
 static struct tep_event *load_format(struct tep_handle *formats, const char *system,
-				     const char *name)
+				     const char *name, struct kernel_types *types)
 {
 	char *path = xasprintf("events/%s/%s/format", system, name);
 	struct tep_event *event = NULL;
@@ -115,7 +116,10 @@ static struct tep_event *load_format(struct tep_handle *formats, const char *sys
 
 	/* An event whose print format is not understood is kept, with its fields. */
 	if (!tracefs_read(&text, path)) {
-		tep_parse_event(formats, text.data, text.length, system);
+		char *resolved = format_resolve_enums(text.data, types);
+
+		tep_parse_event(formats, resolved, strlen(resolved), system);
+		free(resolved);
 		event = tep_find_event_by_name(formats, system, name);
 	}
 	free(text.data);
@@ -124,29 +128,30 @@ static struct tep_event *load_format(struct tep_handle *formats, const char *sys
 }
 
 static struct tep_event *event_in_system(struct tep_handle *formats, const char *tracepoint,
-					 bool load)
+					 struct kernel_types *types)
 {
 	size_t length = strcspn(tracepoint, ":/");
 	const char *name = tracepoint + length + 1;
 	char *system = xstrndup(tracepoint, length);
 	struct tep_event *event = tep_find_event_by_name(formats, system, name);
 
-	if (!event && load)
-		event = load_format(formats, system, name);
+	if (!event && types)
+		event = load_format(formats, system, name, types);
 	free(system);
 	return event;
 }
 
-struct tep_event *tracefs_event(struct tep_handle *formats, const char *tracepoint, bool load)
+struct tep_event *tracefs_event(struct tep_handle *formats, const char *tracepoint,
+				struct kernel_types *types)
 {
 	struct strings found = {};
 	struct tep_event *event;
 
 	if (strpbrk(tracepoint, ":/"))
-		return event_in_system(formats, tracepoint, load);
+		return event_in_system(formats, tracepoint, types);
 	event = tep_find_event_by_name(formats, NULL, tracepoint);
-	if (!event && load && !match_quietly(&found, tracepoint) && found.count)
-		event = event_in_system(formats, found.items[0], true);
+	if (!event && types && !match_quietly(&found, tracepoint) && found.count)
+		event = event_in_system(formats, found.items[0], types);
 	strings_release(&found);
 	return event;
 }

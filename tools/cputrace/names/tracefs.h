@@ -5,6 +5,7 @@
 
 #include "base/util.h"
 
+struct kernel_types;
 struct tep_event;
 struct tep_handle;
 
@@ -16,9 +17,11 @@ int tracefs_match(struct strings *found, const char *glob);
 
 /*
  * The format of "system:name", "system/name" or "name" in @formats, or NULL.
- * With @load, one that is not there yet is read from tracefs.
+ * With @types, which give the values of the enums in its tables, one that is
+ * not there yet is read from tracefs.
  */
-struct tep_event *tracefs_event(struct tep_handle *formats, const char *tracepoint, bool load);
+struct tep_event *tracefs_event(struct tep_handle *formats, const char *tracepoint,
+				struct kernel_types *types);
 /* An empty set of formats for this machine, to be freed with tep_free(). */
 struct tep_handle *tracefs_new_formats(void);
 

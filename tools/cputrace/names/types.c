@@ -43,19 +43,25 @@ static void load_modules(struct kernel_types *types)
 
 void kernel_types_release(struct kernel_types *types)
 {
+	hash_index_clear(&types->enumerators, free);
 	while (types->count)
 		btf__free(types->btfs[--types->count]);
 	free(types->btfs);
 	*types = (struct kernel_types){};
 }
 
-/* libbpf's own search would go through the kernel's types again for each module. */
-static uint32_t find_own(const struct btf *btf, const char *name, int kind)
+/* A module's types are numbered on from the kernel's. */
+static uint32_t first_own_id(const struct btf *btf)
 {
 	const struct btf *base = btf__base_btf(btf);
 
-	for (uint32_t id = base ? btf__type_cnt(base) : 1, end = btf__type_cnt(btf); id < end;
-	     id++) {
+	return base ? btf__type_cnt(base) : 1;
+}
+
+/* libbpf's own search would go through the kernel's types again for each module. */
+static uint32_t find_own(const struct btf *btf, const char *name, int kind)
+{
+	for (uint32_t id = first_own_id(btf), end = btf__type_cnt(btf); id < end; id++) {
 		const struct btf_type *type = btf__type_by_id(btf, id);
 
 		if (btf_kind(type) == kind &&
@@ -108,6 +114,17 @@ struct prototype prototype_of_tracepoint(struct kernel_types *types, const char 
 	}
 	prototype.hidden = 1;
 	return prototype;
+}
+
+bool prototype_returns_pointer(struct prototype prototype)
+{
+	const struct btf *btf = prototype.type.btf;
+	int result;
+
+	if (!btf)
+		return false;
+	result = btf__resolve_type(btf, btf__type_by_id(btf, prototype.type.id)->type);
+	return result > 0 && btf_is_ptr(btf__type_by_id(btf, result));
 }
 
 static void declare_base(struct buffer *text, const struct btf *btf, const struct btf_type *type)
@@ -216,4 +233,55 @@ bool enum_value(struct kernel_type enumeration, const char *name, int64_t *value
 		}
 	}
 	return false;
+}
+
+struct enumerator {
+	const char *name;	/* in the BTF */
+	int64_t value;
+	bool is_ambiguous;
+};
+
+static bool enumerator_has_name(const void *enumerator, const void *name)
+{
+	return !strcmp(((const struct enumerator *)enumerator)->name, name);
+}
+
+static struct enumerator *find_enumerator(const struct kernel_types *types, const char *name)
+{
+	return hash_index_find(&types->enumerators, hash_text(0, name), enumerator_has_name, name);
+}
+
+static void index_enum(struct kernel_types *types, const struct btf *btf,
+		       const struct btf_type *type)
+{
+	for (int i = 0; i < btf_vlen(type); i++) {
+		const char *name = btf__name_by_offset(btf, btf_enum(type)[i].name_off);
+		struct enumerator *known = find_enumerator(types, name);
+
+		if (!known) {
+			known = xmalloc(sizeof(*known));
+			*known = (struct enumerator){ name, btf_enum(type)[i].val, false };
+			hash_index_add(&types->enumerators, hash_text(0, name), known);
+		}
+		known->is_ambiguous |= known->value != btf_enum(type)[i].val;
+	}
+}
+
+bool kernel_enumerator(struct kernel_types *types, const char *name, int64_t *value)
+{
+	const struct enumerator *found;
+
+	if (kernel_types_available(types) && !types->tried_modules)
+		load_modules(types);
+	while (types->nr_indexed < types->count) {
+		const struct btf *btf = types->btfs[types->nr_indexed++];
+
+		for (uint32_t id = first_own_id(btf); id < btf__type_cnt(btf); id++)
+			if (btf_is_enum(btf__type_by_id(btf, id)))
+				index_enum(types, btf, btf__type_by_id(btf, id));
+	}
+	found = find_enumerator(types, name);
+	if (found)
+		*value = found->value;
+	return found && !found->is_ambiguous;
 }

@@ -3,6 +3,7 @@
 #ifndef CPUTRACE_NAMES_TYPES_H
 #define CPUTRACE_NAMES_TYPES_H
 
+#include "base/index.h"
 #include "base/util.h"
 #include "lex.h"
 
@@ -13,6 +14,8 @@ struct kernel_types {
 	struct btf **btfs;	/* the kernel's, then its modules' */
 	size_t count;
 	bool tried_kernel, tried_modules;
+	struct hash_index enumerators;	/* by name */
+	size_t nr_indexed;		/* of @btfs, in that table */
 };
 
 struct kernel_type {
@@ -32,6 +35,7 @@ void kernel_types_release(struct kernel_types *types);
 bool kernel_types_available(struct kernel_types *types);
 struct prototype prototype_of_function(struct kernel_types *types, const char *name);
 struct prototype prototype_of_tracepoint(struct kernel_types *types, const char *name);
+bool prototype_returns_pointer(struct prototype prototype);
 struct kernel_type kernel_struct(struct kernel_types *types, const char *name);
 
 /* Appends "TYPE NAME", as C would declare it. */
@@ -42,6 +46,8 @@ void struct_describe(struct strings *lines, struct kernel_type type);
 
 const char *enum_name(struct kernel_type type, int64_t value);
 bool enum_value(struct kernel_type type, const char *name, int64_t *value);
+/* In any enum. False if there is no such constant, or if several have different values. */
+bool kernel_enumerator(struct kernel_types *types, const char *name, int64_t *value);
 
 /* expression.c */
 
