@@ -226,6 +226,57 @@ bool cpt_glob_matches(struct cpt_span pattern, struct cpt_span text)
 	}
 }
 
+/* The length of the shortest text that @pattern matches. */
+size_t cpt_glob_min_length(struct cpt_span pattern)
+{
+	size_t length = 0;
+
+	while (pattern.len) {
+		if (cpt_span_take(&pattern, "*"))
+			continue;
+		match_one(&pattern, '\0');
+		length++;
+	}
+	return length;
+}
+
+/*
+ * Word processors and web pages put these in place of ASCII's quotes, spaces and
+ * hyphens. Says what the first one in @text is, as in "a curly quote"; or NULL.
+ */
+const char *cpt_find_lookalike(struct cpt_span text)
+{
+	static const struct {
+		const char *prefix;	/* in UTF-8, all but the last byte */
+		u8 first, last;
+		const char *name;
+	} kinds[] = {
+		{ "\xe2\x80", 0x98, 0x9f, "a curly quote" },
+		{ "\xc2", 0xab, 0xab, "an angle quote" },
+		{ "\xc2", 0xa0, 0xa0, "a no-break space" },
+		{ "\xe2\x80", 0xaf, 0xaf, "a no-break space" },
+		{ "\xe2\x80", 0x80, 0x8a, "a typographic space" },
+		{ "\xe2\x80", 0x90, 0x95, "a typographic dash" },
+		{ "\xe2\x88", 0x92, 0x92, "a typographic dash" },
+		{ "\xc2", 0xad, 0xad, "an invisible character" },
+		{ "\xe2\x80", 0x8b, 0x8f, "an invisible character" },
+		{ "\xe2\x81", 0xa0, 0xa0, "an invisible character" },
+		{ "\xef\xbb", 0xbf, 0xbf, "an invisible character" },
+		{ NULL, 0, 0, NULL },
+	};
+
+	for (; text.len; cpt_span_skip(&text, 1)) {
+		for (size_t i = 0; kinds[i].prefix; i++) {
+			struct cpt_span rest = text;
+
+			if (cpt_span_take(&rest, kinds[i].prefix) && rest.len &&
+			    (u8)*rest.text >= kinds[i].first && (u8)*rest.text <= kinds[i].last)
+				return kinds[i].name;
+		}
+	}
+	return NULL;
+}
+
 /* How many characters must be added, dropped or changed. Very long names are far from all. */
 unsigned int cpt_edit_distance(struct cpt_span a, struct cpt_span b)
 {

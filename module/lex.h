@@ -77,6 +77,8 @@ int cpt_parse_cpus(struct cpt_span list, unsigned long *bits, unsigned int nr_cp
 
 bool cpt_is_glob(struct cpt_span span);
 bool cpt_glob_matches(struct cpt_span pattern, struct cpt_span text);
+size_t cpt_glob_min_length(struct cpt_span pattern);
+const char *cpt_find_lookalike(struct cpt_span text);
 unsigned int cpt_edit_distance(struct cpt_span a, struct cpt_span b);
 
 #endif

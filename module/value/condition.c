@@ -86,6 +86,21 @@ static int compile_test(struct cpt_test *test, const struct cpt_predicate *predi
 					   &test->constant, error);
 }
 
+/* @error is only room to write in, and is left empty. */
+static int keep_warning(struct cpt_condition *condition, const struct cpt_test *test,
+			const struct cpt_predicate *predicate, struct cpt_error *error)
+{
+	size_t array_size = test->value.op == CPT_OP_RECORD_ARRAY ? test->value.field_size : 0;
+
+	if (condition->warning || !test->operand.text ||
+	    !cpt_predicate_has_warning(predicate, predicate->value.text, array_size, error))
+		return 0;
+	condition->warning = cpt_copy_span(cpt_span_of(error->reason));
+	error->reason[0] = '\0';
+	error->at = NULL;
+	return condition->warning ? 0 : -ENOMEM;
+}
+
 /* @condition starts zeroed; free it even after a failure. */
 int cpt_condition_compile(struct cpt_condition *condition, struct cpt_span text,
 			  const struct cpt_origins *origins, struct cpt_error *error)
@@ -103,9 +118,11 @@ int cpt_condition_compile(struct cpt_condition *condition, struct cpt_span text,
 		err = count < 0 ? count : -ENOMEM;
 
 	while (!err && condition->count < count) {
-		struct cpt_test *test = &condition->tests[condition->count];
+		const struct cpt_predicate *predicate = &predicates[condition->count];
+		struct cpt_test *test = &condition->tests[condition->count++];
 
-		err = compile_test(test, &predicates[condition->count++], origins, error);
+		err = compile_test(test, predicate, origins, error) ?:
+		      keep_warning(condition, test, predicate, error);
 		condition->at_end |= test->value.at_end;
 	}
 	kvfree(predicates);
@@ -125,6 +142,7 @@ void cpt_condition_free(struct cpt_condition *condition)
 		cpt_value_free(&test->value);
 	}
 	cpt_free(condition->tests);
+	cpt_free(condition->warning);
 }
 
 /* A number stands for the set that holds that CPU alone. */

@@ -12,6 +12,7 @@ struct cpt_condition {
 	struct cpt_test *tests;
 	unsigned int count;		/* 0 without a filter */
 	bool at_end;			/* it names a value of the end, so is decided there */
+	const char *warning;		/* of the first test that has one; or NULL */
 };
 
 int cpt_condition_compile(struct cpt_condition *condition, struct cpt_span text,

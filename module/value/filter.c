@@ -8,6 +8,9 @@
  */
 #define NO_EXIT 0xfffd
 
+/* TASK_COMM_LEN, which user space has no header for. */
+#define COMM_SIZE 16
+
 struct exits {
 	u16 list[2];	/* taken if the expression is false, true */
 };
@@ -185,6 +188,17 @@ size_t cpt_filter_capacity(struct cpt_span text)
 	return 1 + joiners / 2;
 }
 
+/* For a refusal whose cause may be hard to see in @text. Gives @err. */
+static int blame_lookalike(struct cpt_span text, int err, struct cpt_error *error)
+{
+	const char *lookalike = cpt_find_lookalike(text);
+
+	if (lookalike)
+		cpt_error_add(error, "; the filter has %s, so type it again in plain ASCII",
+			      lookalike);
+	return err;
+}
+
 /* Gives the number of predicates or a negative errno. @text is part of one command line. */
 int cpt_filter_parse(struct cpt_span text, struct cpt_predicate *predicates,
 		     struct cpt_error *error)
@@ -193,11 +207,11 @@ int cpt_filter_parse(struct cpt_span text, struct cpt_predicate *predicates,
 	struct exits exits;
 	int err = parse_expression(&parser, &exits, 0);
 
+	if (!err && parser.rest.len && *parser.rest.text != '#')
+		err = cpt_refuse(error, -EINVAL, parser.rest.text,
+				 "the filter needs && or || here; options go before 'if'");
 	if (err)
-		return err;
-	if (parser.rest.len && *parser.rest.text != '#')
-		return cpt_refuse(error, -EINVAL, parser.rest.text,
-				  "the filter needs && or || here; options go before 'if'");
+		return blame_lookalike(text, err, error);
 	send_exits(&parser, exits.list[false], CPT_FILTER_REJECT);
 	send_exits(&parser, exits.list[true], CPT_FILTER_ACCEPT);
 	return parser.count;
@@ -227,10 +241,12 @@ int cpt_predicate_expect_number(const struct cpt_predicate *predicate, unsigned 
 				  "type mismatch: '%.*s' is a number, and ~ is for strings",
 				  CPT_QUOTE(name));
 	if (predicate->kind != CPT_OPERAND_WORD || !cpt_parse_number(digits, 0, constant) ||
-	    (negative && *constant > 1ULL << 63))
-		return cpt_refuse(error, -EINVAL, at,
-				  "type mismatch: '%.*s' is a number; compare it with a decimal, 0x hex or 0 octal one of up to 64 bits",
-				  CPT_QUOTE(name));
+	    (negative && *constant > 1ULL << 63)) {
+		cpt_error_set(error, at,
+			      "type mismatch: '%.*s' is a number; compare it with a decimal, 0x hex or 0 octal one of up to 64 bits",
+			      CPT_QUOTE(name));
+		return blame_lookalike(predicate->operand, -EINVAL, error);
+	}
 	if (negative && !is_signed)
 		return cpt_refuse(error, -EINVAL, at,
 				  "type mismatch: '%.*s' is unsigned, so never negative; add a type such as :s32 to read it as signed",
@@ -253,6 +269,60 @@ int cpt_predicate_expect_string(const struct cpt_predicate *predicate, struct cp
 				  "the string is longer than the limit of %d bytes in a filter",
 				  CPT_FILTER_TEXT_MAX);
 	return 0;
+}
+
+/* By its name, since newer kernels record a task's name as a string of any length. */
+static bool is_task_name(const struct cpt_spec *spec)
+{
+	struct cpt_span name = spec->name;
+	size_t tail = strlen("_comm");
+
+	if (name.len > tail)
+		cpt_span_skip(&name, name.len - tail);
+	return !spec->nr_derefs && (cpt_span_is(name, "comm") || cpt_span_is(name, "COMM") ||
+				    cpt_span_is(name, "_comm") || cpt_span_is(name, "_COMM"));
+}
+
+static size_t shortest_match(const struct cpt_predicate *predicate)
+{
+	struct cpt_span operand = predicate->operand;
+
+	if (predicate->relation != CPT_MATCHES)
+		return operand.len;
+	cpt_span_take(&operand, "!");
+	return operand.len && cpt_is_digit(*operand.text) ? operand.len :
+							    cpt_glob_min_length(operand);
+}
+
+/*
+ * Whether a comparison with a string, though valid, will hardly match what its
+ * author means. If so, @warning says why, and calls the value @name. @array_size
+ * is that of the char array that holds the value, or 0.
+ */
+bool cpt_predicate_has_warning(const struct cpt_predicate *predicate, struct cpt_span name,
+			       size_t array_size, struct cpt_error *warning)
+{
+	size_t size = array_size ?: is_task_name(&predicate->value) ? COMM_SIZE : 0;
+	struct cpt_span operand = predicate->operand;
+	const char *lookalike = cpt_find_lookalike(operand);
+
+	if (lookalike) {
+		cpt_error_set(warning, operand.text,
+			      "the string '%.*s' has %s, which matches only itself; if it was pasted, type it again in plain ASCII",
+			      CPT_QUOTE(operand), lookalike);
+		return true;
+	}
+	if (!size || shortest_match(predicate) < size)
+		return false;
+	cpt_error_set(warning, operand.text,
+		      "'%.*s' is too long to match: %.*s holds at most %zu bytes",
+		      CPT_QUOTE(operand), CPT_QUOTE(name), size - 1);
+	operand.len = size - 1;
+	if (predicate->relation == CPT_MATCHES)
+		cpt_error_add(warning, "; shorten the pattern");
+	else
+		cpt_error_add(warning, "; write \"%.*s\"", CPT_QUOTE(operand));
+	return true;
 }
 
 /* As in tracefs, a pattern's leading ! negates it, and one that starts with a digit is literal. */

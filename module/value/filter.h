@@ -49,6 +49,8 @@ bool cpt_predicate_is_numeral(const struct cpt_predicate *predicate);
 int cpt_predicate_expect_number(const struct cpt_predicate *predicate, unsigned int size,
 				bool is_signed, u64 *constant, struct cpt_error *error);
 int cpt_predicate_expect_string(const struct cpt_predicate *predicate, struct cpt_error *error);
+bool cpt_predicate_has_warning(const struct cpt_predicate *predicate, struct cpt_span name,
+			       size_t array_size, struct cpt_error *warning);
 bool cpt_string_relates(struct cpt_span value, enum cpt_relation relation, struct cpt_span operand);
 
 static inline bool cpt_number_relates(u64 value, enum cpt_relation relation, u64 constant,

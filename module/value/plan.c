@@ -125,6 +125,7 @@ int cpt_plan_compile(struct cpt_plan *plan, const struct cpt_request *request,
 	      compile_match(plan, request, origins, error);
 	if (!err && request->filter.text)
 		err = cpt_condition_compile(&plan->filter, request->filter, origins, error);
+	plan->note = plan->filter.warning;
 	return err;
 }
 

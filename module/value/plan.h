@@ -17,6 +17,7 @@ struct cpt_plan {
 	int hist;			/* its place among the sums, or -1 */
 	struct cpt_keys match[2];	/* by side */
 	bool matches_task;		/* the first word of a match key is a thread id */
+	const char *note;		/* a warning that holds text of the user's; or NULL */
 };
 
 int cpt_plan_compile(struct cpt_plan *plan, const struct cpt_request *request,

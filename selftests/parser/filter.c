@@ -130,12 +130,24 @@ static void run_filter(struct cpt_span text, const struct cpt_predicate *predica
 	free(holds);
 }
 
+/* A pattern that is called too long for a string matches none that fits. */
+static void check_warning(const struct cpt_predicate *predicate)
+{
+	struct cpt_span value = predicate->value.text, operand = predicate->operand;
+	static struct cpt_error warning;
+
+	if (cpt_predicate_has_warning(predicate, value, value.len + 1, &warning) &&
+	    !cpt_find_lookalike(operand) && predicate->relation == CPT_MATCHES)
+		assert(cpt_string_relates(value, CPT_MATCHES, operand) == (*operand.text == '!'));
+}
+
 /* Jumps only go forward, so a filter always ends. */
 static void check_predicate(const struct cpt_predicate *predicate, int position, int count,
 			    struct cpt_span text)
 {
 	check_spec(&predicate->value, text);
 	check_inside(predicate->operand, text);
+	check_warning(predicate);
 	if (predicate->kind == CPT_OPERAND_CPUS)
 		check_cpus(predicate->operand, text);
 	for (int truth = 0; truth < 2; truth++)

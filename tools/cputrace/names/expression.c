@@ -312,6 +312,9 @@ static int choose_cast(struct walk *walk, enum expression_use use, struct transl
 			load(walk);
 		walk->in_memory = true;
 		result->cast = "string";
+		/* An array of one at the end of a structure is an old way to leave it open. */
+		if (array && btf_array(type)->nelems > 1 && is_character(walk, inner))
+			result->array_size = btf_array(type)->nelems;
 	} else if (pointer) {
 		struct kernel_type target = { walk->type.btf, inner };
 

@@ -92,6 +92,19 @@ int line_refuse(const struct line *line)
 	return -1;
 }
 
+void predicate_warn(const struct cpt_predicate *predicate, struct cpt_span name, size_t array_size)
+{
+	/* One filter is bound to each match of a glob, and to each recording. */
+	static struct hash_index printed;
+	struct cpt_error warning;
+
+	if (!cpt_predicate_has_warning(predicate, name, array_size, &warning) ||
+	    hash_index_find_text(&printed, warning.reason))
+		return;
+	hash_index_intern(&printed, warning.reason);
+	print_warning("%s", warning.reason);
+}
+
 struct cpt_span line_typed(const struct line *line, struct cpt_span span)
 {
 	return (struct cpt_span){ line->typed + (span.text - line->masked), span.len };

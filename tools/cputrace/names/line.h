@@ -35,6 +35,9 @@ void line_release(struct line *line);
 /* Prints line->error, with the command and a caret. Returns -1. */
 int line_refuse(const struct line *line);
 
+/* Prints the warning of cpt_predicate_has_warning(), if there is a new one. */
+void predicate_warn(const struct cpt_predicate *predicate, struct cpt_span name, size_t array_size);
+
 struct cpt_span line_typed(const struct line *line, struct cpt_span span);
 /* What was typed there, without double quotes, to be freed. */
 char *line_unquoted(const struct line *line, struct cpt_span span);

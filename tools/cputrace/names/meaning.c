@@ -128,6 +128,8 @@ struct meaning meaning_of(struct catalog *catalog, const char *source, const str
 
 	if (!field && cpt_span_is(spec->name, "cgroup"))
 		return (struct meaning){ .kind = MEANS_CGROUP };
+	if (field && field->flags & TEP_FIELD_IS_STRING && !(field->flags & TEP_FIELD_IS_DYNAMIC))
+		return (struct meaning){ .array_size = field->size };
 	if (field &&
 	    field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_POINTER | TEP_FIELD_IS_STRING))
 		return (struct meaning){};
@@ -152,7 +154,7 @@ struct meaning meaning_of_translation(const struct translation *translation, con
 	if (translation->is_device)
 		return (struct meaning){ .kind = MEANS_DEVICE };
 	if (!translation_is_number(translation))
-		return (struct meaning){};
+		return (struct meaning){ .array_size = translation->array_size };
 	while (cpt_is_word(last_word[-1]))
 		last_word--;
 	return meaning_by_name(source, cpt_span_between(last_word, end));

@@ -22,6 +22,7 @@ struct meaning {
 	} kind;
 	const struct tep_format_field *field;	/* of a table */
 	struct kernel_type enumeration;
+	size_t array_size;			/* of a string that has a fixed one */
 };
 
 /* Where names come from. For this machine, all but @types starts as zeros. */

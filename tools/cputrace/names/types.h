@@ -59,6 +59,7 @@ struct translation {
 	const char *cast;	/* such as s32 or string; may be empty */
 	struct kernel_type enumeration;
 	bool is_device;
+	size_t array_size;	/* of a string that lies in an array; or 0 */
 };
 
 static inline bool translation_is_number(const struct translation *translation)

@@ -111,7 +111,7 @@ static int translate(struct rewriter *rewriter, const struct cpt_spec *spec, enu
 	/* A returned pointer stays a number, which a filter can compare with 0. */
 	if (!optional || translation_is_number(&translation))
 		*sent = splice_in(line_typed(line, spec->text), expression, spec, &translation);
-	*meaning = (struct meaning){};
+	*meaning = (struct meaning){ .array_size = translation.array_size };
 	if (!spec->suffix && !spec->nr_derefs && spec->cast <= CPT_CAST_SIGNED)
 		*meaning = meaning_of_translation(&translation, rewriter->sources[side],
 						  expression);
@@ -180,22 +180,24 @@ static bool may_be_a_name(const struct cpt_predicate *predicate)
 	u64 number;
 
 	cpt_span_take(&digits, "-");
-	return predicate->kind != CPT_OPERAND_CPUS && predicate->relation != CPT_MATCHES &&
-	       !cpt_parse_number(digits, 0, &number);
+	return predicate->relation != CPT_MATCHES && !cpt_parse_number(digits, 0, &number);
 }
 
-static void rewrite_operand(struct line *line, const struct cpt_predicate *predicate,
+/* Says whether the operand was the name of a number. */
+static bool rewrite_operand(struct line *line, const struct cpt_predicate *predicate,
 			    const struct meaning *meaning)
 {
 	struct cpt_span operand = predicate->operand;
 	char *name = line_unquoted(line, operand);
 	int64_t number;
+	bool is_name = may_be_a_name(predicate) && meaning_number(meaning, name, &number);
 
 	if (predicate->kind == CPT_OPERAND_QUOTED)
 		operand = (struct cpt_span){ operand.text - 1, operand.len + 2 };
-	if (meaning_number(meaning, name, &number))
+	if (is_name)
 		line_replace(line, operand, xasprintf("%" PRId64, number));
 	free(name);
+	return is_name;
 }
 
 static int rewrite_predicate(struct rewriter *rewriter, const struct cpt_predicate *predicate)
@@ -208,11 +210,13 @@ static int rewrite_predicate(struct rewriter *rewriter, const struct cpt_predica
 
 	if (sent)
 		line_replace(rewriter->line, spec->text, sent);
-	if (err || !may_be_a_name(predicate))
+	if (err || predicate->kind == CPT_OPERAND_CPUS || cpt_predicate_is_numeral(predicate))
 		return err;
 	if (!sent)
 		meaning = meaning_of(&rewriter->names->catalog, rewriter->sources[side], spec);
-	rewrite_operand(rewriter->line, predicate, &meaning);
+	if (!rewrite_operand(rewriter->line, predicate, &meaning))
+		predicate_warn(predicate, line_typed(rewriter->line, spec->text),
+			       meaning.array_size);
 	return 0;
 }
 

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "names/line.h"
+
 /* The cgroups of this machine say nothing of a recording's. */
 static bool take_named_constant(struct test *test, const struct origin *origin,
 				struct catalog *catalog)
@@ -61,6 +63,8 @@ int test_compile(struct test *test, const struct cpt_predicate *predicate,
 	symbolic = value->style == SHOWN_SYMBOL || value->style == SHOWN_SYMBOL_OFFSET;
 	if (value->shape == SHAPE_STRING || (symbolic && !cpt_predicate_is_numeral(predicate))) {
 		test->kind = symbolic ? TEST_FUNCTION : TEST_STRING;
+		predicate_warn(predicate, spec->text,
+			       !symbolic && value->op == VALUE_FIELD ? value->field_size : 0);
 		return cpt_predicate_expect_string(predicate, error);
 	}
 	if (value->shape != SHAPE_NUMBER)
