@@ -190,6 +190,23 @@ bool cpt_type_is_big_endian(const char *type)
 	       cpt_span_is(name, "__be64");
 }
 
+/*
+ * Whether the tracepoint of that name has the value "rq". A hit follows its first
+ * argument as a struct request without a check, so no pattern will do here.
+ */
+bool cpt_event_has_request(const char *name)
+{
+	static const char *const names[] = {
+		"block_rq_insert", "block_rq_issue", "block_rq_merge", "block_rq_requeue",
+		"block_rq_complete", "block_rq_error", "block_io_start", "block_io_done", NULL,
+	};
+
+	for (size_t i = 0; names[i]; i++)
+		if (!strcmp(name, names[i]))
+			return true;
+	return false;
+}
+
 /* What stands for @value in a key: its lowest neighbour for .buckets, its bound for .log2. */
 u64 cpt_key_group(enum cpt_suffix suffix, u64 bucket_size, u64 value, bool is_signed)
 {

@@ -69,6 +69,7 @@ static inline u64 cpt_swap_bytes(u64 value, unsigned int size)
 }
 
 bool cpt_type_is_big_endian(const char *type);
+bool cpt_event_has_request(const char *name);
 u64 cpt_key_group(enum cpt_suffix suffix, u64 bucket_size, u64 value, bool is_signed);
 
 #endif

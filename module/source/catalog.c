@@ -6,6 +6,7 @@
 
 #include "../bounds.h"
 #include "../hook.h"
+#include "../spec.h"
 #include "catalog.h"
 #include "modules.h"
 
@@ -143,6 +144,26 @@ static void adapt_raw_syscall_fields(struct cpt_origin *origin)
 	}
 }
 
+static bool is_about_a_request(const struct cpt_trace_event *event)
+{
+	return event->builtin && cpt_event_has_request(event->builtin->name);
+}
+
+/*
+ * Nothing in their records tells one request from another: a flush has no sector,
+ * and two reads may have the same. Their first argument does, and becomes "rq".
+ */
+static void adapt_request_fields(struct cpt_origin *origin)
+{
+	for (unsigned int i = 0; i < origin->nr_fields; i++)
+		if (!strcmp(origin->fields[i].name, "dev"))
+			origin->fields[i].home = CPT_IN_RECORD_OR_REQUEST;
+	origin->fields[origin->nr_fields++] = (struct cpt_field){
+		"rq", "struct request *", CPT_IN_ARGS, 0, sizeof(void *),
+	};
+	origin->has_request = true;
+}
+
 /* The caller frees origin->fields. */
 int cpt_catalog_describe(const struct cpt_trace_event *event, struct cpt_origin *origin)
 {
@@ -163,7 +184,8 @@ int cpt_catalog_describe(const struct cpt_trace_event *event, struct cpt_origin 
 	fields = trace_get_fields(event->file->event_call);
 	list_for_each_entry(field, fields, link)
 		count++;
-	origin->fields = kcalloc(count, sizeof(*origin->fields), GFP_KERNEL);
+	origin->fields = kcalloc(count + is_about_a_request(event), sizeof(*origin->fields),
+				 GFP_KERNEL);
 	if (!origin->fields)
 		return -ENOMEM;
 	origin->nr_fields = count;
@@ -177,5 +199,7 @@ int cpt_catalog_describe(const struct cpt_trace_event *event, struct cpt_origin 
 		adapt_syscall_fields(event, origin);
 	else if (event->builtin && !strcmp(event->file->event_call->class->system, "raw_syscalls"))
 		adapt_raw_syscall_fields(origin);
+	else if (is_about_a_request(event))
+		adapt_request_fields(origin);
 	return 0;
 }

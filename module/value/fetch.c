@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading a value from a hit. */
+#include <linux/blk-mq.h>
 #include <linux/cred.h>
 #include <linux/sched/task_stack.h>
 #include <linux/timekeeping.h>
@@ -24,6 +25,14 @@ static bool read_memory(const struct cpt_value *value, unsigned int nth, void *o
 	return !copy_from_kernel_nofault(out, (const void *)address, size);
 }
 
+/* As the block layer's records have it: 0 for a command to a queue without a disk. */
+static dev_t disk_of_request(const struct request *request)
+{
+	struct gendisk *disk = request->q->disk;
+
+	return disk ? disk_devt(disk) : 0;
+}
+
 static u64 fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
 		      struct cpt_scratch *scratch)
 {
@@ -42,6 +51,8 @@ static u64 fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
 		return syscall_get_nr(task, task_pt_regs(task));
 	case CPT_OP_SYSCALL_RESULT:
 		return syscall_get_return_value(task, task_pt_regs(task));
+	case CPT_OP_REQUEST_DISK:
+		return disk_of_request((const struct request *)hit->args[0]);
 	case CPT_OP_CURRENT:
 		return (unsigned long)task;
 	case CPT_OP_PID:

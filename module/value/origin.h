@@ -11,6 +11,7 @@ enum cpt_field_home {
 	CPT_IN_PLACE,		/* the same for every hit: the position is the value */
 	CPT_IN_SYSCALL_NUMBER,	/* in the registers of the running task */
 	CPT_IN_SYSCALL_RESULT,
+	CPT_IN_RECORD_OR_REQUEST,	/* the disk's number, which $arg1 leads to as well */
 };
 
 /* The strings are the kernel's, and last only while the event is being made. */
@@ -44,6 +45,9 @@ struct cpt_origin {
 	bool may_dereference;		/* the command may choose what memory to read */
 	bool has_subject;		/* task values mean hit->subject */
 	bool subject_is_elsewhere;	/* it is not running, so it has no stack to read */
+
+	bool has_request;		/* so a field is CPT_IN_RECORD_OR_REQUEST */
+	bool avoids_record;		/* take that field from the request */
 
 	/* Where the command first asked for each, as values are compiled: */
 	const char *record_used_at, *args_used_at;

@@ -112,9 +112,8 @@ static int compile_match(struct cpt_plan *plan, const struct cpt_request *reques
 	return err ?: check_match(plan, request, error);
 }
 
-/* @plan starts zeroed; free it even after a failure. The origins learn what is used. */
-int cpt_plan_compile(struct cpt_plan *plan, const struct cpt_request *request,
-		     const struct cpt_origins *origins, struct cpt_error *error)
+static int compile_plan(struct cpt_plan *plan, const struct cpt_request *request,
+			const struct cpt_origins *origins, struct cpt_error *error)
 {
 	int err;
 
@@ -127,6 +126,34 @@ int cpt_plan_compile(struct cpt_plan *plan, const struct cpt_request *request,
 		err = cpt_condition_compile(&plan->filter, request->filter, origins, error);
 	plan->note = plan->filter.warning;
 	return err;
+}
+
+/* No tap has both arguments and a record. Says whether doing without the record is worth a try. */
+static bool try_without_record(struct cpt_origin *origin)
+{
+	if (!origin || !origin->has_request || !origin->record_used_at || !origin->args_used_at)
+		return false;
+	origin->avoids_record = true;
+	origin->record_used_at = NULL;
+	return true;
+}
+
+/* @plan starts zeroed; free it even after a failure. The origins learn what is used. */
+int cpt_plan_compile(struct cpt_plan *plan, const struct cpt_request *request,
+		     const struct cpt_origins *origins, struct cpt_error *error)
+{
+	int err = compile_plan(plan, request, origins, error);
+	bool again;
+
+	if (err)
+		return err;
+	again = try_without_record(origins->begin);
+	again |= try_without_record(origins->end);
+	if (!again)
+		return 0;
+	cpt_plan_free(plan);
+	*plan = (struct cpt_plan){};
+	return compile_plan(plan, request, origins, error);
 }
 
 static void free_list(struct cpt_keys *list)

@@ -76,6 +76,16 @@ static void use_record(const struct binding *binding)
 		binding->origin->record_used_at = binding->spec->text.text;
 }
 
+/* @index counts from 0. */
+static void use_arg(const struct binding *binding, unsigned int index)
+{
+	struct cpt_origin *origin = binding->origin;
+
+	origin->args_used = max(origin->args_used, index + 1);
+	if (!origin->args_used_at)
+		origin->args_used_at = binding->spec->text.text;
+}
+
 /* The kernel keeps a field's type only as text. */
 static void bind_field(struct binding *binding, const struct cpt_field *field)
 {
@@ -85,6 +95,7 @@ static void bind_field(struct binding *binding, const struct cpt_field *field)
 		[CPT_IN_PLACE] = CPT_OP_CONSTANT,
 		[CPT_IN_SYSCALL_NUMBER] = CPT_OP_SYSCALL_NUMBER,
 		[CPT_IN_SYSCALL_RESULT] = CPT_OP_SYSCALL_RESULT,
+		[CPT_IN_RECORD_OR_REQUEST] = CPT_OP_RECORD,
 	};
 	bool is_pointer = strchr(field->type, '*');
 	bool is_char = strstr(field->type, "char") && !strstr(field->type, "unsigned char");
@@ -93,8 +104,14 @@ static void bind_field(struct binding *binding, const struct cpt_field *field)
 	value->op = ops[field->home];
 	value->position = field->position;
 	value->field_size = field->size;
-	if (field->home == CPT_IN_RECORD)
+	if (field->home == CPT_IN_RECORD_OR_REQUEST && binding->origin->avoids_record) {
+		value->op = CPT_OP_REQUEST_DISK;
+		use_arg(binding, 0);
+	} else if (value->op == CPT_OP_RECORD) {
 		use_record(binding);
+	} else if (value->op == CPT_OP_ARG) {
+		use_arg(binding, field->position);
+	}
 
 	if (strstr(field->type, "__data_loc")) {
 		value->op = CPT_OP_RECORD_DATA_LOC;
@@ -214,7 +231,7 @@ static int bind_name(struct binding *binding, bool is_scope)
 
 static int bind_arg(const struct binding *binding)
 {
-	struct cpt_origin *origin = binding->origin;
+	const struct cpt_origin *origin = binding->origin;
 	const struct cpt_spec *spec = binding->spec;
 
 	if (!origin->nr_args)
@@ -227,9 +244,7 @@ static int bind_arg(const struct binding *binding)
 				  origin->nr_args);
 	binding->value->op = origin->args == CPT_ARGS_IN_HIT ? CPT_OP_ARG : CPT_OP_REGS_ARG;
 	binding->value->position = spec->arg;
-	origin->args_used = max(origin->args_used, spec->arg + 1U);
-	if (!origin->args_used_at)
-		origin->args_used_at = spec->text.text;
+	use_arg(binding, spec->arg);
 	return 0;
 }
 

@@ -4,10 +4,10 @@ TEST_GEN_PROGS := names
 TEST_GEN_PROGS_EXTENDED := workload
 TEST_GEN_FILES := kernel.btf
 TEST_PROGS := usage.sh rewrite.sh stat.sh control.sh run.sh naming.sh questions.sh failures.sh
-TEST_PROGS += pages.sh manual.sh
+TEST_PROGS += pages.sh manual.sh recorded.py
 TEST_PROGS += folder.sh autoload.sh
 TEST_PROGS_EXTENDED := lockdown.sh
-TESTS_host := names usage.sh rewrite.sh pages.sh
+TESTS_host := names usage.sh rewrite.sh pages.sh recorded.py
 TESTS_lockdown := lockdown.sh
 
 include ../common.mk

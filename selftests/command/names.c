@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Numbers in snapshots get their names, from formats written as the kernel writes them. */
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <traceevent/event-parse.h>
 
 #include "names/names.h"
+#include "names/tables.h"
 #include "names/tracefs.h"
+#include "names/types.h"
 
 #include "kselftest_harness.h"
 
@@ -30,7 +33,8 @@ static const char format[] =
 	     (REC->state & ((1 << 8) - 1)) ?
 		__print_flags(REC->state & ((1 << 8) - 1), "|", { 0x1, "S" }, { 0x2, "D" }) : "R",
 	     REC->state & (1 << 8) ? "+" : "",
-	     __print_symbolic(REC->kind, { 0, "ZERO" }, { -3, "MINUS" }, { UNRESOLVED, "X" }),
+	     __print_symbolic(REC->kind, { 0, "ZERO" }, { -3, "MINUS" }, { UNRESOLVED, "X" },
+			      { TCP_LISTEN, "TCP_LISTEN" }),
 	     __print_flags(REC->mode, ",", { 3, "BOTH" }, { 1, "ONE" }, { 1 << 4, "FAR" }),
 	     REC->plain)
 	"\n";
@@ -101,6 +105,32 @@ TEST_F(naming, symbols)
 	EXPECT_STREQ("ZERO", named(self, "test:probe", "kind", 0));
 	EXPECT_STREQ("MINUS", named(self, "test/probe", "kind", -3));
 	EXPECT_STREQ("a number", named(self, "test:probe", "kind", -1));
+	EXPECT_STREQ("TCP_LISTEN", named(self, "test:probe", "kind", 10));
+}
+
+#define FLAGS_FORMAT(first, second) \
+	"name: RED\nprint fmt: \"\\\" RED\", __print_flags(REC->RED, \"|\", " \
+	"{ " first ", \"GREEN\" }, { " second ", \"B\" }, { PINK, \"P\" })"
+
+TEST(enums_in_a_format_get_their_values)
+{
+	struct kernel_types types = {};
+	char *resolved;
+
+	setenv("CPUTRACE_BTF", "kernel.btf", 1);
+	resolved = format_resolve_enums(FLAGS_FORMAT("1 << GREEN", "BLUE"), &types);
+	EXPECT_STREQ(FLAGS_FORMAT("1 << 5", "-2"), resolved);
+	free(resolved);
+	kernel_types_release(&types);
+}
+
+TEST_F(naming, a_user_function_returns_no_error_number)
+{
+	EXPECT_STREQ("a number", named(self, "uretprobe:/bin/app:0x10", "$retval", -1));
+	EXPECT_STREQ("a number", named(self, "uprobe:/bin/../app:0x10", "$retval:s32", -1));
+	EXPECT_STREQ("a number", named(self, "probe_libc:close__return", "ret", -1));
+	EXPECT_STREQ("EPERM", named(self, "probe_kernel", "$retval", -1));
+	EXPECT_STREQ("EPERM", named(self, "uprobe:/app:0x10..kretprobe:f", "$retval", -1));
 }
 
 TEST_F(naming, errors_signals_devices_and_system_calls)

@@ -65,6 +65,43 @@ test_user_functions()
 		'[[7,"step_first"],[8,"step_first"]]'
 }
 
+test_results_of_functions()
+{
+	exits 0 cputrace run --format json \
+		'count uretprobe:workload:returns_minus_one by=$retval:s32 if $retval:s32 == -EPERM' \
+		'scope uprobe:workload:returns_minus_one by=$retval:s32' \
+		'scope do_filp_open by=$retval if comm == opener' \
+		'count kretprobe:do_filp_open by=$retval if comm == opener && $retval < 0 && $retval == -EISDIR' \
+		-- sh -c 'workload fails 3 name opener touch file touch / || :'
+	equal "$(rows out 0) $(rows out 1) $(rows out 3)" '-1=3 -1=3 EISDIR=1'
+	[[ $(rows out 2) =~ ^0xffff[0-9a-f]{12}=1\ EISDIR=1$ ]] || die "$(rows out 2)"
+}
+
+# The kernel leaves the names of these constants in the formats, without their values.
+test_tables_that_name_enums()
+{
+	exits 0 cputrace run -a --format json \
+		'count tcp:tcp_retransmit_skb by=state if state == TCP_ESTABLISHED' -- \
+		workload retransmits 1
+	[[ $(rows out) == TCP_ESTABLISHED=* ]] || die "$(rows out)"
+	equal "$(cputrace ctl --dry-run 'count hrtimer_start if mode == REL')" \
+		'count hrtimer_start if mode == 1'
+}
+
+test_strings_that_cannot_match_are_explained()
+{
+	exits 0 cputrace run --format json "count $getppid if comm == systemd-journald" \
+		"count $getppid if comm == systemd-journal" \
+		'count sched:sched_switch if next_comm ~ "NetworkManager-dispatcher*"' \
+		'count block:block_rq_issue if rwbs == ABCDEFGHIJKLMNO' -- \
+		workload name systemd-journald calls 3
+	equal "$(jq -c '[.events[:2][].count]' out)" '[0,3]'
+	has err 'systemd-journald.* too long.* comm holds at most 15 bytes; write "systemd-journal"'
+	has err 'NetworkManager.* too long.* next_comm'
+	has err 'ABCDEFGHIJKLMNO.* too long.* rwbs'
+	equal "$(grep -c warning err)" 3
+}
+
 # The kernel allows no probe in do_int3(), which handles probes.
 test_matches_that_cannot_be_probed_are_listed()
 {

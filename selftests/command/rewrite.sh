@@ -73,6 +73,29 @@ test_strings_stay_as_they_are()
 	becomes "$line" "$line"
 }
 
+test_strings_that_will_hardly_match_get_a_warning()
+{
+	local filter
+
+	exits 0 cputrace ctl --dry-run 'count swap if $next->comm == systemd-journald'
+	has err 'warning: .* \$next->comm holds at most 15 bytes; write "systemd-journal"$'
+	for filter in 'comm != "0123456789abcdef"' 'task.comm ~ "*[a-z]????????????\*ab"'; do
+		exits 0 cputrace ctl --dry-run "count a:b if $filter"
+		has err 'too long to match'
+	done
+	for filter in '“nginx”' "‘nginx’" '«nginx»' \
+		$'"Web\xc2\xa0Content"' $'nginx\xe2\x80\x8b' 'a–b'; do
+		exits 0 cputrace ctl --dry-run "count a:b if comm == $filter"
+		has err 'warning: .* plain ASCII'
+		equal "$(<out)" "count a:b if comm == $filter"
+	done
+	refused 'count a:b if comm == “Web Content”' 'has a curly quote'
+	exits 0 cputrace ctl --dry-run 'count a:b if comm == systemd-journal || comm == "é à"' \
+		'count a:b if comm ~ "*[a-z]????????????\*a*"' \
+		'count swap if $next->label == longer-than-any-comm'
+	equal "$(<err)" ''
+}
+
 test_refusals_name_the_cause()
 {
 	refused 'count swap by=$nxt' 'no \$nxt here.*struct task_struct \*\$next'

@@ -4,6 +4,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <netinet/tcp.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -12,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -170,15 +172,55 @@ static void connects(const char *count)
 			err(1, "connect");
 }
 
-static void drops(const char *count)
+static void connects6(const char *count)
+{
+	struct sockaddr_in6 address = { .sin6_family = AF_INET6, .sin6_addr = in6addr_loopback };
+	int fd = socket(AF_INET6, SOCK_STREAM, 0);
+	socklen_t size = sizeof(address);
+
+	if (bind(fd, (void *)&address, size) || getsockname(fd, (void *)&address, &size) ||
+	    listen(fd, number(count)))
+		err(1, "listen");
+	for (long i = 0; i < number(count); i++)
+		if (connect(socket(AF_INET6, SOCK_STREAM, 0), (void *)&address, size))
+			err(1, "connect");
+}
+
+static void reject_packets(int fd)
 {
 	struct sock_filter reject = BPF_STMT(BPF_RET | BPF_K, 0);
 	const struct sock_fprog filter = { .len = 1, .filter = &reject };
-	struct sockaddr_in address;
-	int fd = bound_socket(SOCK_DGRAM, &address);
 
 	if (setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)))
 		err(1, "SO_ATTACH_FILTER");
+}
+
+/* Sends to a peer that hears nothing, until at least so many have been made. */
+static void retransmits(const char *count)
+{
+	struct sockaddr_in address;
+	int listener = bound_socket(SOCK_STREAM, &address), fd = socket(AF_INET, SOCK_STREAM, 0);
+	struct tcp_info info = {};
+	socklen_t size = sizeof(info);
+
+	if (listen(listener, 1) || connect(fd, (void *)&address, sizeof(address)))
+		err(1, "connect");
+	reject_packets(accept(listener, NULL, NULL));
+	if (write(fd, "", 1) != 1)
+		err(1, "write");
+	while (!getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size) &&
+	       info.tcpi_total_retrans < number(count))
+		usleep(20000);
+	/* A reset in place of a FIN leaves nothing to send again later. */
+	setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){ 1, 0 }, sizeof(struct linger));
+}
+
+static void drops(const char *count)
+{
+	struct sockaddr_in address;
+	int fd = bound_socket(SOCK_DGRAM, &address);
+
+	reject_packets(fd);
 	for (long i = 0; i < number(count); i++)
 		if (sendto(fd, "", 1, 0, (void *)&address, sizeof(address)) != 1)
 			err(1, "sendto");
@@ -202,6 +244,27 @@ static void steps(const char *count)
 		step_second(8);
 		getpgid(0);
 	}
+}
+
+static int returns_minus_one(void)
+{
+	return -1;
+}
+
+static void fails(const char *count)
+{
+	for (long i = 0; i < number(count); i++)
+		returns_minus_one();
+}
+
+/* Prints the kernel's own counts of this process's faults and switches, after a label. */
+static void usage(const char *label)
+{
+	struct rusage used;
+
+	getrusage(RUSAGE_SELF, &used);
+	fprintf(stderr, "usage %s %ld %ld\n", label, used.ru_minflt + used.ru_majflt,
+		used.ru_nvcsw + used.ru_nivcsw);
 }
 
 /* Makes FIFO.ready, then waits until the FIFO is opened. */
@@ -287,7 +350,8 @@ int main(int argc, char **argv)
 		{ "signals", signals }, { "faults", faults }, { "naps", naps }, { "steps", steps },
 		{ "after", after }, { "touch", touch }, { "hang", hang }, { "client", client },
 		{ "spin", spin }, { "allocate", allocate }, { "connects", connects },
-		{ "drops", drops }, {}
+		{ "drops", drops }, { "connects6", connects6 }, { "retransmits", retransmits },
+		{ "fails", fails }, { "usage", usage }, {}
 	};
 
 	for (int i = 1; i < argc; i += 2) {

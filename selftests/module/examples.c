@@ -175,6 +175,31 @@ MODULE_TEST(block_requests)
 	EXPECT_GE(count(row(finish_one(times), format("%d", dev))), 12);
 }
 
+MODULE_TEST(a_request_has_its_device_on_either_tap)
+{
+	int disk = must(open(make_disk(), O_RDWR | O_DIRECT | O_DSYNC), "the disk");
+	int session = session_with("count block:block_rq_issue name=record by=dev\n"
+				   "count block:block_rq_issue name=argument by=dev if rq != 0\n"
+				   "scope block:block_rq_issue..block:block_rq_complete name=timed "
+				   "match=rq by=dev,end.dev");
+	const json_t *snapshot;
+	struct stat status;
+	long long issued;
+	int dev;
+
+	must(fstat(disk, &status), "fstat");
+	dev = major(status.st_rdev) << 20 | minor(status.st_rdev);
+	for (int i = 0; i < 5; i++)
+		must(pwrite(disk, shared_memory(4096), 4096, 0), "pwrite");
+	snapshot = finish(session);
+	issued = count(row(event(snapshot, "record"), format("%d", dev)));
+	EXPECT_GE(issued, 10);
+	EXPECT_STREQ("direct", string(event(snapshot, "argument"), "tap"));
+	EXPECT_EQ(issued, count(row(event(snapshot, "argument"), format("%d", dev))));
+	EXPECT_EQ(issued, count(row(event(snapshot, "timed"), format("%d,%d", dev, dev))));
+	EXPECT_TRUE(refused(session, "count block:block_rq_issue by=rq,sector", EINVAL, "mix"));
+}
+
 MODULE_TEST(slow_syncs)
 {
 	const char *disk = make_disk();

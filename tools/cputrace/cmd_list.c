@@ -85,6 +85,8 @@ static void show_tracepoint(struct listing *listing, const char *name)
 	for (const struct tep_format_field *field = event ? event->format.fields : NULL; field;
 	     field = field->next)
 		describe_field(&lines, field);
+	if (cpt_event_has_request(probe_name(name)))
+		strings_add(&lines, xstrdup("struct request *rq"));
 	if (!starts_with(name, "syscalls:"))
 		prototype_describe(&lines,
 				   prototype_of_tracepoint(&listing->types, probe_name(name)));

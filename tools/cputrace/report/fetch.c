@@ -2,6 +2,8 @@
 /* Reads a compiled value out of a sample. */
 #include "value.h"
 
+#include "base/index.h"
+
 /* Beyond it, idle tasks all go by perf's plain "swapper". */
 #define IDLE_NAMES 8192
 
@@ -20,6 +22,21 @@ static bool field_number(const struct value *value, const struct hit *hit, uint6
 	*number = value->field_size == 8 ? load_u64(at, swap) :
 		  value->field_size == 4 ? load_u32(at, swap) :
 		  value->field_size == 2 ? load_u16(at, swap) : *at;
+	return true;
+}
+
+/* A request without a sector, such as a flush, is issued with 0 and completes with -1. */
+static bool request_number(const struct value *value, const struct hit *hit, uint64_t *number)
+{
+	const uint8_t *device = raw_at(hit, value->device_offset, sizeof(uint32_t));
+	const uint8_t *at = raw_at(hit, value->offset, sizeof(uint64_t));
+	uint64_t sector;
+
+	if (!device || !at)
+		return false;
+	sector = load_u64(at, hit->sample.swap);
+	*number = hash_number(hash_number(0, load_u32(device, hit->sample.swap)),
+			      sector == UINT64_MAX ? 0 : sector);
 	return true;
 }
 
@@ -62,6 +79,8 @@ static bool recorded_little_endian(const struct hit *hit)
 
 bool value_number(const struct value *value, const struct hit *hit, uint64_t *number)
 {
+	if (value->op == VALUE_REQUEST)
+		return request_number(value, hit, number);
 	if (value->op != VALUE_FIELD)
 		*number = sample_number(value->op, hit);
 	else if (!field_number(value, hit, number))

@@ -135,6 +135,22 @@ bool value_of_field(struct value *value, const struct origin *origin, const char
 	return bind_named_field(value, origin, cpt_span_of(name));
 }
 
+/* A record lacks the address of a block request, so its device and sector stand for "rq". */
+static bool bind_request(struct value *value, const struct origin *origin)
+{
+	struct value device, sector;
+
+	if (!value_of_field(&device, origin, "dev") || !value_of_field(&sector, origin, "sector") ||
+	    device.field_size != sizeof(uint32_t) || sector.field_size != sizeof(uint64_t) ||
+	    !cpt_event_has_request(origin->format->name))
+		return false;
+	value->op = VALUE_REQUEST;
+	value->style = SHOWN_HEX;
+	value->offset = sector.offset;
+	value->device_offset = device.offset;
+	return true;
+}
+
 static int bind_builtin(struct value *value, const struct origin *origin,
 			const struct builtin *builtin, struct cpt_error *error)
 {
@@ -191,6 +207,8 @@ static int bind_name(struct value *value, const struct origin *origin, struct cp
 		}
 		/* The fields of a switch or a wake-up are not those of the task's state. */
 		if (!origin->subject_tid && bind_named_field(value, origin, name))
+			return 0;
+		if (cpt_span_is(name, "rq") && bind_request(value, origin))
 			return 0;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++) {

@@ -27,7 +27,7 @@ enum value_op {
 	VALUE_FIELD, VALUE_DATA_LOC, VALUE_REL_LOC,
 	VALUE_PID, VALUE_TID, VALUE_PPID, VALUE_COMM, VALUE_CGROUP, VALUE_CPU, VALUE_TIMESTAMP,
 	VALUE_PC, VALUE_FUNC, VALUE_DSO, VALUE_STACK, VALUE_USTACK, VALUE_PERIOD, VALUE_ADDR,
-	VALUE_WEIGHT, VALUE_DURATION,
+	VALUE_WEIGHT, VALUE_DURATION, VALUE_REQUEST,
 };
 
 enum value_shape { SHAPE_NUMBER, SHAPE_STRING, SHAPE_BYTES, SHAPE_STACK };
@@ -39,6 +39,7 @@ struct value {
 	enum value_shape shape;
 	enum value_style style;
 	uint32_t offset, field_size;	/* in the tracepoint's record */
+	uint32_t device_offset;		/* of a request, whose @offset is that of its sector */
 	uint8_t size;			/* of a number, in bytes */
 	bool is_signed, is_big_endian;
 	bool names_task;
