@@ -25,7 +25,10 @@ static const char *name_address(struct cpt_namer *namer, u64 address, bool with_
 	return known->value;
 }
 
-/* Make keys that look alike equal: addresses become names, and a task's name loses its tail. */
+/*
+ * Make keys that look alike equal: addresses become names, a task's name loses
+ * its tail, and an unread string the place where it lies.
+ */
 int cpt_key_normalize(struct cpt_namer *namer, const struct cpt_keys *keys, u64 *words,
 		      unsigned int nr_words)
 {
@@ -40,6 +43,8 @@ int cpt_key_normalize(struct cpt_namer *namer, const struct cpt_keys *keys, u64 
 
 			memset((char *)words + used, 0, TASK_COMM_LEN - used);
 		}
+		if (value->may_reread && (words[0] & CPT_KEY_FAULT))
+			memset(words + 1, 0, (len - 1) * sizeof(*words));
 		for (unsigned int i = cpt_key_has_header(value);
 		     cpt_holds_addresses(value) && i < len; i++) {
 			bool with_offset = value->style == CPT_STYLE_SYMBOL_OFFSET;

@@ -28,7 +28,8 @@ struct cpt_slot {
 	u32 skipped;			/* inner begins that opened nothing */
 	u32 next_free;
 	u16 key_words;
-	u16 unreadable;			/* a bit for each sum */
+	u8 unreadable;			/* a bit for each sum */
+	u8 unread;			/* as scratch->unread was */
 	u64 words[];
 };
 

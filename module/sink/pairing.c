@@ -171,10 +171,13 @@ static void store_values(const struct cpt_scope *scope, struct cpt_slot *slot,
 	const struct cpt_plan *plan = scope->sink.plan;
 
 	slot->key_words = values->key_words;
+	BUILD_BUG_ON(BITS_PER_TYPE(slot->unreadable) < CPT_PLAN_SUMS_MAX);
 	slot->unreadable = values->unreadable;
+	slot->unread = scratch->unread;
 	cpt_copy_words(slot->words, id->match, id->match_words);
 	cpt_copy_words(slot->words + scope->verdicts_at, (const u64 *)scratch->verdicts,
-		       scope->sums_at - scope->verdicts_at);
+		       unlikely(slot->unread) ? scope->sums_at - scope->verdicts_at :
+						scope->verdict_words);
 	cpt_copy_words(slot->words + scope->sums_at, values->sums, plan->sums.count);
 	cpt_copy_words(slot->words + scope->key_at, scratch->key, values->key_words);
 }
@@ -299,6 +302,19 @@ unlock:
 	cpt_chain_unlock(&chain);
 }
 
+/* True too if only the end can tell. */
+static __always_inline bool passes_at_begin(const struct cpt_condition *filter,
+					    const struct cpt_hit *hit, struct cpt_scratch *scratch)
+{
+	bool passes = true;
+
+	if (filter->at_end)
+		cpt_condition_begin(filter, hit, scratch);
+	else
+		passes = cpt_condition_holds(filter, hit, scratch, NULL);
+	return unlikely(scratch->unread) ? cpt_condition_defer(filter, hit, scratch) : passes;
+}
+
 static void begin_any(struct cpt_listener *listener, struct cpt_hit *hit)
 {
 	struct cpt_scope *scope = container_of(listener, struct cpt_scope,
@@ -313,9 +329,8 @@ static void begin_any(struct cpt_listener *listener, struct cpt_hit *hit)
 		skip_begin(scope, hit, NULL);
 		return;
 	}
-	if (filter->at_end) {
-		cpt_condition_begin(filter, hit, scratch);
-	} else if (filter->count && !cpt_condition_holds(filter, hit, scratch, NULL)) {
+	scratch->unread = 0;
+	if (filter->count && !passes_at_begin(filter, hit, scratch)) {
 		struct cpt_buffer *buffer = cpt_table_buffer(&scope->sink.table);
 
 		local64_inc(&buffer->books.hits);
@@ -420,17 +435,38 @@ static bool was_switched(const struct cpt_scope *scope, const struct cpt_slot *s
 	       slot->switches != switch_count(mode_of(scope), current);
 }
 
+/* Bring a closed slot to what its begin would have stored, had its strings been in memory. */
+static noinline void reread_strings(const struct cpt_scope *scope, struct cpt_scratch *scratch,
+				    struct cpt_slot *slot)
+{
+	const struct cpt_plan *plan = scope->sink.plan;
+	u64 *key = slot->words + scope->key_at;
+
+	if (slot->unread & CPT_UNREAD_FILTER)
+		cpt_condition_reread(&plan->filter, scratch,
+				     (unsigned long *)slot->words + scope->verdicts_at);
+	if (slot->unread & CPT_UNREAD_KEY) {
+		slot->key_words = cpt_key_reread(&plan->keys, key, scratch, scratch->key);
+		cpt_copy_words(key, scratch->key, slot->key_words);
+	}
+}
+
 static void record_call(const struct cpt_scope *scope, struct cpt_hit *hit,
 			struct cpt_scratch *scratch, struct cpt_slot *slot,
 			struct cpt_buffer *buffer, const struct cpt_meter *reading)
 {
 	const unsigned long *verdicts = (const unsigned long *)slot->words + scope->verdicts_at;
 	const struct cpt_plan *plan = scope->sink.plan;
+	bool is_decided_here = plan->filter.at_end;
 	struct cpt_entry entry __uninitialized;
 
+	if (unlikely(slot->unread)) {
+		reread_strings(scope, scratch, slot);
+		is_decided_here |= !!(slot->unread & CPT_UNREAD_FILTER);
+	}
 	cpt_scope_fill_entry(scope, slot, reading->values[CPT_CPU_TIME], &entry);
 	hit->time_ns = entry.values[0];
-	if (plan->filter.at_end && !cpt_condition_holds(&plan->filter, hit, scratch, verdicts)) {
+	if (is_decided_here && !cpt_condition_holds(&plan->filter, hit, scratch, verdicts)) {
 		local64_inc(&buffer->books.filtered);
 		return;
 	}

@@ -135,8 +135,8 @@ static int make_slots(struct cpt_scope *scope, unsigned int max_open)
 
 	scope->has_end_keys = max_words(&plan->keys, true);
 	scope->verdicts_at = max_words(&plan->match[CPT_BEGIN], false);
-	scope->sums_at = scope->verdicts_at +
-			 (plan->filter.at_end ? BITS_TO_LONGS(plan->filter.count) : 0);
+	scope->verdict_words = plan->filter.at_end ? BITS_TO_LONGS(plan->filter.count) : 0;
+	scope->sums_at = scope->verdicts_at + cpt_condition_begin_words(&plan->filter);
 	scope->meter_at = scope->sums_at + plan->sums.count;
 	scope->key_at = scope->meter_at +
 			(scope->counters ? sizeof(struct cpt_meter) / sizeof(u64) : 0);

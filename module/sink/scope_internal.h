@@ -32,6 +32,7 @@ struct cpt_scope {
 
 	/* Where the parts of slot->words start. The match key comes first. */
 	unsigned int verdicts_at, sums_at, meter_at, key_at;
+	unsigned int verdict_words;	/* in use, unless the filter is deferred */
 
 	struct cpt_watch deaths, switches;
 	u64 stopped_at;			/* 0 while running */

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A filter bound to its sources. A test on memory that cannot be read is false. */
+/*
+ * A filter bound to its sources. A test on memory that cannot be read is false.
+ *
+ * What a scope's begin leaves for its end are the verdicts: a bit for each test.
+ * If a string could not be read and so the filter is deferred, a second bitmap follows,
+ * of the tests that wait, and then a struct cpt_reread for each of the strings.
+ */
 #include <linux/cpumask.h>
 #include <linux/slab.h>
 
@@ -14,6 +20,7 @@ struct cpt_test {
 	enum test_kind kind;
 	enum cpt_relation relation;
 	u16 next[2];
+	u8 reread;		/* with value.may_reread: the string's number */
 	u64 constant;
 	struct cpt_span operand;
 	struct cpt_symbol_test *symbol;
@@ -86,6 +93,21 @@ static int compile_test(struct cpt_test *test, const struct cpt_predicate *predi
 					   &test->constant, error);
 }
 
+/* Tests on one string share its number. */
+static void number_reread(struct cpt_condition *condition, struct cpt_test *test)
+{
+	for (const struct cpt_test *earlier = condition->tests; earlier < test; earlier++) {
+		if (earlier->value.may_reread && !strcmp(earlier->value.name, test->value.name)) {
+			test->reread = earlier->reread;
+			return;
+		}
+	}
+	if (condition->nr_rereads < CPT_FILTER_REREADS_MAX)
+		test->reread = condition->nr_rereads++;
+	else
+		test->value.may_reread = false;
+}
+
 /* @error is only room to write in, and is left empty. */
 static int keep_warning(struct cpt_condition *condition, const struct cpt_test *test,
 			const struct cpt_predicate *predicate, struct cpt_error *error)
@@ -124,6 +146,8 @@ int cpt_condition_compile(struct cpt_condition *condition, struct cpt_span text,
 		err = compile_test(test, predicate, origins, error) ?:
 		      keep_warning(condition, test, predicate, error);
 		condition->at_end |= test->value.at_end;
+		if (!err && test->value.may_reread)
+			number_reread(condition, test);
 	}
 	kvfree(predicates);
 	return err;
@@ -181,14 +205,36 @@ static __always_inline bool passes(const struct cpt_test *test, const struct cpt
 		return cpt_fetch_number(value, hit, scratch, &number) &&
 		       cpt_number_relates(number, test->relation, test->constant, value->is_signed);
 	case TEST_STRING:
-		return cpt_fetch_bytes(value, hit, scratch, CPT_COMPARE_MAX, &string) &&
-		       cpt_string_relates(string, test->relation, test->operand);
+		if (likely(cpt_fetch_bytes(value, hit, scratch, CPT_COMPARE_MAX, &string)))
+			return cpt_string_relates(string, test->relation, test->operand);
+		if (value->may_reread)
+			scratch->unread |= CPT_UNREAD_FILTER;
+		return false;
 	case TEST_SYMBOL:
 		return cpt_fetch_number(value, hit, scratch, &number) &&
 		       cpt_symbol_passes(test->symbol, number, scratch);
 	default:
 		return relates_to_cpus(test, hit, scratch);
 	}
+}
+
+static unsigned long *waiting_in(const struct cpt_condition *condition, unsigned long *verdicts)
+{
+	return verdicts + BITS_TO_LONGS(condition->count);
+}
+
+static struct cpt_reread *rereads_in(const struct cpt_condition *condition, unsigned long *verdicts)
+{
+	return (struct cpt_reread *)(verdicts + 2 * BITS_TO_LONGS(condition->count));
+}
+
+/* The most of scratch->verdicts that a scope keeps from its begin to its end. */
+unsigned int cpt_condition_begin_words(const struct cpt_condition *condition)
+{
+	if (condition->nr_rereads)
+		return 2 * BITS_TO_LONGS(condition->count) +
+		       condition->nr_rereads * CPT_REREAD_WORDS;
+	return condition->at_end ? BITS_TO_LONGS(condition->count) : 0;
 }
 
 /* For a condition that the end decides: note in scratch->verdicts what the begin knows. */
@@ -199,6 +245,61 @@ void cpt_condition_begin(const struct cpt_condition *condition, const struct cpt
 		if (!condition->tests[i].value.at_end)
 			__assign_bit(i, scratch->verdicts,
 				     passes(&condition->tests[i], hit, scratch));
+}
+
+/* Note the verdict of the @nth test in scratch->verdicts, or else say that it waits. */
+static bool judge_or_wait(const struct cpt_condition *condition, unsigned int nth,
+			  const struct cpt_hit *hit, struct cpt_scratch *scratch)
+{
+	const struct cpt_test *test = &condition->tests[nth];
+	struct cpt_reread reread;
+
+	scratch->unread = 0;
+	__assign_bit(nth, scratch->verdicts, !test->value.at_end && passes(test, hit, scratch));
+	if (!scratch->unread || !cpt_reread_prepare(&reread, &test->value, hit, scratch))
+		return false;
+	rereads_in(condition, scratch->verdicts)[test->reread] = reread;
+	__set_bit(nth, waiting_in(condition, scratch->verdicts));
+	return true;
+}
+
+/*
+ * Judge a scope's begin anew, after a test has set CPT_UNREAD_FILTER. That stays set
+ * if the end is to decide. Gives false if the begin has decided against the hit.
+ */
+bool cpt_condition_defer(const struct cpt_condition *condition, const struct cpt_hit *hit,
+			 struct cpt_scratch *scratch)
+{
+	bool is_deferred = condition->at_end;
+	unsigned int i = 0;
+
+	bitmap_zero(waiting_in(condition, scratch->verdicts), condition->count);
+	/* Follow the jumps while they can decide. After that, the end may need any later test. */
+	while (i < condition->count) {
+		is_deferred |= judge_or_wait(condition, i, hit, scratch);
+		i = is_deferred ? i + 1 : condition->tests[i].next[test_bit(i, scratch->verdicts)];
+	}
+	scratch->unread = is_deferred ? CPT_UNREAD_FILTER : 0;
+	return i != CPT_FILTER_REJECT;
+}
+
+/* At the end of a deferred scope: settle the tests that have waited for a string. */
+void cpt_condition_reread(const struct cpt_condition *condition, struct cpt_scratch *scratch,
+			  unsigned long *begin_verdicts)
+{
+	const struct cpt_reread *rereads = rereads_in(condition, begin_verdicts);
+	const unsigned long *waiting = waiting_in(condition, begin_verdicts);
+
+	for (unsigned int i = 0; i < condition->count; i++) {
+		const struct cpt_test *test = &condition->tests[i];
+		struct cpt_span string;
+
+		if (test_bit(i, waiting) &&
+		    cpt_reread_string(&rereads[test->reread], &test->value, scratch,
+				      CPT_COMPARE_MAX, &string) &&
+		    cpt_string_relates(string, test->relation, test->operand))
+			__set_bit(i, begin_verdicts);
+	}
 }
 
 /* Needs at least one test. @begin_verdicts is NULL except at the end of a scope. */

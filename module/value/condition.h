@@ -12,6 +12,7 @@ struct cpt_condition {
 	struct cpt_test *tests;
 	unsigned int count;		/* 0 without a filter */
 	bool at_end;			/* it names a value of the end, so is decided there */
+	unsigned int nr_rereads;	/* different strings that the end may read again */
 	const char *warning;		/* of the first test that has one; or NULL */
 };
 
@@ -19,8 +20,13 @@ int cpt_condition_compile(struct cpt_condition *condition, struct cpt_span text,
 			  const struct cpt_origins *origins, struct cpt_error *error);
 void cpt_condition_free(struct cpt_condition *condition);
 
+unsigned int cpt_condition_begin_words(const struct cpt_condition *condition);
 void cpt_condition_begin(const struct cpt_condition *condition, const struct cpt_hit *hit,
 			 struct cpt_scratch *scratch);
+bool cpt_condition_defer(const struct cpt_condition *condition, const struct cpt_hit *hit,
+			 struct cpt_scratch *scratch);
+void cpt_condition_reread(const struct cpt_condition *condition, struct cpt_scratch *scratch,
+			  unsigned long *begin_verdicts);
 bool cpt_condition_holds(const struct cpt_condition *condition, const struct cpt_hit *hit,
 			 struct cpt_scratch *scratch, const unsigned long *begin_verdicts);
 

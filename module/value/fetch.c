@@ -15,11 +15,16 @@
 /* Divides a page, so that no step runs from the end of a string into a missing page. */
 #define STRING_STEP 64
 
+static bool is_user_read(const struct cpt_value *value, unsigned int nth, unsigned long address)
+{
+	return (value->user_reads & BIT(nth)) || address < TASK_SIZE_MAX;
+}
+
 /* Read for the value's @nth dereference, counted from the outermost. */
 static bool read_memory(const struct cpt_value *value, unsigned int nth, void *out,
 			unsigned long address, size_t size)
 {
-	if ((value->user_reads & BIT(nth)) || address < TASK_SIZE_MAX)
+	if (is_user_read(value, nth, address))
 		return current->mm &&
 		       !copy_from_user_nofault(out, (const void __user *)address, size);
 	return !copy_from_kernel_nofault(out, (const void *)address, size);
@@ -134,13 +139,10 @@ bool cpt_fetch_any_number(const struct cpt_value *value, const struct cpt_hit *h
 	return fetch_swapped(value, hit, scratch, number);
 }
 
-static bool fetch_pointed_string(const struct cpt_value *value, const struct cpt_hit *hit,
-				 struct cpt_scratch *scratch, size_t max, struct cpt_span *string)
+static __always_inline bool read_string(const struct cpt_value *value, unsigned long address,
+					struct cpt_scratch *scratch, size_t max,
+					struct cpt_span *string)
 {
-	unsigned long address;
-
-	if (!fetch_address(value, hit, scratch, &address))
-		return false;
 	*string = (struct cpt_span){ scratch->text, 0 };
 	while (string->len < max) {
 		size_t step = min(max - string->len, STRING_STEP - address % STRING_STEP), len;
@@ -154,6 +156,61 @@ static bool fetch_pointed_string(const struct cpt_value *value, const struct cpt
 		address += step;
 	}
 	return true;
+}
+
+static bool fetch_pointed_string(const struct cpt_value *value, const struct cpt_hit *hit,
+				 struct cpt_scratch *scratch, size_t max, struct cpt_span *string)
+{
+	unsigned long address;
+
+	return fetch_address(value, hit, scratch, &address) &&
+	       read_string(value, address, scratch, max, string);
+}
+
+/* Follow pointers towards the string for as long as they can be read. */
+static void advance_reread(struct cpt_reread *reread, const struct cpt_value *value)
+{
+	unsigned long next;
+
+	while (reread->nth && read_memory(value, reread->nth, &next, reread->address, sizeof(next)))
+		reread->address = next + value->offsets[--reread->nth];
+}
+
+/*
+ * After a string could not be fetched. Says whether it may be readable later, which
+ * takes a page of user memory: a bad or NULL pointer in the kernel stays what it was.
+ */
+bool cpt_reread_prepare(struct cpt_reread *reread, const struct cpt_value *value,
+			const struct cpt_hit *hit, struct cpt_scratch *scratch)
+{
+	unsigned int nth = value->nr_derefs ? value->nr_derefs - 1 : 0;
+
+	*reread = (struct cpt_reread){
+		.address = fetch_base(value, hit, scratch) + value->offsets[nth],
+		.mm = current->mm,
+		.tgid = current->tgid,
+		.exec_id = current->self_exec_id,
+		.nth = nth,
+	};
+	advance_reread(reread, value);
+	if (reread->mm && reread->address >= PAGE_SIZE &&
+	    is_user_read(value, reread->nth, reread->address))
+		return true;
+	*reread = (struct cpt_reread){};
+	return false;
+}
+
+/* As cpt_fetch_bytes(). In another process, or after an exec, the address means something else. */
+bool cpt_reread_string(const struct cpt_reread *reread, const struct cpt_value *value,
+		       struct cpt_scratch *scratch, size_t max, struct cpt_span *string)
+{
+	struct cpt_reread rest = *reread;
+
+	if (!rest.mm || rest.mm != current->mm || rest.tgid != current->tgid ||
+	    rest.exec_id != (u16)current->self_exec_id)
+		return false;
+	advance_reread(&rest, value);
+	return !rest.nth && read_string(value, rest.address, scratch, max, string);
 }
 
 /* A location holds the length in its high half, and the offset in its low half. */

@@ -10,10 +10,28 @@
 #include "scratch.h"
 #include "value.h"
 
+/*
+ * Where to go on reading a string that a scope's begin found paged out. The traced
+ * code has often brought the page in by the end. All zeros if there is no hope.
+ */
+struct cpt_reread {
+	unsigned long address;		/* of the read that failed */
+	const struct mm_struct *mm;	/* only compared, like the next two */
+	pid_t tgid;
+	u16 exec_id;
+	u16 nth;			/* that read's dereference, counted from the outermost */
+};
+
+static_assert(sizeof(struct cpt_reread) == CPT_REREAD_WORDS * sizeof(u64));
+
 bool cpt_fetch_any_number(const struct cpt_value *value, const struct cpt_hit *hit,
 			  struct cpt_scratch *scratch, u64 *number);
 bool cpt_fetch_bytes(const struct cpt_value *value, const struct cpt_hit *hit,
 		     struct cpt_scratch *scratch, size_t max, struct cpt_span *bytes);
+bool cpt_reread_prepare(struct cpt_reread *reread, const struct cpt_value *value,
+			const struct cpt_hit *hit, struct cpt_scratch *scratch);
+bool cpt_reread_string(const struct cpt_reread *reread, const struct cpt_value *value,
+		       struct cpt_scratch *scratch, size_t max, struct cpt_span *string);
 
 static __always_inline struct task_struct *cpt_task_of(const struct cpt_value *value,
 						       const struct cpt_hit *hit)

@@ -21,27 +21,35 @@ static unsigned int add_number(const struct cpt_value *value, const struct cpt_h
 	return 1 + has_header;
 }
 
+static __always_inline unsigned int store_bytes(struct cpt_span bytes, u64 *words)
+{
+	size_t len = min_t(size_t, bytes.len, CPT_STRING_MAX);
+	unsigned int last = DIV_ROUND_UP(len, sizeof(*words));
+
+	words[last] = 0;
+	words[0] = len | (len < bytes.len ? CPT_KEY_CUT : 0);
+	memcpy(words + 1, bytes.text, len);
+	return 1 + last;
+}
+
 static unsigned int add_bytes(const struct cpt_value *value, const struct cpt_hit *hit,
 			      struct cpt_scratch *scratch, u64 *words)
 {
 	struct cpt_span bytes;
-	unsigned int last;
-	size_t len;
 
 	if (value->is_padded_comm) {
 		memcpy(words, cpt_task_of(value, hit)->comm, TASK_COMM_LEN);
 		return CPT_COMM_WORDS;
 	}
-	if (!cpt_fetch_bytes(value, hit, scratch, CPT_STRING_MAX + 1, &bytes)) {
-		words[0] = CPT_KEY_FAULT;
+	if (likely(cpt_fetch_bytes(value, hit, scratch, CPT_STRING_MAX + 1, &bytes)))
+		return store_bytes(bytes, words);
+	words[0] = CPT_KEY_FAULT;
+	if (!value->may_reread)
 		return 1;
-	}
-	len = min_t(size_t, bytes.len, CPT_STRING_MAX);
-	last = DIV_ROUND_UP(len, sizeof(*words));
-	words[last] = 0;
-	words[0] = len | (len < bytes.len ? CPT_KEY_CUT : 0);
-	memcpy(words + 1, bytes.text, len);
-	return 1 + last;
+	words[0] |= sizeof(struct cpt_reread);
+	scratch->unread |= CPT_UNREAD_KEY;
+	cpt_reread_prepare((struct cpt_reread *)(words + 1), value, hit, scratch);
+	return 1 + CPT_REREAD_WORDS;
 }
 
 /* Store one value, and give the number of words. */
@@ -66,6 +74,37 @@ unsigned int cpt_key_add(const struct cpt_value *value, const struct cpt_hit *hi
 	default:
 		return add_bytes(value, hit, scratch, words);
 	}
+}
+
+/*
+ * Copy the values of a scope's @begin to @words, with another try at each string
+ * that could not be read then. Gives the number of words.
+ */
+unsigned int cpt_key_reread(const struct cpt_keys *keys, const u64 *begin,
+			    struct cpt_scratch *scratch, u64 *words)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < keys->count; i++) {
+		const struct cpt_value *value = &keys->values[i];
+		struct cpt_span string;
+		unsigned int len;
+
+		if (value->at_end)
+			continue;
+		len = cpt_key_words(value, begin);
+		if (!value->may_reread || !(*begin & CPT_KEY_FAULT)) {
+			memcpy(words + count, begin, len * sizeof(*words));
+			count += len;
+		} else if (cpt_reread_string((const struct cpt_reread *)(begin + 1), value, scratch,
+					     CPT_STRING_MAX + 1, &string)) {
+			count += store_bytes(string, words + count);
+		} else {
+			words[count++] = CPT_KEY_FAULT;
+		}
+		begin += len;
+	}
+	return count;
 }
 
 unsigned int cpt_key_max_words(const struct cpt_value *value)

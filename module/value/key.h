@@ -2,6 +2,7 @@
 /*
  * Values as the words of a key. A number is one word, and a task's name two.
  * Everything else starts with a header word that says how much follows.
+ * In an open scope, a struct cpt_reread follows the header of an unread string.
  */
 #ifndef CPT_KEY_H
 #define CPT_KEY_H
@@ -39,6 +40,8 @@ static __always_inline unsigned int cpt_key_build(const struct cpt_keys *keys, b
 	return count;
 }
 
+unsigned int cpt_key_reread(const struct cpt_keys *keys, const u64 *begin,
+			    struct cpt_scratch *scratch, u64 *words);
 unsigned int cpt_key_max_words(const struct cpt_value *value);
 unsigned int cpt_key_words(const struct cpt_value *value, const u64 *words);
 bool cpt_keys_hold_addresses(const struct cpt_keys *keys);

@@ -17,15 +17,24 @@
 /* A predicate and its joiner take at least five characters. */
 #define CPT_VERDICT_WORDS	BITS_TO_LONGS(CPT_LINE_MAX / 5 + 1)
 
+/* The different strings that one filter can read again at a scope's end. */
+#define CPT_FILTER_REREADS_MAX	8
+#define CPT_REREAD_WORDS	3
+
 /* As interrupt_context_level() numbers them. */
 #define CPT_HARDIRQ_LEVEL	2
 #define CPT_CONTEXT_LEVELS	4
 
+/* What has met a string that may be read again. */
+#define CPT_UNREAD_KEY		1
+#define CPT_UNREAD_FILTER	2
+
 struct cpt_scratch {
 	bool busy;
+	u8 unread;		/* cleared by a scope's begin, which then looks at it */
 	u64 key[CPT_KEY_WORDS_MAX + CPT_SPARE_FRAMES];
 	u64 match[CPT_MATCH_MAX * CPT_STRING_WORDS];
-	unsigned long verdicts[CPT_VERDICT_WORDS];
+	unsigned long verdicts[2 * CPT_VERDICT_WORDS + CPT_FILTER_REREADS_MAX * CPT_REREAD_WORDS];
 	unsigned long frames[2 + CPT_SPARE_FRAMES];
 	char text[CPT_COMPARE_MAX];
 };

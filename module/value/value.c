@@ -360,6 +360,13 @@ static int apply_suffix(const struct binding *binding)
 	return 0;
 }
 
+static bool is_pointed_string(const struct cpt_value *value)
+{
+	return value->shape == CPT_STRING && value->op != CPT_OP_COMM &&
+	       value->op != CPT_OP_RECORD_ARRAY && value->op != CPT_OP_RECORD_DATA_LOC &&
+	       value->op != CPT_OP_RECORD_REL_LOC;
+}
+
 static enum cpt_access choose_access(const struct binding *binding)
 {
 	const struct cpt_value *value = binding->value;
@@ -396,6 +403,7 @@ int cpt_value_compile(struct cpt_value *value, const struct cpt_spec *spec,
 	      apply_derefs_and_cast(&binding) ?: apply_suffix(&binding);
 	if (err)
 		return err;
+	value->may_reread = origins->end && !value->at_end && is_pointed_string(value);
 	value->access = choose_access(&binding);
 	value->mask = cpt_narrow(U64_MAX, value->size ?: 8, false);
 	value->sign_bit = value->is_signed ? value->mask / 2 + 1 : 0;

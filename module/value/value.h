@@ -87,6 +87,7 @@ struct cpt_value {
 	bool names_task;		/* a thread id, for match= */
 	bool is_padded_comm;		/* stored as its two words are */
 	bool has_header;		/* in a key, even if it needs none */
+	bool may_reread;		/* a string at an address, taken at a scope's begin */
 	enum cpt_suffix grouping;	/* none, .log2 or .buckets */
 	u64 bucket_size;
 	u64 mask, sign_bit;		/* size and is_signed, as the hit path wants them */

@@ -16,7 +16,7 @@ TOOLS := $(TOP)/tools
 SANITIZED := $(TOP)/build/tools/asan/cputrace.a
 
 $(OUTPUT)/names: names.c $(SANITIZED)
-	$(CC) $(CFLAGS) -I$(TOOLS)/cputrace \
+	$(CC) $(CFLAGS) -I$(TOOLS)/cputrace -I$(TOP)/module \
 		-fsanitize=address,undefined -fno-sanitize-recover=all $^ \
 		$(shell $(MAKE) -s --no-print-directory -C $(TOOLS) print-libs) -o $@
 

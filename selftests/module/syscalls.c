@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <limits.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include "harness.h"
 
@@ -153,6 +154,98 @@ MODULE_TEST(a_user_string_is_a_key)
 	EXPECT_STREQ("(fault)=1 /none/a=1 /none/b=2", rows(finish_one(session)));
 	EXPECT_EQ(1, count(row(finish_one(forced), format("/none/a,%p", first))));
 	EXPECT_EQ(2, count(finish_one(filtered)));
+}
+
+#define OPENAT "syscalls:sys_enter_openat..syscalls:sys_exit_openat"
+
+/* A copy in pages that this process has not touched, as a program's constants are at first. */
+static const char *untouched(const void *bytes, size_t size)
+{
+	int file = must(memfd_create("untouched", 0), "memfd_create");
+	const char *copy;
+
+	must(write(file, bytes, size), "write");
+	copy = mmap(NULL, size, PROT_READ, MAP_SHARED, file, 0);
+	if (copy == MAP_FAILED)
+		fail("mmap");
+	close(file);
+	return copy;
+}
+
+static void open_untouched(const char *path)
+{
+	open_path(untouched(path, strlen(path) + 1));
+}
+
+MODULE_TEST(a_scope_reads_an_untouched_string_at_its_end)
+{
+	static const struct {
+		const char *options, *rows;
+	} cases[] = {
+		{ "by=filename", "(fault)=2 /none/a=2 /none/b=1" },
+		{ "by=flags,end.ret,filename,comm,+6($arg2):string",
+		  "0,-14,(fault),opener,(fault)=2 "
+		  "0,-2,/none/a,opener,a=2 0,-2,/none/b,opener,b=1" },
+		{ "by=filename if filename == /none/a", "/none/a=2" },
+		{ "by=filename if !(filename == /none/a)", "(fault)=2 /none/b=1" },
+		{ "by=filename if flags == 0 && (filename ~ *c || filename ~ *b) && comm == opener",
+		  "/none/b=1" },
+		{ "by=filename if end.ret == -2 && +6($arg2):string != b", "/none/a=2" },
+		{ "by=filename if filename == /none/a && flags != 0", "" },
+	};
+	int session = session_with("stop");
+	const json_t *snapshot;
+	char path[] = "/none/a";
+
+	set_comm("opener");
+	for (int i = 0; i < COUNT_OF(cases); i++)
+		command(session, "scope " OPENAT " name=%d tid=%d %s", i, gettid(),
+			cases[i].options);
+	command(session, "count syscalls:sys_enter_openat name=begin tid=%d by=filename\nstart",
+		gettid());
+	open_path(path);
+	open_untouched("/none/a");
+	open_untouched("/none/b");
+	open_path(NULL);
+	open_path((char *)0x10000);
+	snapshot = finish(session);
+	EXPECT_STREQ("(fault)=4 /none/a=1", rows(event(snapshot, "begin")));
+	for (int i = 0; i < COUNT_OF(cases); i++) {
+		EXPECT_STREQ(cases[i].rows, rows(event(snapshot, format("%d", i))));
+		EXPECT_EQ(5, number(event(snapshot, format("%d", i)), "hits"));
+	}
+}
+
+MODULE_TEST(a_scope_follows_an_untouched_pointer_at_its_end)
+{
+	const struct iovec vector = { (void *)untouched("text", 5), 5 };
+	int file = must(memfd_create("sink", 0), "memfd_create");
+	int session = session_with("scope syscalls:sys_enter_writev..syscalls:sys_exit_writev "
+				   "tid=%d by=+0(+0(vec)):string", gettid());
+
+	must(syscall(SYS_writev, file, untouched(&vector, sizeof(vector)), 1), "writev");
+	EXPECT_STREQ("text=1", rows(finish_one(session)));
+}
+
+MODULE_TEST(an_untouched_string_is_not_looked_for_in_another_process)
+{
+	const char *first = untouched("/none/a", 8), *second = untouched("/none/b", 8);
+	int session = session_with("scope syscalls:sys_enter_chdir.." END " name=both tid=%d "
+				   "match=uid again=nest by=filename", gettid());
+	pid_t child;
+
+	EXPECT_EQ(-1, chdir(first));
+	EXPECT_EQ(-1, chdir(second));
+	EXPECT_STREQ("(fault)=2", rows(event(dump(session, "open"), "both")));
+	child = fork_child();
+	if (!child) {
+		open_path(second);
+		run(LOAD_END, 1);
+		_exit(0);
+	}
+	reap(child);
+	run(LOAD_END, 1);
+	EXPECT_STREQ("(fault)=1 /none/a=1", rows(finish_one(session)));
 }
 
 MODULE_TEST(a_user_string_may_end_at_the_end_of_a_mapping)
