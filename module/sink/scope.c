@@ -114,6 +114,7 @@ static void free_scope(struct cpt_sink *sink)
 
 static const struct cpt_sink_ops scope_ops = {
 	.run = run_scope,
+	.split = cpt_scope_split,
 	.read_open = read_open,
 	.forget = forget_addresses,
 	.free = free_scope,

@@ -81,6 +81,7 @@ void cpt_scope_fill_entry(const struct cpt_scope *scope, const struct cpt_slot *
 			  struct cpt_entry *entry);
 void cpt_scope_drop(struct cpt_scope *scope, struct cpt_chain *chain, struct cpt_slot *slot,
 		    enum cpt_loss loss);
+void cpt_scope_split(struct cpt_sink *sink);
 void cpt_scope_on_death(struct cpt_watch *watch, const struct task_struct *task, bool arrives);
 void cpt_scope_on_switch(struct cpt_watch *watch, const struct task_struct *task, bool arrives);
 

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the death or the context switch of a task does to its open scopes. */
+/* What the death or the context switch of a task, or the lack of one, does to its scopes. */
 #include <linux/sched/signal.h>
+#include <linux/smp.h>
+#include <asm/irq_regs.h>
 
+#include "../members.h"
 #include "scope_internal.h"
 
 static void abandon_in_chain(struct cpt_scope *scope, unsigned long *head,
@@ -62,4 +65,50 @@ void cpt_scope_on_switch(struct cpt_watch *watch, const struct task_struct *task
 		cpt_meter_add(meter, &reading, counters, arrives ? -1 : 1);
 	}
 	cpt_chain_unlock(&chain);
+}
+
+static void strike_target(const struct cpt_target *target, void *data)
+{
+	const struct cpt_target **wanted = data;
+
+	if (target == *wanted)
+		*wanted = NULL;
+}
+
+static bool hears_current(const struct cpt_listener *listener)
+{
+	const struct cpt_target *wanted = listener->feed->target;
+
+	if (wanted)
+		cpt_visit_targets(current, strike_target, &wanted);
+	return !wanted && cpumask_test_cpu(smp_processor_id(), listener->cpus);
+}
+
+/* Runs with interrupts off, and so never in the middle of this CPU's context switch. */
+static void split_on_this_cpu(void *data)
+{
+	struct cpt_sink *sink = data;
+	struct cpt_listener *begin = &sink->listeners[CPT_BEGIN], *end = &sink->listeners[CPT_END];
+	struct cpt_hit hit = {
+		.regs = in_hardirq() ? get_irq_regs() : NULL,
+		.frame = __builtin_frame_address(0),
+		.ip = _RET_IP_,
+		.subject = current,
+	};
+
+	if (is_idle_task(current))
+		return;
+	end->hear(end, &hit);
+	if (sink->running && hears_current(begin))
+		begin->hear(begin, &hit);
+}
+
+/*
+ * A task can hold a CPU from before a task:oncpu starts until after it is read. No
+ * switch then begins or ends its scope, so each CPU does that for its running task.
+ */
+void cpt_scope_split(struct cpt_sink *sink)
+{
+	if (container_of(sink, struct cpt_scope, sink)->kind == CPT_SCOPE_ON_CPU)
+		on_each_cpu_mask(sink->listeners[CPT_BEGIN].cpus, split_on_this_cpu, sink, true);
 }

@@ -46,6 +46,14 @@ static void forget_in_rows(struct cpt_address_holder *holder, const struct cpt_l
 	cpt_table_forget(&container_of(holder, struct cpt_sink, holder)->table, leaving);
 }
 
+static void split_before_swap(struct cpt_table *table)
+{
+	struct cpt_sink *sink = container_of(table, struct cpt_sink, table);
+
+	if (sink->running)
+		sink->ops->split(sink);
+}
+
 /* Call once the measures are added. @rows is 0 for the default. */
 int cpt_sink_finish(struct cpt_sink *sink, unsigned int rows, const struct cpumask *cpus)
 {
@@ -53,6 +61,8 @@ int cpt_sink_finish(struct cpt_sink *sink, unsigned int rows, const struct cpuma
 	int err;
 
 	cpt_layout_finish(&sink->table.layout, keys, rows);
+	if (sink->ops)
+		sink->table.before_swap = split_before_swap;
 	err = cpt_table_init(&sink->table, keys, cpus);
 	if (!err && cpt_keys_hold_addresses(keys)) {
 		sink->holder.forget = forget_in_rows;
@@ -65,16 +75,20 @@ int cpt_sink_finish(struct cpt_sink *sink, unsigned int rows, const struct cpuma
 /* No begin is heard while ends are not. After stopping, wait for a grace period. */
 void cpt_sink_run(struct cpt_sink *sink, bool run)
 {
-	if (!run)
-		cpt_listener_run(&sink->listeners[CPT_BEGIN], false);
-	if (sink->ops && run)
+	sink->running = run;
+	if (!sink->ops) {
+		cpt_listener_run(&sink->listeners[CPT_BEGIN], run);
+	} else if (run) {
 		sink->ops->run(sink, true);
-	if (sink->ops)
-		cpt_listener_run(&sink->listeners[CPT_END], run);
-	if (sink->ops && !run)
-		sink->ops->run(sink, false);
-	if (run)
+		cpt_listener_run(&sink->listeners[CPT_END], true);
 		cpt_listener_run(&sink->listeners[CPT_BEGIN], true);
+		sink->ops->split(sink);
+	} else {
+		cpt_listener_run(&sink->listeners[CPT_BEGIN], false);
+		sink->ops->split(sink);
+		cpt_listener_run(&sink->listeners[CPT_END], false);
+		sink->ops->run(sink, false);
+	}
 }
 
 bool cpt_sink_measures(const struct cpt_sink *sink, struct cpt_span name)
@@ -128,12 +142,15 @@ int cpt_sink_read(struct cpt_sink *sink, struct cpt_snapshot *snapshot, struct c
 		  const struct cpt_query *query, bool running)
 {
 	bool exact = query->reset || !running;
-	u64 activity = activity_of(sink);
 	struct cpt_collator *collator;
 	int err = describe(sink, snapshot, result, query->counter);
+	u64 activity;
 
 	if (err)
 		return err;
+	if (sink->ops && !exact && !query->open)
+		sink->ops->split(sink);
+	activity = activity_of(sink);
 	collator = cpt_collate_begin(snapshot, result, &sink->table);
 	if (!collator)
 		return -ENOMEM;

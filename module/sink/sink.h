@@ -13,6 +13,8 @@ struct cpt_sink;
 struct cpt_sink_ops {
 	/* Before the listeners start, and after they stop. */
 	void (*run)(struct cpt_sink *sink, bool run);
+	/* Ends the scopes that may never end by themselves, and begins them anew if running. */
+	void (*split)(struct cpt_sink *sink);
 	/* Adds the rows too if result->has_open_rows. @exact: the books' count of them stands. */
 	int (*read_open)(struct cpt_sink *sink, struct cpt_collator *collator,
 			 struct cpt_result *result, bool exact);
@@ -28,6 +30,7 @@ struct cpt_sink {
 	const struct cpt_sink_ops *ops;		/* NULL for a count */
 	struct cpt_measure *measures;		/* one for each stat */
 	bool sorts_by_sum;
+	bool running;
 	struct cpt_address_holder holder;
 };
 

@@ -213,6 +213,8 @@ void cpt_table_swap(struct cpt_table *table)
 {
 	struct cpt_buffer __percpu *old = table->active;
 
+	if (table->before_swap)
+		table->before_swap(table);
 	mutex_lock(&tables_lock);
 	/* Hits must find the spare cleared. Pairs with the dependency in cpt_table_buffer(). */
 	smp_store_release(&table->active, table->spare);

@@ -14,6 +14,7 @@ struct cpt_table {
 	struct cpt_layout layout;
 	const struct cpt_keys *keys;
 	const struct cpumask *cpus;
+	void (*before_swap)(struct cpt_table *table);	/* or NULL; may sleep */
 
 	struct cpt_buffer __percpu *spare;
 	bool spare_is_unread;		/* between a swap and its commit */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* task:runq, task:offcpu and task:oncpu. Idle tasks are in none of these states. */
+#include <linux/binfmts.h>
 #include <linux/mm.h>
 #include <trace/events/sched.h>
 
@@ -54,17 +55,34 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	emit(CPT_STATE_ONCPU, false, next, &hit);
 }
 
-/* Only task:runq needs more than the first. */
+/* A new program has a new name, and may just have become a target, with no switch to show it. */
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	struct cpt_hit hit __uninitialized;
+
+	cpt_hit_from_caller(&hit);
+	hit.may_repeat = true;
+	cpt_probe_enter();
+	emit(CPT_STATE_ONCPU, true, task, &hit);
+	emit(CPT_STATE_ONCPU, false, task, &hit);
+	cpt_probe_leave();
+}
+
 static struct cpt_hook hooks[] = {
+	CPT_HOOK(sched_process_exec, on_exec, CPT_PRIORITY_SOURCE),
 	CPT_HOOK(sched_switch, on_switch, CPT_PRIORITY_SOURCE),
 	CPT_HOOK(sched_wakeup, on_wakeup, CPT_PRIORITY_SOURCE),
 	CPT_HOOK(sched_wakeup_new, on_wakeup, CPT_PRIORITY_SOURCE),
 };
 
-static unsigned int nr_hooks(enum cpt_task_state state)
-{
-	return state == CPT_STATE_RUNQ ? ARRAY_SIZE(hooks) : 1;
-}
+static const struct {
+	struct cpt_hook *first;
+	unsigned int count;
+} needs[CPT_NR_TASK_STATES] = {
+	[CPT_STATE_RUNQ] = { &hooks[1], 3 },
+	[CPT_STATE_OFFCPU] = { &hooks[1], 1 },
+	[CPT_STATE_ONCPU] = { &hooks[0], 2 },
+};
 
 /* Gives an enum cpt_task_state, or a negative number. */
 int cpt_task_state_named(const char *name)
@@ -75,7 +93,7 @@ int cpt_task_state_named(const char *name)
 static int attach_state(struct cpt_source *source, const void *args, struct cpt_error *error)
 {
 	enum cpt_task_state state = cpt_task_state_named(source->key);
-	int err = cpt_hooks_get(hooks, nr_hooks(state), error);
+	int err = cpt_hooks_get(needs[state].first, needs[state].count, error);
 
 	if (!err)
 		rcu_assign_pointer(sources[state], source);
@@ -87,7 +105,7 @@ static void detach_state(struct cpt_source *source)
 	enum cpt_task_state state = cpt_task_state_named(source->key);
 
 	RCU_INIT_POINTER(sources[state], NULL);
-	cpt_hooks_put(hooks, nr_hooks(state));
+	cpt_hooks_put(needs[state].first, needs[state].count);
 }
 
 static const struct cpt_source_ops state_ops = {

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* task:runq, task:offcpu and task:oncpu. */
+#include <sched.h>
+#include <time.h>
+
 #include "harness.h"
 
 static long long percent_of_run(const json_t *scope, const char *key)
@@ -34,6 +37,92 @@ MODULE_TEST(two_hogs_each_wait_half_the_time)
 				TH_LOG("hog-%c was in %s for %lld%%", hog, states[i], percent);
 		}
 	}
+}
+
+/* Nothing but the kernel's reserve for ordinary tasks, once a second, takes the CPU from it. */
+static void make_real_time(pid_t task)
+{
+	must(sched_setscheduler(task, SCHED_FIFO, &(struct sched_param){ 99 }), "SCHED_FIFO");
+}
+
+static long long cpu_time_of(pid_t process)
+{
+	struct timespec time;
+	clockid_t clock;
+
+	if (clock_getcpuclockid(process, &clock))
+		fail("clock_getcpuclockid");
+	must(clock_gettime(clock, &time), "clock_gettime");
+	return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+/* Gives the CPU time that the kernel has charged to @hog meanwhile. */
+static long long let_it_run(pid_t hog)
+{
+	long long since = now_ns(), before = cpu_time_of(hog), used;
+
+	while ((used = cpu_time_of(hog) - before) < 100 * MS)
+		keep_waiting(since, "the hog to run");
+	return used;
+}
+
+static void expect_time(struct __test_metadata *_metadata, const json_t *scope, long long used)
+{
+	long long time = number(row(scope, "hog"), "values/time_ns/sum");
+
+	EXPECT_GE(time, used * 9 / 10);
+	EXPECT_LE(time, 2 * number(scope, "elapsed_ns"));
+}
+
+MODULE_TEST(a_task_that_never_leaves_its_cpu_has_a_row)
+{
+	const json_t *snapshot;
+	long long used;
+	int session;
+	pid_t hog;
+
+	need_cpus(2);
+	pin(0);
+	hog = start_hog(1, "hog");
+	let_it_run(hog);
+	session = session_with("stop\nscope task:oncpu name=all by=comm\n"
+			       "scope task:oncpu name=its pid=%d by=comm counters=cpu-time\n"
+			       "scope task:oncpu name=where pid=%d by=end.stack,end.ustack\n"
+			       "scope task:oncpu name=mine tid=%d by=comm\n"
+			       "scope task:oncpu name=here cpus=0 by=comm", hog, hog, gettid());
+	make_real_time(hog);
+	command(session, "start");
+	used = let_it_run(hog);
+	expect_time(_metadata, peek(session, "all"), used);
+	used += let_it_run(hog);
+	expect_time(_metadata, event(dump(session, "reset"), "its"), used);
+	used = let_it_run(hog);
+	snapshot = finish(session);
+	kill_child(hog);
+	expect_time(_metadata, event(snapshot, "all"), used);
+	expect_time(_metadata, event(snapshot, "its"), used);
+	EXPECT_EQ(0, number(event(snapshot, "all"), "open"));
+	EXPECT_GE(count(event(snapshot, "where")), 1);
+	EXPECT_EQ(0, count_with(event(snapshot, "mine"), "hog"));
+	EXPECT_EQ(0, count_with(event(snapshot, "here"), "hog"));
+}
+
+MODULE_TEST(a_program_is_on_the_cpu_under_its_own_name_from_its_exec)
+{
+	pid_t child = fork_held();
+	int session;
+
+	if (!child) {
+		set_comm("before");
+		sleep_ms(1);
+		execlp("true", "true", NULL);
+		_exit(1);
+	}
+	session = session_with("scope task:oncpu pid=%d by=comm,end.func", child);
+	resume(child);
+	reap(child);
+	/* A stretch that ends outside the scheduler, and so at the exec. */
+	EXPECT_TRUE(has_line(rows(finish_one(session)), "(before|true),[a-z_]*exec[a-z_.0-9]*=1"));
 }
 
 MODULE_TEST(targets_and_values_mean_the_waiting_task)
