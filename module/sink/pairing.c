@@ -288,7 +288,7 @@ static __always_inline void open_scope(struct cpt_scope *scope, struct mode mode
 		store_values(scope, slot, &id, scratch, values);
 	cpt_chain_link(&chain, slot);
 
-	slot->start = cpt_clock_read(&scope->clock);
+	slot->start = cpt_clock_read();
 	if (!mode.is_bare && scope->counters) {
 		struct cpt_meter reading;
 
@@ -400,7 +400,7 @@ void cpt_scope_fill_entry(const struct cpt_scope *scope, const struct cpt_slot *
 
 	entry->key = slot->words + scope->key_at;
 	entry->key_words = slot->key_words;
-	entry->values[0] = cpt_slot_age(scope, slot, now);
+	entry->values[0] = cpt_slot_age(slot, now);
 	entry->unmeasured = slot->unreadable << 1 | ~0U << cpt_first_counter_stat(scope);
 	for (unsigned int i = 0; i < sums->count; i++) {
 		entry->values[1 + i] = slot->words[scope->sums_at + i];
@@ -419,7 +419,7 @@ static void add_counters(const struct cpt_scope *scope, struct cpt_meter *meter,
 		if (!(scope->wanted & BIT(counter)))
 			continue;
 		entry->values[stat] = counter == CPT_CPU_TIME ?
-				      cpt_clock_to_ns(&scope->clock, meter->values[counter]) :
+				      cpt_clock_to_ns(meter->values[counter]) :
 				      meter->values[counter];
 		if (counters & ~meter->unmeasured & BIT(counter))
 			entry->unmeasured &= ~BIT(stat);
@@ -492,7 +492,7 @@ static void end_any(struct cpt_listener *listener, struct cpt_hit *hit)
 {
 	struct cpt_scope *scope = container_of(listener, struct cpt_scope, sink.listeners[CPT_END]);
 	struct cpt_meter reading __uninitialized;
-	u64 now = cpt_clock_read(&scope->clock);
+	u64 now = cpt_clock_read();
 	struct cpt_scratch *scratch;
 	struct cpt_buffer *buffer;
 	struct cpt_slot *slot;
@@ -529,13 +529,13 @@ static __always_inline void end_bare(struct cpt_listener *listener, const struct
 				     enum cpt_pairing pairing)
 {
 	struct cpt_scope *scope = container_of(listener, struct cpt_scope, sink.listeners[CPT_END]);
-	u64 now = cpt_clock_read(&scope->clock);
+	u64 now = cpt_clock_read();
 	struct cpt_buffer *buffer;
 	struct cpt_slot *slot;
 
 	slot = close_scope(scope, (struct mode){ pairing, true }, hit, NULL, &buffer);
 	if (likely(slot)) {
-		cpt_buffer_add_time(buffer, cpt_slot_age(scope, slot, now),
+		cpt_buffer_add_time(buffer, cpt_slot_age(slot, now),
 				    slot->switches != cpt_switches_of(current));
 		cpt_open_give(&scope->open, slot);
 	}

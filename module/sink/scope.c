@@ -12,12 +12,12 @@ static struct cpt_scope *scope_of(struct cpt_sink *sink)
 	return container_of(sink, struct cpt_scope, sink);
 }
 
-static u64 read_clock(const struct cpt_scope *scope)
+static u64 read_clock(void)
 {
 	u64 now;
 
 	preempt_disable();
-	now = cpt_clock_read(&scope->clock);
+	now = cpt_clock_read();
 	preempt_enable();
 	return now;
 }
@@ -42,7 +42,7 @@ static void run_scope(struct cpt_sink *sink, bool run)
 
 	if (run && scope->stopped_at)
 		drop_all(scope);
-	scope->stopped_at = run ? 0 : read_clock(scope);
+	scope->stopped_at = run ? 0 : read_clock();
 	cpt_watch_run(&scope->deaths, run);
 	cpt_watch_run(&scope->switches, run);
 }
@@ -51,7 +51,7 @@ static int read_open(struct cpt_sink *sink, struct cpt_collator *collator,
 		     struct cpt_result *result, bool exact)
 {
 	struct cpt_scope *scope = scope_of(sink);
-	u64 now = scope->stopped_at ?: read_clock(scope), found = 0;
+	u64 now = scope->stopped_at ?: read_clock(), found = 0;
 	struct cpt_slot *copy = kmalloc(scope->open.slot_size, CPT_GFP_READER);
 	int err = copy ? 0 : -ENOMEM;
 
@@ -65,8 +65,7 @@ static int read_open(struct cpt_sink *sink, struct cpt_collator *collator,
 		memcpy(copy, slot, result->has_open_rows ? scope->open.slot_size : sizeof(*slot));
 		cpt_chain_unlock(&chain);
 		found++;
-		result->oldest_open_ns = max(result->oldest_open_ns,
-					     cpt_slot_age(scope, copy, now));
+		result->oldest_open_ns = max(result->oldest_open_ns, cpt_slot_age(copy, now));
 		if (result->has_open_rows) {
 			cpt_scope_fill_entry(scope, copy, now, &entry);
 			err = cpt_collate_entry(collator, &entry);
@@ -110,6 +109,7 @@ static void free_scope(struct cpt_sink *sink)
 	cpt_watch_free(&scope->switches);
 	cpt_counters_put(scope->counters);
 	cpt_open_free(&scope->open);
+	cpt_clock_put();
 }
 
 static const struct cpt_sink_ops scope_ops = {
@@ -228,7 +228,7 @@ int cpt_scope_create(struct cpt_sink **sink, const struct cpt_plan *plan,
 	scope->shares_ends = scope->pairing == CPT_BY_SUBJECT || kind == CPT_SCOPE_USER_CALL ||
 			     kind == CPT_SCOPE_GO_CALL;
 	scope->again = request->again ?: nests ? CPT_AGAIN_NEST : CPT_AGAIN_LAST;
-	cpt_clock_init(&scope->clock);
+	cpt_clock_get();
 	scope->seed = get_random_u64();
 
 	err = get_counters(scope, request, error) ?:

@@ -24,7 +24,6 @@ struct cpt_scope {
 	enum cpt_scope_kind kind;
 	enum cpt_pairing pairing;
 	enum cpt_again again;
-	struct cpt_clock clock;
 	bool has_end_keys;
 	bool shares_ends;		/* with other tasks or functions, so none is unmatched */
 	unsigned int wanted, counters;	/* those asked for, and those that can be read */
@@ -38,10 +37,9 @@ struct cpt_scope {
 	u64 stopped_at;			/* 0 while running */
 };
 
-static __always_inline u64 cpt_slot_age(const struct cpt_scope *scope, const struct cpt_slot *slot,
-					u64 now)
+static __always_inline u64 cpt_slot_age(const struct cpt_slot *slot, u64 now)
 {
-	return cpt_clock_to_ns(&scope->clock, now - slot->start);
+	return cpt_clock_to_ns(now - slot->start);
 }
 
 static __always_inline unsigned long *cpt_task_head(const struct cpt_scope *scope,

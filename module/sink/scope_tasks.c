@@ -53,7 +53,7 @@ void cpt_scope_on_switch(struct cpt_watch *watch, const struct task_struct *task
 
 	if (!READ_ONCE(*head) || !cpt_chain_lock(&chain, head))
 		return;
-	cpt_meter_read(&reading, counters, task, cpt_clock_read(&scope->clock), false);
+	cpt_meter_read(&reading, counters, task, cpt_clock_read(), false);
 	for (struct cpt_slot *slot = chain.first; slot; slot = slot->next) {
 		struct cpt_meter *meter = cpt_meter_of(scope, slot);
 

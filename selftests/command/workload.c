@@ -16,6 +16,7 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/timex.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -131,6 +132,26 @@ static void naps(const char *count)
 {
 	for (long i = 0; i < number(count); i++)
 		usleep(20000);
+}
+
+/* Sleeps once, and prints the nanoseconds that CLOCK_MONOTONIC has counted around it. */
+static void timed_nap(const char *ms)
+{
+	struct timespec from, to;
+
+	clock_gettime(CLOCK_MONOTONIC, &from);
+	usleep(number(ms) * 1000);
+	clock_gettime(CLOCK_MONOTONIC, &to);
+	printf("%ld\n", (to.tv_sec - from.tv_sec) * 1000000000 + to.tv_nsec - from.tv_nsec);
+}
+
+/* Sets the pace of the machine's clocks, in percent of the true one. */
+static void pace(const char *percent)
+{
+	struct timex setting = { .modes = ADJ_TICK, .tick = 100 * number(percent) };
+
+	if (adjtimex(&setting) < 0)
+		err(1, "adjtimex");
 }
 
 static void spin(const char *cpu_ms)
@@ -351,7 +372,8 @@ int main(int argc, char **argv)
 		{ "after", after }, { "touch", touch }, { "hang", hang }, { "client", client },
 		{ "spin", spin }, { "allocate", allocate }, { "connects", connects },
 		{ "drops", drops }, { "connects6", connects6 }, { "retransmits", retransmits },
-		{ "fails", fails }, { "usage", usage }, {}
+		{ "fails", fails }, { "usage", usage }, { "timed_nap", timed_nap },
+		{ "pace", pace }, {}
 	};
 
 	for (int i = 1; i < argc; i += 2) {

@@ -8,6 +8,10 @@
 
 #include "ctload.h"
 
+static bool distrust_tsc;
+module_param(distrust_tsc, bool, 0400);
+MODULE_PARM_DESC(distrust_tsc, "on x86, mark the TSC as unstable until the next boot");
+
 static int run_turns(const struct load_request *request)
 {
 	struct turn turn = { .request = request, .depth = request->depth };
@@ -98,6 +102,10 @@ static int __init ctload_init(void)
 
 	if (err)
 		return err;
+#ifdef CONFIG_X86
+	if (distrust_tsc)
+		mark_tsc_unstable("a test");
+#endif
 	err = misc_register(&ctload_device);
 	if (err)
 		ctload_contexts_exit();

@@ -38,6 +38,34 @@ MODULE_TEST(every_kind_measures_time)
 	}
 }
 
+/* At this level of its test mode the kernel stops its clocks, waits for a second, and resumes. */
+MODULE_TEST(a_suspend_takes_no_time)
+{
+	long long start, took;
+	const json_t *snapshot;
+	int session;
+
+	skip_unless(machine_is_throwaway(), "would suspend this machine");
+	skip_unless(exists("/sys/power/mem_sleep") &&
+		    has(read_file("/sys/power/mem_sleep"), "deep"), "cannot suspend to RAM");
+	change_setting("/sys/module/suspend/parameters/pm_test_delay", 1);
+	write_afterwards("/sys/power/pm_test", "none");
+	write_file("/sys/power/pm_test", "core");
+	write_file("/sys/power/mem_sleep", "deep");
+	session = session_with("scope " PAIR);
+	start = now_ns();
+	run(LOAD_BEGIN, 1);
+	sleep_ms(100);
+	write_file("/sys/power/state", "mem");
+	sleep_ms(100);
+	run(LOAD_END, 1);
+	took = now_ns() - start;
+	snapshot = finish(session);
+	EXPECT_GE(number(snapshot, "events/0/rows/0/values/time_ns/sum"), 200 * MS);
+	/* The two clocks drift apart by a little. */
+	EXPECT_LE(number(snapshot, "events/0/rows/0/values/time_ns/sum"), took + took / 100);
+}
+
 MODULE_TEST(every_kind_recurses)
 {
 	for (const struct kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
