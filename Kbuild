@@ -16,6 +16,8 @@ $(obj)/cputrace-features.h: $(obj)/module/features.s FORCE
 
 $(addprefix $(obj)/,$(cputrace-y)): $(obj)/cputrace-features.h
 ccflags-y := -I$(obj)
+# The compiler cannot be asked about a function that may be missing altogether.
+ccflags-y += -DCPT_HAVE_INODE_GET_MTIME=$(shell grep -cw -m1 inode_get_mtime $(srctree)/include/linux/fs.h)
 targets += module/features.s
 clean-files := cputrace-features.h
 

@@ -4,6 +4,7 @@
 #define CPT_COMPAT_H
 
 #include <linux/cred.h>
+#include <linux/fs.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
 #include <linux/tracepoint.h>
@@ -76,6 +77,15 @@ static inline void cpt_synchronize_probes(void)
 #define CPT_UPROBE_FILTER_ARGS(self, mm) struct uprobe_consumer *self, struct mm_struct *mm
 #endif
 
+static inline struct timespec64 cpt_inode_mtime(const struct inode *inode)
+{
+#if CPT_HAVE_INODE_GET_MTIME
+	return inode_get_mtime(inode);
+#else
+	return inode->i_mtime;
+#endif
+}
+
 #ifdef CONFIG_UPROBES
 
 struct cpt_uprobe {
@@ -83,97 +93,26 @@ struct cpt_uprobe {
 	struct inode *inode;
 	loff_t offset;
 	struct uprobe *handle;
-	/* Registered only during cpt_uprobe_apply(). */
-	struct uprobe_consumer temporary;
 };
-
-static inline int __cpt_uprobe_register(struct cpt_uprobe *probe, struct uprobe_consumer *consumer)
-{
-#if CPT_HAVE_UPROBE_HANDLE
-	struct uprobe *handle = uprobe_register(probe->inode, probe->offset, 0, consumer);
-
-	if (IS_ERR(handle))
-		return PTR_ERR(handle);
-	/* All consumers at one place get the same handle. */
-	probe->handle = handle;
-	return 0;
-#else
-	return uprobe_register(probe->inode, probe->offset, consumer);
-#endif
-}
-
-static inline void __cpt_uprobe_unregister(struct cpt_uprobe *probe,
-					   struct uprobe_consumer *consumer)
-{
-#if CPT_HAVE_UPROBE_HANDLE
-	uprobe_unregister_nosync(probe->handle, consumer);
-#else
-	uprobe_unregister(probe->inode, probe->offset, consumer);
-#endif
-}
 
 static inline int cpt_uprobe_register(struct cpt_uprobe *probe)
 {
-	return __cpt_uprobe_register(probe, &probe->consumer);
+#if CPT_HAVE_UPROBE_HANDLE
+	probe->handle = uprobe_register(probe->inode, probe->offset, 0, &probe->consumer);
+	return PTR_ERR_OR_ZERO(probe->handle);
+#else
+	return uprobe_register(probe->inode, probe->offset, &probe->consumer);
+#endif
 }
 
 /* Handlers may run, so @probe must not be freed or reused, until cpt_synchronize_probes(). */
-static inline void cpt_uprobe_unregister_nosync(struct cpt_uprobe *probe)
-{
-	__cpt_uprobe_unregister(probe, &probe->consumer);
-}
-
-/* No handler runs once this returns. */
 static inline void cpt_uprobe_unregister(struct cpt_uprobe *probe)
 {
-	cpt_uprobe_unregister_nosync(probe);
 #if CPT_HAVE_UPROBE_HANDLE
-	uprobe_unregister_sync();
-#endif
-}
-
-static inline int __cpt_uprobe_ignore(struct uprobe_consumer *self,
-				      CPT_UPROBE_ARGS(struct pt_regs *regs))
-{
-	return 0;
-}
-
-static inline bool __cpt_uprobe_nowhere(CPT_UPROBE_FILTER_ARGS(self, mm))
-{
-	return false;
-}
-
-static inline bool __cpt_uprobe_same_filter(CPT_UPROBE_FILTER_ARGS(self, mm))
-{
-	struct uprobe_consumer *real = &container_of(self, struct cpt_uprobe, temporary)->consumer;
-
-#if CPT_HAVE_UPROBE_FILTER_CONTEXT
-	return !real->filter || real->filter(real, context, mm);
+	uprobe_unregister_nosync(probe->handle, &probe->consumer);
 #else
-	return !real->filter || real->filter(real, mm);
+	uprobe_unregister(probe->inode, probe->offset, &probe->consumer);
 #endif
-}
-
-/*
- * Ask a registered probe's filter again: lift the breakpoints that no consumer
- * wants and, if @add, set those that this one now wants.
- *
- * The kernel does not export uprobe_apply(). Registering a second consumer sets
- * breakpoints as that would, and unregistering it lifts them.
- *
- * Call cpt_synchronize_probes() between two calls for one probe. A hit may still
- * be at the second consumer, and would otherwise run the real handler twice.
- */
-static inline int cpt_uprobe_apply(struct cpt_uprobe *probe, bool add)
-{
-	int err;
-
-	probe->temporary.handler = __cpt_uprobe_ignore;
-	probe->temporary.filter = add ? __cpt_uprobe_same_filter : __cpt_uprobe_nowhere;
-	err = __cpt_uprobe_register(probe, &probe->temporary);
-	if (!err)
-		__cpt_uprobe_unregister(probe, &probe->temporary);
-	return err;
 }
 
 #endif

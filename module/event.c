@@ -55,12 +55,15 @@ static int compile(struct cpt_event *event, const struct cpt_request *request,
 	return event->plan ? cpt_plan_compile(event->plan, request, &origins, error) : -ENOMEM;
 }
 
-static enum cpt_scope_kind scope_kind(const struct cpt_places *places)
+static enum cpt_scope_kind scope_kind(const struct cpt_request *request,
+				      const struct cpt_places *places)
 {
 	const struct cpt_place *begin = &places->sides[CPT_BEGIN], *end = &places->sides[CPT_END];
 
 	if (begin->kind == CPT_PLACE_TASK_STATE)
 		return begin->state == CPT_STATE_ONCPU ? CPT_SCOPE_ON_CPU : CPT_SCOPE_OFF_CPU;
+	if (!places->is_pair && request->returns[CPT_BEGIN].text)
+		return request->is_go[CPT_BEGIN] ? CPT_SCOPE_GO_CALL : CPT_SCOPE_USER_CALL;
 	if (!places->is_pair)
 		return CPT_SCOPE_CALL;
 	if ((begin->event.is_tracepoint || begin->event.is_syscall) &&
@@ -72,17 +75,17 @@ static enum cpt_scope_kind scope_kind(const struct cpt_places *places)
 static int make_sink(struct cpt_event *event, const struct cpt_request *request,
 		     const struct cpt_places *places, struct cpt_error *error)
 {
-	enum cpt_scope_kind kind;
 	bool nests;
 
 	if (!event->plan)
 		return 0;
 	if (!request->is_scope)
 		return cpt_count_create(&event->sink, event->plan, request, cpt_event_cpus(event));
-	kind = scope_kind(places);
-	nests = kind == CPT_SCOPE_CALL || (places->sides[CPT_BEGIN].is_anchor &&
-					   !request->source[CPT_END].text);
-	return cpt_scope_create(&event->sink, event->plan, request, kind, nests, error);
+	/* Functions and anchors nest. */
+	nests = !request->source[CPT_END].text &&
+		places->sides[CPT_BEGIN].kind != CPT_PLACE_TASK_STATE;
+	return cpt_scope_create(&event->sink, event->plan, request, scope_kind(request, places),
+				nests, error);
 }
 
 static int wire_side(struct cpt_event *event, enum cpt_side side, const struct cpt_target *target,
@@ -136,7 +139,8 @@ struct cpt_event *cpt_event_create(const struct cpt_request *request, struct cpt
 	      describe(event, request, places, error) ?:
 	      compile(event, request, places, error) ?:
 	      make_sink(event, request, places, error) ?:
-	      cpt_attach(&event->attachment, places, request, cpt_event_cpus(event), error) ?:
+	      cpt_attach(&event->attachment, places, request, cpt_event_cpus(event), target,
+			 error) ?:
 	      wire(event, request, places);
 	cpt_places_free(places);
 	kfree(places);
@@ -174,11 +178,20 @@ static void toggle_gauges(struct cpt_event *event)
 		cpt_stopwatch_toggle(&event->gauges[gauge], cpt_event_gauge_total(event, gauge));
 }
 
+/* The end comes first, so that no begin goes without its end. */
+static void run_sources(struct cpt_source *const *sources, bool run)
+{
+	struct cpt_source *begin = sources[CPT_BEGIN], *end = sources[CPT_END];
+
+	if (end && end != begin && end->ops->run)
+		end->ops->run(end, run);
+	if (begin->ops->run)
+		begin->ops->run(begin, run);
+}
+
 /* Says whether hits may still be under way, so that a grace period has to follow. */
 bool cpt_event_run(struct cpt_event *event, bool run)
 {
-	struct cpt_source *source = event->attachment.sources[CPT_BEGIN];
-
 	if (event->running == run)
 		return false;
 	event->running = run;
@@ -190,8 +203,7 @@ bool cpt_event_run(struct cpt_event *event, bool run)
 	cpt_tally_run(&event->misses[CPT_END], run);
 	if (event->sink)
 		cpt_sink_run(event->sink, run);
-	if (source->ops->run)
-		source->ops->run(source, run);
+	run_sources(event->attachment.sources, run);
 	if (!run)
 		toggle_gauges(event);
 	return !run && event->sink;

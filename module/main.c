@@ -6,6 +6,7 @@
 #include "perf_set.h"
 #include "reclaim.h"
 #include "sink/table.h"
+#include "source/kallsyms.h"
 #include "source/tracepoint.h"
 #include "ui/errors.h"
 #include "ui/files.h"
@@ -59,6 +60,7 @@ static const struct {
 	{ cpt_tables_init, cpt_tables_exit },
 	{ cpt_perf_sets_init, cpt_perf_sets_exit },
 	{ cpt_symbols_init, cpt_symbols_exit },
+	{ cpt_kallsyms_init, cpt_kallsyms_exit },
 	{ cpt_stacks_init, cpt_stacks_exit },
 	{ cpt_tracepoints_init, cpt_tracepoints_exit },
 	{ cpt_reclaim_init, cpt_reclaim_exit },

@@ -2,6 +2,7 @@
 /* Reading and resetting an event. */
 #include "reading.h"
 #include "sink/sink.h"
+#include "strbuf.h"
 
 /* What was read from totals that go on growing. */
 struct receipt {
@@ -53,6 +54,35 @@ static void describe(const struct cpt_event *event, struct cpt_result *result)
 	read_state(event, result);
 }
 
+static void add_note(struct cpt_strbuf *notes, const char *note)
+{
+	if (note)
+		cpt_putf(notes, "%s%s", notes->len ? "; " : "", note);
+}
+
+static int read_notes(const struct cpt_event *event, struct cpt_snapshot *snapshot,
+		      struct cpt_result *result)
+{
+	struct cpt_source *const *sources = event->attachment.sources;
+	struct cpt_strbuf notes = {};
+
+	for (int side = CPT_BEGIN; side <= (sources[CPT_END] != sources[CPT_BEGIN]); side++) {
+		if (sources[side])
+			add_note(&notes, sources[side]->note);
+		if (sources[side] && sources[side]->ops->note)
+			add_note(&notes, sources[side]->ops->note(sources[side]));
+	}
+	if (event->plan)
+		add_note(&notes, event->plan->note);
+	if (!notes.len && !notes.failed)
+		return 0;
+	cpt_put(&notes, "", 1);
+	if (!notes.failed)
+		result->note = cpt_snapshot_copy(snapshot, notes.text, notes.len);
+	cpt_strbuf_free(&notes);
+	return result->note ? 0 : -ENOMEM;
+}
+
 static u64 *new_counts(struct cpt_snapshot *snapshot)
 {
 	return cpt_snapshot_alloc(snapshot, nr_cpu_ids * sizeof(u64));
@@ -97,7 +127,7 @@ int cpt_event_read_totals(const struct cpt_event *event, struct cpt_snapshot *sn
 		return -ENOMEM;
 	result->count = cpt_tally_read(&event->hits, result->counts);
 	result->hits = result->count;
-	return fill_receipt(event, snapshot, result);
+	return read_notes(event, snapshot, result) ?: fill_receipt(event, snapshot, result);
 }
 
 int cpt_event_read_buffers(struct cpt_event *event, struct cpt_snapshot *snapshot,

@@ -29,6 +29,10 @@ enum cpt_option {
 	CPT_OPT_WAIT,
 	CPT_OPT_HZ,
 	CPT_OPT_PERIOD,
+	CPT_OPT_ENTRIES,
+	CPT_OPT_RETURNS,
+	CPT_OPT_JUMPS,
+	CPT_OPT_ABI,
 	CPT_OPT_COUNTERS,
 	CPT_OPT_MATCH,
 	CPT_OPT_AGAIN,
@@ -45,6 +49,8 @@ struct cpt_request {
 	struct cpt_span after_source;		/* the options and the filter */
 	struct cpt_span word[CPT_NR_OPTIONS];	/* each option whole, as in by=comm */
 	struct cpt_span name, cpus, cgroup, filter;
+	struct cpt_span entries[2], returns[2], jumps[2];	/* lists of offsets, by side */
+	bool is_go[2];
 
 	u64 pid, tid, rows, hz, period, max_open;
 	enum cpt_tap tap;

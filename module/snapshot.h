@@ -83,6 +83,7 @@ struct cpt_result {
 	const char *name, *source, *state;
 	const char *tap;		/* NULL unless it is a tracepoint */
 	const char *error;		/* NULL unless it has failed */
+	const char *note;		/* what a reader of its numbers must know, or NULL */
 	bool is_scope, is_sampled, knows_missed, has_open_rows, sorts_by_sum;
 	u64 elapsed_ns;
 	u64 hits, filtered, open, lost[CPT_NR_LOSSES], count;

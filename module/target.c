@@ -139,6 +139,64 @@ void cpt_target_put(struct cpt_target *target)
 	mutex_unlock(&targets_lock);
 }
 
+/* Whether tasks can come into it at any time, and not only at their birth or exec. */
+bool cpt_target_has_cgroup(const struct cpt_target *target)
+{
+	return target && target->cgroup;
+}
+
+static void cross_out(const struct cpt_target *target, void *data)
+{
+	const struct cpt_target **wanted = data;
+
+	if (*wanted == target)
+		*wanted = NULL;
+}
+
+/* Any context. The caller keeps @task alive. */
+bool cpt_target_covers(const struct cpt_target *target, struct task_struct *task)
+{
+	preempt_disable();
+	cpt_visit_targets(task, cross_out, &target);
+	preempt_enable();
+	return !target;
+}
+
+/* Under RCU. A task that is being born may not be in its target yet. */
+static bool covers_process(const struct cpt_target *target, struct task_struct *task)
+{
+	struct task_struct *thread;
+
+	if (READ_ONCE(task->__state) == TASK_NEW || cpt_target_covers(target, task))
+		return true;
+	/* Only a cgroup can hold some of a process's threads. */
+	if (target->cgroup && pid_alive(task))
+		for_each_thread(task, thread)
+			if (cpt_target_covers(target, thread))
+				return true;
+	return false;
+}
+
+/* Says no only where it is sure that no task of @target runs in @mm. */
+bool cpt_target_may_use_mm(const struct cpt_target *target, const struct mm_struct *mm)
+{
+	struct task_struct *owner = NULL;
+	bool is_current = mm == current->mm, may;
+
+	if (!target ||
+	    (target->task && READ_ONCE(target->task->mm) == mm && !READ_ONCE(target->dormant)))
+		return true;
+	rcu_read_lock();
+#ifdef CONFIG_MEMCG
+	owner = rcu_dereference(mm->owner);
+#endif
+	may = is_current ? covers_process(target, current) : !owner;
+	if (owner && !may)
+		may = covers_process(target, owner);
+	rcu_read_unlock();
+	return may;
+}
+
 /* The children that were born while CPT_FOLLOWED_MAX others were being followed. */
 u64 cpt_target_unfollowed(const struct cpt_target *target)
 {

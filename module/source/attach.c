@@ -6,6 +6,34 @@
 #include "syscall.h"
 #include "tracepoint.h"
 
+/* The options that describe a user function have a part for each side. */
+static int check_function_options(const struct cpt_places *places,
+				  const struct cpt_request *request, struct cpt_error *error)
+{
+	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
+		const struct cpt_place *place = &places->sides[side];
+		const char *at_return = request->returns[side].text ?: request->jumps[side].text;
+		const char *at = at_return ?: request->entries[side].text;
+
+		if (request->is_go[side])
+			at = request->word[CPT_OPT_ABI].text;
+		if (at && (!place->function.name || place->kind != CPT_PLACE_UPROBE))
+			return cpt_refuse(error, -EINVAL, at,
+					  "entries=, returns=, jumps= and abi= are for uprobe: and uretprobe:; in a pair, write BEGIN..END");
+		if (at_return && place->function.part == CPT_AT_ENTRY)
+			return cpt_refuse(error, -EINVAL, at_return,
+					  "returns= and jumps= are for a scope on a function, and for uretprobe:");
+		if (at_return && !request->returns[side].text)
+			return cpt_refuse(error, -EINVAL, at_return,
+					  "jumps= needs returns=, which may be none");
+		if (request->is_go[side] && place->function.part != CPT_AT_ENTRY &&
+		    (!at_return || request->jumps[side].text))
+			return cpt_refuse(error, -EINVAL, at,
+					  "the kernel's return probe kills Go programs; give returns=, and no jumps=");
+	}
+	return 0;
+}
+
 static int check_options(const struct cpt_place *place, const struct cpt_request *request,
 			 struct cpt_error *error)
 {
@@ -128,7 +156,7 @@ static bool knows_missed(const struct cpt_place *place)
 		return place->event.is_tracepoint || place->event.is_syscall;
 	/* The kernel gives up on deeply nested returns, and keeps no count of that. */
 	if (place->kind == CPT_PLACE_UPROBE)
-		return place->function.part != CPT_AT_RETURN;
+		return place->function.part != CPT_AT_RETURN || place->function.returns.text;
 	return place->kind != CPT_PLACE_SAMPLE;
 }
 
@@ -142,6 +170,13 @@ static int explain_failure(const struct cpt_place *place, int err, struct cpt_er
 		cpt_suggest_event(cpt_span_of(place->function.name), error);
 	error->at = place->at;
 	return err;
+}
+
+/* Whether one hit can end a scope and begin the next. */
+static bool is_loop(const struct cpt_places *places)
+{
+	return places->is_pair &&
+	       !strcmp(places->sides[CPT_BEGIN].label, places->sides[CPT_END].label);
 }
 
 static int attach_side(struct cpt_attachment *attachment, const struct cpt_places *places,
@@ -158,7 +193,11 @@ static int attach_side(struct cpt_attachment *attachment, const struct cpt_place
 	if (err)
 		return err;
 
-	source = get_source(place, request, cpus, needed_at, error);
+	/* Uprobes are not shared, yet a hit that is both ends must come through one of them. */
+	if (side == CPT_END && place->kind == CPT_PLACE_UPROBE && is_loop(places))
+		source = cpt_source_share(attachment->sources[CPT_BEGIN]);
+	else
+		source = get_source(place, request, cpus, needed_at, error);
 	if (IS_ERR(source))
 		return explain_failure(place, PTR_ERR(source), error);
 	attachment->sources[side] = source;
@@ -182,17 +221,40 @@ static void share_needs(struct cpt_origin *a, struct cpt_origin *b)
 	b->args_used = a->args_used;
 }
 
+static void describe_functions(struct cpt_places *places, const struct cpt_request *request,
+			       const struct cpt_target *target)
+{
+	struct cpt_span options = request->after_source;
+	bool uses_result = strnstr(options.text, "$retval", options.len);
+
+	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
+		struct cpt_function_args *function = &places->sides[side].function;
+
+		function->uses_values = places->sides[side].origin.args_used ||
+					(uses_result && function->part != CPT_AT_ENTRY);
+		function->entries = request->entries[side];
+		function->returns = request->returns[side];
+		function->jumps = request->jumps[side];
+		function->is_go = request->is_go[side];
+		/* With match=, an end may come from any process. */
+		if (!request->nr_match || (side == CPT_BEGIN && !is_loop(places)))
+			function->target = target;
+	}
+}
+
 int cpt_attach(struct cpt_attachment *attachment, struct cpt_places *places,
 	       const struct cpt_request *request, const struct cpumask *cpus,
-	       struct cpt_error *error)
+	       const struct cpt_target *target, struct cpt_error *error)
 {
 	struct cpt_place *begin = &places->sides[CPT_BEGIN], *end = &places->sides[CPT_END];
 	int err;
 
-	if (places->is_pair && !strcmp(begin->label, end->label))
+	if (is_loop(places))
 		share_needs(&begin->origin, &end->origin);
+	describe_functions(places, request, target);
 	attachment->knows_missed = true;
-	err = attach_side(attachment, places, CPT_BEGIN, request, cpus, error);
+	err = check_function_options(places, request, error) ?:
+	      attach_side(attachment, places, CPT_BEGIN, request, cpus, error);
 	if (err || !request->is_scope)
 		return err;
 	if (places->is_pair)

@@ -14,10 +14,10 @@ struct cpt_attachment {
 	bool knows_missed;
 };
 
-/* Call once the values are compiled, as they decide the tap. @cpus must outlive it. */
+/* Call once the values are compiled, as they decide the tap. @cpus and @target must outlive it. */
 int cpt_attach(struct cpt_attachment *attachment, struct cpt_places *places,
 	       const struct cpt_request *request, const struct cpumask *cpus,
-	       struct cpt_error *error);
+	       const struct cpt_target *target, struct cpt_error *error);
 void cpt_detach(struct cpt_attachment *attachment);
 
 #endif

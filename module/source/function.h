@@ -16,6 +16,12 @@ struct cpt_function_args {
 	u64 offset;
 	enum cpt_function_part part;
 	unsigned int max_calls;	/* whose returns are awaited at once */
+	bool uses_values;	/* the event reads its arguments or its result */
+
+	/* For a user function. The lists of file offsets are as typed, or have a NULL text. */
+	struct cpt_span entries, returns, jumps;
+	bool is_go;
+	const struct cpt_target *target;	/* whose processes get the breakpoints */
 };
 
 struct cpt_source *cpt_kprobe_get(const struct cpt_function_args *args, struct cpt_error *error);

@@ -1,27 +1,55 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Probes on the kernel's functions. */
+/* Probes on the kernel's functions. One name may stand for several. */
+#define pr_fmt(format) KBUILD_MODNAME ": " format
+
 #include <linux/kprobes.h>
 #include <linux/slab.h>
+#ifdef CONFIG_X86
+#include <asm/text-patching.h>
+#endif
 
 #include "../compat.h"
 #include "../memory.h"
+#include "../strbuf.h"
 #include "errand.h"
 #include "function.h"
+#include "kallsyms.h"
+#include "kprobe_hazards.h"
 
 #ifdef CONFIG_KRETPROBES
 
-struct probe {
-	struct cpt_source source;
+/* One address. It is registered with the kernel for as long as it is on its probe's list. */
+struct site {
 	struct kretprobe returns;	/* for CPT_AT_ENTRY, only its kp is in use */
-	enum cpt_function_part part;
+	struct cpt_source *source;
+	struct site *next;
 	size_t charged;
+	bool holds_ftrace;
 };
 
-static __always_inline struct probe *probe_of(struct kretprobe_instance *call)
+/* Constant between attach and release. */
+struct probe {
+	struct cpt_source source;
+	enum cpt_function_part part;
+	struct site *sites;
+};
+
+/* An attach, as the worker gets it. */
+struct attempt {
+	struct probe *probe;
+	const struct cpt_function_args *args;
+	const struct cpt_namesakes *found;
+	struct cpt_error *error;
+	unsigned int nr_probed, nr_refused;
+	const struct cpt_namesake *left_out;	/* one of those that are not the same function */
+	char symbol[KSYM_SYMBOL_LEN];
+};
+
+static __always_inline struct site *site_of(struct kretprobe_instance *call)
 {
 	struct kretprobe *returns = get_kretprobe(call);
 
-	return returns ? container_of(returns, struct probe, returns) : NULL;
+	return returns ? container_of(returns, struct site, returns) : NULL;
 }
 
 /* On x86 a breakpoint runs as an NMI, but a probe through ftrace or a jump does not. */
@@ -34,11 +62,11 @@ static __always_inline void describe_entry(struct cpt_hit *hit, struct kprobe *k
 
 static int on_entry(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	struct probe *probe = container_of(kprobe, struct probe, returns.kp);
+	struct site *site = container_of(kprobe, struct site, returns.kp);
 	struct cpt_hit hit __uninitialized;
 
 	describe_entry(&hit, kprobe, regs);
-	cpt_hub_emit(&probe->source.hub, &hit);
+	cpt_hub_emit(&site->source->hub, &hit);
 	return 0;
 }
 
@@ -52,38 +80,38 @@ static __always_inline void describe_return(struct cpt_hit *hit, struct kretprob
 
 static int on_return(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	struct probe *probe = probe_of(call);
+	struct site *site = site_of(call);
 	struct cpt_hit hit __uninitialized;
 
 	describe_return(&hit, call, regs);
-	if (probe)
-		cpt_hub_emit(&probe->source.hub, &hit);
+	if (site)
+		cpt_hub_emit(&site->source->hub, &hit);
 	return 0;
 }
 
 /* A call that opens no scope keeps its return address, and costs nothing more. */
 static int on_call(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	struct probe *probe = probe_of(call);
+	struct site *site = site_of(call);
 	struct cpt_hit hit __uninitialized;
 
-	if (!probe)
+	if (!site)
 		return 1;
-	describe_entry(&hit, &probe->returns.kp, regs);
+	describe_entry(&hit, &site->returns.kp, regs);
 	hit.call = (unsigned long)call;
 	hit.wants_return = false;
-	cpt_hub_tell(&probe->source.hub, &hit);
+	cpt_hub_tell(&site->source->hub, &hit);
 	return !hit.wants_return;
 }
 
 static int on_call_end(struct kretprobe_instance *call, struct pt_regs *regs)
 {
-	struct probe *probe = probe_of(call);
+	struct site *site = site_of(call);
 	struct cpt_hit hit __uninitialized;
 
 	describe_return(&hit, call, regs);
-	if (probe)
-		cpt_hub_tell(probe->source.second, &hit);
+	if (site)
+		cpt_hub_tell(site->source->second, &hit);
 	return 0;
 }
 
@@ -92,7 +120,7 @@ static int on_call_end(struct kretprobe_instance *call, struct pt_regs *regs)
  * as missed; and never few, since a dead task's come back only after a grace
  * period. Newer kernels give each CPU a ring that could hold them all.
  */
-static int reserve_calls(struct probe *probe, unsigned int max_calls)
+static int reserve_calls(struct site *site, unsigned int max_calls)
 {
 	unsigned int count = max_t(unsigned int, max_calls, CPT_OPEN_DEFAULT) +
 			     4 * num_possible_cpus();
@@ -101,93 +129,291 @@ static int reserve_calls(struct probe *probe, unsigned int max_calls)
 
 	if (cpt_charge(size))
 		return -ENOMEM;
-	probe->charged = size;
-	probe->returns.maxactive = count;
+	site->charged = size;
+	site->returns.maxactive = count;
 	return 0;
 }
 
-static int explain(int err, const struct cpt_function_args *args, struct cpt_error *error)
+static void free_site(struct site *site)
 {
+	cpt_uncharge(site->charged);
+	cpt_free(site);
+}
+
+/*
+ * Unregistering does not say when it fails, as it does once ftrace has broken
+ * down, but disabling does. The kernel then keeps the probe on its lists for
+ * good, so it is only cut off from this module, and never freed.
+ */
+static void remove_site(struct site *site, enum cpt_function_part part)
+{
+	struct kprobe *kprobe = &site->returns.kp;
+	bool is_stuck = disable_kprobe(kprobe);
+
+	if (is_stuck) {
+		WRITE_ONCE(kprobe->pre_handler, NULL);
+		WRITE_ONCE(site->returns.handler, NULL);
+		pr_warn("the kernel cannot remove the probe at %pS; it stays until the next boot\n",
+			kprobe->addr);
+	} else if (part == CPT_AT_ENTRY) {
+		unregister_kprobe(kprobe);
+	} else {
+		unregister_kretprobe(&site->returns);
+	}
+	if (site->holds_ftrace)
+		cpt_ftrace_release();
+	if (!is_stuck)
+		free_site(site);
+}
+
+static int remove_sites(void *data)
+{
+	struct probe *probe = data;
+
+	while (probe->sites) {
+		struct site *site = probe->sites;
+
+		probe->sites = site->next;
+		remove_site(site, probe->part);
+	}
+	return 0;
+}
+
+/* The kernel keeps its switch for all kprobes to itself, but the code shows it. */
+static bool is_armed(const struct kprobe *kprobe)
+{
+	kprobe_opcode_t now;
+
+	if (copy_from_kernel_nofault(&now, kprobe->addr, sizeof(now)))
+		return true;
+#ifdef CONFIG_X86
+	if (now == INT3_INSN_OPCODE || now == JMP32_INSN_OPCODE)
+		return true;
+	return (kprobe->flags & KPROBE_FLAG_FTRACE) && now == CALL_INSN_OPCODE;
+#else
+	return now != kprobe->opcode;
+#endif
+}
+
+static const char switched_off[] =
+	"kprobes are switched off; write 1 to /sys/kernel/debug/kprobes/enabled";
+
+/* The probe is registered, which has given it its address, but it is still disabled. */
+static int arm_site(struct attempt *attempt, struct site *site)
+{
+	struct kprobe *kprobe = &site->returns.kp;
+	const char *name = attempt->args->name, *hazard;
+	int err;
+
+	snprintf(attempt->symbol, sizeof(attempt->symbol), "%ps", kprobe->addr);
+	*strchrnul(attempt->symbol, ' ') = '\0';
+	hazard = cpt_kprobe_hazard(kprobe, attempt->symbol, attempt->probe->part != CPT_AT_ENTRY);
+	if (hazard)
+		return cpt_refuse(attempt->error, -EINVAL, NULL,
+				  "'%s' cannot be probed safely: %s; try its caller", name, hazard);
+
+	err = kprobe_ftrace(kprobe) ? cpt_ftrace_hold() : 0;
+	if (err == -EBUSY)
+		return cpt_refuse(attempt->error, err, NULL,
+				  "ftrace is switched off, so '%s' would count nothing; set the sysctl kernel.ftrace_enabled to 1",
+				  name);
+	site->holds_ftrace = !err && kprobe_ftrace(kprobe);
+	err = err ?: enable_kprobe(kprobe);
+	if (err && err != -ENOMEM)
+		cpt_error_set(attempt->error, NULL,
+			      "the kernel cannot set a probe on '%s' (%pe); its log may say why",
+			      name, ERR_PTR(err));
+	if (!err && (kprobe_disabled(kprobe) || !is_armed(kprobe)))
+		return cpt_refuse(attempt->error, -EBUSY, NULL, "%s", switched_off);
+	return err;
+}
+
+static int register_site(const struct attempt *attempt, struct site *site)
+{
+	const struct cpt_function_args *args = attempt->args;
+	struct kretprobe *returns = &site->returns;
+	int err;
+
+	if (args->part == CPT_AT_ENTRY) {
+		returns->kp.pre_handler = on_entry;
+		err = register_kprobe(&returns->kp);
+	} else {
+		returns->entry_handler = args->part == CPT_WHOLE_CALL ? on_call : NULL;
+		returns->handler = args->part == CPT_WHOLE_CALL ? on_call_end : on_return;
+		err = reserve_calls(site, args->max_calls) ?: register_kretprobe(returns);
+	}
 	if (err == -ENOENT)
-		cpt_error_set(error, NULL,
+		cpt_error_set(attempt->error, NULL,
 			      "no such function '%s': it is missing from /proc/kallsyms, so it is inlined, misspelled or in a module that is not loaded",
 			      args->name);
 	else if (err && err != -ENOMEM)
-		cpt_error_set(error, NULL,
+		cpt_error_set(attempt->error, NULL,
 			      "'%s' cannot be probed (%pe): it is on the kprobe blacklist, is not code, or the offset does not suit; try its caller",
 			      args->name, ERR_PTR(err));
 	return err;
 }
 
-static int set_breakpoint(void *data)
+/* Without an @address, the kernel looks the name up. */
+static int add_site(struct attempt *attempt, unsigned long address)
 {
-	struct probe *probe = data;
+	struct probe *probe = attempt->probe;
+	struct site *site;
+	int err;
 
-	if (probe->part == CPT_AT_ENTRY)
-		return register_kprobe(&probe->returns.kp);
-	return register_kretprobe(&probe->returns);
+	if (address && cpt_kprobe_overruns(address, attempt->symbol))
+		return cpt_refuse(attempt->error, -EINVAL, NULL,
+				  "'%s' cannot be probed safely: the kernel would read past the end of its module; try its caller",
+				  attempt->args->name);
+	site = cpt_alloc(sizeof(*site));
+	if (!site)
+		return -ENOMEM;
+	site->source = &probe->source;
+	site->returns.kp.addr = (kprobe_opcode_t *)address;
+	site->returns.kp.symbol_name = address ? NULL : attempt->args->name;
+	site->returns.kp.offset = attempt->args->offset;
+	site->returns.kp.flags = KPROBE_FLAG_DISABLED;
+	err = register_site(attempt, site);
+	if (err) {
+		free_site(site);
+		return err;
+	}
+	site->returns.kp.symbol_name = NULL;
+	err = arm_site(attempt, site);
+	if (err) {
+		remove_site(site, probe->part);
+		return err;
+	}
+	site->next = probe->sites;
+	probe->sites = site;
+	attempt->nr_probed++;
+	return 0;
 }
 
-static int remove_breakpoint(void *data)
+/* An offset suits one function's code alone. */
+static bool is_wanted(const struct attempt *attempt, const struct cpt_namesake *function)
 {
-	struct probe *probe = data;
+	if (attempt->args->offset)
+		return function->kind == CPT_CLONE_NONE && !attempt->nr_probed;
+	return function->kind <= (attempt->args->uses_values ? CPT_CLONE_RENAMED :
+							       CPT_CLONE_ALTERED);
+}
 
-	if (probe->part == CPT_AT_ENTRY)
-		unregister_kprobe(&probe->returns.kp);
-	else
-		unregister_kretprobe(&probe->returns);
-	return 0;
+static const char *why_left_out(const struct attempt *attempt)
+{
+	if (attempt->args->offset)
+		return "the offset is for one function";
+	if (attempt->left_out->kind == CPT_CLONE_PART)
+		return "it is only the function's later part, for callers that inlined the rest";
+	return "the compiler may have changed that copy's arguments and result";
+}
+
+/* Tell the user of all that the name stands for, unless that is just the one function. */
+static int write_note(const struct attempt *attempt)
+{
+	struct cpt_strbuf note = {};
+
+	if (attempt->nr_probed > 1)
+		cpt_putf(&note, "; %u functions or copies have this name, and are counted together",
+			 attempt->nr_probed);
+	if (attempt->nr_refused)
+		cpt_putf(&note, "; %u more of this name cannot be probed", attempt->nr_refused);
+	if (attempt->left_out)
+		cpt_putf(&note, "; calls of %ps are left out: %s",
+			 (void *)attempt->left_out->address, why_left_out(attempt));
+	if (!note.len && !note.failed)
+		return 0;
+	if (!note.failed)
+		attempt->probe->source.note = cpt_printf("%.*s", (int)note.len - 2, note.text + 2);
+	cpt_strbuf_free(&note);
+	return attempt->probe->source.note ? 0 : -ENOMEM;
+}
+
+static int add_namesakes(struct attempt *attempt)
+{
+	int err = 0;
+
+	for (unsigned int i = 0; i < attempt->found->count; i++) {
+		const struct cpt_namesake *function = &attempt->found->items[i];
+
+		if (!is_wanted(attempt, function)) {
+			attempt->left_out = function;
+			continue;
+		}
+		err = add_site(attempt, function->address);
+		if (err && err != -EINVAL && err != -EILSEQ)
+			return err;
+		attempt->nr_refused += !!err;
+	}
+	if (attempt->nr_probed)
+		return 0;
+	/* The kernel knows names that the search does not, such as aliases. */
+	err = err ?: add_site(attempt, 0);
+	if (err == -ENOENT && attempt->left_out)
+		return cpt_refuse(attempt->error, -EINVAL, NULL,
+				  "the kernel has '%s' only as %ps, and %s; name that symbol to probe it as it is",
+				  attempt->args->name, (void *)attempt->left_out->address,
+				  why_left_out(attempt));
+	return err;
+}
+
+static int add_sites(void *data)
+{
+	struct attempt *attempt = data;
+	int err = add_namesakes(attempt) ?: write_note(attempt);
+
+	if (err)
+		remove_sites(attempt->probe);
+	return err;
 }
 
 static int attach_probe(struct cpt_source *source, const void *data, struct cpt_error *error)
 {
-	struct probe *probe = container_of(source, struct probe, source);
 	const struct cpt_function_args *args = data;
-	struct kretprobe *returns = &probe->returns;
-	int err = 0;
+	struct cpt_namesakes *found = cpt_namesakes_get(args->name);
+	struct attempt attempt = {
+		container_of(source, struct probe, source), args, found, error
+	};
+	int err = PTR_ERR_OR_ZERO(found);
 
-	probe->part = args->part;
-	returns->kp.symbol_name = cpt_printf("%s", args->name);
-	returns->kp.offset = args->offset;
-	if (!returns->kp.symbol_name)
-		return -ENOMEM;
-	if (args->part == CPT_AT_ENTRY) {
-		returns->kp.pre_handler = on_entry;
-	} else {
-		returns->entry_handler = args->part == CPT_WHOLE_CALL ? on_call : NULL;
-		returns->handler = args->part == CPT_WHOLE_CALL ? on_call_end : on_return;
-		err = reserve_calls(probe, args->max_calls);
-	}
-	return err ?: explain(cpt_run_errand(set_breakpoint, probe), args, error);
+	if (err == -E2BIG)
+		cpt_error_set(error, NULL,
+			      "over %d functions are called '%s'; write MODULE:%s, or try a caller",
+			      CPT_NAMESAKES_MAX, args->name, args->name);
+	if (err)
+		return err;
+	attempt.probe->part = args->part;
+	err = cpt_run_errand(add_sites, &attempt);
+	cpt_namesakes_put(found);
+	return err;
 }
 
 static void release_probe(struct cpt_source *source)
 {
-	cpt_run_errand(remove_breakpoint, container_of(source, struct probe, source));
-}
-
-static void free_probe(struct cpt_source *source)
-{
-	struct probe *probe = container_of(source, struct probe, source);
-
-	cpt_uncharge(probe->charged);
-	cpt_free(probe->returns.kp.symbol_name);
+	cpt_run_errand(remove_sites, container_of(source, struct probe, source));
 }
 
 /* One count is of hits inside another probe's handler, and the other of an empty pool. */
 static u64 count_skipped(const struct cpt_source *source)
 {
 	const struct probe *probe = container_of(source, const struct probe, source);
+	u64 total = 0;
 
-	return READ_ONCE(probe->returns.kp.nmissed) + (u32)READ_ONCE(probe->returns.nmissed);
+	for (const struct site *site = probe->sites; site; site = site->next)
+		total += READ_ONCE(site->returns.kp.nmissed) +
+			 (u32)READ_ONCE(site->returns.nmissed);
+	return total;
 }
 
 static const char *probe_failure(const struct cpt_source *source)
 {
 	const struct probe *probe = container_of(source, const struct probe, source);
 
-	if (READ_ONCE(probe->returns.kp.flags) & KPROBE_FLAG_GONE)
-		return "the function was unloaded; remove the event and add it again";
+	for (const struct site *site = probe->sites; site; site = site->next) {
+		if (READ_ONCE(site->returns.kp.flags) & KPROBE_FLAG_GONE)
+			return "the function was unloaded; remove the event and add it again";
+		if (!is_armed(&site->returns.kp))
+			return switched_off;
+	}
 	return NULL;
 }
 
@@ -196,7 +422,6 @@ static const struct cpt_source_ops probe_ops = {
 	.has_second_hub = true,
 	.attach = attach_probe,
 	.release = release_probe,
-	.free = free_probe,
 	.skipped = count_skipped,
 	.failure = probe_failure,
 };
@@ -209,7 +434,8 @@ struct cpt_source *cpt_kprobe_get(const struct cpt_function_args *args, struct c
 
 	if (args->part == CPT_WHOLE_CALL)
 		return cpt_source_get(&probe_ops, NULL, args, error);
-	key = kasprintf(GFP_KERNEL, "%d %s+%llu", args->part, args->name, args->offset);
+	key = kasprintf(GFP_KERNEL, "%d %d %s+%llu", args->part, args->uses_values, args->name,
+			args->offset);
 	source = key ? cpt_source_get(&probe_ops, key, args, error) : ERR_PTR(-ENOMEM);
 	kfree(key);
 	return source;

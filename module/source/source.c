@@ -24,6 +24,7 @@ static void free_source(struct cpt_grave *grave)
 	if (source->second)
 		cpt_hub_free(source->second);
 	cpt_hub_free(&source->hub);
+	cpt_free(source->note);
 	cpt_free(source);
 }
 
@@ -88,6 +89,15 @@ void cpt_source_hold(struct cpt_source *source)
 {
 	lockdep_assert_held(&sources_lock);
 	source->users++;
+}
+
+/* Gives a source that the caller holds already, to be put once more. */
+struct cpt_source *cpt_source_share(struct cpt_source *source)
+{
+	mutex_lock(&sources_lock);
+	cpt_source_hold(source);
+	mutex_unlock(&sources_lock);
+	return source;
 }
 
 /* The caller must have stopped and left the source's hubs. Ignores NULL and errors. */

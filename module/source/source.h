@@ -29,6 +29,8 @@ struct cpt_source_ops {
 	u64 (*throttled)(const struct cpt_source *source);
 	/* Why it gives no more hits, or NULL. */
 	const char *(*failure)(const struct cpt_source *source);
+	/* What a reader of its counts must know just now, or NULL. */
+	const char *(*note)(const struct cpt_source *source);
 };
 
 struct cpt_source {
@@ -36,6 +38,7 @@ struct cpt_source {
 	/* The ends of a function or a task's state, or the hits that perf dropped. */
 	struct cpt_hub *second;
 	const struct cpt_source_ops *ops;
+	const char *note;		/* likewise, for good: from cpt_printf() in attach */
 	bool waiting;			/* for its module */
 
 	/* Under the lock in source.c: */
@@ -48,6 +51,7 @@ struct cpt_source {
 struct cpt_source *cpt_source_get(const struct cpt_source_ops *ops, const char *key,
 				  const void *args, struct cpt_error *error);
 void cpt_source_hold(struct cpt_source *source);
+struct cpt_source *cpt_source_share(struct cpt_source *source);
 void cpt_source_put(struct cpt_source *source);
 
 /* Describes a hit without registers. Only for the function that a tracepoint calls. */

@@ -1,103 +1,473 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Probes on the functions of programs. Their handlers start out preemptible. */
+/*
+ * Probes on the functions of programs. Their handlers start out preemptible.
+ *
+ * The kernel's return probe replaces the return address on the program's stack,
+ * which exceptions, Go and setjmp() do not survive. So a command can list the
+ * instructions that return, and they get plain breakpoints instead.
+ *
+ * A breakpoint slows every process that has it. Each event therefore has probes
+ * of its own, which are set only in its target's processes and only while it runs.
+ */
+#include <linux/file.h>
 #include <linux/fs.h>
-#include <linux/namei.h>
+#include <linux/mman.h>
+#include <linux/slab.h>
 
 #include "../compat.h"
+#include "../memory.h"
+#include "arrivals.h"
 #include "errand.h"
 #include "function.h"
+#include "uprobe_file.h"
+#include "user_call.h"
 
 #ifdef CONFIG_UPROBES
 
+/* What a breakpoint is for. One instruction can have several roles. */
+enum {
+	ROLE_ENTRY = BIT(0),
+	ROLE_RETURN = BIT(1),
+	ROLE_RETURN_PROBE = BIT(2),	/* the kernel's, which reports the return later */
+};
+
+struct site {
+	loff_t offset;
+	unsigned int roles;
+};
+
+/*
+ * The sites of a probe, registered with the kernel. A hit may still be at one
+ * after they are lifted, so they are never used again, and freed a grace period later.
+ */
+struct breakpoints {
+	struct cpt_grave grave;
+	unsigned int count;
+	struct breakpoint {
+		struct cpt_uprobe uprobe;
+		struct probe *probe;
+		unsigned int roles;
+	} items[];
+};
+
 struct probe {
 	struct cpt_source source;
-	struct cpt_uprobe uprobe;
-	struct path path;		/* pins the inode */
-	struct cpt_hub *returns;
+
+	/* Constant between attach and release: */
+	struct cpt_uprobe_file *file;
+	const struct cpt_target *target;
+	struct cpt_hub *entries, *returns;	/* where those hits go, or NULL */
+	struct cpt_pending_calls *pending;	/* if no scope pairs them */
+	bool is_go;
+	struct site *sites;			/* entries first */
+	unsigned int nr_sites;
+	struct cpt_arrivals arrivals;
+
+	/* Written under the lock or in the attach, and all but the first read without it: */
+	struct mutex lock;
+	struct breakpoints *set;		/* while it runs */
+	bool running, has_run, had_arrivals, is_incomplete;
+	const struct mm_struct *tester;
+	loff_t refused;				/* the latest offset that the kernel refused */
 };
 
 struct probe_args {
 	const struct cpt_function_args *function;
-	struct path path;
+	struct cpt_uprobe_file *file;
 };
 
-/* The stack pointer after the return tells one call from another. */
-static unsigned long stack_after_return(struct pt_regs *regs)
+static struct probe *probe_of(const struct cpt_source *source)
 {
-#ifdef CONFIG_X86
-	return user_stack_pointer(regs) + (user_64bit_mode(regs) ? 8 : 4);
-#else
-	return user_stack_pointer(regs);
-#endif
+	return container_of(source, struct probe, source);
 }
 
-static void emit(struct cpt_hub *hub, struct pt_regs *regs, unsigned long call)
+static const struct breakpoint *breakpoint_of(const struct uprobe_consumer *consumer)
 {
-	struct cpt_hit hit = { .regs = regs, .call = call };
+	return container_of(consumer, const struct breakpoint, uprobe.consumer);
+}
 
+static void emit(struct cpt_hub *hub, struct cpt_hit *hit)
+{
 	preempt_disable();
-	cpt_hub_emit(hub, &hit);
+	cpt_hub_emit(hub, hit);
 	preempt_enable();
 }
 
-static int on_entry(struct uprobe_consumer *consumer, CPT_UPROBE_ARGS(struct pt_regs *regs))
+static void enter(const struct probe *probe, struct cpt_hit *hit)
 {
-	struct probe *probe = container_of(consumer, struct probe, uprobe.consumer);
+	struct pt_regs *regs = hit->regs, as_c __uninitialized;
 
-	emit(&probe->source.hub, regs, stack_after_return(regs));
+	if (probe->pending)
+		cpt_pending_add(probe->pending, hit);
+	if (!probe->entries)
+		return;
+	if (probe->is_go) {
+		cpt_go_arguments(&as_c, regs);
+		hit->regs = &as_c;
+	}
+	emit(probe->entries, hit);
+	hit->regs = regs;
+}
+
+static void leave(const struct probe *probe, struct cpt_hit *hit)
+{
+	if (!probe->pending || cpt_pending_take(probe->pending, hit))
+		emit(probe->returns, hit);
+}
+
+/* Values and stacks are those of just after the return, as with the kernel's return probe. */
+static void leave_early(const struct probe *probe, struct cpt_hit *hit, struct cpt_user_frame frame)
+{
+	struct pt_regs *regs = hit->regs;
+	struct cpt_user_frame now = { instruction_pointer(regs), regs->sp };
+
+	instruction_pointer_set(regs, frame.ip);
+	regs->sp = frame.sp;
+	leave(probe, hit);
+	instruction_pointer_set(regs, now.ip);
+	regs->sp = now.sp;
+}
+
+static bool wants_breakpoint(const struct probe *probe, const struct mm_struct *mm)
+{
+	return READ_ONCE(probe->running) && cpt_target_may_use_mm(probe->target, mm);
+}
+
+/* A process can have a breakpoint from its parent, or from before it left the cgroup. */
+static int on_breakpoint(struct uprobe_consumer *consumer, CPT_UPROBE_ARGS(struct pt_regs *regs))
+{
+	unsigned int roles = breakpoint_of(consumer)->roles;
+	const struct probe *probe = breakpoint_of(consumer)->probe;
+	struct cpt_hit hit = { .regs = regs };
+	struct cpt_user_frame frame = {};
+
+	if (!wants_breakpoint(probe, current->mm))
+		return UPROBE_HANDLER_REMOVE;
+	cpt_uprobe_file_seen(probe->file);
+	if (probe->returns) {
+		frame = cpt_user_frame_of(regs);
+		cpt_user_call_identify(&hit, frame, probe->is_go);
+	}
+	if (roles & ROLE_ENTRY)
+		enter(probe, &hit);
+	if (roles & ROLE_RETURN)
+		leave_early(probe, &hit, frame);
 	return 0;
 }
 
 static int on_return(struct uprobe_consumer *consumer, unsigned long function,
 		     CPT_UPROBE_ARGS(struct pt_regs *regs))
 {
-	struct probe *probe = container_of(consumer, struct probe, uprobe.consumer);
+	struct cpt_user_frame frame = { instruction_pointer(regs), user_stack_pointer(regs) };
+	struct cpt_hit hit = { .regs = regs };
 
-	emit(probe->returns, regs, user_stack_pointer(regs));
+	cpt_user_call_identify(&hit, frame, false);
+	leave(breakpoint_of(consumer)->probe, &hit);
 	return 0;
 }
 
-static int set_breakpoints(void *uprobe)
+/* The kernel asks this about each process that has the file mapped, or is mapping it. */
+static bool filter_process(CPT_UPROBE_FILTER_ARGS(consumer, mm))
 {
-	return cpt_uprobe_register(uprobe);
+	const struct probe *probe = breakpoint_of(consumer)->probe;
+
+	if (mm == READ_ONCE(probe->tester))
+		return true;
+	if (!wants_breakpoint(probe, mm) || cpt_uprobe_file_failure(probe->file))
+		return false;
+	cpt_uprobe_file_seen(probe->file);
+	return true;
 }
 
-static int remove_breakpoints(void *uprobe)
+static void free_breakpoints(struct cpt_grave *grave)
 {
-	cpt_uprobe_unregister(uprobe);
+	kvfree(container_of(grave, struct breakpoints, grave));
+}
+
+/* Entries go first, so that no call is seen without its return. Ignores NULL. */
+static int lift_breakpoints(void *data)
+{
+	struct breakpoints *set = data;
+
+	if (!set)
+		return 0;
+	for (; set->count; cond_resched())
+		cpt_uprobe_unregister(&set->items[--set->count].uprobe);
+	cpt_bury(&set->grave, free_breakpoints);
 	return 0;
 }
 
-static int attach_probe(struct cpt_source *source, const void *data, struct cpt_error *error)
+/* Gives an ERR_PTR. Without @with_roles, they set breakpoints but report no hits. */
+static struct breakpoints *set_breakpoints(struct probe *probe, bool with_roles)
 {
-	struct probe *probe = container_of(source, struct probe, source);
-	const struct probe_args *args = data;
-	const struct cpt_function_args *function = args->function;
+	struct breakpoints *set = kvzalloc(struct_size(set, items, probe->nr_sites), GFP_KERNEL);
+
+	if (!set)
+		return ERR_PTR(-ENOMEM);
+	for (; set->count < probe->nr_sites; set->count++) {
+		const struct site *site = &probe->sites[probe->nr_sites - 1 - set->count];
+		struct breakpoint *breakpoint = &set->items[set->count];
+		int err;
+
+		breakpoint->probe = probe;
+		breakpoint->roles = with_roles ? site->roles : 0;
+		breakpoint->uprobe.inode = probe->file->inode;
+		breakpoint->uprobe.offset = site->offset;
+		breakpoint->uprobe.consumer.handler = on_breakpoint;
+		breakpoint->uprobe.consumer.filter = filter_process;
+		if (breakpoint->roles & ROLE_RETURN_PROBE)
+			breakpoint->uprobe.consumer.ret_handler = on_return;
+		err = cpt_uprobe_register(&breakpoint->uprobe);
+		if (err) {
+			probe->refused = site->offset;
+			lift_breakpoints(set);
+			return ERR_PTR(err);
+		}
+		cond_resched();
+	}
+	return set;
+}
+
+/*
+ * Have the kernel ask the filter about every process again. It does so only when a
+ * probe is registered, and keeps what the running ones want when this one goes.
+ */
+static int offer_breakpoints(void *probe)
+{
+	struct breakpoints *set = set_breakpoints(probe, false);
+
+	return IS_ERR(set) ? PTR_ERR(set) : lift_breakpoints(set);
+}
+
+static int start_probe(void *data)
+{
+	struct probe *probe = data;
+	struct breakpoints *set = set_breakpoints(probe, true);
+
+	probe->set = IS_ERR(set) ? NULL : set;
+	return PTR_ERR_OR_ZERO(set);
+}
+
+static void run_probe(struct cpt_source *source, bool run)
+{
+	struct probe *probe = probe_of(source);
+
+	mutex_lock(&probe->lock);
+	WRITE_ONCE(probe->running, run);
+	WRITE_ONCE(probe->has_run, true);
+	if (run)
+		WRITE_ONCE(probe->is_incomplete, cpt_run_errand(start_probe, probe));
+	else
+		cpt_run_errand(lift_breakpoints, probe->set);
+	mutex_unlock(&probe->lock);
+}
+
+static void on_arrivals(struct work_struct *work)
+{
+	struct probe *probe = container_of(work, struct probe, arrivals.work);
+
+	mutex_lock(&probe->lock);
+	if (probe->running && probe->set) {
+		WRITE_ONCE(probe->had_arrivals, true);
+		if (offer_breakpoints(probe))
+			WRITE_ONCE(probe->is_incomplete, true);
+	}
+	mutex_unlock(&probe->lock);
+}
+
+static void add_site(struct probe *probe, u64 offset, unsigned int roles)
+{
+	struct site *site = probe->sites;
+
+	while (site < probe->sites + probe->nr_sites && site->offset != offset)
+		site++;
+	probe->nr_sites += !site->roles;
+	site->offset = offset;
+	site->roles |= roles;
+}
+
+/* The parser has checked the @list. */
+static void add_listed_sites(struct probe *probe, struct cpt_span list, unsigned int roles)
+{
+	while (list.len) {
+		struct cpt_span item;
+		u64 offset;
+
+		cpt_span_cut(&list, ',', &item);
+		cpt_parse_number(item, 0, &offset);
+		add_site(probe, offset, roles);
+	}
+}
+
+static size_t list_length(struct cpt_span list)
+{
+	size_t count = !!list.len;
+
+	for (size_t i = 0; i < list.len; i++)
+		count += list.text[i] == ',';
+	return count;
+}
+
+static int make_sites(struct probe *probe, const struct cpt_function_args *function)
+{
+	unsigned int at_entry = ROLE_ENTRY;
+
+	probe->sites = cpt_alloc((1 + list_length(function->entries) +
+				  list_length(function->returns) + list_length(function->jumps)) *
+				 sizeof(*probe->sites));
+	if (!probe->sites)
+		return -ENOMEM;
+	if (probe->returns && !function->returns.text)
+		at_entry |= ROLE_RETURN_PROBE;
+	add_site(probe, function->offset, at_entry);
+	add_listed_sites(probe, function->entries, at_entry);
+	add_listed_sites(probe, function->returns, ROLE_RETURN);
+	add_listed_sites(probe, function->jumps, ROLE_RETURN_PROBE);
+	return 0;
+}
+
+/* The kernel takes a vector instruction for the jump or the nop that has the same opcode byte. */
+static bool is_misread(struct file *file, loff_t offset)
+{
+	u8 code[5] = {}, opcode;
+
+	if (!IS_ENABLED(CONFIG_X86) || kernel_read(file, code, sizeof(code), &offset) <= 0)
+		return false;
+	opcode = code[0] == 0xc5 ? code[2] : code[0] == 0xc4 ? code[3] :
+		 code[0] == 0x62 ? code[4] : 0;
+	return (opcode & 0xf0) == 0x70 || opcode == 0x90 || opcode == 0xe8 || opcode == 0xe9 ||
+	       opcode == 0xeb;
+}
+
+/*
+ * The kernel looks at an instruction only when it first sets the breakpoint, and
+ * tells nobody if that is in a later mmap(). So the caller maps the code for a
+ * moment, and is the one process that gets the breakpoints.
+ */
+static int test_sites(struct probe *probe, struct file *file)
+{
+	loff_t first = LLONG_MAX, last = 0;
+	unsigned long address = -ENODEV;
 	int err;
 
-	probe->path = args->path;
-	probe->returns = function->part == CPT_WHOLE_CALL ? source->second : &source->hub;
-	probe->uprobe.inode = d_real_inode(args->path.dentry);
-	probe->uprobe.offset = function->offset;
-	probe->uprobe.consumer.handler = function->part == CPT_AT_RETURN ? NULL : on_entry;
-	probe->uprobe.consumer.ret_handler = function->part == CPT_AT_ENTRY ? NULL : on_return;
-	err = cpt_run_errand(set_breakpoints, &probe->uprobe);
-	if (!err)
-		path_get(&probe->path);
-	else if (err != -ENOMEM)
+	for (unsigned int i = 0; i < probe->nr_sites; i++) {
+		probe->refused = probe->sites[i].offset;
+		if (is_misread(file, probe->refused))
+			return -EOPNOTSUPP;
+		first = min_t(loff_t, first, round_down(probe->refused, PAGE_SIZE));
+		last = max(last, probe->refused);
+	}
+	if (current->mm)
+		address = vm_mmap(file, 0, last + 1 - first, PROT_READ, MAP_PRIVATE, first);
+	WRITE_ONCE(probe->tester, current->mm);
+	err = address == -ENOMEM ? -ENOMEM : cpt_run_errand(offer_breakpoints, probe);
+	WRITE_ONCE(probe->tester, NULL);
+	if (!IS_ERR_VALUE(address))
+		vm_munmap(address, last + 1 - first);
+	return err;
+}
+
+static int check_sites(struct probe *probe, const char *name, struct cpt_error *error)
+{
+	const struct path *path = &probe->file->path;
+	struct file *file;
+	int err;
+
+	for (unsigned int i = 0; i < probe->nr_sites; i++)
+		if (!d_is_reg(path->dentry) || (u64)probe->sites[i].offset >= probe->file->size)
+			return cpt_refuse(error, -EINVAL, NULL,
+					  "'%s' is not a regular file that reaches the offset 0x%llx",
+					  name, probe->sites[i].offset);
+	file = dentry_open(path, O_RDONLY | O_LARGEFILE, current_cred());
+	if (IS_ERR(file))
+		return cpt_refuse(error, PTR_ERR(file), NULL, "'%s' cannot be read (%pe)", name,
+				  file);
+	err = test_sites(probe, file);
+	fput(file);
+	if (err && err != -ENOMEM)
 		cpt_error_set(error, NULL,
-			      "'%s' cannot be probed at 0x%llx (%pe): give the file offset of a function's first instruction",
-			      function->name, function->offset, ERR_PTR(err));
+			      "'%s' cannot be probed at 0x%llx (%pe): the kernel cannot step over that instruction, or none starts there; try another",
+			      name, probe->refused, ERR_PTR(err));
 	/* The kernel's own "not supported" means nothing to user space. */
 	return err < -EHWPOISON ? -EOPNOTSUPP : err;
 }
 
+static int attach_probe(struct cpt_source *source, const void *data, struct cpt_error *error)
+{
+	const struct probe_args *args = data;
+	const struct cpt_function_args *function = args->function;
+	struct probe *probe = probe_of(source);
+	int err;
+
+	mutex_init(&probe->lock);
+	probe->file = args->file;
+	probe->target = function->target;
+	probe->is_go = function->is_go;
+	if (function->part != CPT_AT_RETURN)
+		probe->entries = &source->hub;
+	if (function->part != CPT_AT_ENTRY)
+		probe->returns = probe->entries ? source->second : &source->hub;
+	if (!probe->entries && function->returns.text) {
+		probe->pending = cpt_alloc(sizeof(*probe->pending));
+		if (!probe->pending)
+			return -ENOMEM;
+	}
+	err = make_sites(probe, function) ?:
+	      cpt_arrivals_watch(&probe->arrivals, probe->target, on_arrivals, error) ?:
+	      check_sites(probe, function->name, error);
+	if (err)
+		cpt_arrivals_unwatch(&probe->arrivals);
+	else
+		cpt_source_hold(&probe->file->source);
+	return err;
+}
+
+/* The event has stopped, which has lifted its breakpoints. */
 static void release_probe(struct cpt_source *source)
 {
-	struct probe *probe = container_of(source, struct probe, source);
+	struct probe *probe = probe_of(source);
 
-	cpt_run_errand(remove_breakpoints, &probe->uprobe);
-	path_put(&probe->path);
+	cpt_arrivals_unwatch(&probe->arrivals);
+	cpt_source_put(&probe->file->source);
+}
+
+static void free_probe(struct cpt_source *source)
+{
+	struct probe *probe = probe_of(source);
+
+	cpt_arrivals_free(&probe->arrivals);
+	cpt_free(probe->pending);
+	cpt_free(probe->sites);
+}
+
+static u64 count_skipped(const struct cpt_source *source)
+{
+	const struct probe *probe = probe_of(source);
+
+	return probe->pending ? atomic64_read(&probe->pending->dropped) : 0;
+}
+
+static const char *probe_failure(const struct cpt_source *source)
+{
+	const struct probe *probe = probe_of(source);
+
+	if (READ_ONCE(probe->is_incomplete))
+		return "a process could not be given its breakpoints; stop and start the event";
+	return cpt_uprobe_file_failure(probe->file);
+}
+
+static const char arrivals_note[] = {
+	"processes were moved into the cgroup, and calls in the moment before they got their breakpoints are not counted"
+};
+
+static const char *probe_note(const struct cpt_source *source)
+{
+	const struct probe *probe = probe_of(source);
+	const char *note = READ_ONCE(probe->has_run) ? cpt_uprobe_file_note(probe->file) : NULL;
+
+	if (!note && READ_ONCE(probe->had_arrivals))
+		return arrivals_note;
+	return note;
 }
 
 static const struct cpt_source_ops probe_ops = {
@@ -105,37 +475,24 @@ static const struct cpt_source_ops probe_ops = {
 	.has_second_hub = true,
 	.attach = attach_probe,
 	.release = release_probe,
+	.free = free_probe,
+	.run = run_probe,
+	.skipped = count_skipped,
+	.failure = probe_failure,
+	.note = probe_note,
 };
 
-static struct cpt_source *get_on_file(const struct probe_args *args, struct cpt_error *error)
-{
-	const struct cpt_function_args *function = args->function;
-	const struct inode *inode = d_real_inode(args->path.dentry);
-	char key[48];
-
-	if (!d_is_reg(args->path.dentry) || function->offset >= i_size_read(inode))
-		return ERR_PTR(cpt_refuse(error, -EINVAL, NULL,
-					  "'%s' is not a regular file that reaches the offset 0x%llx",
-					  function->name, function->offset));
-	snprintf(key, sizeof(key), "%d %lx %llx", function->part, (unsigned long)inode,
-		 function->offset);
-	return cpt_source_get(&probe_ops, key, args, error);
-}
-
-/* The path is the caller's. */
 struct cpt_source *cpt_uprobe_get(const struct cpt_function_args *function, struct cpt_error *error)
 {
-	struct probe_args args = { .function = function };
+	struct probe_args args = {
+		function, cpt_uprobe_file_get(function->name, function->target, error)
+	};
 	struct cpt_source *source;
-	int err;
 
-	err = kern_path(function->name, LOOKUP_FOLLOW, &args.path);
-	if (err)
-		return ERR_PTR(cpt_refuse(error, err, NULL,
-					  "no such file to probe: '%s' (%pe); give its full path",
-					  function->name, ERR_PTR(err)));
-	source = get_on_file(&args, error);
-	path_put(&args.path);
+	if (IS_ERR(args.file))
+		return ERR_CAST(args.file);
+	source = cpt_source_get(&probe_ops, NULL, &args, error);
+	cpt_source_put(&args.file->source);
 	return source;
 }
 

@@ -196,11 +196,25 @@ static void put_particulars(struct cpt_strbuf *out, const struct cpt_result *res
 		cpt_puts(out, "]");
 		put_count(out, "max_rows", result->max_rows);
 	}
+}
+
+static void put_note(struct cpt_strbuf *out, const struct cpt_result *result)
+{
+	struct cpt_strbuf note = {};
+
+	if (result->note)
+		cpt_puts(&note, result->note);
 	if (cpt_result_overflowed(result)) {
-		cpt_puts(out, ", \"note\": \"");
-		cpt_put_overflow_note(out, result);
-		cpt_puts(out, "\"");
+		cpt_puts(&note, result->note ? "; " : "");
+		cpt_put_overflow_note(&note, result);
 	}
+	if (note.len)
+		cpt_put(&note, "", 1);
+	if (note.failed)
+		out->failed = true;
+	else if (note.len)
+		put_text(out, "note", note.text);
+	cpt_strbuf_free(&note);
 }
 
 static void put_result(struct cpt_strbuf *out, const struct cpt_snapshot *snapshot,
@@ -218,6 +232,7 @@ static void put_result(struct cpt_strbuf *out, const struct cpt_snapshot *snapsh
 	put_count(out, "elapsed_ns", result->elapsed_ns);
 	put_books(out, snapshot, result);
 	put_particulars(out, result);
+	put_note(out, result);
 	cpt_puts(out, ", \"rows\": [");
 	list_for_each_entry(row, &result->rows, node) {
 		separate(out);

@@ -21,6 +21,10 @@ static const char *const option_names[CPT_NR_OPTIONS] = {
 	[CPT_OPT_WAIT] = "wait",
 	[CPT_OPT_HZ] = "hz=",
 	[CPT_OPT_PERIOD] = "period=",
+	[CPT_OPT_ENTRIES] = "entries=",
+	[CPT_OPT_RETURNS] = "returns=",
+	[CPT_OPT_JUMPS] = "jumps=",
+	[CPT_OPT_ABI] = "abi=",
 	[CPT_OPT_COUNTERS] = "counters=",
 	[CPT_OPT_MATCH] = "match=",
 	[CPT_OPT_AGAIN] = "again=",
@@ -103,18 +107,73 @@ static int parse_values(const struct option_text *option, struct cpt_span list,
 	return count;
 }
 
+/* Splits BEGIN..END, where either may be empty. Without the dots, the end is. */
+static void cut_sides(struct cpt_span text, struct cpt_span *begin, struct cpt_span *end)
+{
+	*begin = text;
+	for (*end = text; end->len; cpt_span_skip(end, 1)) {
+		if (cpt_span_take(end, "..")) {
+			*begin = cpt_span_between(text.text, end->text - 2);
+			return;
+		}
+	}
+}
+
+/* A list that was not given, or is "kernel", gets a NULL text; "none" is an empty list. */
+static int parse_offsets(const struct option_text *option, bool takes_words, struct cpt_span *sides)
+{
+	cut_sides(option->value, &sides[CPT_BEGIN], &sides[CPT_END]);
+	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
+		struct cpt_span rest = sides[side], item;
+		bool more = rest.len;
+		u64 offset;
+
+		if (!rest.len || (takes_words && cpt_span_is(rest, "kernel"))) {
+			sides[side] = (struct cpt_span){};
+			continue;
+		}
+		if (takes_words && cpt_span_is(rest, "none")) {
+			sides[side].len = 0;
+			continue;
+		}
+		while (more) {
+			more = cpt_span_cut(&rest, ',', &item);
+			if (!cpt_parse_number(item, 0, &offset))
+				return cpt_refuse(option->error, -EINVAL, item.text,
+						  "%s takes offsets in the file, with commas between%s",
+						  option->name,
+						  takes_words ? "; or none, or kernel" : "");
+		}
+	}
+	return 0;
+}
+
+static int parse_abi(const struct option_text *option, bool *is_go)
+{
+	struct cpt_span sides[2];
+
+	cut_sides(option->value, &sides[CPT_BEGIN], &sides[CPT_END]);
+	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
+		struct option_text part = { option->name, sides[side], option->error };
+		int choice = part.value.len ? parse_choice(&part, "c|go") : 0;
+
+		if (choice < 0)
+			return choice;
+		is_go[side] = choice;
+	}
+	return 0;
+}
+
 static int parse_match(const struct option_text *option, struct cpt_request *request)
 {
-	struct cpt_span begin = option->value, end = option->value;
+	struct cpt_span begin, end;
 	int nr_begin, nr_end;
 
-	while (end.len && !cpt_span_take(&end, ".."))
-		cpt_span_skip(&end, 1);
-	if (end.len)
-		begin = cpt_span_between(begin.text, end.text - 2);
-	else
+	cut_sides(option->value, &begin, &end);
+	if (!end.len) {
+		begin = option->value;
 		end = begin;
-
+	}
 	nr_begin = parse_values(option, begin, request->match[CPT_BEGIN], CPT_MATCH_MAX);
 	if (nr_begin < 0)
 		return nr_begin;
@@ -232,6 +291,14 @@ static int parse_value(struct cpt_request *request, enum cpt_option id,
 		result = parse_match(option, request);
 		request->nr_match = result;
 		break;
+	case CPT_OPT_ENTRIES:
+		return parse_offsets(option, false, request->entries);
+	case CPT_OPT_RETURNS:
+		return parse_offsets(option, true, request->returns);
+	case CPT_OPT_JUMPS:
+		return parse_offsets(option, false, request->jumps);
+	case CPT_OPT_ABI:
+		return parse_abi(option, request->is_go);
 	case CPT_OPT_COUNTERS:
 		return parse_counters(option, &request->counters);
 	default:

@@ -117,6 +117,11 @@ static void put_remarks(struct cpt_strbuf *out, const struct cpt_snapshot *snaps
 	put_remark(out, result->unmatched, "", "unmatched");
 	put_remark(out, result->throttled, "", "times throttled");
 	put_remark(out, result->unfollowed, "", "children not followed");
+	if (result->note) {
+		cpt_puts(out, " ");
+		cpt_put_escaped(out, cpt_span_of(result->note));
+		cpt_puts(out, ",");
+	}
 
 	if (out->len == empty)
 		out->len = start;

@@ -237,4 +237,19 @@ MODULE_TEST(many_more_agree_through_perf)
 	EXPECT_GT(telling, COUNT_OF(counters) / 2);
 }
 
+MODULE_TEST(a_string_that_can_never_match_gets_a_note)
+{
+	int session = session_with("count " HIT " name=long if comm == systemd-journald\n"
+				   "count " HIT " name=fits if comm == systemd-journal\n"
+				   "count " HIT " name=both rows=1 by=$arg1 if comm != \"systemd-journald\"");
+	const json_t *snapshot;
+
+	run(LOAD_HIT, 5, .keys = 5);
+	snapshot = finish(session);
+	EXPECT_TRUE(has(string(event(snapshot, "long"), "note"), "too long to match"));
+	EXPECT_EQ(NULL, json_object_get(event(snapshot, "fits"), "note"));
+	EXPECT_TRUE(has_line(string(event(snapshot, "both"), "note"), "too long.*; .*raise rows="));
+	EXPECT_TRUE(has(ask(session, "dump long"), "too long to match"));
+}
+
 TEST_HARNESS_MAIN

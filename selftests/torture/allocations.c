@@ -231,6 +231,7 @@ ALLOCATION_TEST(user_functions)
 
 	try_adding(session, format("count uprobe:%s", place));
 	try_adding(session, format("scope uprobe:%s rows=1 max_open=4", place));
+	try_adding(session, format("count uretprobe:%s returns=none cgroup=/", place));
 }
 
 ALLOCATION_TEST(scopes)

@@ -57,6 +57,10 @@ static const struct shape shapes[] = {
 	{ "scope ctplug_call", { "$arg1:u64" }, "time_ns" },
 	{ "scope do_group_exit", { "$arg1:s32" }, "cpu" },
 	{ "scope uprobe:@", { "$arg1:s64" }, "$retval:s64" },
+	{ "scope uprobe:@ returns=none", { "$arg1:s64" }, "time_ns" },
+	{ "scope uprobe:@ returns=none abi=go", { "$arg1:s64" }, "time_ns" },
+	{ "count uretprobe:@ returns=none", { "pc" }, "cpu" },
+	{ "scope m_show", { "func" }, "time_ns" },
 	{ "scope " PAIR, { "key", "end.key" }, "end.value" },
 	{ "scope " PAIR " match=key", { "value", "end.cpu" }, "time_ns" },
 	{ "scope " PAIR " match=$arg1:u8..$arg1:u8", { "$arg1:u64" }, "$arg2:s64" },
@@ -125,7 +129,8 @@ static const char *random_scope_options(unsigned int *seed, const char *line)
 
 	options = format("%s%s", options, PICK(seed, room));
 	/* No task runs inside these. */
-	if (has(line, "match=") || has(line, "task:runq") || has(line, "task:offcpu"))
+	if (has(line, "match=") || has(line, "task:runq") || has(line, "task:offcpu") ||
+	    has(line, "abi=go"))
 		return options;
 	return format("%s%s", options, PICK(seed, counters));
 }
@@ -133,13 +138,14 @@ static const char *random_scope_options(unsigned int *seed, const char *line)
 /* An @ stands for a function of this program. */
 static const char *with_place(const char *start)
 {
+	const char *at = strchr(start, '@');
 	static const char *place;
 
-	if (!has(start, "@"))
+	if (!at)
 		return start;
 	if (!place)
 		place = user_place(user_function);
-	return format("%.*s%s", (int)strlen(start) - 1, start, place);
+	return format("%.*s%s%s", (int)(at - start), start, place, at + 1);
 }
 
 static const char *damage(unsigned int *seed, const char *line)

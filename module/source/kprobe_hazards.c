@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kernel's blacklist is not complete. Its own tracers cover the gaps by
+ * refusing every function that ftrace does not list, which is all of lib/ and
+ * much that is worth measuring. These checks refuse only what does harm;
+ * selftests/probes/sweep.c tries all the rest.
+ */
+#include <linux/ftrace.h>
+#include <linux/reboot.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+#ifdef CONFIG_UNWINDER_ORC
+#include <asm/unwind.h>
+#endif
+
+#include "../clone.h"
+#include "../lex.h"
+#include "kprobe_hazards.h"
+
+#ifdef CONFIG_KRETPROBES
+
+/* Each of these lists holds globs over the names of functions. */
+
+static const char *const return_twice[] = {
+#ifdef CONFIG_X86
+	"__switch_to",
+#else
+	"__cpu_suspend_enter",
+#endif
+	"ret_from_fork*", "swsusp_arch_suspend", "swsusp_arch_resume", NULL
+};
+
+static const char *const without_exceptions[] = {
+#ifdef CONFIG_X86
+	"*startup_64*", "start_cpu0", "soft_restart_cpu", "verify_cpu", "sev_verify_cbit",
+	"start_secondary", "early_setup_idt", "early_idt_handler*", "vc_*_ghcb", "setup_ghcb",
+	"cr4_init", "native_write_cr[04]", "cr4_update_irqsoff", "cpu_init_exception_handling",
+	"cpu_init_fred_*", "cpu_init_secondary", "load_current_idt", "native_load_[gi]dt",
+	"native_load_tr_desc", "native_write_gdt_entry", "get_cpu_entry_area", "load_direct_gdt",
+	"load_fixmap_gdt", "*idt_invalidate", "native_gdt_invalidate", "wakeup_long64",
+	"do_suspend_lowlevel", "*restore_processor_state", "restore_registers", "restore_image",
+	"core_restore_code", "relocate_kernel", "identity_mapped", "virtual_mapped", "swap_pages",
+	"native_write_msr",
+#else
+	"secondary_*", "__secondary_*", "__cpu_secondary_*", "__cpu_setup", "__enable_mmu",
+	"*cpu_resume", "cpu_do_resume", "init_kernel_el", "cpu_soft_restart",
+#endif
+	NULL
+};
+
+static const char *const copied_or_patched[] = {
+	"ftrace_caller*", "ftrace_call", "ftrace_regs_call*", "ftrace_epilogue",
+	"optprobe_template_*", "__SCT__*", NULL
+};
+
+static const char *const in_probe_handling[] = {
+	"*_return_thunk", "__x86_indirect_*", "*_untrain_ret", "srso_*safe_ret",
+	"objpool_push", "objpool_try_add_slot", "rethook_recycle", NULL
+};
+
+static bool is_listed(const char *const *globs, const char *name)
+{
+	size_t len;
+
+	cpt_clone_of(name, &len);
+	while (*globs && !cpt_glob_matches(cpt_span_of(*globs), (struct cpt_span){ name, len }))
+		globs++;
+	return *globs;
+}
+
+static const char *breakpoint_hazard(const char *name)
+{
+	if (is_listed(without_exceptions, name))
+		return "it runs while a CPU starts, resumes or stops, and can take no exception";
+	if (is_listed(copied_or_patched, name))
+		return "the kernel copies or patches that code, and expects no breakpoint there";
+	if (is_listed(in_probe_handling, name))
+		return "the code that handles a probe's hit runs through it";
+	return NULL;
+}
+
+#ifdef CONFIG_UNWINDER_ORC
+
+/*
+ * A return probe overwrites the top of the stack. Labels in assembly code have
+ * symbols too, so ask the unwinder whether a return address lies there.
+ */
+static bool starts_function(const struct kprobe *kprobe)
+{
+	unsigned long stack[2 * sizeof(struct pt_regs) / sizeof(long)] = { _THIS_IP_ };
+	struct pt_regs regs = {
+		.ip = (unsigned long)kprobe->addr,
+		.cs = __KERNEL_CS,
+		.sp = (unsigned long)stack,
+		.bp = (unsigned long)(stack + ARRAY_SIZE(stack) / 2),
+	};
+	struct unwind_state state;
+
+	unwind_start(&state, current, &regs, NULL);
+	return !unwind_error(&state) && state.ip == stack[0] &&
+	       state.sp == (unsigned long)&stack[1];
+}
+
+#else
+
+static bool starts_function(const struct kprobe *kprobe)
+{
+	return true;
+}
+
+#endif
+
+/*
+ * Whether even registering a probe on the function at @address could oops. Unless it
+ * starts with ftrace's call or nop, x86 decodes it to the end of its symbol. For the
+ * last one of a module that is the end of the page, and the last instruction may cross it.
+ * @buffer has KSYM_SYMBOL_LEN bytes.
+ */
+bool cpt_kprobe_overruns(unsigned long address, char *buffer)
+{
+	const u8 *code = (const u8 *)address;
+	unsigned long size;
+	u8 beyond;
+
+	if (!IS_ENABLED(CONFIG_OPTPROBES))
+		return false;
+	sprint_symbol(buffer, address);
+	if (sscanf(strchrnul(buffer, '/'), "/%lx", &size) != 1 ||
+	    !copy_from_kernel_nofault(&beyond, code + size, 1))
+		return false;
+	/* A landing pad of four bytes may come first. */
+	if (IS_ENABLED(CONFIG_X86_KERNEL_IBT) && (*code == 0xf3 || *code == 0x66))
+		code += 4;
+	return !IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) ||
+	       (*code != 0xe8 && memcmp(code, "\x0f\x1f\x44", 3));
+}
+
+static const char *return_hazard(const struct kprobe *kprobe, const char *name)
+{
+	size_t len;
+
+	if (is_listed(return_twice, name))
+		return "it returns twice or as another task, which a return probe cannot follow";
+	if (cpt_clone_of(name, &len) == CPT_CLONE_COLD || str_has_prefix(name, "__pfx_") ||
+	    !starts_function(kprobe))
+		return "it is jumped to and not called, so it has no return of its own";
+	return NULL;
+}
+
+/* Why @kprobe, registered but disabled, must not be armed; or NULL. @name is its symbol. */
+const char *cpt_kprobe_hazard(const struct kprobe *kprobe, const char *name, bool at_return)
+{
+	const char *hazard = kprobe->flags & KPROBE_FLAG_FTRACE ? NULL : breakpoint_hazard(name);
+
+	if (within_module((unsigned long)kprobe->addr, THIS_MODULE))
+		return "it is cputrace's own code, which each hit would enter again";
+	return hazard ?: at_return ? return_hazard(kprobe, name) : NULL;
+}
+
+#endif
+
+#ifdef CONFIG_KPROBES_ON_FTRACE
+
+static void ignore_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			struct ftrace_regs *regs)
+{
+}
+
+/* Covers the two below. A leaf among cputrace's locks. */
+static DEFINE_MUTEX(holders_lock);
+static unsigned int holders;
+static struct ftrace_ops *permanent_ops;
+
+/* An empty filter means every function, so this one has a function that is next to never called. */
+static int register_permanent_ops(void)
+{
+	int err;
+
+	permanent_ops = kzalloc(sizeof(*permanent_ops), GFP_KERNEL);
+	if (!permanent_ops)
+		return -ENOMEM;
+	permanent_ops->func = ignore_call;
+	permanent_ops->flags = FTRACE_OPS_FL_PERMANENT;
+	err = ftrace_set_filter_ip(permanent_ops, (unsigned long)kernel_halt, 0, 0) ?:
+	      register_ftrace_function(permanent_ops);
+	if (err) {
+		ftrace_free_filter(permanent_ops);
+		kfree(permanent_ops);
+	}
+	return err;
+}
+
+/*
+ * While kernel.ftrace_enabled is 0, a kprobe through ftrace counts nothing, and
+ * removing it leaves ftrace in a state that it later finds broken, for good.
+ * The kernel refuses that setting while a permanent ftrace_ops is registered, as
+ * for live patches.
+ *
+ * Gives -EBUSY if the setting is 0 already, and -ENODEV if ftrace has broken down.
+ */
+int cpt_ftrace_hold(void)
+{
+	int err;
+
+	mutex_lock(&holders_lock);
+	err = holders ? 0 : register_permanent_ops();
+	if (!err)
+		holders++;
+	mutex_unlock(&holders_lock);
+	return err;
+}
+
+/* An ftrace that has broken down keeps the ops on its list, so they are then left allocated. */
+void cpt_ftrace_release(void)
+{
+	mutex_lock(&holders_lock);
+	if (!--holders && !unregister_ftrace_function(permanent_ops)) {
+		ftrace_free_filter(permanent_ops);
+		kfree(permanent_ops);
+	}
+	mutex_unlock(&holders_lock);
+}
+
+#else
+
+int cpt_ftrace_hold(void)
+{
+	return 0;
+}
+
+void cpt_ftrace_release(void)
+{
+}
+
+#endif
