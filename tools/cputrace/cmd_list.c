@@ -9,9 +9,9 @@
 #include "format/outfile.h"
 #include "live/script.h"
 #include "names/perf_events.h"
-#include "names/probes.h"
 #include "names/state.h"
 #include "names/tracefs.h"
+#include "probe/probes.h"
 #include "subcommand.h"
 
 static const char help[] =
@@ -127,7 +127,7 @@ static int list_functions(struct listing *listing, const char *wanted)
 		     wanted[last] == ':' ? xasprintf("%s*", wanted) :
 					   xasprintf("%.*s[%c]", (int)last, wanted, wanted[last]);
 	struct probes probes;
-	int err = probes_find(&probes, glob, false);
+	int err = probes_find(&probes, glob, &(struct probe_use){});
 
 	for (size_t i = 0; i < probes.count; i++) {
 		const struct probe *probe = &probes.items[i];

@@ -105,6 +105,10 @@ int query_attach(struct query *query, struct measure *measure)
 	query->sessions = xcalloc(tasks.count ?: 1, sizeof(*query->sessions));
 	do {
 		target.task = tasks.count ? tasks.items[query->nr_sessions] : NULL;
+		if (measure_follows_program(&measure->options))
+			target.files.program = measure->options.program[0];
+		else if (target.task)
+			target.files.pid = strtol(strchr(target.task, '=') + 1, NULL, 10);
 		target.repeats = query->nr_sessions;
 		err = open_session(query, &target);
 	} while (!err && query->nr_sessions < tasks.count);

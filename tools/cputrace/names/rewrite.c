@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "cgroup.h"
-#include "probes.h"
+#include "probe/probes.h"
 #include "rewrite.h"
 #include "values.h"
 
@@ -58,6 +58,22 @@ static bool chooses_tasks(const struct cpt_request *request)
 	return request->pid || request->tid || request->cgroup.text;
 }
 
+/* Each has a part for each side. What the user has written stands. */
+static void add_probe_options(const struct cpt_request *request, struct buffer *text,
+			      const struct probe *begin, const struct probe *end)
+{
+	static const char *const names[NR_PROBE_OPTIONS] = { "entries", "returns", "jumps", "abi" };
+
+	for (int option = 0; option < NR_PROBE_OPTIONS; option++) {
+		const char *first = begin->options[option];
+		const char *second = end ? end->options[option] : NULL;
+
+		if ((first || second) && !cpt_request_has(request, CPT_OPT_ENTRIES + option))
+			buffer_printf(text, " %s=%s%s%s", names[option], first ?: "",
+				      second ? ".." : "", second ?: "");
+	}
+}
+
 static void add_options(struct expansion *expansion, struct buffer *text, const struct probe *begin,
 			const struct probe *end)
 {
@@ -69,6 +85,7 @@ static void add_options(struct expansion *expansion, struct buffer *text, const 
 			      unique_label(expansion->plan,
 					   xasprintf("%s%s%s", label_of(begin), end ? ".." : "",
 						     end ? label_of(end) : "")));
+	add_probe_options(request, text, begin, end);
 	if (target->task && !chooses_tasks(request))
 		buffer_printf(text, " %s", target->task);
 	if (target->cgroup && !request->cgroup.text) {
@@ -128,24 +145,50 @@ static int add_event(struct expansion *expansion, const struct probe *begin,
 	return 0;
 }
 
+static struct probe_use use_of_probes(const struct expansion *expansion)
+{
+	const struct cpt_request *request = &expansion->line.command.request;
+	const char *rest = line_typed(&expansion->line, request->after_source).text;
+	struct probe_use use = {
+		.is_whole_scope = request->is_scope && !request->source[CPT_END].text,
+		.is_one_event = request->source[CPT_END].text || request->name.text,
+		.lists_returns = cpt_request_has(request, CPT_OPT_RETURNS),
+		.target = expansion->target->files,
+	};
+
+	for (; (rest = strchr(rest, '$')); rest++) {
+		if (starts_with(rest, "$retval"))
+			use.reads_result = true;
+		else if (!starts_with(rest, "$current") && strcmp(rest, "$comm"))
+			use.reads_arguments = true;
+	}
+	if (chooses_tasks(request))
+		use.target = (struct locate_target){ .pid = request->pid ?: request->tid };
+	return use;
+}
+
 static int find_probes(struct expansion *expansion)
 {
 	const struct cpt_request *request = &expansion->line.command.request;
+	struct probe_use use = use_of_probes(expansion);
 	bool pair = request->source[CPT_END].text;
 
 	for (int side = CPT_BEGIN; side <= pair; side++) {
 		char *source = line_unquoted(&expansion->line, request->source[side]);
-		int err = probes_find(&expansion->probes[side], source, request->is_scope && !pair);
+		int err = probes_find(&expansion->probes[side], source, &use);
+		const struct strings *warnings = &expansion->probes[side].warnings;
 
 		free(source);
+		for (size_t i = 0; i < warnings->count && !expansion->target->repeats; i++)
+			print_warning("%s", warnings->items[i]);
 		if (err)
 			return -1;
-		if (expansion->probes[side].count == 1 || !(pair || request->name.text))
+		if (expansion->probes[side].count == 1 || !use.is_one_event)
 			continue;
 		cpt_error_set(&expansion->line.error, request->source[side].text,
-			      "%zu functions match, and %s takes one",
+			      "%zu functions match, and %s takes one; write its name in full",
 			      expansion->probes[side].count,
-			      pair ? "each side of a pair" : "name=");
+			      pair ? "each side of a pair" : "an event with a name of its own");
 		return line_refuse(&expansion->line);
 	}
 	return 0;

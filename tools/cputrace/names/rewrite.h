@@ -5,11 +5,13 @@
 
 #include "base/util.h"
 #include "names.h"
+#include "probe/locate.h"
 
 /* Options for the events that do not choose their own. Any may be NULL. */
 struct rewrite_target {
 	const char *task;	/* such as "pid=7 on_exec" */
 	const char *cgroup, *cpus;
+	struct locate_target files;	/* whose programs and libraries uprobes mean */
 	bool repeats;		/* an earlier plan has the events that choose their own tasks */
 };
 

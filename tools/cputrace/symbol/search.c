@@ -117,7 +117,7 @@ static bool open_linked(const struct symbol_search *search, const struct elf_fil
 	return false;
 }
 
-static bool open_debug_file(const struct symbol_search *search, const struct elf_file *file,
+bool search_open_debug_file(const struct symbol_search *search, const struct elf_file *file,
 			    const char *path, struct elf_file *debug)
 {
 	const struct build_id *id = &file->build_id;
@@ -132,7 +132,7 @@ void search_read_symbols(const struct symbol_search *search, const struct elf_fi
 {
 	struct elf_file debug;
 
-	if (open_debug_file(search, file, path, &debug)) {
+	if (search_open_debug_file(search, file, path, &debug)) {
 		elf_file_read_symbols(&debug, table);
 		elf_file_close(&debug);
 	}

@@ -22,6 +22,10 @@ char *search_debug_by_id(const struct symbol_search *search, const struct build_
 /* Opens @path, which it frees and which may be NULL, if that file has the build id @id. */
 bool search_try(struct elf_file *file, char *path, const struct build_id *id);
 
+/* Opens the separate file with the symbols and DWARF of @file, which is installed at @path. */
+bool search_open_debug_file(const struct symbol_search *search, const struct elf_file *file,
+			    const char *path, struct elf_file *debug);
+
 /*
  * Fills @table with all that is known of @file, at file offsets and with every
  * alias: its own symbols, its PLT stubs, and those of its debug file. @path is

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Finds the file that a target runs; else a program as a shell would, a library as the loader. */
+#ifndef CPUTRACE_PROBE_LOCATE_H
+#define CPUTRACE_PROBE_LOCATE_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* All zeros: no task in particular. */
+struct locate_target {
+	pid_t pid;		/* a task that is running already */
+	const char *program;	/* or one that is about to be started, as it was typed */
+};
+
+/*
+ * @binary is a path, a program, or a library as "libc", "libc.so.6" or "c".
+ * Returns an absolute path to it, to be freed; or NULL.
+ */
+char *user_binary_locate(const char *binary, const struct locate_target *target);
+bool is_same_file(const char *path, const char *other);
+
+#endif

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The functions that a source names, each as a source that the module understands. */
+#ifndef CPUTRACE_PROBE_PROBES_H
+#define CPUTRACE_PROBE_PROBES_H
+
+#include "base/util.h"
+#include "locate.h"
+
+/* The module's options that describe a user function, in its order. */
+enum probe_option { PROBE_ENTRIES, PROBE_RETURNS, PROBE_JUMPS, PROBE_ABI, NR_PROBE_OPTIONS };
+
+/* What a user must know to read the numbers of a function. */
+enum probe_caveat {
+	CAVEAT_LOOPS,
+	CAVEAT_OTHER_EXITS,
+	CAVEAT_NO_RETURN,
+	NR_CAVEATS
+};
+
+struct probe {
+	char *source;
+	char *label;		/* what to call it, if @source is an offset; or NULL */
+	const char *unfit;	/* why it should not be probed; or NULL */
+	char *options[NR_PROBE_OPTIONS];	/* their values, or NULL */
+	bool caveats[NR_CAVEATS];
+};
+
+struct probes {
+	struct probe *items;
+	size_t count;
+	bool from_glob;
+	struct strings warnings;
+};
+
+/* What the event does with its source. All zeros: a plain count, or a listing. */
+struct probe_use {
+	bool is_whole_scope;
+	bool reads_arguments, reads_result;
+	bool is_one_event;	/* however many functions have the name */
+	bool lists_returns;	/* the user has written returns= */
+	struct locate_target target;
+};
+
+/*
+ * Expands globs over kernel functions, and user functions by name or glob. Any
+ * other source stands for itself. A bare word is a function in a whole scope.
+ * Returns 0 with at least one probe, or -1 after a message.
+ */
+int probes_find(struct probes *probes, const char *source, const struct probe_use *use);
+void probes_release(struct probes *probes);
+
+/* For the finders: takes over @source. */
+struct probe *probes_add(struct probes *probes, char *source);
+/* user_probes.c: @source starts with uprobe: or uretprobe:. */
+int probes_find_user(struct probes *probes, const char *source, const struct probe_use *use);
+
+#endif

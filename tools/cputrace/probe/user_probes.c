@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Sources in programs and libraries: which code a name means, and how its returns are seen. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "bounds.h"
+#include "functions.h"
+#include "inlined.h"
+#include "lex.h"
+#include "probes.h"
+#include "sites.h"
+
+/* Leaves a third of a command to its source, name and values. */
+#define LISTS_MAX (CPT_LINE_MAX * 2 / 3)
+
+/* One source of the user's, KIND:BINARY:FUNCTION. */
+struct search {
+	struct probes *probes;
+	const struct probe_use *use;
+	const char *kind, *typed_binary, *function;
+	char *path;
+	struct binary binary;
+	bool has_returns, uses_values;
+};
+
+static const char *const caveat_texts[NR_CAVEATS] = {
+	[CAVEAT_LOOPS] =
+		"a loop goes back to the first instruction, and each round counts as a call",
+	[CAVEAT_OTHER_EXITS] =
+		"calls may leave by a jump that cannot be followed, and then show as lost or missed; returns=kernel counts them, but kills a program that throws or switches stacks there",
+	[CAVEAT_NO_RETURN] = "no instruction returns, so no call will be seen to end",
+};
+
+static const char unknown_returns[] = {
+	"its returns are too many or cannot be found; returns=kernel needs none, but kills a program that throws or switches stacks there, as Go does"
+};
+
+static PRINTF_LIKE(2, 3) void add_warning(struct probes *probes, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	strings_add(&probes->warnings, xvasprintf(format, args));
+	va_end(args);
+}
+
+/* NULL for an empty list. */
+static char *join(const uint64_t *offsets, size_t count)
+{
+	struct buffer text = {};
+
+	for (size_t i = 0; i < count; i++)
+		buffer_printf(&text, "%s0x%" PRIx64, i ? "," : "", offsets[i]);
+	return text.data;
+}
+
+/* The kernel's return probe is safe at the true start of a function, where nothing unwinds. */
+static bool suits_kernel(const struct search *search, const struct sites *sites)
+{
+	for (size_t i = 0; i < sites->entries.count; i++) {
+		uint64_t entry = sites->entries.items[i];
+		const struct symbol *symbol = symbol_table_find(&search->binary.symbols, entry);
+		size_t length;
+
+		if (!symbol || symbol->start != entry || symbol->flags & SYMBOL_STUB ||
+		    cpt_clone_of(symbol->name, &length) == CPT_CLONE_COLD ||
+		    !strcmp(symbol->name, "_start"))
+			return false;
+	}
+	return search->binary.is_plain_program;
+}
+
+static void choose_returns(const struct search *search, const struct sites *sites,
+			   struct probe *probe)
+{
+	char *returns = join(sites->returns.items, sites->returns.count) ?: xstrdup("none");
+	char *jumps = join(sites->jumps.items, sites->jumps.count);
+	bool too_many = strlen(returns) + strlen(jumps ?: "") > LISTS_MAX;
+
+	if ((sites->is_undecoded || sites->has_other_exits || too_many) &&
+	    suits_kernel(search, sites)) {
+		free(returns);
+		free(jumps);
+		return;
+	}
+	probe->options[PROBE_RETURNS] = returns;
+	probe->options[PROBE_JUMPS] = jumps;
+	probe->caveats[CAVEAT_OTHER_EXITS] = sites->has_other_exits;
+	probe->caveats[CAVEAT_NO_RETURN] = !sites->has_other_exits && !sites->returns.count &&
+					   !jumps;
+	if (sites->is_undecoded || too_many)
+		probe->unfit = unknown_returns;
+}
+
+static struct probe *add_sites(const struct search *search, const struct sites *sites)
+{
+	const struct offsets *entries = &sites->entries;
+	struct probe *probe = probes_add(search->probes,
+					 xasprintf("%s:%s:0x%" PRIx64, search->kind, search->path,
+						   entries->items[0]));
+
+	probe->options[PROBE_ENTRIES] = join(entries->items + 1, entries->count - 1);
+	probe->options[PROBE_ABI] = sites->is_go ? xstrdup("go") : NULL;
+	probe->caveats[CAVEAT_LOOPS] = sites->loops_to_entry;
+	if (search->has_returns)
+		choose_returns(search, sites, probe);
+	return probe;
+}
+
+/* Why a copy or part must not count as the function itself, or NULL. */
+static const char *why_left_out(const struct search *search, const struct user_function *function)
+{
+	if (function->kind == CPT_CLONE_PART)
+		return "it is only the function's later part, for callers that inlined the rest";
+	if (function->kind == CPT_CLONE_ALTERED && search->uses_values)
+		return "the compiler may have changed that copy's arguments and result";
+	return NULL;
+}
+
+/* Adds one event for @count functions of one name. */
+static void add_function(const struct search *search, const struct user_function *functions,
+			 size_t count)
+{
+	struct sites sites = {};
+	struct probe *probe;
+
+	for (size_t i = 0; i < count; i++) {
+		const char *reason = why_left_out(search, &functions[i]);
+
+		if (reason)
+			add_warning(search->probes,
+				    "calls of %s are left out: %s; name it to probe it as it is",
+				    functions[i].symbol, reason);
+		if (!reason || !i)
+			sites_add(&sites, &search->binary, functions[i].offset,
+				  search->has_returns);
+	}
+	probe = add_sites(search, &sites);
+	probe->label = xasprintf("%s:%s:%s", search->kind, search->typed_binary, functions->name);
+	if (why_left_out(search, functions))
+		probe->unfit = "the compiler has left only an altered copy or a part of it";
+	probe->unfit = functions->unfit ?: probe->unfit;
+	sites_release(&sites);
+}
+
+static void warn_of_inlining(const struct search *search, const struct user_function *function)
+{
+	unsigned int count = count_inlined_calls(&search->binary.file, search->path,
+						 function->offset);
+
+	if (count)
+		add_warning(search->probes,
+			    "%s is also inlined, in %u or more places, and those calls are not counted; build it with noinline",
+			    function->name, count);
+}
+
+/* Overloads get an event each, unless there can be only one. Copies go with the last of them. */
+static size_t group_size(const struct search *search, const struct user_function *functions,
+			 size_t left)
+{
+	size_t count = 1;
+
+	while (count < left && !strcmp(functions[count].name, functions->name) &&
+	       (search->use->is_one_event || functions[count].kind))
+		count++;
+	return count;
+}
+
+static int find_names(struct search *search)
+{
+	struct user_functions found;
+
+	user_functions_find(&found, &search->binary, search->function);
+	search->probes->from_glob = is_glob(search->function);
+	for (size_t i = 0, count; i < found.count; i += count) {
+		count = group_size(search, found.list + i, found.count - i);
+		add_function(search, found.list + i, count);
+		if (!search->probes->from_glob)
+			warn_of_inlining(search, found.list + i);
+	}
+	user_functions_release(&found);
+	if (search->probes->count)
+		return 0;
+	print_error("%s has no function '%s'", search->path, search->function);
+	print_cure("check the name with nm; a stripped binary needs its debug symbols installed");
+	return -1;
+}
+
+static void add_offset(const struct search *search, uint64_t offset)
+{
+	struct sites sites = {};
+
+	sites_add(&sites, &search->binary, offset, true);
+	add_sites(search, &sites);
+	sites_release(&sites);
+}
+
+/* A glob can bring hundreds of each. */
+static void warn_of_caveats(struct probes *probes)
+{
+	for (int caveat = 0; caveat < NR_CAVEATS; caveat++) {
+		const struct probe *first = NULL;
+		char more[48] = "";
+		size_t count = 0;
+
+		for (size_t i = probes->count; i--;) {
+			if (probes->items[i].caveats[caveat] && !probes->items[i].unfit) {
+				first = &probes->items[i];
+				count++;
+			}
+		}
+		if (count > 1)
+			snprintf(more, sizeof(more), " and %zu more", count - 1);
+		if (first)
+			add_warning(probes, "%s%s: %s", first->label ?: first->source, more,
+				    caveat_texts[caveat]);
+	}
+}
+
+/* The module says what is wrong with a bare offset, in whatever kind of file. */
+static int find_in_file(struct search *search)
+{
+	u64 offset;
+	bool is_offset = cpt_parse_number(cpt_span_of(search->function), 0, &offset);
+	int err = 0;
+
+	if ((!is_offset || search->has_returns) && binary_open(&search->binary, search->path)) {
+		if (is_offset)
+			add_offset(search, offset);
+		else
+			err = find_names(search);
+		binary_close(&search->binary);
+	} else if (is_offset) {
+		probes_add(search->probes, xasprintf("%s:%s:%s", search->kind, search->path,
+						     search->function));
+	} else {
+		err = fail("%s is not an ELF file that can be read", search->path);
+	}
+	warn_of_caveats(search->probes);
+	return err;
+}
+
+static int locate(struct search *search, bool is_raw)
+{
+	const char *binary = search->typed_binary;
+
+	search->path = user_binary_locate(binary, &search->use->target);
+	/* An event is named after such a source, so it stays as it was typed if it can. */
+	if (is_raw && (!search->path || is_same_file(search->path, binary))) {
+		free(search->path);
+		search->path = xstrdup(binary);
+	}
+	if (search->path)
+		return 0;
+	if (strchr(binary, '/'))
+		return fail("cannot find %s: no such file, or no permission", binary);
+	print_error("'%s' is neither a program in $PATH nor a library", binary);
+	print_cure("give its path, such as ./%s", binary);
+	return -1;
+}
+
+/* A C++ function has colons of its own, and so may the path before an offset. */
+int probes_find_user(struct probes *probes, const char *source, const struct probe_use *use)
+{
+	char *copy = xstrdup(source), *binary = strchr(copy, ':'), *function = strrchr(copy, ':');
+	bool at_return = starts_with(source, "uretprobe:");
+	struct search search = {
+		.probes = probes,
+		.use = use,
+		.kind = copy,
+		.typed_binary = binary + 1,
+		.has_returns = (at_return || use->is_whole_scope) && !use->lists_returns,
+		.uses_values = (!at_return && use->reads_arguments) ||
+			       ((at_return || use->is_whole_scope) && use->reads_result),
+	};
+	u64 offset;
+	bool is_raw = binary[1] == '/' && cpt_parse_number(cpt_span_of(function + 1), 0, &offset);
+	int err;
+
+	*binary++ = '\0';
+	function = is_raw ? function : strchr(binary, ':');
+	if (function && function > binary && function[1]) {
+		*function = '\0';
+		search.function = function + 1;
+		err = locate(&search, is_raw) ?: find_in_file(&search);
+	} else {
+		err = fail("'%s' needs a binary and a function, as in %s:libc:malloc", source,
+			   search.kind);
+	}
+	free(search.path);
+	free(copy);
+	return err;
+}
