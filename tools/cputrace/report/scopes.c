@@ -379,19 +379,13 @@ static void settle(struct pairing *pairing, struct open_scope **link)
 	drop(pairing, link);
 }
 
-/* A pid stands for the leader of its process. */
-static bool names_task(const struct value *value)
-{
-	return value->names_task || (value->op == VALUE_PID && value->spec->cast == CPT_CAST_NONE);
-}
-
 /* As in the module, the first place that names a task at either end does so at both. */
 static void find_task_place(struct pairing *pairing, const struct tap *tap)
 {
 	size_t *place = &pairing->task_places[tap->answer->number];
 
 	for (size_t i = 0; i < answer_request(tap->answer)->nr_match && i < *place; i++) {
-		if (names_task(&tap->match[i]))
+		if (tap->match[i].names_task)
 			*place = i;
 	}
 }

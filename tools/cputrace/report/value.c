@@ -174,7 +174,7 @@ static int bind_builtin(struct value *value, const struct origin *origin,
 	value->is_signed = builtin->size == 4;
 	value->shape = builtin->shape;
 	value->style = builtin->style;
-	value->names_task = builtin->op == VALUE_TID;
+	value->names_task = builtin->op == VALUE_TID || builtin->op == VALUE_PID;
 	return 0;
 }
 
