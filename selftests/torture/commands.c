@@ -235,10 +235,14 @@ const char *random_steering(unsigned int *seed)
 	static const char *const verbs[] = {
 		"start", "start", "start", "enable", "stop", "disable", "reset", "reset", "remove",
 	};
+	static const char *const session_commands[] = {
+		"session shared", "session private", "session hold\ndump reset", "session commit",
+		"session rollback", "session receipts\nstop",
+	};
 	const char *verb = PICK(seed, verbs);
 
-	if (one_in(seed, 16))
-		return one_in(seed, 2) ? "session shared" : "session private";
+	if (one_in(seed, 6))
+		return PICK(seed, session_commands);
 	return format("%s %s", verb, random_glob(seed));
 }
 

@@ -25,7 +25,8 @@ static const char *const sources[] = {
 static const char *const phrases[] = {
 	/* Verbs */
 	"remove *", "stop ", "stop ?*", "start ", "start ?*", "disable*", "enable*", "reset ",
-	"reset ?*", "session shared", "session private",
+	"reset ?*", "session shared", "session private", "session hold*", "session commit",
+	"session rollback", "session receipts*",
 	"dump  *", "dump reset *", "dump open *", "dump json  *", "dump json reset *",
 	"dump json open *", "dump *\\**", "dump *counter=*",
 	/* Ways to name a source */
