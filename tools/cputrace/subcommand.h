@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Each subcommand gets its own arguments, with "cputrace NAME" as argv[0], and
- * returns the exit status. SIGPIPE is ignored, so a closed pipe is an error of
- * the write. Standard output is flushed and checked afterwards.
+ * returns the exit status. A closed pipe fails the write without a message, and
+ * main() then ends by SIGPIPE. Standard output is flushed and checked afterwards.
  */
 #ifndef CPUTRACE_SUBCOMMAND_H
 #define CPUTRACE_SUBCOMMAND_H
