@@ -5,6 +5,7 @@
  * gives the size of the symbol at an address, which leads to the next one. That
  * walk is made once, into an index of hashed names. Modules have tables of their own.
  */
+#include <linux/ctype.h>
 #include <linux/kallsyms.h>
 #include <linux/slab.h>
 #include <linux/stringhash.h>
@@ -90,7 +91,7 @@ static int add_entry(const struct symbol *symbol)
 	return 0;
 }
 
-/* Constants follow the code. Where one of them hides the name _etext, hex_asc ends the walk. */
+/* Constants follow the code. Where one of them hides the name _etext, _ctype ends the walk. */
 static int build_index(struct symbol *symbol)
 {
 	unsigned long address = ANCHOR - 1;
@@ -100,7 +101,7 @@ static int build_index(struct symbol *symbol)
 	for (; !err && look_up(symbol, address - PADDING); address = symbol->start - 1)
 		err = add_entry(symbol);
 	for (address = ANCHOR;
-	     !err && address < (unsigned long)hex_asc && look_up(symbol, address) &&
+	     !err && address < (unsigned long)_ctype && look_up(symbol, address) &&
 	     strcmp(symbol->name, "_etext");
 	     address = symbol->start + symbol->size + PADDING)
 		err = add_entry(symbol);
