@@ -4,21 +4,21 @@ obj-m := cputrace.o
 
 sources := $(patsubst $(src)/module/%.c,%,$(sort $(wildcard $(src)/module/*.c $(src)/module/*/*.c)))
 unwinder := $(if $(CONFIG_UNWINDER_ORC),orc,$(if $(CONFIG_UNWINDER_FRAME_POINTER),frame,generic))
-omitted := features \
+omitted := lib/features \
 	$(addprefix value/unwind_,$(filter-out $(unwinder),orc frame generic)) \
-	$(if $(CONFIG_PERF_EVENTS),,perf_set source/perf) \
+	$(if $(CONFIG_PERF_EVENTS),,lib/perf_set source/perf) \
 	$(if $(CONFIG_FTRACE_SYSCALLS),,source/syscall)
 cputrace-y := $(patsubst %,module/%.o,$(filter-out $(omitted),$(sources)))
 
 # What this kernel's headers offer, found out as the kernel makes its asm-offsets.h.
-$(obj)/cputrace-features.h: $(obj)/module/features.s FORCE
+$(obj)/cputrace-features.h: $(obj)/module/lib/features.s FORCE
 	$(call filechk,offsets,CPT_FEATURES_H)
 
 $(addprefix $(obj)/,$(cputrace-y)): $(obj)/cputrace-features.h
 ccflags-y := -I$(obj)
 # The compiler cannot be asked about a function that may be missing altogether.
 ccflags-y += -DCPT_HAVE_INODE_GET_MTIME=$(shell grep -cw -m1 inode_get_mtime $(srctree)/include/linux/fs.h)
-targets += module/features.s
+targets += module/lib/features.s
 clean-files := cputrace-features.h
 
 # A tracer that traced the hit path would be called again by its own hits.

@@ -2,9 +2,9 @@
 /* cputrace: what happens, how often, on which CPU, for whom and at what cost. */
 #include <linux/module.h>
 
-#include "cpus.h"
-#include "perf_set.h"
-#include "reclaim.h"
+#include "lib/cpus.h"
+#include "lib/defer_free.h"
+#include "lib/perf_set.h"
 #include "sink/table.h"
 #include "source/kallsyms.h"
 #include "source/tracepoint.h"

@@ -31,7 +31,7 @@ HELPER_LIBS := Zydis json-c traceevent bpf dw elf iberty zstd z ncursesw tinfo
 TOOL_LIBS := $(foreach lib,$(HELPER_LIBS),$(call link_$(LINK),$(lib))) -lm -ldl
 
 # The module's parsers use no kernel service, so both sides share one grammar.
-MODULE_SOURCES := $(addprefix $(TOP)/module/,lex.c ui/command.c ui/option.c spec.c value/filter.c)
+MODULE_SOURCES := $(wildcard $(TOP)/module/lang/*.c)
 SOURCES := $(wildcard cputrace/*.c cputrace/*/*.c)
 OBJECTS := $(SOURCES:cputrace/%.c=$(O)/obj/%.o) $(MODULE_SOURCES:$(TOP)/%.c=$(O)/obj/%.o)
 MAIN := $(O)/obj/main.o

@@ -10,9 +10,10 @@
 
 #include <asm/local64.h>
 
-#include "../counter.h"
-#include "../key_hash.h"
+#include "../lang/counter.h"
+#include "../lang/key_hash.h"
 #include "../value/plan.h"
+#include "snapshot.h"
 
 /* A scope's time, the sums, and the counters. */
 #define CPT_STATS_MAX (1 + CPT_PLAN_SUMS_MAX + CPT_NR_COUNTERS)

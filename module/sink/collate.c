@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 #include <linux/smp.h>
 
-#include "../memory.h"
+#include "../lib/memory.h"
 #include "cell.h"
 #include "collate.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The sink of a "count" with keys, sums or a filter. */
-#include "../compat.h"
+#include "../lib/compat.h"
 #include "count.h"
 
 struct count {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One pinned perf event for each hardware counter and CPU, which all scopes share. */
-#include "../perf_set.h"
+#include "../lib/perf_set.h"
 #include "counters.h"
 
 /* Covers the users, and the opening and closing of the sets. */

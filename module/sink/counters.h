@@ -5,7 +5,7 @@
 
 #include <linux/sched.h>
 
-#include "../counter.h"
+#include "../lang/counter.h"
 
 /* These count for the CPU, so a task's share must be cut out at each context switch. */
 #define CPT_CPU_COUNTERS (GENMASK(CPT_NR_HARDWARE_COUNTERS - 1, 0) | BIT(CPT_CPU_TIME))

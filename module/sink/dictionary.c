@@ -4,7 +4,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "../memory.h"
+#include "../lib/memory.h"
 #include "dictionary.h"
 
 #define FIRST_HEADS 64

@@ -3,7 +3,7 @@
 #ifndef CPT_DICTIONARY_H
 #define CPT_DICTIONARY_H
 
-#include "../snapshot.h"
+#include "snapshot.h"
 
 /* Lives as long as the snapshot. */
 struct cpt_term {

@@ -3,7 +3,7 @@
 #include <linux/log2.h>
 #include <linux/sched.h>
 
-#include "../memory.h"
+#include "../lib/memory.h"
 #include "open.h"
 
 #define MIN_HEADS 256

@@ -5,7 +5,7 @@
  * never sees an older buffer than its begin did, so the books of every interval
  * balance although CPUs see a reset at different moments.
  */
-#include "../compat.h"
+#include "../lib/compat.h"
 #include "scope_internal.h"
 
 /* What a begin and its end have in common. */

@@ -3,7 +3,7 @@
 #include <linux/random.h>
 #include <linux/slab.h>
 
-#include "../memory.h"
+#include "../lib/memory.h"
 #include "collate.h"
 #include "scope_internal.h"
 

@@ -4,7 +4,7 @@
 #include <linux/smp.h>
 #include <asm/irq_regs.h>
 
-#include "../members.h"
+#include "../dispatch/target_hash.h"
 #include "scope_internal.h"
 
 static void abandon_in_chain(struct cpt_scope *scope, unsigned long *head,

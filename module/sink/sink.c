@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What keyed counts and scopes have in common. */
-#include "../memory.h"
+#include "../lib/memory.h"
 #include "collate.h"
 #include "sink.h"
 

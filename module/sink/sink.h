@@ -3,7 +3,7 @@
 #ifndef CPT_SINK_H
 #define CPT_SINK_H
 
-#include "../dispatch.h"
+#include "../dispatch/fanout.h"
 #include "table.h"
 
 struct cpt_collator;

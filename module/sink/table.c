@@ -3,8 +3,8 @@
  * An event's buffers on all CPUs. A reset swaps in the spare set; a grace
  * period later the old one is still, so it can be read exactly and cleared.
  */
-#include "../cpus.h"
-#include "../memory.h"
+#include "../lib/cpus.h"
+#include "../lib/memory.h"
 #include "table.h"
 
 struct unread_set {

@@ -4,7 +4,7 @@
 #include <linux/rculist.h>
 #include <trace/events/sched.h>
 
-#include "../hook.h"
+#include "../lib/hook.h"
 #include "watch.h"
 
 atomic_t cpt_metered[1 << CPT_METERED_BITS];

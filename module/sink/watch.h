@@ -6,7 +6,7 @@
 #include <linux/hash.h>
 #include <linux/sched.h>
 
-#include "../lex.h"
+#include "../lang/lex.h"
 
 #define CPT_METERED_BITS 12
 

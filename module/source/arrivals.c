@@ -7,7 +7,7 @@
 #include <trace/events/cgroup.h>
 #endif
 
-#include "../hook.h"
+#include "../lib/hook.h"
 #include "arrivals.h"
 
 /* Covers changes to the list. */

@@ -5,7 +5,7 @@
 
 #include <linux/workqueue.h>
 
-#include "../target.h"
+#include "../dispatch/target.h"
 
 /**
  * struct cpt_arrivals - a watch on one target. Starts zeroed

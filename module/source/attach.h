@@ -3,7 +3,7 @@
 #ifndef CPT_ATTACH_H
 #define CPT_ATTACH_H
 
-#include "place.h"
+#include "source_desc.h"
 
 /* One event's hold on its sources. Starts zeroed; detach it even after a failure. */
 struct cpt_attachment {

@@ -10,7 +10,7 @@
 #include <linux/slab.h>
 #include <linux/stringhash.h>
 
-#include "../memory.h"
+#include "../lib/memory.h"
 #include "kallsyms.h"
 
 /* Every compiled function has a symbol for its padding, which the walk can step over. */

@@ -5,7 +5,7 @@
 
 #include <linux/module.h>
 
-#include "../clone.h"
+#include "../lang/clone.h"
 
 #define CPT_NAMESAKES_MAX 512
 

@@ -8,10 +8,10 @@
 #include <asm/text-patching.h>
 #endif
 
-#include "../compat.h"
-#include "../memory.h"
-#include "../strbuf.h"
-#include "errand.h"
+#include "../lib/call_in_worker.h"
+#include "../lib/compat.h"
+#include "../lib/memory.h"
+#include "../lib/strbuf.h"
 #include "function.h"
 #include "kallsyms.h"
 #include "kprobe_hazards.h"

@@ -13,8 +13,8 @@
 #include <asm/unwind.h>
 #endif
 
-#include "../clone.h"
-#include "../lex.h"
+#include "../lang/clone.h"
+#include "../lang/lex.h"
 #include "kprobe_hazards.h"
 
 #ifdef CONFIG_KRETPROBES

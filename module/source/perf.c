@@ -6,10 +6,10 @@
  */
 #include <asm/syscall.h>
 
-#include "../compat.h"
-#include "../memory.h"
-#include "../perf_set.h"
-#include "errand.h"
+#include "../lib/call_in_worker.h"
+#include "../lib/compat.h"
+#include "../lib/memory.h"
+#include "../lib/perf_set.h"
 #include "perf.h"
 
 struct tap {

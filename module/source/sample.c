@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sampled perf events. */
-#include "../compat.h"
-#include "../memory.h"
-#include "../perf_set.h"
+#include "../lib/compat.h"
+#include "../lib/memory.h"
+#include "../lib/perf_set.h"
 #include "sample.h"
 
 struct cpt_sample_kind {

@@ -3,7 +3,7 @@
 #ifndef CPT_SAMPLE_H
 #define CPT_SAMPLE_H
 
-#include "../request.h"
+#include "../lang/request.h"
 #include "source.h"
 
 struct cpt_sample_kind;

@@ -3,7 +3,7 @@
 #include <linux/hashtable.h>
 #include <linux/stringhash.h>
 
-#include "../memory.h"
+#include "../lib/memory.h"
 #include "source.h"
 
 /* Taken after a session's lock, and before every lock that attaching needs. */

@@ -3,8 +3,8 @@
 #ifndef CPT_SOURCE_H
 #define CPT_SOURCE_H
 
-#include "../dispatch.h"
-#include "../lex.h"
+#include "../dispatch/fanout.h"
+#include "../lang/lex.h"
 
 struct cpt_source;
 

@@ -5,7 +5,7 @@
 #include <asm/syscall.h>
 #include <trace/events/syscalls.h>
 
-#include "../hook.h"
+#include "../lib/hook.h"
 #include "syscall.h"
 
 struct call {

@@ -4,7 +4,7 @@
 #include <linux/mm.h>
 #include <trace/events/sched.h>
 
-#include "../hook.h"
+#include "../lib/hook.h"
 #include "task_state.h"
 
 static const char *const names[CPT_NR_TASK_STATES] = { "runq", "offcpu", "oncpu" };

@@ -6,8 +6,8 @@
  */
 #include <linux/slab.h>
 
-#include "../hook.h"
-#include "../memory.h"
+#include "../lib/hook.h"
+#include "../lib/memory.h"
 #include "modules.h"
 #include "tracepoint.h"
 

@@ -14,10 +14,10 @@
 #include <linux/mman.h>
 #include <linux/slab.h>
 
-#include "../compat.h"
-#include "../memory.h"
+#include "../lib/call_in_worker.h"
+#include "../lib/compat.h"
+#include "../lib/memory.h"
 #include "arrivals.h"
-#include "errand.h"
 #include "function.h"
 #include "uprobe_file.h"
 #include "user_call.h"

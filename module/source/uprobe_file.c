@@ -3,7 +3,7 @@
 #include <linux/fs.h>
 #include <linux/namei.h>
 
-#include "../compat.h"
+#include "../lib/compat.h"
 #include "uprobe_file.h"
 
 static const char overwritten[] = {

@@ -3,7 +3,7 @@
 #ifndef CPT_USER_CALL_H
 #define CPT_USER_CALL_H
 
-#include "../hit.h"
+#include "../dispatch/hit.h"
 
 /* Where a call comes back to, and the stack pointer that it then has. */
 struct cpt_user_frame {

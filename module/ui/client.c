@@ -3,8 +3,8 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "../lang/command.h"
 #include "client.h"
-#include "command.h"
 #include "errors.h"
 #include "permission.h"
 #include "print.h"

@@ -5,7 +5,7 @@
 
 #include <linux/fs.h>
 
-#include "../session.h"
+#include "../core/session.h"
 
 /* For file_operations. @shared must outlive every call but the release. */
 int cpt_client_open(struct file *file, struct cpt_session *shared, bool starts_shared);

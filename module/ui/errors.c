@@ -3,7 +3,7 @@
 #include <linux/err.h>
 #include <linux/mutex.h>
 
-#include "../bounds.h"
+#include "../lang/bounds.h"
 #include "errors.h"
 #include "escape.h"
 

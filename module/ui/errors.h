@@ -3,8 +3,8 @@
 #ifndef CPT_ERRORS_H
 #define CPT_ERRORS_H
 
-#include "../lex.h"
-#include "../strbuf.h"
+#include "../lang/lex.h"
+#include "../lib/strbuf.h"
 
 size_t cpt_error_offset(const struct cpt_error *error, struct cpt_span line);
 void cpt_report_error(struct cpt_strbuf *reply, struct cpt_span line, int err,

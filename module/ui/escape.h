@@ -3,8 +3,8 @@
 #ifndef CPT_ESCAPE_H
 #define CPT_ESCAPE_H
 
-#include "../lex.h"
-#include "../strbuf.h"
+#include "../lang/lex.h"
+#include "../lib/strbuf.h"
 
 size_t cpt_put_escaped(struct cpt_strbuf *out, struct cpt_span text);
 void cpt_put_json_string(struct cpt_strbuf *out, struct cpt_span text);

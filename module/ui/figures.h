@@ -3,8 +3,8 @@
 #ifndef CPT_FIGURES_H
 #define CPT_FIGURES_H
 
-#include "../snapshot.h"
-#include "../strbuf.h"
+#include "../lib/strbuf.h"
+#include "../sink/snapshot.h"
 
 void cpt_put_number(struct cpt_strbuf *out, u64 number, bool is_signed);
 void cpt_put_average(struct cpt_strbuf *out, u64 sum, u64 count, bool is_signed);

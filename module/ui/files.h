@@ -3,7 +3,7 @@
 #ifndef CPT_FILES_H
 #define CPT_FILES_H
 
-#include "../session.h"
+#include "../core/session.h"
 
 int cpt_device_init(struct cpt_session *shared);
 void cpt_device_exit(void);

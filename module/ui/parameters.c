@@ -6,11 +6,11 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "../cpus.h"
-#include "../memory.h"
-#include "../reclaim.h"
+#include "../lang/command.h"
+#include "../lib/cpus.h"
+#include "../lib/defer_free.h"
+#include "../lib/memory.h"
 #include "client.h"
-#include "command.h"
 #include "parameters.h"
 
 static char *tracepoints, *cpus;

@@ -3,7 +3,7 @@
 #ifndef CPT_PARAMETERS_H
 #define CPT_PARAMETERS_H
 
-#include "../session.h"
+#include "../core/session.h"
 
 int cpt_parameters_apply(struct cpt_session *shared);
 

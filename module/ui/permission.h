@@ -5,7 +5,7 @@
 
 #include <linux/fs.h>
 
-#include "../request.h"
+#include "../lang/request.h"
 
 /* Without a @file these are about the load parameters, whose author could load a module. */
 int cpt_check_permission(const struct file *file, struct cpt_error *error);

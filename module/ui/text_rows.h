@@ -3,8 +3,8 @@
 #ifndef CPT_TEXT_ROWS_H
 #define CPT_TEXT_ROWS_H
 
-#include "../snapshot.h"
-#include "../strbuf.h"
+#include "../lib/strbuf.h"
+#include "../sink/snapshot.h"
 
 void cpt_put_rows(struct cpt_strbuf *out, const struct cpt_result *result);
 void cpt_put_duration(struct cpt_strbuf *out, u64 ns);

@@ -9,7 +9,7 @@
 #include <linux/cpumask.h>
 #include <linux/slab.h>
 
-#include "../memory.h"
+#include "../lib/memory.h"
 #include "condition.h"
 #include "symbol.h"
 

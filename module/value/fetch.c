@@ -7,7 +7,7 @@
 #include <linux/uaccess.h>
 #include <asm/syscall.h>
 
-#include "../cgroups.h"
+#include "../lib/cgroups.h"
 #include "fetch.h"
 #include "stack.h"
 #include "symbol.h"

@@ -6,7 +6,7 @@
 #include <linux/pid.h>
 #include <linux/sched.h>
 
-#include "../hit.h"
+#include "../dispatch/hit.h"
 #include "scratch.h"
 #include "value.h"
 

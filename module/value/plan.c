@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Compiling the keys, sums, filter and match= of a request. */
-#include "../memory.h"
+#include "../lib/memory.h"
 #include "plan.h"
 
 static int reserve(struct cpt_keys *list, unsigned int count)

@@ -3,7 +3,7 @@
 #ifndef CPT_PLAN_H
 #define CPT_PLAN_H
 
-#include "../request.h"
+#include "../lang/request.h"
 #include "condition.h"
 #include "key.h"
 

@@ -3,7 +3,7 @@
 #include <linux/cpu.h>
 #include <linux/slab.h>
 
-#include "../cpus.h"
+#include "../lib/cpus.h"
 #include "scratch.h"
 
 DEFINE_PER_CPU(struct cpt_scratch *, cpt_scratches);

@@ -5,8 +5,8 @@
 
 #include <linux/percpu.h>
 
-#include "../bounds.h"
-#include "../snapshot.h"
+#include "../lang/bounds.h"
+#include "../lang/loss.h"
 
 #define CPT_KEY_WORDS_MAX	512
 #define CPT_STRING_WORDS	(1 + CPT_STRING_MAX / 8)

@@ -5,7 +5,7 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-#include "../compat.h"
+#include "../lib/compat.h"
 #include "fetch.h"
 #include "stack.h"
 #include "symbol.h"

@@ -3,7 +3,7 @@
 #ifndef CPT_STACK_H
 #define CPT_STACK_H
 
-#include "../hit.h"
+#include "../dispatch/hit.h"
 #include "scratch.h"
 
 int cpt_stacks_init(void);

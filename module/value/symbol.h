@@ -5,7 +5,7 @@
 
 #include <linux/list.h>
 
-#include "filter.h"
+#include "../lang/filter.h"
 #include "scratch.h"
 
 /* Stand-ins, which no machine has as addresses. */

@@ -3,7 +3,7 @@
 #ifndef CPT_UNWIND_H
 #define CPT_UNWIND_H
 
-#include "../hit.h"
+#include "../dispatch/hit.h"
 
 /* At most so many lie between a hit and the unwinder. */
 #define CPT_UNWINDER_FRAMES 30

@@ -3,7 +3,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/trace_events.h>
 
-#include "../memory.h"
+#include "../lib/memory.h"
 #include "value.h"
 
 struct builtin {

@@ -3,8 +3,8 @@
 #ifndef CPT_VALUE_H
 #define CPT_VALUE_H
 
-#include "../spec.h"
-#include "origin.h"
+#include "../lang/spec.h"
+#include "source_caps.h"
 
 enum cpt_op {
 	CPT_OP_CONSTANT,

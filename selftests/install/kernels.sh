@@ -64,7 +64,7 @@ test_backports_with_an_old_version()
 		/\(\*ret_handler\)/,/;/s/\);/, __u64 *data);/'
 	edit_header linux/tracepoint.h 's/^#define TRACEPOINT_DEFAULT_PRIO.*/&\n#define TRACE_EVENT_SYSCALL/'
 	edit_header trace/events/task.h '/TP_PROTO/s/unsigned long clone_flags/u64 clone_flags/'
-	build module/source/uprobe.o module/members.o
+	build module/source/uprobe.o module/dispatch/target_hash.o
 	equal "$(features)" \
 		'CPT_PROBES_PREEMPTIBLE CPT_HAVE_U64_CLONE_FLAGS CPT_HAVE_UPROBE_HANDLE CPT_HAVE_UPROBE_DATA'
 }
@@ -81,7 +81,7 @@ test_unknown_tracepoint_macros_are_taken_as_preemptible()
 {
 	use_kernel 6.12
 	edit_header linux/tracepoint.h 's/\<__DO_TRACE\>/__RUN_PROBES/'
-	build module/lex.o
+	build module/lang/lex.o
 	equal "$(features)" 'CPT_PROBES_PREEMPTIBLE CPT_HAVE_UPROBE_HANDLE'
 }
 

@@ -14,4 +14,4 @@ TESTS_pmu := pmu
 
 include ../lib/lib.mk
 
-$(OUTPUT)/key_hash: ../../module/key_hash.h
+$(OUTPUT)/key_hash: ../../module/lang/key_hash.h

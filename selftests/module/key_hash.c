@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The hash of keys. Its faults change no count, and show only as long chains. */
-#include "../../module/key_hash.h"
+#include "../../module/lang/key_hash.h"
 #include "kselftest_harness.h"
 
 #define SEEDS		16

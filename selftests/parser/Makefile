@@ -16,19 +16,19 @@ include ../common.mk
 FUZZ_SECONDS ?= 3600
 SANITIZERS := address,undefined -fno-sanitize-recover=all
 FUZZ_CC := clang -O1 -g -Wall -D_GNU_SOURCE -I$(TOP)/module -fsanitize=fuzzer,$(SANITIZERS)
-VALUES := $(addprefix $(TOP)/module/,lex.c spec.c)
-HEADERS := $(wildcard *.h $(addprefix $(TOP)/module/,*.h ui/*.h value/*.h))
+VALUES := $(addprefix $(TOP)/module/lang/,lex.c spec.c)
+HEADERS := $(wildcard *.h $(TOP)/module/lang/*.h)
 SOURCE := $(TOP)/tools/cputrace
 SNAPSHOTS := $(wildcard $(addprefix $(SOURCE)/,base/* model/* format/* diff/* \
-	subcommand.* cmd_diff.c))
+	cmd/subcommand.* cmd/diff.c))
 
-$(OUTPUT)/command: command.c $(VALUES) $(addprefix $(TOP)/module/ui/,command.c option.c) $(HEADERS)
+$(OUTPUT)/command: command.c $(VALUES) $(addprefix $(TOP)/module/lang/,command.c option.c) $(HEADERS)
 	$(FUZZ_CC) $(filter %.c,$^) -o $@
 
-$(OUTPUT)/filter: filter.c $(VALUES) $(TOP)/module/value/filter.c $(HEADERS)
+$(OUTPUT)/filter: filter.c $(VALUES) $(TOP)/module/lang/filter.c $(HEADERS)
 	$(FUZZ_CC) $(filter %.c,$^) -o $@
 
-$(OUTPUT)/snapshot: snapshot.c mutate_json.c $(SNAPSHOTS) $(TOP)/module/lex.c $(HEADERS)
+$(OUTPUT)/snapshot: snapshot.c mutate_json.c $(SNAPSHOTS) $(TOP)/module/lang/lex.c $(HEADERS)
 	@echo '  CC snapshot'
 	@$(FUZZ_CC) -I$(SOURCE) $(filter %.c,$^) -ljson-c -lz -lm -o $@
 

@@ -3,8 +3,8 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
+#include "lang/command.h"
 #include "promises.h"
-#include "ui/command.h"
 
 static void check_unquoting(struct cpt_span span)
 {

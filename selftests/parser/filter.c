@@ -6,8 +6,8 @@
  */
 #include <stdlib.h>
 
+#include "lang/filter.h"
 #include "promises.h"
-#include "value/filter.h"
 
 #define NR_TRIALS 6
 

@@ -5,7 +5,7 @@
 
 #include <assert.h>
 
-#include "spec.h"
+#include "lang/spec.h"
 
 #define CPUS_IN_A_WORD 64
 

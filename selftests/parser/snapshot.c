@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 #include "base/util.h"
+#include "cmd/subcommand.h"
 #include "format/output.h"
-#include "subcommand.h"
 
 static const char kernel_symbols[] =
 	"ffffffff81000000 T _stext\nffffffff81000010 T vfs_read\n"

@@ -20,7 +20,7 @@ TOOLS := $(MAKE) -s --no-print-directory -C $(TOP)/tools
 QUERY := MAKEFLAGS= make -s --no-print-directory -C $(TOP)/tools
 ARCHIVE := $(TOP)/build/tools/cputrace.a
 FUZZ_SECONDS ?= 3600
-FUZZED := $(wildcard $(addprefix $(SOURCE)/,base/* perfdata/* symbol/*)) $(TOP)/module/lex.c
+FUZZED := $(wildcard $(addprefix $(SOURCE)/,base/* perfdata/* symbol/*)) $(TOP)/module/lang/lex.c
 
 all: sanitized
 

@@ -12,9 +12,9 @@
 #include <unistd.h>
 
 #include "perfdata/header.h"
-#include "perfdata/namer.h"
+#include "perfdata/prescan.h"
 #include "perfdata/splitter.h"
-#include "perfdata/survey.h"
+#include "perfdata/symbolizer.h"
 
 /* A few compressed bytes can hold very many records; that is slow, but no fault. */
 #define RECORDS_MAX	10000

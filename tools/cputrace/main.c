@@ -9,10 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "release.inc"
 #include "base/util.h"
+#include "cmd/subcommand.h"
 #include "format/outfile.h"
-#include "subcommand.h"
+#include "release.inc"
 
 static const struct subcommand {
 	const char *name;

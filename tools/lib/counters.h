@@ -12,7 +12,7 @@
 
 #include <linux/perf_event.h>
 
-#include "../../module/counter.h"
+#include "../../module/lang/counter.h"
 #include "base.h"
 #include "pmu.h"
 

@@ -3,7 +3,7 @@
 #ifndef LIBCPUTRACE_TOTALS_H
 #define LIBCPUTRACE_TOTALS_H
 
-#include "../../module/histogram.h"
+#include "../../module/lang/histogram.h"
 #include "counters.h"
 
 /* The values of a call are its counters, and time. */

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "lex.h"
+#include "lang/lex.h"
 
 /* Above what any kernel supports. It also bounds what a file can make us allocate. */
 #define CPUS_MAX 16384

@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "autoload.h"
-#include "bounds.h"
 #include "device.h"
 #include "format/rescue.h"
+#include "lang/bounds.h"
 
 #define DEVICE_PATH "/dev/cputrace"
 

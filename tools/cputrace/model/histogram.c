@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <histogram.h>	/* the module's buckets */
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
 #include "histogram.h"
+#include "lang/histogram.h"
 
 int histogram_bucket(__int128 value)
 {

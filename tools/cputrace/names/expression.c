@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "lang/spec.h"
 #include "types.h"
-#include "spec.h"
 
 /* Where the value of the expression so far lies. */
 struct walk {

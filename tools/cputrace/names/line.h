@@ -10,8 +10,8 @@
 #define CPUTRACE_NAMES_LINE_H
 
 #include "base/util.h"
-#include "ui/command.h"
-#include "value/filter.h"
+#include "lang/command.h"
+#include "lang/filter.h"
 
 struct line_edit {
 	size_t offset, length;

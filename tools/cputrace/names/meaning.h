@@ -4,7 +4,7 @@
 #define CPUTRACE_NAMES_MEANING_H
 
 #include "base/index.h"
-#include "spec.h"
+#include "lang/spec.h"
 #include "types.h"
 
 struct meaning {

@@ -5,7 +5,7 @@
 
 #include "base/index.h"
 #include "base/util.h"
-#include "lex.h"
+#include "lang/lex.h"
 
 struct btf;
 

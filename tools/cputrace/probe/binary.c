@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lex.h"
+#include "lang/lex.h"
 #include "symbol/search.h"
 
 #define FUNCTION_SIZE_MAX (16 << 20)

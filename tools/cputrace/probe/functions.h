@@ -4,7 +4,7 @@
 #define CPUTRACE_PROBE_FUNCTIONS_H
 
 #include "binary.h"
-#include "clone.h"
+#include "lang/clone.h"
 
 struct user_function {
 	char *name;		/* demangled; overloads and static functions can share one */

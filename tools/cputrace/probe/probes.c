@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "clone.h"
+#include "lang/clone.h"
 #include "probes.h"
 
 struct probe *probes_add(struct probes *probes, char *source)

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clone.h"
+#include "lang/clone.h"
 
 /* Beyond these, no more jumps are followed. The returns must also fit into one command. */
 #define FOLLOWED_MAX 64

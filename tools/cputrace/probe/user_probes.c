@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "bounds.h"
 #include "functions.h"
 #include "inlined.h"
-#include "lex.h"
+#include "lang/bounds.h"
+#include "lang/lex.h"
 #include "probes.h"
 #include "sites.h"
 

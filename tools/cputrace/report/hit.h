@@ -5,7 +5,7 @@
 
 #include "function.h"
 #include "input.h"
-#include "perfdata/namer.h"
+#include "perfdata/symbolizer.h"
 
 /* One thread's caches. */
 struct viewer;

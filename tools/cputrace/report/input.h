@@ -6,8 +6,8 @@
 #include "base/util.h"
 #include "model/snapshot.h"
 #include "perfdata/digest.h"
+#include "perfdata/prescan.h"
 #include "perfdata/recording.h"
-#include "perfdata/survey.h"
 
 struct input_event {
 	char *name;		/* unique within its recording */

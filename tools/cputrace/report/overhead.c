@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "books.h"
 #include "scan.h"
+#include "stats.h"
 
 /*
  * A thread adds up equal stacks before it takes them apart, which is the dearer

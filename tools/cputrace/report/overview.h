@@ -6,7 +6,7 @@
 #include "format/outfile.h"
 #include "function.h"
 #include "model/snapshot.h"
-#include "tally.h"
+#include "row_table.h"
 
 enum column { COLUMN_COMM, COLUMN_PID, COLUMN_TID, COLUMN_CPU, COLUMN_DSO, COLUMN_SYM, NR_COLUMNS };
 

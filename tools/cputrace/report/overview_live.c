@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "bounds.h"
 #include "format/label.h"
+#include "lang/bounds.h"
 #include "overview.h"
 
 /* Every wait ends in these, so they say nothing of why a task waits. */

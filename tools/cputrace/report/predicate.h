@@ -4,9 +4,9 @@
 #define CPUTRACE_REPORT_PREDICATE_H
 
 #include "base/cpu_bits.h"
+#include "lang/filter.h"
 #include "names/meaning.h"
 #include "value.h"
-#include "value/filter.h"
 
 struct test {
 	struct value value;

@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "inquiry.h"
+#include "query.h"
 #include "scan.h"
 
 #define SWITCH			"sched:sched_switch"

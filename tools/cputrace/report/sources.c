@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "inquiry.h"
+#include "query.h"
 
 #define LISTED_EVENTS_MAX 12
 #define SWITCH "sched:sched_switch"

@@ -7,11 +7,11 @@
 #ifndef CPUTRACE_REPORT_TAP_H
 #define CPUTRACE_REPORT_TAP_H
 
-#include "books.h"
 #include "key.h"
 #include "names/line.h"
 #include "predicate.h"
-#include "tally.h"
+#include "row_table.h"
+#include "stats.h"
 
 #define ANSWER_SUMS_MAX (CPT_SUMS_MAX + 2)	/* and a scope's time, and hist= */
 
@@ -63,7 +63,7 @@ void tap_free(struct tap *tap);
 bool tap_aims_at(const struct tap *tap, const struct hit *hit);
 bool occurrence_passes(const struct occurrence *occurrence);
 
-/* ledger.c */
+/* worker_stats.c */
 void ledger_init(struct ledger *ledger, const struct answer *answer);
 /* Counts it in the books and in its row. @key is scratch. */
 void ledger_enter(struct ledger *ledger, const struct occurrence *occurrence, bool switched,

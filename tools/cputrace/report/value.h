@@ -9,7 +9,7 @@
 #include <traceevent/event-parse.h>
 
 #include "hit.h"
-#include "spec.h"
+#include "lang/spec.h"
 
 /* A recorded event, as the source of values. */
 struct origin {

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "../../lib/core_pmus.h"
+#include "../lib/core_pmus.h"
 #include "live/query.h"
 #include "names/perf_events.h"
 

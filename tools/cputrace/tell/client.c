@@ -10,7 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "../../lib/protocol.h"
+#include "../lib/protocol.h"
 #include "client.h"
 #include "format/rescue.h"
 

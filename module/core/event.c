@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The life of an event. Only here do sources meet sinks. */
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+
+#include "../dispatch/target.h"
+#include "../lib/cpus.h"
+#include "../lib/memory.h"
+#include "../sink/count.h"
+#include "../sink/scope.h"
+#include "event.h"
+
+static bool needs_sink(const struct cpt_request *request)
+{
+	return request->is_scope || request->nr_keys || request->nr_sums ||
+	       cpt_request_has(request, CPT_OPT_HIST) || request->filter.text;
+}
+
+static int describe(struct cpt_event *event, const struct cpt_request *request,
+		    const struct cpt_places *places, struct cpt_error *error)
+{
+	const struct cpt_place *sides = places->sides;
+	bool has_end = request->source[CPT_END].text;
+	struct cpumask *cpus;
+
+	event->is_scope = request->is_scope;
+	event->has_own_name = request->name.text;
+	event->is_sampled = sides[CPT_BEGIN].kind == CPT_PLACE_SAMPLE;
+	event->hz = cpt_request_hz(request);
+	event->period = request->period;
+	event->label = cpt_printf("%s%s%s", sides[CPT_BEGIN].label, has_end ? ".." : "",
+				  has_end ? sides[CPT_END].label : "");
+	event->options = cpt_copy_span(request->after_source);
+	if (!event->label || !event->options)
+		return -ENOMEM;
+	if (!request->cpus.text)
+		return 0;
+	cpus = cpt_cpus_parse(request->cpus, error);
+	if (!IS_ERR(cpus))
+		event->own_cpus = cpus;
+	return PTR_ERR_OR_ZERO(cpus);
+}
+
+static int compile(struct cpt_event *event, const struct cpt_request *request,
+		   struct cpt_places *places, struct cpt_error *error)
+{
+	const struct cpt_origins origins = {
+		.begin = &places->sides[CPT_BEGIN].origin,
+		.end = request->is_scope ? &places->sides[CPT_END].origin : NULL,
+	};
+
+	if (!needs_sink(request))
+		return 0;
+	event->plan = cpt_alloc(sizeof(*event->plan));
+	return event->plan ? cpt_plan_compile(event->plan, request, &origins, error) : -ENOMEM;
+}
+
+static enum cpt_scope_kind scope_kind(const struct cpt_request *request,
+				      const struct cpt_places *places)
+{
+	const struct cpt_place *begin = &places->sides[CPT_BEGIN], *end = &places->sides[CPT_END];
+
+	if (begin->kind == CPT_PLACE_TASK_STATE)
+		return begin->state == CPT_STATE_ONCPU ? CPT_SCOPE_ON_CPU : CPT_SCOPE_OFF_CPU;
+	if (!places->is_pair && request->returns[CPT_BEGIN].text)
+		return request->is_go[CPT_BEGIN] ? CPT_SCOPE_GO_CALL : CPT_SCOPE_USER_CALL;
+	if (!places->is_pair)
+		return CPT_SCOPE_CALL;
+	if ((begin->event.is_tracepoint || begin->event.is_syscall) &&
+	    (end->event.is_tracepoint || end->event.is_syscall))
+		return CPT_SCOPE_TRACEPOINTS;
+	return CPT_SCOPE_PAIR;
+}
+
+static int make_sink(struct cpt_event *event, const struct cpt_request *request,
+		     const struct cpt_places *places, struct cpt_error *error)
+{
+	bool nests;
+
+	if (!event->plan)
+		return 0;
+	if (!request->is_scope)
+		return cpt_count_create(&event->sink, event->plan, request, cpt_event_cpus(event));
+	/* Functions and anchors nest. */
+	nests = !request->source[CPT_END].text &&
+		places->sides[CPT_BEGIN].kind != CPT_PLACE_TASK_STATE;
+	return cpt_scope_create(&event->sink, event->plan, request, scope_kind(request, places),
+				nests, error);
+}
+
+static int wire_side(struct cpt_event *event, enum cpt_side side, const struct cpt_target *target,
+		     const struct cpumask *cpus)
+{
+	const struct cpt_attachment *attachment = &event->attachment;
+	struct cpt_hub *hub = attachment->hits[side];
+	int err;
+
+	if (event->sink)
+		err = cpt_listener_join(&event->sink->listeners[side], hub, target, cpus);
+	else
+		err = cpt_tally_join(&event->hits, hub, target, cpus);
+	if (!err && attachment->misses[side])
+		err = cpt_tally_join(&event->misses[side], attachment->misses[side], target, cpus);
+	return err;
+}
+
+static int wire(struct cpt_event *event, const struct cpt_request *request,
+		const struct cpt_places *places)
+{
+	enum cpt_mode mode = places->sides[CPT_BEGIN].mode;
+	bool wrong_mode = request->mode && mode && request->mode != mode;
+	/* The target chooses begins. It may choose ends too only where they cannot leave it. */
+	bool ends_in_target = !request->nr_match && !request->cgroup.text;
+	int err = wire_side(event, CPT_BEGIN, event->target,
+			    wrong_mode ? cpu_none_mask : cpt_event_cpus(event));
+
+	if (err || !request->is_scope)
+		return err;
+	/* One hit may end a scope and begin the next, in that order. */
+	event->sink->listeners[CPT_BEGIN].last = event->attachment.hits[CPT_BEGIN] ==
+						 event->attachment.hits[CPT_END];
+	return wire_side(event, CPT_END, ends_in_target ? event->target : NULL, cpu_possible_mask);
+}
+
+/* Gives a stopped event without a name, or an ERR_PTR. Runs in the writer's context. */
+struct cpt_event *cpt_event_create(const struct cpt_request *request, struct cpt_span source,
+				   struct cpt_target *target, struct cpt_error *error)
+{
+	struct cpt_places *places = kzalloc(sizeof(*places), GFP_KERNEL);
+	struct cpt_event *event = places ? cpt_alloc(sizeof(*event)) : NULL;
+	int err;
+
+	if (!event) {
+		kfree(places);
+		return ERR_PTR(-ENOMEM);
+	}
+	event->target = cpt_target_hold(target);
+	err = cpt_places_find(places, request, source, error) ?:
+	      describe(event, request, places, error) ?:
+	      compile(event, request, places, error) ?:
+	      make_sink(event, request, places, error) ?:
+	      cpt_attach(&event->attachment, places, request, cpt_event_cpus(event), target,
+			 error) ?:
+	      wire(event, request, places);
+	cpt_places_free(places);
+	kfree(places);
+	if (err) {
+		cpt_event_destroy(event);
+		return ERR_PTR(err);
+	}
+	return event;
+}
+
+u64 cpt_event_gauge_total(const struct cpt_event *event, enum cpt_gauge gauge)
+{
+	u64 total = 0;
+
+	if (gauge == CPT_GAUGE_TIME)
+		return ktime_get_ns();
+	if (gauge == CPT_GAUGE_UNFOLLOWED)
+		return cpt_target_unfollowed(event->target);
+	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
+		const struct cpt_source *source = event->attachment.sources[side];
+
+		if (side == CPT_END && source == event->attachment.sources[CPT_BEGIN])
+			break;
+		if (source && gauge == CPT_GAUGE_SKIPPED && source->ops->skipped)
+			total += source->ops->skipped(source);
+		if (source && gauge == CPT_GAUGE_THROTTLED && source->ops->throttled)
+			total += source->ops->throttled(source);
+	}
+	return total;
+}
+
+static void toggle_gauges(struct cpt_event *event)
+{
+	for (int gauge = 0; gauge < CPT_NR_GAUGES; gauge++)
+		cpt_stopwatch_toggle(&event->gauges[gauge], cpt_event_gauge_total(event, gauge));
+}
+
+/* The end comes first, so that no begin goes without its end. */
+static void run_sources(struct cpt_source *const *sources, bool run)
+{
+	struct cpt_source *begin = sources[CPT_BEGIN], *end = sources[CPT_END];
+
+	if (end && end != begin && end->ops->run)
+		end->ops->run(end, run);
+	if (begin->ops->run)
+		begin->ops->run(begin, run);
+}
+
+/* Says whether hits may still be under way, so that a grace period has to follow. */
+bool cpt_event_run(struct cpt_event *event, bool run)
+{
+	if (event->running == run)
+		return false;
+	event->running = run;
+	/* The time covers all hits, so that no scope lasts longer than its event has run. */
+	if (run)
+		toggle_gauges(event);
+	cpt_tally_run(&event->hits, run);
+	cpt_tally_run(&event->misses[CPT_BEGIN], run);
+	cpt_tally_run(&event->misses[CPT_END], run);
+	if (event->sink)
+		cpt_sink_run(event->sink, run);
+	run_sources(event->attachment.sources, run);
+	if (!run)
+		toggle_gauges(event);
+	return !run && event->sink;
+}
+
+static void free_event(struct cpt_grave *grave)
+{
+	struct cpt_event *event = container_of(grave, struct cpt_event, grave);
+
+	if (event->sink)
+		cpt_sink_free(event->sink);
+	if (event->plan)
+		cpt_plan_free(event->plan);
+	cpt_free(event->plan);
+	cpt_free(event->own_cpus);
+	cpt_free(event->options);
+	cpt_free(event->label);
+	cpt_free(event->name);
+	cpt_free(event);
+}
+
+/* Detaches at once, which for some sources takes grace periods, and frees later. */
+void cpt_event_destroy(struct cpt_event *event)
+{
+	cpt_event_run(event, false);
+	cpt_tally_leave(&event->hits);
+	cpt_tally_leave(&event->misses[CPT_BEGIN]);
+	cpt_tally_leave(&event->misses[CPT_END]);
+	if (event->sink)
+		cpt_sink_leave(event->sink);
+	cpt_detach(&event->attachment);
+	cpt_target_put(event->target);
+	cpt_bury(&event->grave, free_event);
+}

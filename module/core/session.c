@@ -1,0 +1,573 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The commands of a session. */
+#include <linux/kref.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+
+#include "../dispatch/target.h"
+#include "../lib/cpus.h"
+#include "../lib/memory.h"
+#include "event_list.h"
+#include "event_read.h"
+#include "session.h"
+
+/* Each rollback leaves a set of buffers behind until a reset takes effect. This bounds them. */
+#define ROLLBACKS_MAX 4
+
+/*
+ * A "dump reset" whose text has been handed out, but whose numbers are still in
+ * the session. The client and the session each own a reference.
+ *
+ * Whoever exchanges @snapshot for NULL decides the outcome, and frees it. The
+ * session commits before it resets or removes any event, so no number is dumped
+ * twice, and @events are alive for as long as @snapshot is set.
+ */
+struct cpt_held_reset {
+	struct kref ref;
+	struct cpt_session *session;
+	struct cpt_snapshot *snapshot;
+	bool whole;			/* the dump had no glob */
+	struct cpt_event *events[];	/* one for each result of @snapshot */
+};
+
+struct cpt_session {
+	/* Covers all below, and the events. Only a client's lock is taken before it. */
+	struct mutex lock;
+	struct cpt_roster roster;
+	bool starts_events;		/* as they are added */
+	bool running;			/* that, or some event was started by name */
+	struct cpt_stopwatch time;
+	struct cpt_held_reset *held;	/* the latest, or NULL */
+	unsigned int holds;		/* since a reset took effect, or all events went */
+	struct cpt_chore closing;
+};
+
+static void update_running(struct cpt_session *session)
+{
+	bool running = session->starts_events;
+	const struct cpt_event *event;
+
+	list_for_each_entry(event, &session->roster.events, node)
+		running |= event->running;
+	if (running != session->running)
+		cpt_stopwatch_toggle(&session->time, ktime_get_ns());
+	session->running = running;
+}
+
+static u64 elapsed_ns(const struct cpt_session *session)
+{
+	return cpt_stopwatch_read(&session->time, session->running, ktime_get_ns());
+}
+
+static void free_held(struct kref *ref)
+{
+	kvfree(container_of(ref, struct cpt_held_reset, ref));
+}
+
+bool cpt_held_reset_rollback(struct cpt_held_reset *held)
+{
+	struct cpt_snapshot *snapshot = xchg(&held->snapshot, NULL);
+	bool in_time = snapshot;
+
+	cpt_snapshot_free(snapshot);
+	kref_put(&held->ref, free_held);
+	return in_time;
+}
+
+/* Unless it was rolled back, take the numbers of the held reset off the session. */
+static void commit_held(struct cpt_session *session)
+{
+	struct cpt_held_reset *held = session->held;
+	struct cpt_snapshot *snapshot = held ? xchg(&held->snapshot, NULL) : NULL;
+
+	if (snapshot) {
+		struct cpt_event **event = held->events;
+		const struct cpt_result *result;
+
+		list_for_each_entry(result, &snapshot->results, node) {
+			cpt_event_subtract(*event, result);
+			cpt_event_commit_reset(*event++);
+		}
+		if (held->whole)
+			cpt_stopwatch_subtract(&session->time, session->running,
+					       snapshot->elapsed_ns);
+		session->holds = 0;
+		cpt_snapshot_free(snapshot);
+	}
+	if (held)
+		kref_put(&held->ref, free_held);
+	session->held = NULL;
+}
+
+int cpt_held_reset_commit(struct cpt_held_reset *held)
+{
+	struct cpt_session *session = held->session;
+	int err = mutex_lock_killable(&session->lock);
+
+	if (!err) {
+		if (session->held == held)
+			commit_held(session);
+		mutex_unlock(&session->lock);
+	}
+	/* A caller that was killed leaves the reset held, and the next one commits it. */
+	kref_put(&held->ref, free_held);
+	return err;
+}
+
+/* Without a @name, the receipt is about the session. */
+static int put_receipt(const struct cpt_receipts *receipts, const char *word, const char *name)
+{
+	cpt_putf(receipts->out, "%s %u%s%s\n", word, receipts->line, name ? " " : "", name ?: "");
+	return receipts->out->failed ? -ENOMEM : 0;
+}
+
+/* A session that is closed at once takes them to a worker. */
+static bool hand_over(struct list_head *events)
+{
+	struct cpt_session *heir = cpt_session_new();
+
+	if (heir)
+		list_splice_init(events, &heir->roster.events);
+	cpt_session_close(heir);
+	return heir;
+}
+
+/* All stop before any is slowly detached, and a caller that is killed does not wait for that. */
+static void destroy_events(struct list_head *events)
+{
+	struct cpt_event *event, *earlier;
+
+	list_for_each_entry(event, events, node) {
+		cpt_event_run(event, false);
+		cond_resched();
+	}
+	list_for_each_entry_safe_reverse(event, earlier, events, node) {
+		if (fatal_signal_pending(current) && hand_over(events))
+			return;
+		list_del(&event->node);
+		cpt_event_destroy(event);
+		cond_resched();
+	}
+}
+
+static void destroy_after(struct cpt_session *session, const struct list_head *last)
+{
+	LIST_HEAD(doomed);
+
+	while (!list_is_last(last, &session->roster.events))
+		cpt_roster_remove(&session->roster, list_entry(last->next, struct cpt_event, node),
+				  &doomed);
+	destroy_events(&doomed);
+}
+
+static void finish_closing(struct work_struct *work)
+{
+	struct cpt_session *session = container_of(work, struct cpt_session, closing.work);
+
+	if (session->held)
+		cpt_held_reset_rollback(session->held);
+	destroy_events(&session->roster.events);
+	cpt_chore_done(&session->closing);
+	kfree(session);
+}
+
+/* Gives a running session without events, or NULL. */
+struct cpt_session *cpt_session_new(void)
+{
+	struct cpt_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+
+	if (!session)
+		return NULL;
+	mutex_init(&session->lock);
+	cpt_roster_init(&session->roster);
+	session->starts_events = true;
+	update_running(session);
+	return session;
+}
+
+/* Returns at once. Nothing may use the session any more. */
+void cpt_session_close(struct cpt_session *session)
+{
+	if (session)
+		cpt_chore_queue(&session->closing, finish_closing);
+}
+
+static int add_event(struct cpt_session *session, const struct cpt_request *request,
+		     struct cpt_span source, struct cpt_target *target, struct cpt_error *error)
+{
+	struct cpt_event *event = cpt_event_create(request, source, target, error);
+	int err;
+
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	err = cpt_roster_add(&session->roster, event, request->name);
+	if (err)
+		cpt_event_destroy(event);
+	cond_resched();
+	return err ?: fatal_signal_pending(current) ? -EINTR : 0;
+}
+
+static int put_added(struct cpt_session *session, const struct list_head *last,
+		     const struct cpt_receipts *receipts)
+{
+	size_t len_before = receipts->out->len;
+	int err = 0;
+
+	for (struct list_head *node = last->next; !err && node != &session->roster.events;
+	     node = node->next)
+		err = put_receipt(receipts, "added",
+				  list_entry(node, struct cpt_event, node)->name);
+	if (err)
+		cpt_strbuf_cut(receipts->out, len_before);
+	return err;
+}
+
+/* Add an event for each of @matches or, if there are none, for the request's own source. */
+static int add_events(struct cpt_session *session, const struct cpt_request *request,
+		      const struct cpt_listing *matches, const struct cpt_receipts *receipts,
+		      struct cpt_error *error)
+{
+	struct list_head *events = &session->roster.events, *last = events->prev;
+	struct cpt_target *target = cpt_target_get(request, error);
+	int err = 0;
+
+	if (IS_ERR(target))
+		return PTR_ERR(target);
+	if (!matches->count)
+		err = add_event(session, request, request->source[CPT_BEGIN], target, error);
+	for (unsigned int i = 0; !err && i < matches->count; i++)
+		err = add_event(session, request, cpt_span_of(matches->names[i]), target, error);
+	cpt_target_put(target);
+
+	if (!err && receipts)
+		err = put_added(session, last, receipts);
+	if (err)
+		destroy_after(session, last);
+	for (struct list_head *node = last->next; node != events; node = node->next)
+		cpt_event_run(list_entry(node, struct cpt_event, node), session->starts_events);
+	return err;
+}
+
+static int add_locked(struct cpt_session *session, const struct cpt_request *request,
+		      const struct cpt_listing *matches, const struct cpt_receipts *receipts,
+		      struct cpt_error *error)
+{
+	int err = cpt_roster_check(&session->roster, request, matches->count ?: 1, error) ?:
+		  add_events(session, request, matches, receipts, error);
+
+	/* What was removed or closed a moment ago may still hold its memory. */
+	if (err == -ENOMEM)
+		err = cpt_reclaim_wait() ?: add_events(session, request, matches, receipts, error);
+	if (err == -ENOMEM) {
+		cpt_reclaim_wait();
+		cpt_error_set(error, NULL,
+			      "not enough memory: %zu KiB of max_mb=%u are in use; lower rows= or max_open=, remove events, or raise /sys/module/cputrace/parameters/max_mb",
+			      cpt_memory_used() >> 10, READ_ONCE(cpt_max_mb));
+	}
+	return err;
+}
+
+int cpt_session_add(struct cpt_session *session, const struct cpt_request *request,
+		    const struct cpt_receipts *receipts, struct cpt_error *error)
+{
+	struct cpt_listing matches = {};
+	int err = 0;
+
+	if (!request->is_scope)
+		err = cpt_expand_source(&matches, request->source[CPT_BEGIN], error);
+	if (err >= 0)
+		err = mutex_lock_killable(&session->lock);
+	if (!err) {
+		err = add_locked(session, request, &matches, receipts, error);
+		mutex_unlock(&session->lock);
+	}
+	cpt_listing_free(&matches);
+	return err;
+}
+
+/* Take the lock and choose events, or fail with neither. */
+static int lock_and_choose(struct cpt_session *session, struct cpt_span glob,
+			   struct cpt_error *error)
+{
+	int err = mutex_lock_killable(&session->lock);
+
+	if (err)
+		return err;
+	err = cpt_roster_choose(&session->roster, glob, error);
+	if (err)
+		mutex_unlock(&session->lock);
+	return err;
+}
+
+int cpt_session_remove(struct cpt_session *session, struct cpt_span glob, struct cpt_error *error)
+{
+	int err = lock_and_choose(session, glob, error);
+	struct cpt_event *event;
+	LIST_HEAD(doomed);
+
+	if (err)
+		return err;
+	commit_held(session);
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+		cpt_roster_remove(&session->roster, event, &doomed);
+	destroy_events(&doomed);
+	if (!session->roster.count)
+		session->holds = 0;
+	update_running(session);
+	mutex_unlock(&session->lock);
+	return 0;
+}
+
+static const char *state_word(bool running)
+{
+	return running ? "was_running" : "was_stopped";
+}
+
+/* The session comes last, so that the receipts in reverse order restore all states. */
+static int put_states(const struct cpt_session *session, bool whole,
+		      const struct cpt_receipts *receipts)
+{
+	size_t len_before = receipts->out->len;
+	const struct cpt_event *event;
+	int err = 0;
+
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+		err = err ?: put_receipt(receipts, state_word(event->running), event->name);
+	if (!err && whole)
+		err = put_receipt(receipts, state_word(session->starts_events), NULL);
+	if (err)
+		cpt_strbuf_cut(receipts->out, len_before);
+	return err;
+}
+
+int cpt_session_run(struct cpt_session *session, struct cpt_span glob, bool run,
+		    const struct cpt_receipts *receipts, struct cpt_error *error)
+{
+	int err = lock_and_choose(session, glob, error);
+	struct cpt_event *event;
+	bool must_wait = false;
+
+	if (err)
+		return err;
+	err = receipts ? put_states(session, !glob.text, receipts) : 0;
+	if (err)
+		goto unlock;
+	if (!glob.text)
+		session->starts_events = run;
+	if (run)
+		update_running(session);
+	list_for_each_entry(event, &session->roster.chosen, chosen_node) {
+		must_wait |= cpt_event_run(event, run);
+		cond_resched();
+	}
+	update_running(session);
+	if (must_wait)
+		synchronize_rcu();
+unlock:
+	mutex_unlock(&session->lock);
+	return err;
+}
+
+static int prepare_reset(struct cpt_session *session, bool will_read)
+{
+	struct cpt_event *event;
+	int err = 0;
+
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+		err = err ?: cpt_event_prepare_reset(event, will_read);
+	return err;
+}
+
+/* Says whether a grace period has to follow. */
+static bool swap_chosen(struct cpt_session *session)
+{
+	struct cpt_event *event;
+	bool must_wait = false;
+
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+		must_wait |= cpt_event_swap(event);
+	return must_wait;
+}
+
+int cpt_session_reset(struct cpt_session *session, struct cpt_span glob, struct cpt_error *error)
+{
+	int err = lock_and_choose(session, glob, error);
+	struct cpt_event *event;
+
+	if (err)
+		return err;
+	commit_held(session);
+	session->holds = 0;
+	prepare_reset(session, false);
+	if (!glob.text)
+		cpt_stopwatch_subtract(&session->time, session->running, elapsed_ns(session));
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+		cpt_event_subtract(event, NULL);
+	if (swap_chosen(session))
+		synchronize_rcu();
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+		cpt_event_commit_reset(event);
+	mutex_unlock(&session->lock);
+	return 0;
+}
+
+static int check_counter(const struct cpt_session *session, struct cpt_span counter,
+			 struct cpt_error *error)
+{
+	bool known = !counter.text || cpt_span_is(counter, "time_ns");
+	const struct cpt_event *event;
+
+	for (int i = 0; i < CPT_NR_COUNTERS; i++)
+		known = known || cpt_span_is(counter, cpt_counter_name(i));
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+		known = known || cpt_event_measures(event, counter);
+	if (!known)
+		return cpt_refuse(error, -EINVAL, counter.text,
+				  "unknown counter '%.*s': name one of counters=, time_ns, or a value that these events sum",
+				  CPT_QUOTE(counter));
+	return 0;
+}
+
+/* What is not in buffers is read right at the swap, so that all of an interval ends together. */
+static int take_snapshot(struct cpt_session *session, const struct cpt_query *query,
+			 struct cpt_snapshot *snapshot)
+{
+	struct cpt_event *event, *next;
+	struct cpt_result *result;
+	bool must_wait;
+	int err = query->reset ? prepare_reset(session, true) : 0;
+
+	must_wait = !err && query->reset && swap_chosen(session);
+	snapshot->running = session->running;
+	list_for_each_entry_safe(event, next, &session->roster.chosen, chosen_node) {
+		if (query->open && !event->is_scope)
+			list_del(&event->chosen_node);
+		else if (!err)
+			err = cpt_event_read_totals(event, snapshot);
+	}
+	snapshot->elapsed_ns = elapsed_ns(session);
+	if (must_wait)
+		synchronize_rcu();
+
+	result = list_first_entry(&snapshot->results, struct cpt_result, node);
+	list_for_each_entry(event, &session->roster.chosen, chosen_node) {
+		if (err)
+			break;
+		err = cpt_event_read_buffers(event, snapshot, result, query);
+		result = list_next_entry(result, node);
+	}
+	cpumask_copy(&snapshot->cpus, &cpt_seen_cpus);
+	return err;
+}
+
+static int print_snapshot(struct cpt_session *session, const struct cpt_query *query,
+			  struct cpt_snapshot *snapshot, cpt_printer print, struct cpt_strbuf *out)
+{
+	size_t len_before = out->len;
+	int err = take_snapshot(session, query, snapshot);
+
+	if (!err)
+		print(out, snapshot);
+	if (out->failed) {
+		cpt_strbuf_cut(out, len_before);
+		err = -ENOMEM;
+	}
+	return err;
+}
+
+/* On success the reset is session->held, which has taken over *@snapshot. */
+static int print_and_hold(struct cpt_session *session, const struct cpt_query *query,
+			  struct cpt_snapshot **snapshot, cpt_printer print, struct cpt_strbuf *out)
+{
+	struct cpt_held_reset *held = kvzalloc(struct_size(held, events, session->roster.count),
+					       CPT_GFP_READER);
+	unsigned int count = 0;
+	struct cpt_event *event;
+	int err;
+
+	if (!held)
+		return -ENOMEM;
+	commit_held(session);
+	err = print_snapshot(session, query, *snapshot, print, out);
+	if (err) {
+		kvfree(held);
+		return err;
+	}
+	kref_init(&held->ref);
+	held->session = session;
+	held->whole = !query->glob.text;
+	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+		held->events[count++] = event;
+	held->snapshot = *snapshot;
+	*snapshot = NULL;
+	session->held = held;
+	return 0;
+}
+
+/* With a NULL @held, a reset is committed at once. */
+int cpt_session_dump_held(struct cpt_session *session, const struct cpt_query *query,
+			  cpt_printer print, struct cpt_strbuf *out, struct cpt_held_reset **held,
+			  struct cpt_error *error)
+{
+	struct cpt_snapshot *snapshot = cpt_snapshot_new();
+	int err = snapshot ? lock_and_choose(session, query->glob, error) : -ENOMEM;
+
+	if (err)
+		goto free;
+	err = check_counter(session, query->counter, error);
+	if (!err)
+		err = query->reset ? print_and_hold(session, query, &snapshot, print, out) :
+				     print_snapshot(session, query, snapshot, print, out);
+	if (!err && query->reset) {
+		if (held) {
+			kref_get(&session->held->ref);
+			*held = session->held;
+		}
+		if (!held || ++session->holds > ROLLBACKS_MAX)
+			commit_held(session);
+	}
+	mutex_unlock(&session->lock);
+free:
+	cpt_snapshot_free(snapshot);
+	return err;
+}
+
+/* Add a snapshot to @out. A reset takes effect only once all of it is there. */
+int cpt_session_dump(struct cpt_session *session, const struct cpt_query *query, cpt_printer print,
+		     struct cpt_strbuf *out, struct cpt_error *error)
+{
+	return cpt_session_dump_held(session, query, print, out, NULL, error);
+}
+
+static void put_word(struct cpt_strbuf *out, const char *before, const char *word)
+{
+	const char *quote = strpbrk(word, " \t#") ? "\"" : "";
+
+	cpt_putf(out, "%s%s%s%s", before, quote, word, quote);
+}
+
+/* Add to @out the commands that would make this session again. */
+int cpt_session_script(struct cpt_session *session, struct cpt_strbuf *out)
+{
+	const struct cpt_event *event;
+	int err = mutex_lock_killable(&session->lock);
+
+	if (err)
+		return err;
+	if (!session->starts_events)
+		cpt_puts(out, "stop\n");
+	list_for_each_entry(event, &session->roster.events, node) {
+		put_word(out, event->is_scope ? "scope " : "count ", event->label);
+		if (!event->has_own_name && strcmp(event->name, event->label))
+			put_word(out, " name=", event->name);
+		cpt_putf(out, "%s\n", event->options);
+		if (event->running != session->starts_events) {
+			put_word(out, event->running ? "start " : "stop ", event->name);
+			cpt_puts(out, "\n");
+		}
+		cond_resched();
+	}
+	mutex_unlock(&session->lock);
+	return out->failed ? -ENOMEM : 0;
+}

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One hit, on its way from a source to the events that it concerns. */
+#ifndef CPT_HIT_H
+#define CPT_HIT_H
+
+#include <linux/preempt.h>
+#include <linux/ptrace.h>
+
+#include "../lang/bounds.h"
+
+/*
+ * In hit->call of a user function: the bits that give the call's position on
+ * its stack, which is lower for a deeper call. The rest tell call sites apart.
+ */
+#define CPT_CALL_POSITION GENMASK(47, 0)
+
+/*
+ * Lives on the probe's stack, with preemption off. Every source sets regs, and
+ * of the rest only what its struct cpt_origin promises.
+ */
+struct cpt_hit {
+	struct pt_regs *regs;		/* complete ones, or NULL */
+
+	/* Without regs: the frame record of the function that the tracepoint called. */
+	const unsigned long *frame;
+	unsigned long ip;
+
+	unsigned long args[CPT_ARGS_MAX];
+	const void *record;
+	unsigned int record_size;
+	u64 period;
+	struct task_struct *subject;	/* of a change in a task's state */
+	bool may_repeat;		/* with subject: it may be in that state already */
+
+	unsigned long call;		/* the same at a function's entry and at its return */
+	u32 goroutine;			/* with call, in Go: unique within the process */
+	bool trapped;			/* with regs: by a breakpoint that poses as an NMI */
+	bool wants_return;		/* set by a scope that opened */
+	u64 time_ns;			/* set by a scope that ends */
+};
+
+/* Tells a task from each kind of interrupt on top of it. */
+static __always_inline unsigned int cpt_context(void)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return (preempt_count() & (NMI_MASK | HARDIRQ_MASK)) | in_serving_softirq();
+	return preempt_count() & (NMI_MASK | HARDIRQ_MASK | SOFTIRQ_OFFSET);
+}
+
+/* The context of the code that was hit, rather than the probe's own. */
+static inline unsigned int cpt_hit_context(const struct cpt_hit *hit)
+{
+	return cpt_context() - (hit->regs && hit->trapped ? NMI_OFFSET + HARDIRQ_OFFSET : 0);
+}
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Setting and removing breakpoints needs memory, and for uprobes the pages of
+ * other processes. A task that is being killed may get neither, and the kernel
+ * then leaves the breakpoint behind. So a worker does it, while the task waits.
+ */
+#ifndef CPT_CALL_IN_WORKER_H
+#define CPT_CALL_IN_WORKER_H
+
+/* Gives what @run does. Of the module's locks it may take only that of perf sets. */
+int cpt_run_errand(int (*run)(void *data), void *data);
+
+#endif

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Typed probes on the kernel's own tracepoints, attached while someone needs them. */
+#ifndef CPT_HOOK_H
+#define CPT_HOOK_H
+
+#include "../lang/lex.h"
+#include "compat.h"
+
+/*
+ * The order of the probes on one tracepoint. Targets are brought up to date
+ * before a hit is counted, perf has had its turn when the direct tap checks on
+ * it, and scopes see an end before they are told that the task is gone.
+ */
+#define CPT_PRIORITY_BEFORE	(TRACEPOINT_DEFAULT_PRIO + 10)
+#define CPT_PRIORITY_SOURCE	(TRACEPOINT_DEFAULT_PRIO - 5)
+#define CPT_PRIORITY_AFTER	(TRACEPOINT_DEFAULT_PRIO - 9)
+
+struct cpt_hook {
+	const char *name;
+	void *probe;
+	int priority;
+	/* Under the lock in hook.c: */
+	unsigned int users;
+	struct tracepoint *tracepoint;
+};
+
+/* The compiler checks @function against the tracepoint's prototype. */
+#define CPT_HOOK(point, function, order) {						\
+	.name = #point,									\
+	.probe = (function),								\
+	.priority = (order) + 0 * sizeof((check_trace_callback_type_##point(function), 0)),	\
+}
+
+struct tracepoint *cpt_builtin_tracepoint(const char *name);
+int cpt_hooks_get(struct cpt_hook *hooks, unsigned int count, struct cpt_error *error);
+void cpt_hooks_put(struct cpt_hook *hooks, unsigned int count);
+
+#endif

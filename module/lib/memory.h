@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Memory that counts against max_mb. All of it comes zeroed, and may sleep. */
+#ifndef CPT_MEMORY_H
+#define CPT_MEMORY_H
+
+#include <linux/gfp.h>
+#include <linux/percpu.h>
+
+#include "../lang/lex.h"
+
+/* A refused command is better than a killed process. */
+#define CPT_GFP_MODEST (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+/* Snapshots and replies are outside max_mb, so that a full session can still be read. */
+#define CPT_GFP_READER (CPT_GFP_MODEST | __GFP_ACCOUNT)
+
+extern unsigned int cpt_max_mb;
+
+size_t cpt_memory_used(void);
+bool cpt_memory_has_room(size_t size);
+int cpt_charge(size_t size);
+void cpt_uncharge(size_t size);
+
+void *cpt_alloc(size_t size);
+char *cpt_copy_span(struct cpt_span span);
+char *cpt_printf(const char *format, ...) __printf(1, 2);
+void cpt_free(const void *object);
+
+void *cpt_alloc_buffer(size_t size, int node);
+void cpt_free_buffer(void *buffer, size_t size);
+
+void __percpu *__cpt_alloc_percpu(size_t size);
+void __cpt_free_percpu(void __percpu *area, size_t size);
+
+#define cpt_alloc_percpu(type) ((typeof(type) __percpu *)__cpt_alloc_percpu(sizeof(type)))
+#define cpt_free_percpu(area) ({				\
+	typeof(area) area__ = (area);				\
+	__cpt_free_percpu(area__, sizeof(*area__));		\
+})
+
+#endif

@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A session's numbers at one moment, collated. Text and JSON only print this. */
+#ifndef CPT_SNAPSHOT_H
+#define CPT_SNAPSHOT_H
+
+#include <linux/cpumask.h>
+#include <linux/list.h>
+
+#include "../lang/histogram.h"
+#include "../lang/loss.h"
+#include "../lang/spec.h"
+
+/* Histograms are kept in chunks, made when first hit. Negative values come second. */
+#define CPT_CHUNK_BUCKETS	16
+#define CPT_CHUNKS		DIV_ROUND_UP(CPT_BUCKETS, CPT_CHUNK_BUCKETS)
+#define CPT_NEGATIVE_BUCKETS	(CPT_CHUNKS * CPT_CHUNK_BUCKETS)
+
+enum cpt_cell_type {
+	CPT_CELL_NULL,
+	CPT_CELL_UNSIGNED,
+	CPT_CELL_SIGNED,
+	CPT_CELL_ADDRESS,
+	CPT_CELL_TEXT,		/* len raw bytes */
+	CPT_CELL_STACK,		/* len names */
+	CPT_CELL_USTACK,	/* len addresses */
+};
+
+struct cpt_cell {
+	enum cpt_cell_type type;
+	unsigned int len;
+	union {
+		u64 number;
+		const char *text;
+		const char *const *names;
+		const u64 *addresses;
+	};
+};
+
+/* One key of by=. */
+struct cpt_column {
+	const char *name;
+	enum cpt_suffix grouping;
+	u64 bucket_size;
+};
+
+/* Something that each row sums. */
+struct cpt_measure {
+	const char *name;
+	bool is_signed;
+	bool is_time;
+	bool has_hist;
+	bool unsupported;
+	bool hidden;
+};
+
+struct cpt_summary {
+	u64 sum, min, max;
+	u64 unmeasured;		/* of the row's count */
+	u64 **chunks;		/* 2 * CPT_CHUNKS, each NULL or CPT_CHUNK_BUCKETS counts */
+};
+
+struct cpt_result_row {
+	struct list_head node;
+	struct cpt_cell *cells;		/* NULL for (other) */
+	u64 count, switched;
+	pid_t ustack_pid;
+	struct cpt_summary summaries[];
+};
+
+/* One event. Its names belong to the event, so print it under the session's lock. */
+struct cpt_result {
+	struct list_head node;
+	const char *name, *source, *state;
+	const char *tap;		/* NULL unless it is a tracepoint */
+	const char *error;		/* NULL unless it has failed */
+	const char *note;		/* what a reader of its numbers must know, or NULL */
+	bool is_scope, is_sampled, knows_missed, has_open_rows, sorts_by_sum;
+	u64 elapsed_ns;
+	u64 hits, filtered, open, lost[CPT_NR_LOSSES], count;
+	u64 missed, unmatched, unfollowed, throttled, oldest_open_ns;
+	u64 hz, period, max_rows, max_open;
+
+	const struct cpumask *cpus;	/* where it can count */
+	u64 *counts;			/* by CPU */
+	void *receipt;			/* what a reset must take off; only the event knows */
+
+	unsigned int nr_columns, nr_measures;
+	struct cpt_column *columns;
+	struct cpt_measure *measures;
+	struct list_head rows;		/* largest first, then (other) */
+};
+
+struct cpt_snapshot {
+	bool running;
+	u64 elapsed_ns;
+	struct cpumask cpus;
+	struct list_head results;
+	struct cpt_block *blocks;	/* all its memory */
+};
+
+/* What a reader gets to know of one bucket. */
+struct cpt_bar {
+	u64 min, max, count;
+};
+
+struct cpt_snapshot *cpt_snapshot_new(void);
+void *cpt_snapshot_alloc(struct cpt_snapshot *snapshot, size_t size);
+void *cpt_snapshot_copy(struct cpt_snapshot *snapshot, const void *data, size_t size);
+void cpt_snapshot_free(struct cpt_snapshot *snapshot);
+
+const char *cpt_loss_name(enum cpt_loss loss);
+u64 cpt_result_lost(const struct cpt_result *result);
+bool cpt_result_overflowed(const struct cpt_result *result);
+bool cpt_next_bar(const struct cpt_summary *summary, unsigned int *position, struct cpt_bar *bar);
+u64 cpt_percentile(const struct cpt_summary *summary, bool is_signed, u64 measured,
+		   unsigned int percent);
+
+static inline unsigned int cpt_bucket_index(u64 value, bool is_signed)
+{
+	if (is_signed && (s64)value < 0)
+		return CPT_NEGATIVE_BUCKETS + cpt_bucket_of(-value);
+	return cpt_bucket_of(value);
+}
+
+static inline bool cpt_is_less(u64 a, u64 b, bool is_signed)
+{
+	return is_signed ? (s64)a < (s64)b : a < b;
+}
+
+#endif

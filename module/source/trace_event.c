@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finding a trace event, and describing its fields. */
+#include <linux/slab.h>
+#include <linux/trace_events.h>
+#include <trace/syscall.h>
+
+#include "../lang/bounds.h"
+#include "../lang/spec.h"
+#include "../lib/hook.h"
+#include "modules.h"
+#include "trace_event.h"
+
+static void classify(struct cpt_trace_event *event, const char *system, const char *name)
+{
+	const struct trace_event_call *call = event->file->event_call;
+
+	event->id = call->event.type;
+	event->is_uprobe = call->flags & TRACE_EVENT_FL_UPROBE;
+#ifdef CONFIG_PERF_EVENTS
+	event->has_perf = !(call->flags & TRACE_EVENT_FL_TRACEPOINT) || call->class->perf_probe;
+#endif
+	if (call->flags & TRACE_EVENT_FL_TRACEPOINT) {
+		/* A synthetic event has a tracepoint too, which can be deleted under a probe. */
+		if (!event->is_tracepoint && cpt_builtin_tracepoint(name) == call->tp) {
+			event->builtin = call->tp;
+			event->is_tracepoint = true;
+		}
+	} else if (!(call->flags & TRACE_EVENT_FL_DYNAMIC) && !strcmp(system, "syscalls")) {
+		const struct syscall_metadata *syscall = call->data;
+
+		event->is_syscall = true;
+		event->syscall_number = syscall->syscall_nr;
+		event->is_syscall_exit = call == syscall->exit_event;
+	}
+}
+
+/* A pin does not keep a module whose init fails, so one that is not live is never pinned. */
+static int find_with_system(struct cpt_trace_event *event, const char *system, const char *name,
+			    const struct module *module)
+{
+	struct trace_event_file *file;
+
+	if (module && module->state != MODULE_STATE_LIVE)
+		return 0;
+	file = trace_get_event_file(NULL, system, name);
+	if (IS_ERR(file))
+		return module ? 0 : -ENOENT;
+	event->file = file;
+	classify(event, system, name);
+
+	/* Its module is still on its way to us. */
+	module = file->event_call->flags & TRACE_EVENT_FL_DYNAMIC ? NULL : file->event_call->module;
+	if (module && module->state != MODULE_STATE_LIVE) {
+		cpt_catalog_put(event);
+		event->is_tracepoint = true;
+	}
+	return 0;
+}
+
+/* An empty @system finds a tracepoint that may have no event. Gives -ENOENT or 0. */
+int cpt_catalog_find(struct cpt_trace_event *event, const char *system, const char *name)
+{
+	const struct module *module;
+	int err = 0;
+
+	mutex_lock(&cpt_modules_lock);
+	module = cpt_module_with_tracepoint(system, name);
+	event->is_tracepoint = module;
+	if (*system) {
+		err = find_with_system(event, system, name, module);
+	} else if (!module) {
+		event->builtin = cpt_builtin_tracepoint(name);
+		event->is_tracepoint = event->builtin;
+		err = event->builtin ? 0 : -ENOENT;
+	}
+	mutex_unlock(&cpt_modules_lock);
+	return err;
+}
+
+void cpt_catalog_put(struct cpt_trace_event *event)
+{
+	if (event->file)
+		trace_put_event_file(event->file);
+	*event = (struct cpt_trace_event){};
+}
+
+/* A record holds each argument as an unsigned long, whatever the caller left in its top half. */
+static void narrow_to_declared_type(struct cpt_field *field)
+{
+	static const struct {
+		const char *names;
+		unsigned int size;
+		bool is_signed;
+	} types[] = {
+		{ "int,pid_t,s32,__s32,clockid_t,timer_t,mqd_t,key_t,key_serial_t,rwf_t", 4, true },
+		{ "unsigned int,unsigned,u32,__u32,uid_t,gid_t,qid_t", 4, false },
+		{ "long,off_t,loff_t", 8, true },
+		{ "umode_t", 2, false },
+	};
+	struct cpt_span declared = cpt_span_of(field->type);
+
+	cpt_span_take(&declared, "const ");
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		struct cpt_span rest = cpt_span_of(types[i].names), name;
+
+		while (rest.len) {
+			cpt_span_cut(&rest, ',', &name);
+			if (cpt_span_is(name, declared.text)) {
+				field->size = types[i].size;
+				field->is_signed = types[i].is_signed;
+			}
+		}
+	}
+}
+
+static void adapt_syscall_fields(const struct cpt_trace_event *event, struct cpt_origin *origin)
+{
+	const struct syscall_metadata *syscall = event->file->event_call->data;
+	unsigned int nr_args = event->is_syscall_exit ? 1 : syscall->nb_args;
+
+	/* First the call's number, then its arguments. Newer kernels add copies of strings. */
+	for (unsigned int i = 0; i < origin->nr_fields && i <= nr_args; i++) {
+		struct cpt_field *field = &origin->fields[i];
+
+		narrow_to_declared_type(field);
+		field->home = i ? CPT_IN_ARGS : CPT_IN_PLACE;
+		field->position = i ? i - 1 : event->syscall_number;
+	}
+	origin->user_pointers = true;
+	origin->nr_args = event->is_syscall_exit ? 0 : nr_args;
+	origin->retval = event->is_syscall_exit ? CPT_ARGS_IN_HIT : CPT_ARGS_NONE;
+}
+
+/* The task's saved registers hold these too, which spares the perf tap. */
+static void adapt_raw_syscall_fields(struct cpt_origin *origin)
+{
+	for (unsigned int i = 0; i < origin->nr_fields; i++) {
+		struct cpt_field *field = &origin->fields[i];
+
+		if (!strcmp(field->name, "id"))
+			field->home = CPT_IN_SYSCALL_NUMBER;
+		else if (!strcmp(field->name, "ret"))
+			field->home = CPT_IN_SYSCALL_RESULT;
+	}
+}
+
+static bool is_about_a_request(const struct cpt_trace_event *event)
+{
+	return event->builtin && cpt_event_has_request(event->builtin->name);
+}
+
+/*
+ * Nothing in their records tells one request from another: a flush has no sector,
+ * and two reads may have the same. Their first argument does, and becomes "rq".
+ */
+static void adapt_request_fields(struct cpt_origin *origin)
+{
+	for (unsigned int i = 0; i < origin->nr_fields; i++)
+		if (!strcmp(origin->fields[i].name, "dev"))
+			origin->fields[i].home = CPT_IN_RECORD_OR_REQUEST;
+	origin->fields[origin->nr_fields++] = (struct cpt_field){
+		"rq", "struct request *", CPT_IN_ARGS, 0, sizeof(void *),
+	};
+	origin->has_request = true;
+}
+
+/* The caller frees origin->fields. */
+int cpt_catalog_describe(const struct cpt_trace_event *event, struct cpt_origin *origin)
+{
+	const struct cpt_kernel_field *field;
+	const struct list_head *fields;
+	unsigned int count = 0;
+
+	origin->event_id = event->id;
+	origin->args = CPT_ARGS_IN_HIT;
+	origin->nr_args = event->is_tracepoint ? CPT_ARGS_MAX : 0;
+	origin->has_period = event->is_tracepoint;
+	origin->period_needs_record = true;
+	origin->user_pointers = event->is_uprobe;
+	if (!event->file)
+		return 0;
+
+	/* The list is in reverse, and stays as it is while the event is pinned. */
+	fields = trace_get_fields(event->file->event_call);
+	list_for_each_entry(field, fields, link)
+		count++;
+	origin->fields = kcalloc(count + is_about_a_request(event), sizeof(*origin->fields),
+				 GFP_KERNEL);
+	if (!origin->fields)
+		return -ENOMEM;
+	origin->nr_fields = count;
+	list_for_each_entry(field, fields, link)
+		origin->fields[--count] = (struct cpt_field){
+			field->name, field->type, CPT_IN_RECORD, field->offset, field->size,
+			field->is_signed,
+		};
+
+	if (event->is_syscall)
+		adapt_syscall_fields(event, origin);
+	else if (event->builtin && !strcmp(event->file->event_call->class->system, "raw_syscalls"))
+		adapt_raw_syscall_fields(origin);
+	else if (is_about_a_request(event))
+		adapt_request_fields(origin);
+	return 0;
+}

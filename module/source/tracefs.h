@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The names of trace events. */
+#ifndef CPT_TRACEFS_H
+#define CPT_TRACEFS_H
+
+#include "../lang/lex.h"
+#include "../lib/strbuf.h"
+
+/* Starts zeroed; free it even after a failure. */
+struct cpt_listing {
+	const char **names;	/* each as system:name, sorted */
+	unsigned int count;
+	struct cpt_strbuf text;
+};
+
+int cpt_list_events(struct cpt_listing *listing, struct cpt_span system_glob,
+		    struct cpt_span name_glob, struct cpt_error *error);
+void cpt_listing_free(struct cpt_listing *listing);
+void cpt_suggest_event(struct cpt_span typed, struct cpt_error *error);
+
+#endif

@@ -1,0 +1,393 @@
+// SPDX-License-Identifier: GPL-2.0
+/* `cputrace report`: the questions of a live session, asked of perf recordings. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "format/output.h"
+#include "live/script.h"
+#include "report/describe.h"
+#include "report/jobs.h"
+#include "report/overhead.h"
+#include "report/overview_options.h"
+#include "report/query.h"
+#include "report/time_range.h"
+#include "subcommand.h"
+
+#define THREADS_MAX 1024
+/* For about 8 million samples. Streams that find no room are decompressed twice. */
+#define DIGEST_BUDGET (96 << 20)
+
+static const char help[] =
+	"Usage: cputrace report [OPTION...] [COMMAND|QUESTION...]\n\n"
+	"Read recordings of `perf record`, on all CPUs and without the module or root.\n"
+	"With no COMMAND, show each event's overhead by function; --sort then takes\n"
+	"the columns, of comm, pid, tid, cpu, dso and sym (comm,dso,sym).\n\n"
+	"  -i, --input FILE      a file or a directory; - is standard input; may be\n"
+	"                        repeated (perf.data)\n"
+	"  -f, --file FILE       take count and scope commands from FILE\n"
+	"      --time RANGE      START,END in seconds, or such as 10%-30% or 10%/2\n"
+	OVERVIEW_HELP
+	"      --kallsyms FILE   the recorded kernel's /proc/kallsyms\n"
+	"      --symfs FOLDER    look for binaries below FOLDER\n"
+	"      --buildid-dir DIR perf's build-id cache (~/.debug)\n"
+	"  -n, --numeric         error numbers, system calls and the like as numbers\n"
+	"      --header          first say where and how the recording was made\n"
+	"      --header-only     say that alone\n"
+	"      --stats           count the records by type\n"
+	"  -D, --dump-raw-trace  print every record\n"
+	"  -j, --jobs N          use N threads\n"
+	OUTPUT_HELP
+	"\nExamples:\n"
+	"  cputrace report -g caller --children\n"
+	"  cputrace report -i perf.data -o flame.svg\n"
+	"  cputrace report -i a.data -i b.data 'count sched:sched_switch by=prev_comm'\n"
+	"  cputrace report 'scope sched_wakeup..sched_switch match=pid..next_pid'\n"
+	"  perf record -g -o - -- ./bench | cputrace report -i -\n";
+
+enum {
+	OPTION_TIME = 0x100, OPTION_KALLSYMS, OPTION_SYMFS, OPTION_BUILDID_DIR, OPTION_HEADER,
+	OPTION_HEADER_ONLY, OPTION_STATS, OPTION_STDIO,
+};
+
+static const struct option long_options[] = {
+	{ "input", required_argument, NULL, 'i' },
+	{ "file", required_argument, NULL, 'f' },
+	{ "time", required_argument, NULL, OPTION_TIME },
+	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS },
+	{ "symfs", required_argument, NULL, OPTION_SYMFS },
+	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR },
+	{ "numeric", no_argument, NULL, 'n' },
+	{ "header", no_argument, NULL, OPTION_HEADER },
+	{ "header-only", no_argument, NULL, OPTION_HEADER_ONLY },
+	{ "stats", no_argument, NULL, OPTION_STATS },
+	{ "dump-raw-trace", no_argument, NULL, 'D' },
+	{ "jobs", required_argument, NULL, 'j' },
+	{ "stdio", no_argument, NULL, OPTION_STDIO },	/* a habit from perf; it does nothing */
+	{ "help", no_argument, NULL, 'h' },
+	OVERVIEW_LONG_OPTIONS,
+	OUTPUT_LONG_OPTIONS,
+	{}
+};
+
+struct report {
+	struct strings paths, commands;
+	struct output_options output;
+	struct overview_options overview;
+	struct symbol_search search;
+	struct time_range time;
+	bool has_time, has_commands, numeric, header, header_only, stats, dump, wants_help;
+	char *default_cache, *order;
+
+	struct inputs inputs;
+	struct inquiry inquiry;
+	struct output out;
+};
+
+static int take_path(const char *option, bool directory, const char **path)
+{
+	struct stat status;
+
+	*path = optarg;
+	if (stat(optarg, &status) || access(optarg, R_OK))
+		return fail("%s: cannot read %s: %m", option, optarg);
+	if (S_ISDIR(status.st_mode) != directory)
+		return fail("%s takes a %s, which %s is not", option, directory ? "folder" : "file",
+			    optarg);
+	return 0;
+}
+
+static int take_input(struct report *report)
+{
+	for (size_t i = 0; i < report->paths.count; i++) {
+		if (!strcmp(optarg, "-") && !strcmp(report->paths.items[i], "-"))
+			return fail("standard input can be read only once");
+	}
+	strings_add(&report->paths, xstrdup(optarg));
+	return 0;
+}
+
+static bool take_flag(struct report *report, int code)
+{
+	bool ignored, *flag = code == 'n' ? &report->numeric :
+			      code == 'D' ? &report->dump :
+			      code == 'h' ? &report->wants_help :
+			      code == OPTION_HEADER ? &report->header :
+			      code == OPTION_HEADER_ONLY ? &report->header_only :
+			      code == OPTION_STATS ? &report->stats :
+			      code == OPTION_STDIO ? &ignored : NULL;
+
+	if (flag)
+		*flag = true;
+	return flag;
+}
+
+static int take_option(struct report *report, int code, char **argv)
+{
+	uint64_t threads;
+
+	switch (code) {
+	case OPTION_OPERAND:
+	case 'f':
+		report->has_commands = true;
+		return (code == 'f' ? script_add_file : script_add)(&report->commands, optarg);
+	case 'i':
+		return take_input(report);
+	case 'j':
+		if (parse_number("--jobs", optarg, 1, THREADS_MAX, &threads))
+			return -1;
+		report->inputs.nr_threads = threads;
+		return 0;
+	case 's':
+		report->output.sort = optarg;
+		return 0;
+	case OPTION_TIME:
+		report->has_time = true;
+		return time_range_parse(&report->time, optarg);
+	case OPTION_KALLSYMS:
+		return take_path("--kallsyms", false, &report->search.kallsyms);
+	case OPTION_SYMFS:
+		return take_path("--symfs", true, &report->search.symfs);
+	case OPTION_BUILDID_DIR:
+		return take_path("--buildid-dir", true, &report->search.cache);
+	default:
+		if (take_flag(report, code))
+			return 0;
+		return (overview_option(&report->overview, code, argv) ?:
+			output_option(&report->output, code, optarg)) > 0 ? 0 : -1;
+	}
+}
+
+static bool draws_stacks(enum output_format format)
+{
+	return format == FORMAT_FOLDED || format == FORMAT_SVG || format == FORMAT_PPROF;
+}
+
+static int shape_overview(struct report *report)
+{
+	enum output_format format = output_format_of(&report->output);
+	struct overview_options *options = &report->overview;
+	char *none;
+
+	if (overview_parse_sort(options, report->output.sort ?: "", "count, period",
+				&report->order))
+		return -1;
+	if (!options->nr_columns)
+		overview_parse_sort(options, "comm,dso,sym", "", &none);
+	report->output.sort = report->order;
+	options->top = report->output.top;
+	options->keeps_stacks = options->graph || draws_stacks(format);
+	options->children &= format == FORMAT_TEXT;
+	/* -A adds the CPUs to a table of counts; this table gets them as a column. */
+	if (report->output.per_cpu && format == FORMAT_TEXT &&
+	    !overview_has_column(options, COLUMN_CPU)) {
+		memmove(options->columns + 1, options->columns,
+			options->nr_columns++ * sizeof(*options->columns));
+		options->columns[0] = COLUMN_CPU;
+	}
+	return 0;
+}
+
+static int check_options(struct report *report)
+{
+	if (report->has_commands && !report->commands.count)
+		return fail("there are no commands to run");
+	if ((report->dump || report->stats || report->header_only) &&
+	    (report->has_commands || output_format_of(&report->output) != FORMAT_TEXT))
+		return fail("-D, --stats and --header-only take no commands, and print only text");
+	if (report->has_commands && report->overview.graph)
+		return fail("-g is for the overhead by function; a command takes by=stack");
+	return report->has_commands ? 0 : shape_overview(report);
+}
+
+static int parse_options(struct report *report, int argc, char **argv)
+{
+	int code;
+
+	while ((code = getopt_long(argc, argv,
+				   "-i:f:j:s:nDh" OVERVIEW_SHORT_OPTIONS OUTPUT_SHORT_OPTIONS,
+				   long_options, NULL)) != -1) {
+		if (take_option(report, code, argv))
+			return -1;
+	}
+	if (optind < argc)
+		return fail("report runs no program; record '%s' with `perf record` first",
+			    argv[optind]);
+	return check_options(report);
+}
+
+static void set_defaults(struct report *report)
+{
+	struct stat standard;
+
+	if (!report->paths.count) {
+		bool piped = access("perf.data", F_OK) && !fstat(STDIN_FILENO, &standard) &&
+			     S_ISFIFO(standard.st_mode);
+
+		strings_add(&report->paths, xstrdup(piped ? "-" : "perf.data"));
+	}
+	if (!report->inputs.nr_threads)
+		report->inputs.nr_threads = jobs_default_threads();
+	if (!report->search.cache)
+		report->search.cache = getenv("PERF_BUILDID_DIR");
+	if (!report->search.cache && getenv("HOME")) {
+		report->default_cache = xasprintf("%s/.debug", getenv("HOME"));
+		report->search.cache = report->default_cache;
+	}
+}
+
+static int print_overhead(struct report *report)
+{
+	enum output_format format = output_format_of(&report->output);
+	const char *order = report->order ?: "";
+	/* A flame graph is as wide as its samples, unless it is asked to be otherwise. */
+	bool flames = format == FORMAT_FOLDED || format == FORMAT_SVG;
+	bool by_period = flames ? !strcmp(order, "period") : !!strcmp(order, "count");
+	struct overview overview;
+	struct snapshot *snap;
+	int err = 0;
+
+	for (size_t i = 0; i < report->inputs.count; i++) {
+		const struct input *input = &report->inputs.list[i];
+
+		if (overview_has_column(&report->overview, COLUMN_CPU) &&
+		    !(input_events(input)->list[0].sample_type & PERF_SAMPLE_CPU))
+			print_warning("%s does not say the CPU; record with --sample-cpu",
+				      input->recording.name);
+	}
+	overview_init(&overview, &report->overview);
+	snap = overhead_count(&overview, &report->inputs, by_period);
+	if (format == FORMAT_TEXT)
+		overview_print(&overview, snap, &report->out.file);
+	else
+		overview_to_rows(&overview, snap, by_period);
+	overview_release(&overview);
+	if (format != FORMAT_TEXT)
+		err = output_snapshot(&report->out, snap);
+	snapshot_free(snap);
+	return err;
+}
+
+static int print_answers(struct report *report)
+{
+	if (inquiry_bind(&report->inquiry, &report->inputs))
+		return -1;
+	inquiry_answer(&report->inquiry, report->numeric);
+	return output_snapshot(&report->out, report->inquiry.snap);
+}
+
+static void describe_each(const struct report *report,
+			  void (*describe)(const struct input *input, FILE *stream))
+{
+	bool text = output_format_of(&report->output) == FORMAT_TEXT;
+
+	for (size_t i = 0; i < report->inputs.count; i++)
+		describe(&report->inputs.list[i], text ? report->out.file.stream : stderr);
+}
+
+static int print_report(struct report *report)
+{
+	int err;
+
+	if (report->header || report->header_only)
+		describe_each(report, describe_header);
+	if (report->header_only)
+		return 0;
+	if (!report->has_commands && !report->dump && !report->stats &&
+	    !overhead_needs_callers(&report->overview))
+		report->inputs.digest_budget = DIGEST_BUDGET;
+	/* Of two names for one kernel function, the module shows the first and perf the last. */
+	inputs_survey(&report->inputs, &report->search,
+		      report->has_commands ? ALIAS_FIRST : ALIAS_LAST);
+	if (report->dump)
+		describe_each(report, describe_records);
+	if (report->stats)
+		describe_each(report, describe_stats);
+	if (report->dump || report->stats)
+		return 0;
+	if (report->has_time && time_range_apply(&report->time, &report->inputs))
+		return -1;
+	err = report->has_commands ? print_answers(report) : print_overhead(report);
+	inputs_warn_at_end(&report->inputs);
+	return err;
+}
+
+static int refuse_overwriting(const struct report *report)
+{
+	struct stat output, input;
+
+	if (!report->output.path || stat(report->output.path, &output) || !S_ISREG(output.st_mode))
+		return 0;
+	for (size_t i = 0; i < report->inputs.count; i++) {
+		const struct perf_recording *recording = &report->inputs.list[i].recording;
+
+		for (size_t j = 0; j < recording->nr_streams; j++) {
+			if (!fstat(recording->streams[j].fd, &input) &&
+			    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+				return fail("-o would replace the recording %s; name another file",
+					    report->output.path);
+		}
+	}
+	return 0;
+}
+
+/* A mapped file that is cut short faults where its end used to be. */
+static void report_lost_file(int number)
+{
+	static const char message[] =
+		"cputrace: a recording shrank or became unreadable while it was being read\n";
+
+	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	_exit(EXIT_FAILURE);
+}
+
+/* Perf adds up the waits of a stack in one sample, so the number of samples says nothing. */
+static void weigh_waits_by_time(struct report *report)
+{
+	for (size_t i = 0; i < report->inputs.count && !report->has_commands; i++) {
+		const struct perf_events *events = input_events(&report->inputs.list[i]);
+
+		for (size_t j = 0; j < events->count && !report->order; j++) {
+			if (events->list[j].off_cpu) {
+				report->order = xstrdup("period");
+				report->output.sort = report->order;
+			}
+		}
+	}
+}
+
+static int run_report(struct report *report)
+{
+	set_defaults(report);
+	raise_file_limit();
+	signal(SIGBUS, report_lost_file);
+	if (inquiry_parse(&report->inquiry, &report->commands) ||
+	    inputs_open(&report->inputs, &report->paths) || refuse_overwriting(report))
+		return EXIT_FAILURE;
+	weigh_waits_by_time(report);
+	return output_open(&report->out, &report->output) || print_report(report) ||
+	       output_close(&report->out) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int cmd_report(int argc, char **argv)
+{
+	struct report report = { .overview = OVERVIEW_DEFAULTS };
+	int status = EXIT_SUCCESS;
+
+	if (parse_options(&report, argc, argv))
+		status = usage_hint(argv[0]);
+	else if (report.wants_help)
+		fputs(help, stdout);
+	else
+		status = run_report(&report);
+	output_discard(&report.out);
+	inquiry_release(&report.inquiry);
+	inputs_close(&report.inputs);
+	functions_release();
+	strings_release(&report.paths);
+	strings_release(&report.commands);
+	free(report.default_cache);
+	free(report.order);
+	return status;
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Names the task and the frames of samples. It caches what it finds, so each thread has one. */
+#ifndef CPUTRACE_PERFDATA_SYMBOLIZER_H
+#define CPUTRACE_PERFDATA_SYMBOLIZER_H
+
+#include "sample.h"
+#include "symbol/history.h"
+
+#define NAMER_FRAMES_MAX (RECORD_SIZE_MAX / sizeof(uint64_t))
+
+struct namer;
+
+enum namer_frames {
+	FRAMES_KERNEL = 1,
+	FRAMES_USER = 2,
+	FRAMES_ALL = FRAMES_KERNEL | FRAMES_USER,
+};
+
+/* @history must have been replayed, and must outlive the namer. */
+struct namer *namer_new(const struct history *history);
+void namer_free(struct namer *namer);
+
+/* In all of these, @moment is where the sample stands in the history: its time, as a rule. */
+
+/* NULL for a task that is not known. */
+const struct task_state *namer_task(struct namer *namer, int32_t tid, uint64_t moment);
+/* The function that was running. Never NULL. */
+const struct symbol *namer_leaf(struct namer *namer, const struct perf_sample *sample,
+				uint64_t moment);
+/*
+ * Fills @frames, which has room for NAMER_FRAMES_MAX, leaf first, and returns
+ * how many there are. A sample without a call chain has its leaf alone.
+ */
+size_t namer_stack(struct namer *namer, const struct perf_sample *sample, uint64_t moment,
+		   enum namer_frames which, const struct symbol **frames);
+const struct symbol *namer_kernel(struct namer *namer, uint64_t address, uint64_t moment);
+
+#endif
