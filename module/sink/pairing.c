@@ -6,7 +6,7 @@
  * balance although CPUs see a reset at different moments.
  */
 #include "../lib/compat.h"
-#include "scope_internal.h"
+#include "pairing.h"
 
 /* What a begin and its end have in common. */
 struct identity {

@@ -5,7 +5,8 @@
 
 #include "../lib/memory.h"
 #include "collate.h"
-#include "scope_internal.h"
+#include "pairing.h"
+#include "scope.h"
 
 static struct cpt_scope *scope_of(struct cpt_sink *sink)
 {

@@ -5,7 +5,7 @@
 #include <asm/irq_regs.h>
 
 #include "../dispatch/target_hash.h"
-#include "scope_internal.h"
+#include "pairing.h"
 
 static void abandon_in_chain(struct cpt_scope *scope, unsigned long *head,
 			     const struct task_struct *task)

@@ -7,6 +7,17 @@
 #include "table.h"
 
 struct cpt_collator;
+/* What a scope needs to know of its sources. */
+enum cpt_scope_kind {
+	CPT_SCOPE_TRACEPOINTS,	/* two sources whose hits have no registers */
+	CPT_SCOPE_PAIR,		/* any other two */
+	CPT_SCOPE_CALL,		/* a function: hit->call joins entry and return */
+	CPT_SCOPE_USER_CALL,	/* the same, where other functions' calls pass the ends too */
+	CPT_SCOPE_GO_CALL,	/* likewise, within hit->goroutine, which may change threads */
+	CPT_SCOPE_ON_CPU,	/* task states: hit->subject is the task */
+	CPT_SCOPE_OFF_CPU,
+};
+
 struct cpt_sink;
 
 /* What a scope adds. All may sleep. */

@@ -47,20 +47,6 @@ static inline pid_t cpt_task_id(const struct cpt_value *value, struct task_struc
 	return type == PIDTYPE_PID ? task->pid : task->tgid;
 }
 
-/* A field of 1, 2, 4 or 8 bytes, widened with zeros. Those of probe events can be unaligned. */
-static __always_inline u64 cpt_load_field(const void *field, unsigned int size)
-{
-	const struct __packed { u64 value; } *quad = field;
-	const struct __packed { u32 value; } *word = field;
-	const struct __packed { u16 value; } *half = field;
-
-	if (size == 4)
-		return word->value;
-	if (size == 8)
-		return quad->value;
-	return size == 2 ? half->value : *(const u8 *)field;
-}
-
 /* As cpt_narrow(). */
 static __always_inline u64 cpt_value_narrow(const struct cpt_value *value, u64 number)
 {

@@ -6,10 +6,10 @@
 #include <linux/uaccess.h>
 
 #include "../lib/compat.h"
-#include "fetch.h"
 #include "stack.h"
 #include "symbol.h"
 #include "unwind.h"
+#include "value.h"
 
 /* A tracepoint with several probes calls them through a function of its own. */
 static struct cpt_symbol_test is_iterator;

@@ -117,4 +117,18 @@ static inline bool cpt_value_is_symbol(const struct cpt_value *value)
 	return value->style == CPT_STYLE_SYMBOL || value->style == CPT_STYLE_SYMBOL_OFFSET;
 }
 
+/* A field of 1, 2, 4 or 8 bytes, widened with zeros. Those of probe events can be unaligned. */
+static __always_inline u64 cpt_load_field(const void *field, unsigned int size)
+{
+	const struct __packed { u64 value; } *quad = field;
+	const struct __packed { u32 value; } *word = field;
+	const struct __packed { u16 value; } *half = field;
+
+	if (size == 4)
+		return word->value;
+	if (size == 8)
+		return quad->value;
+	return size == 2 ? half->value : *(const u8 *)field;
+}
+
 #endif

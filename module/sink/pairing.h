@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the parts of a scope share: scope.c, pairing.c and scope_tasks.c. */
-#ifndef CPT_SCOPE_INTERNAL_H
-#define CPT_SCOPE_INTERNAL_H
+#ifndef CPT_PAIRING_H
+#define CPT_PAIRING_H
 
 #include "clock.h"
 #include "counters.h"
 #include "open.h"
-#include "scope.h"
+#include "sink.h"
 #include "watch.h"
 
 enum cpt_pairing {
