@@ -63,7 +63,7 @@ static const struct {
 	{ cpt_kallsyms_init, cpt_kallsyms_exit },
 	{ cpt_stacks_init, cpt_stacks_exit },
 	{ cpt_tracepoints_init, cpt_tracepoints_exit },
-	{ cpt_reclaim_init, cpt_reclaim_exit },
+	{ cpt_defer_free_init, cpt_defer_free_exit },
 	{ shared_session_init, shared_session_exit },
 	{ interfaces_init, interfaces_exit },
 };

@@ -17,15 +17,15 @@ static bool needs_sink(const struct cpt_request *request)
 }
 
 static int describe(struct cpt_event *event, const struct cpt_request *request,
-		    const struct cpt_places *places, struct cpt_error *error)
+		    const struct cpt_source_descs *descs, struct cpt_error *error)
 {
-	const struct cpt_place *sides = places->sides;
+	const struct cpt_source_desc *sides = descs->sides;
 	bool has_end = request->source[CPT_END].text;
 	struct cpumask *cpus;
 
 	event->is_scope = request->is_scope;
 	event->has_own_name = request->name.text;
-	event->is_sampled = sides[CPT_BEGIN].kind == CPT_PLACE_SAMPLE;
+	event->is_sampled = sides[CPT_BEGIN].kind == CPT_SOURCE_SAMPLE;
 	event->hz = cpt_request_hz(request);
 	event->period = request->period;
 	event->label = cpt_printf("%s%s%s", sides[CPT_BEGIN].label, has_end ? ".." : "",
@@ -42,29 +42,30 @@ static int describe(struct cpt_event *event, const struct cpt_request *request,
 }
 
 static int compile(struct cpt_event *event, const struct cpt_request *request,
-		   struct cpt_places *places, struct cpt_error *error)
+		   struct cpt_source_descs *descs, struct cpt_error *error)
 {
-	const struct cpt_origins origins = {
-		.begin = &places->sides[CPT_BEGIN].origin,
-		.end = request->is_scope ? &places->sides[CPT_END].origin : NULL,
+	const struct cpt_scope_caps both_caps = {
+		.begin = &descs->sides[CPT_BEGIN].caps,
+		.end = request->is_scope ? &descs->sides[CPT_END].caps : NULL,
 	};
 
 	if (!needs_sink(request))
 		return 0;
 	event->plan = cpt_alloc(sizeof(*event->plan));
-	return event->plan ? cpt_plan_compile(event->plan, request, &origins, error) : -ENOMEM;
+	return event->plan ? cpt_plan_compile(event->plan, request, &both_caps, error) : -ENOMEM;
 }
 
 static enum cpt_scope_kind scope_kind(const struct cpt_request *request,
-				      const struct cpt_places *places)
+				      const struct cpt_source_descs *descs)
 {
-	const struct cpt_place *begin = &places->sides[CPT_BEGIN], *end = &places->sides[CPT_END];
+	const struct cpt_source_desc *begin = &descs->sides[CPT_BEGIN],
+				     *end = &descs->sides[CPT_END];
 
-	if (begin->kind == CPT_PLACE_TASK_STATE)
+	if (begin->kind == CPT_SOURCE_TASK_STATE)
 		return begin->state == CPT_STATE_ONCPU ? CPT_SCOPE_ON_CPU : CPT_SCOPE_OFF_CPU;
-	if (!places->is_pair && request->returns[CPT_BEGIN].text)
+	if (!descs->is_pair && request->returns[CPT_BEGIN].text)
 		return request->is_go[CPT_BEGIN] ? CPT_SCOPE_GO_CALL : CPT_SCOPE_USER_CALL;
-	if (!places->is_pair)
+	if (!descs->is_pair)
 		return CPT_SCOPE_CALL;
 	if ((begin->event.is_tracepoint || begin->event.is_syscall) &&
 	    (end->event.is_tracepoint || end->event.is_syscall))
@@ -73,7 +74,7 @@ static enum cpt_scope_kind scope_kind(const struct cpt_request *request,
 }
 
 static int make_sink(struct cpt_event *event, const struct cpt_request *request,
-		     const struct cpt_places *places, struct cpt_error *error)
+		     const struct cpt_source_descs *descs, struct cpt_error *error)
 {
 	bool nests;
 
@@ -83,8 +84,8 @@ static int make_sink(struct cpt_event *event, const struct cpt_request *request,
 		return cpt_count_create(&event->sink, event->plan, request, cpt_event_cpus(event));
 	/* Functions and anchors nest. */
 	nests = !request->source[CPT_END].text &&
-		places->sides[CPT_BEGIN].kind != CPT_PLACE_TASK_STATE;
-	return cpt_scope_create(&event->sink, event->plan, request, scope_kind(request, places),
+		descs->sides[CPT_BEGIN].kind != CPT_SOURCE_TASK_STATE;
+	return cpt_scope_create(&event->sink, event->plan, request, scope_kind(request, descs),
 				nests, error);
 }
 
@@ -92,22 +93,23 @@ static int wire_side(struct cpt_event *event, enum cpt_side side, const struct c
 		     const struct cpumask *cpus)
 {
 	const struct cpt_attachment *attachment = &event->attachment;
-	struct cpt_hub *hub = attachment->hits[side];
+	struct cpt_fanout *fanout = attachment->hits[side];
 	int err;
 
 	if (event->sink)
-		err = cpt_listener_join(&event->sink->listeners[side], hub, target, cpus);
+		err = cpt_listener_join(&event->sink->listeners[side], fanout, target, cpus);
 	else
-		err = cpt_tally_join(&event->hits, hub, target, cpus);
+		err = cpt_plain_count_join(&event->hits, fanout, target, cpus);
 	if (!err && attachment->misses[side])
-		err = cpt_tally_join(&event->misses[side], attachment->misses[side], target, cpus);
+		err = cpt_plain_count_join(&event->misses[side], attachment->misses[side], target,
+					   cpus);
 	return err;
 }
 
 static int wire(struct cpt_event *event, const struct cpt_request *request,
-		const struct cpt_places *places)
+		const struct cpt_source_descs *descs)
 {
-	enum cpt_mode mode = places->sides[CPT_BEGIN].mode;
+	enum cpt_mode mode = descs->sides[CPT_BEGIN].mode;
 	bool wrong_mode = request->mode && mode && request->mode != mode;
 	/* The target chooses begins. It may choose ends too only where they cannot leave it. */
 	bool ends_in_target = !request->nr_match && !request->cgroup.text;
@@ -126,24 +128,24 @@ static int wire(struct cpt_event *event, const struct cpt_request *request,
 struct cpt_event *cpt_event_create(const struct cpt_request *request, struct cpt_span source,
 				   struct cpt_target *target, struct cpt_error *error)
 {
-	struct cpt_places *places = kzalloc(sizeof(*places), GFP_KERNEL);
-	struct cpt_event *event = places ? cpt_alloc(sizeof(*event)) : NULL;
+	struct cpt_source_descs *descs = kzalloc(sizeof(*descs), GFP_KERNEL);
+	struct cpt_event *event = descs ? cpt_alloc(sizeof(*event)) : NULL;
 	int err;
 
 	if (!event) {
-		kfree(places);
+		kfree(descs);
 		return ERR_PTR(-ENOMEM);
 	}
 	event->target = cpt_target_hold(target);
-	err = cpt_places_find(places, request, source, error) ?:
-	      describe(event, request, places, error) ?:
-	      compile(event, request, places, error) ?:
-	      make_sink(event, request, places, error) ?:
-	      cpt_attach(&event->attachment, places, request, cpt_event_cpus(event), target,
+	err = cpt_source_descs_find(descs, request, source, error) ?:
+	      describe(event, request, descs, error) ?:
+	      compile(event, request, descs, error) ?:
+	      make_sink(event, request, descs, error) ?:
+	      cpt_attach(&event->attachment, descs, request, cpt_event_cpus(event), target,
 			 error) ?:
-	      wire(event, request, places);
-	cpt_places_free(places);
-	kfree(places);
+	      wire(event, request, descs);
+	cpt_source_descs_free(descs);
+	kfree(descs);
 	if (err) {
 		cpt_event_destroy(event);
 		return ERR_PTR(err);
@@ -198,9 +200,9 @@ bool cpt_event_run(struct cpt_event *event, bool run)
 	/* The time covers all hits, so that no scope lasts longer than its event has run. */
 	if (run)
 		toggle_gauges(event);
-	cpt_tally_run(&event->hits, run);
-	cpt_tally_run(&event->misses[CPT_BEGIN], run);
-	cpt_tally_run(&event->misses[CPT_END], run);
+	cpt_plain_count_run(&event->hits, run);
+	cpt_plain_count_run(&event->misses[CPT_BEGIN], run);
+	cpt_plain_count_run(&event->misses[CPT_END], run);
 	if (event->sink)
 		cpt_sink_run(event->sink, run);
 	run_sources(event->attachment.sources, run);
@@ -209,9 +211,9 @@ bool cpt_event_run(struct cpt_event *event, bool run)
 	return !run && event->sink;
 }
 
-static void free_event(struct cpt_grave *grave)
+static void free_event(struct cpt_deferred *deferred)
 {
-	struct cpt_event *event = container_of(grave, struct cpt_event, grave);
+	struct cpt_event *event = container_of(deferred, struct cpt_event, deferred);
 
 	if (event->sink)
 		cpt_sink_free(event->sink);
@@ -229,12 +231,12 @@ static void free_event(struct cpt_grave *grave)
 void cpt_event_destroy(struct cpt_event *event)
 {
 	cpt_event_run(event, false);
-	cpt_tally_leave(&event->hits);
-	cpt_tally_leave(&event->misses[CPT_BEGIN]);
-	cpt_tally_leave(&event->misses[CPT_END]);
+	cpt_plain_count_leave(&event->hits);
+	cpt_plain_count_leave(&event->misses[CPT_BEGIN]);
+	cpt_plain_count_leave(&event->misses[CPT_END]);
 	if (event->sink)
 		cpt_sink_leave(event->sink);
 	cpt_detach(&event->attachment);
 	cpt_target_put(event->target);
-	cpt_bury(&event->grave, free_event);
+	cpt_defer_free(&event->deferred, free_event);
 }

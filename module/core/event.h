@@ -34,9 +34,9 @@ struct cpt_event {
 	struct cpt_attachment attachment;
 	struct cpt_plan *plan;		/* NULL for a plain count, like the sink */
 	struct cpt_sink *sink;
-	struct cpt_tally hits, misses[2];
+	struct cpt_plain_count hits, misses[2];
 	struct cpt_stopwatch gauges[CPT_NR_GAUGES];
-	struct cpt_grave grave;
+	struct cpt_deferred deferred;
 };
 
 struct cpt_event *cpt_event_create(const struct cpt_request *request, struct cpt_span source,

@@ -5,10 +5,10 @@
 #include "../lib/memory.h"
 #include "event_list.h"
 
-void cpt_roster_init(struct cpt_roster *roster)
+void cpt_event_list_init(struct cpt_event_list *event_list)
 {
-	INIT_LIST_HEAD(&roster->events);
-	hash_init(roster->by_name);
+	INIT_LIST_HEAD(&event_list->events);
+	hash_init(event_list->by_name);
 }
 
 static u32 hash_of(struct cpt_span name)
@@ -16,23 +16,23 @@ static u32 hash_of(struct cpt_span name)
 	return full_name_hash(NULL, name.text, name.len);
 }
 
-static struct cpt_event *find(const struct cpt_roster *roster, struct cpt_span name)
+static struct cpt_event *find(const struct cpt_event_list *event_list, struct cpt_span name)
 {
 	struct cpt_event *event;
 
-	hash_for_each_possible(roster->by_name, event, name_node, hash_of(name))
+	hash_for_each_possible(event_list->by_name, event, name_node, hash_of(name))
 		if (cpt_span_is(name, event->name))
 			return event;
 	return NULL;
 }
 
 /* Refuse now what would fail only after @nr_events have been attached. */
-int cpt_roster_check(const struct cpt_roster *roster, const struct cpt_request *request,
-		     unsigned int nr_events, struct cpt_error *error)
+int cpt_event_list_check(const struct cpt_event_list *event_list, const struct cpt_request *request,
+			 unsigned int nr_events, struct cpt_error *error)
 {
 	struct cpt_span name = request->name;
 
-	if (roster->count + nr_events > CPT_EVENTS_MAX)
+	if (event_list->count + nr_events > CPT_EVENTS_MAX)
 		return cpt_refuse(error, -E2BIG, request->source[CPT_BEGIN].text,
 				  "the session would pass its limit of %d events; remove some",
 				  CPT_EVENTS_MAX);
@@ -40,20 +40,23 @@ int cpt_roster_check(const struct cpt_roster *roster, const struct cpt_request *
 		return cpt_refuse(error, -EINVAL, name.text,
 				  "name= names one event, and the glob matches %u; leave it out",
 				  nr_events);
-	if (name.text && find(roster, name))
+	if (name.text && find(event_list, name))
 		return cpt_refuse(error, -EEXIST, name.text,
 				  "an event named '%.*s' exists already; remove it, or choose another name",
 				  CPT_QUOTE(name));
 	return 0;
 }
 
-/* The first of its name remembers how far the numbering has come. */
-static char *number_name(const struct cpt_roster *roster, struct cpt_event *first)
+/*
+ * Events that share a name get ~2, ~3 and so on. @first, which has the bare name,
+ * stores how many numbers are taken, so that adding thousands is not quadratic.
+ */
+static char *number_name(const struct cpt_event_list *event_list, struct cpt_event *first)
 {
 	for (;;) {
 		char *name = cpt_printf("%s~%u", first->name, first->namesakes + 2);
 
-		if (!name || !find(roster, cpt_span_of(name)))
+		if (!name || !find(event_list, cpt_span_of(name)))
 			return name;
 		cpt_free(name);
 		first->namesakes++;
@@ -61,38 +64,40 @@ static char *number_name(const struct cpt_roster *roster, struct cpt_event *firs
 }
 
 /* Without a @name the event gets its label, numbered if that is taken. */
-int cpt_roster_add(struct cpt_roster *roster, struct cpt_event *event, struct cpt_span name)
+int cpt_event_list_add(struct cpt_event_list *event_list, struct cpt_event *event,
+		       struct cpt_span name)
 {
 	struct cpt_event *namesake;
 
 	if (!name.text)
 		name = cpt_span_of(event->label);
-	namesake = find(roster, name);
-	event->name = namesake ? number_name(roster, namesake) : cpt_copy_span(name);
+	namesake = find(event_list, name);
+	event->name = namesake ? number_name(event_list, namesake) : cpt_copy_span(name);
 	if (!event->name)
 		return -ENOMEM;
-	list_add_tail(&event->node, &roster->events);
-	hash_add(roster->by_name, &event->name_node, hash_of(cpt_span_of(event->name)));
-	roster->count++;
+	list_add_tail(&event->node, &event_list->events);
+	hash_add(event_list->by_name, &event->name_node, hash_of(cpt_span_of(event->name)));
+	event_list->count++;
 	return 0;
 }
 
 /* List the events that @glob stands for; without one, all. */
-int cpt_roster_choose(struct cpt_roster *roster, struct cpt_span glob, struct cpt_error *error)
+int cpt_event_list_choose(struct cpt_event_list *event_list, struct cpt_span glob,
+			  struct cpt_error *error)
 {
 	bool all = !glob.text || cpt_span_is(glob, "*");
 	/* A path in a name may look like a glob. */
-	const struct cpt_event *exact = all ? NULL : find(roster, glob);
+	const struct cpt_event *exact = all ? NULL : find(event_list, glob);
 	struct cpt_event *event;
 
-	INIT_LIST_HEAD(&roster->chosen);
-	list_for_each_entry(event, &roster->events, node) {
+	INIT_LIST_HEAD(&event_list->chosen);
+	list_for_each_entry(event, &event_list->events, node) {
 		if (all || (exact ? event == exact :
 				    cpt_glob_matches(glob, cpt_span_of(event->name))))
-			list_add_tail(&event->chosen_node, &roster->chosen);
+			list_add_tail(&event->chosen_node, &event_list->chosen);
 		cond_resched();
 	}
-	if (!all && list_empty(&roster->chosen))
+	if (!all && list_empty(&event_list->chosen))
 		return cpt_refuse(error, -ENOENT, glob.text,
 				  "no event of this session matches '%.*s'; 'dump' shows their names",
 				  CPT_QUOTE(glob));
@@ -100,9 +105,10 @@ int cpt_roster_choose(struct cpt_roster *roster, struct cpt_span glob, struct cp
 }
 
 /* Move @event to the end of @list. */
-void cpt_roster_remove(struct cpt_roster *roster, struct cpt_event *event, struct list_head *list)
+void cpt_event_list_remove(struct cpt_event_list *event_list, struct cpt_event *event,
+			   struct list_head *list)
 {
 	list_move_tail(&event->node, list);
 	hash_del(&event->name_node);
-	roster->count--;
+	event_list->count--;
 }

@@ -102,7 +102,7 @@ static int fill_receipt(const struct cpt_event *event, struct cpt_snapshot *snap
 		receipt->misses[side] = new_counts(snapshot);
 		if (!receipt->misses[side])
 			return -ENOMEM;
-		result->missed += cpt_tally_read(&event->misses[side], receipt->misses[side]);
+		result->missed += cpt_plain_count_read(&event->misses[side], receipt->misses[side]);
 	}
 	for (int gauge = 0; gauge < CPT_NR_GAUGES; gauge++)
 		receipt->gauges[gauge] = read_gauge(event, gauge);
@@ -125,7 +125,7 @@ int cpt_event_read_totals(const struct cpt_event *event, struct cpt_snapshot *sn
 	result->counts = new_counts(snapshot);
 	if (!result->counts)
 		return -ENOMEM;
-	result->count = cpt_tally_read(&event->hits, result->counts);
+	result->count = cpt_plain_count_read(&event->hits, result->counts);
 	result->hits = result->count;
 	return read_notes(event, snapshot, result) ?: fill_receipt(event, snapshot, result);
 }
@@ -162,9 +162,10 @@ void cpt_event_subtract(struct cpt_event *event, const struct cpt_result *result
 {
 	const struct receipt *receipt = result ? result->receipt : NULL;
 
-	cpt_tally_subtract(&event->hits, result ? result->counts : NULL);
+	cpt_plain_count_subtract(&event->hits, result ? result->counts : NULL);
 	for (int side = CPT_BEGIN; side <= CPT_END; side++)
-		cpt_tally_subtract(&event->misses[side], receipt ? receipt->misses[side] : NULL);
+		cpt_plain_count_subtract(&event->misses[side],
+					 receipt ? receipt->misses[side] : NULL);
 	for (int gauge = 0; gauge < CPT_NR_GAUGES; gauge++)
 		cpt_stopwatch_subtract(&event->gauges[gauge], event->running,
 				       receipt ? receipt->gauges[gauge] : read_gauge(event, gauge));

@@ -34,13 +34,13 @@ struct cpt_held_reset {
 struct cpt_session {
 	/* Covers all below, and the events. Only a client's lock is taken before it. */
 	struct mutex lock;
-	struct cpt_roster roster;
+	struct cpt_event_list event_list;
 	bool starts_events;		/* as they are added */
 	bool running;			/* that, or some event was started by name */
 	struct cpt_stopwatch time;
 	struct cpt_held_reset *held;	/* the latest, or NULL */
 	unsigned int holds;		/* since a reset took effect, or all events went */
-	struct cpt_chore closing;
+	struct cpt_teardown closing;
 };
 
 static void update_running(struct cpt_session *session)
@@ -48,7 +48,7 @@ static void update_running(struct cpt_session *session)
 	bool running = session->starts_events;
 	const struct cpt_event *event;
 
-	list_for_each_entry(event, &session->roster.events, node)
+	list_for_each_entry(event, &session->event_list.events, node)
 		running |= event->running;
 	if (running != session->running)
 		cpt_stopwatch_toggle(&session->time, ktime_get_ns());
@@ -122,15 +122,15 @@ static int put_receipt(const struct cpt_receipts *receipts, const char *word, co
 	return receipts->out->failed ? -ENOMEM : 0;
 }
 
-/* A session that is closed at once takes them to a worker. */
+/* Have a worker destroy @events, by closing a new session that holds them. */
 static bool hand_over(struct list_head *events)
 {
-	struct cpt_session *heir = cpt_session_new();
+	struct cpt_session *orphans = cpt_session_new();
 
-	if (heir)
-		list_splice_init(events, &heir->roster.events);
-	cpt_session_close(heir);
-	return heir;
+	if (orphans)
+		list_splice_init(events, &orphans->event_list.events);
+	cpt_session_close(orphans);
+	return orphans;
 }
 
 /* All stop before any is slowly detached, and a caller that is killed does not wait for that. */
@@ -155,9 +155,9 @@ static void destroy_after(struct cpt_session *session, const struct list_head *l
 {
 	LIST_HEAD(doomed);
 
-	while (!list_is_last(last, &session->roster.events))
-		cpt_roster_remove(&session->roster, list_entry(last->next, struct cpt_event, node),
-				  &doomed);
+	while (!list_is_last(last, &session->event_list.events))
+		cpt_event_list_remove(&session->event_list,
+				      list_entry(last->next, struct cpt_event, node), &doomed);
 	destroy_events(&doomed);
 }
 
@@ -167,8 +167,8 @@ static void finish_closing(struct work_struct *work)
 
 	if (session->held)
 		cpt_held_reset_rollback(session->held);
-	destroy_events(&session->roster.events);
-	cpt_chore_done(&session->closing);
+	destroy_events(&session->event_list.events);
+	cpt_teardown_done(&session->closing);
 	kfree(session);
 }
 
@@ -180,7 +180,7 @@ struct cpt_session *cpt_session_new(void)
 	if (!session)
 		return NULL;
 	mutex_init(&session->lock);
-	cpt_roster_init(&session->roster);
+	cpt_event_list_init(&session->event_list);
 	session->starts_events = true;
 	update_running(session);
 	return session;
@@ -190,7 +190,7 @@ struct cpt_session *cpt_session_new(void)
 void cpt_session_close(struct cpt_session *session)
 {
 	if (session)
-		cpt_chore_queue(&session->closing, finish_closing);
+		cpt_teardown_queue(&session->closing, finish_closing);
 }
 
 static int add_event(struct cpt_session *session, const struct cpt_request *request,
@@ -201,7 +201,7 @@ static int add_event(struct cpt_session *session, const struct cpt_request *requ
 
 	if (IS_ERR(event))
 		return PTR_ERR(event);
-	err = cpt_roster_add(&session->roster, event, request->name);
+	err = cpt_event_list_add(&session->event_list, event, request->name);
 	if (err)
 		cpt_event_destroy(event);
 	cond_resched();
@@ -214,7 +214,7 @@ static int put_added(struct cpt_session *session, const struct list_head *last,
 	size_t len_before = receipts->out->len;
 	int err = 0;
 
-	for (struct list_head *node = last->next; !err && node != &session->roster.events;
+	for (struct list_head *node = last->next; !err && node != &session->event_list.events;
 	     node = node->next)
 		err = put_receipt(receipts, "added",
 				  list_entry(node, struct cpt_event, node)->name);
@@ -225,10 +225,10 @@ static int put_added(struct cpt_session *session, const struct list_head *last,
 
 /* Add an event for each of @matches or, if there are none, for the request's own source. */
 static int add_events(struct cpt_session *session, const struct cpt_request *request,
-		      const struct cpt_listing *matches, const struct cpt_receipts *receipts,
+		      const struct cpt_name_list *matches, const struct cpt_receipts *receipts,
 		      struct cpt_error *error)
 {
-	struct list_head *events = &session->roster.events, *last = events->prev;
+	struct list_head *events = &session->event_list.events, *last = events->prev;
 	struct cpt_target *target = cpt_target_get(request, error);
 	int err = 0;
 
@@ -250,17 +250,18 @@ static int add_events(struct cpt_session *session, const struct cpt_request *req
 }
 
 static int add_locked(struct cpt_session *session, const struct cpt_request *request,
-		      const struct cpt_listing *matches, const struct cpt_receipts *receipts,
+		      const struct cpt_name_list *matches, const struct cpt_receipts *receipts,
 		      struct cpt_error *error)
 {
-	int err = cpt_roster_check(&session->roster, request, matches->count ?: 1, error) ?:
+	int err = cpt_event_list_check(&session->event_list, request, matches->count ?: 1, error) ?:
 		  add_events(session, request, matches, receipts, error);
 
 	/* What was removed or closed a moment ago may still hold its memory. */
 	if (err == -ENOMEM)
-		err = cpt_reclaim_wait() ?: add_events(session, request, matches, receipts, error);
+		err = cpt_wait_for_teardown() ?:
+		      add_events(session, request, matches, receipts, error);
 	if (err == -ENOMEM) {
-		cpt_reclaim_wait();
+		cpt_wait_for_teardown();
 		cpt_error_set(error, NULL,
 			      "not enough memory: %zu KiB of max_mb=%u are in use; lower rows= or max_open=, remove events, or raise /sys/module/cputrace/parameters/max_mb",
 			      cpt_memory_used() >> 10, READ_ONCE(cpt_max_mb));
@@ -271,7 +272,7 @@ static int add_locked(struct cpt_session *session, const struct cpt_request *req
 int cpt_session_add(struct cpt_session *session, const struct cpt_request *request,
 		    const struct cpt_receipts *receipts, struct cpt_error *error)
 {
-	struct cpt_listing matches = {};
+	struct cpt_name_list matches = {};
 	int err = 0;
 
 	if (!request->is_scope)
@@ -282,7 +283,7 @@ int cpt_session_add(struct cpt_session *session, const struct cpt_request *reque
 		err = add_locked(session, request, &matches, receipts, error);
 		mutex_unlock(&session->lock);
 	}
-	cpt_listing_free(&matches);
+	cpt_name_list_free(&matches);
 	return err;
 }
 
@@ -294,7 +295,7 @@ static int lock_and_choose(struct cpt_session *session, struct cpt_span glob,
 
 	if (err)
 		return err;
-	err = cpt_roster_choose(&session->roster, glob, error);
+	err = cpt_event_list_choose(&session->event_list, glob, error);
 	if (err)
 		mutex_unlock(&session->lock);
 	return err;
@@ -309,10 +310,10 @@ int cpt_session_remove(struct cpt_session *session, struct cpt_span glob, struct
 	if (err)
 		return err;
 	commit_held(session);
-	list_for_each_entry(event, &session->roster.chosen, chosen_node)
-		cpt_roster_remove(&session->roster, event, &doomed);
+	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
+		cpt_event_list_remove(&session->event_list, event, &doomed);
 	destroy_events(&doomed);
-	if (!session->roster.count)
+	if (!session->event_list.count)
 		session->holds = 0;
 	update_running(session);
 	mutex_unlock(&session->lock);
@@ -332,7 +333,7 @@ static int put_states(const struct cpt_session *session, bool whole,
 	const struct cpt_event *event;
 	int err = 0;
 
-	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
 		err = err ?: put_receipt(receipts, state_word(event->running), event->name);
 	if (!err && whole)
 		err = put_receipt(receipts, state_word(session->starts_events), NULL);
@@ -357,7 +358,7 @@ int cpt_session_run(struct cpt_session *session, struct cpt_span glob, bool run,
 		session->starts_events = run;
 	if (run)
 		update_running(session);
-	list_for_each_entry(event, &session->roster.chosen, chosen_node) {
+	list_for_each_entry(event, &session->event_list.chosen, chosen_node) {
 		must_wait |= cpt_event_run(event, run);
 		cond_resched();
 	}
@@ -374,7 +375,7 @@ static int prepare_reset(struct cpt_session *session, bool will_read)
 	struct cpt_event *event;
 	int err = 0;
 
-	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
 		err = err ?: cpt_event_prepare_reset(event, will_read);
 	return err;
 }
@@ -385,7 +386,7 @@ static bool swap_chosen(struct cpt_session *session)
 	struct cpt_event *event;
 	bool must_wait = false;
 
-	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
 		must_wait |= cpt_event_swap(event);
 	return must_wait;
 }
@@ -402,11 +403,11 @@ int cpt_session_reset(struct cpt_session *session, struct cpt_span glob, struct 
 	prepare_reset(session, false);
 	if (!glob.text)
 		cpt_stopwatch_subtract(&session->time, session->running, elapsed_ns(session));
-	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
 		cpt_event_subtract(event, NULL);
 	if (swap_chosen(session))
 		synchronize_rcu();
-	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
 		cpt_event_commit_reset(event);
 	mutex_unlock(&session->lock);
 	return 0;
@@ -420,7 +421,7 @@ static int check_counter(const struct cpt_session *session, struct cpt_span coun
 
 	for (int i = 0; i < CPT_NR_COUNTERS; i++)
 		known = known || cpt_span_is(counter, cpt_counter_name(i));
-	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
 		known = known || cpt_event_measures(event, counter);
 	if (!known)
 		return cpt_refuse(error, -EINVAL, counter.text,
@@ -440,7 +441,7 @@ static int take_snapshot(struct cpt_session *session, const struct cpt_query *qu
 
 	must_wait = !err && query->reset && swap_chosen(session);
 	snapshot->running = session->running;
-	list_for_each_entry_safe(event, next, &session->roster.chosen, chosen_node) {
+	list_for_each_entry_safe(event, next, &session->event_list.chosen, chosen_node) {
 		if (query->open && !event->is_scope)
 			list_del(&event->chosen_node);
 		else if (!err)
@@ -451,7 +452,7 @@ static int take_snapshot(struct cpt_session *session, const struct cpt_query *qu
 		synchronize_rcu();
 
 	result = list_first_entry(&snapshot->results, struct cpt_result, node);
-	list_for_each_entry(event, &session->roster.chosen, chosen_node) {
+	list_for_each_entry(event, &session->event_list.chosen, chosen_node) {
 		if (err)
 			break;
 		err = cpt_event_read_buffers(event, snapshot, result, query);
@@ -480,7 +481,7 @@ static int print_snapshot(struct cpt_session *session, const struct cpt_query *q
 static int print_and_hold(struct cpt_session *session, const struct cpt_query *query,
 			  struct cpt_snapshot **snapshot, cpt_printer print, struct cpt_strbuf *out)
 {
-	struct cpt_held_reset *held = kvzalloc(struct_size(held, events, session->roster.count),
+	struct cpt_held_reset *held = kvzalloc(struct_size(held, events, session->event_list.count),
 					       CPT_GFP_READER);
 	unsigned int count = 0;
 	struct cpt_event *event;
@@ -497,7 +498,7 @@ static int print_and_hold(struct cpt_session *session, const struct cpt_query *q
 	kref_init(&held->ref);
 	held->session = session;
 	held->whole = !query->glob.text;
-	list_for_each_entry(event, &session->roster.chosen, chosen_node)
+	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
 		held->events[count++] = event;
 	held->snapshot = *snapshot;
 	*snapshot = NULL;
@@ -557,7 +558,7 @@ int cpt_session_script(struct cpt_session *session, struct cpt_strbuf *out)
 		return err;
 	if (!session->starts_events)
 		cpt_puts(out, "stop\n");
-	list_for_each_entry(event, &session->roster.events, node) {
+	list_for_each_entry(event, &session->event_list.events, node) {
 		put_word(out, event->is_scope ? "scope " : "count ", event->label);
 		if (!event->has_own_name && strcmp(event->name, event->label))
 			put_word(out, " name=", event->name);

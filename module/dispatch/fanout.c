@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Feeds, active lists, and each CPU's memory of the feeds that concern its task. */
+/* Channels, active lists, and each CPU's memory of the channels that concern its task. */
 #include <linux/hash.h>
 #include <linux/mutex.h>
 #include <linux/rculist.h>
@@ -9,13 +9,13 @@
 #include "fanout.h"
 #include "target_hash.h"
 
-#define FEED_HASH_BITS 12
+#define CHANNEL_HASH_BITS 12
 
-/* Added to a hub's stamp while its chain is walked, so that a nested hit leaves it alone. */
+/* Added to a fanout's stamp while its chain is walked, so that a nested hit leaves it alone. */
 #define STAMP_IN_USE 1UL
 
-struct hub_cpu {
-	struct cpt_feed_cpu all;	/* all.next starts the chain */
+struct fanout_cpu {
+	struct cpt_channel_cpu all;	/* all.next starts the chain */
 	unsigned long stamp;		/* the chain is right while this is the task's stamp */
 };
 
@@ -30,29 +30,32 @@ struct task_view {
 
 static DEFINE_PER_CPU(struct task_view, task_view);
 
-/* Covers changes to the table, to every active list, and the counts in feeds and hubs. */
+/* Covers changes to the table, to every active list, and the counts in channels and fanouts. */
 static DEFINE_MUTEX(dispatch_lock);
-static struct hlist_head feeds[1 << FEED_HASH_BITS];
+static struct hlist_head channels[1 << CHANNEL_HASH_BITS];
 
-static struct hlist_head *bucket_of(const struct cpt_hub *hub, const struct cpt_target *target)
+static struct hlist_head *bucket_of(const struct cpt_fanout *fanout,
+				    const struct cpt_target *target)
 {
-	return &feeds[hash_long((unsigned long)hub + 31 * (unsigned long)target, FEED_HASH_BITS)];
+	return &channels[hash_long((unsigned long)fanout + 31 * (unsigned long)target,
+				   CHANNEL_HASH_BITS)];
 }
 
-static struct cpt_feed *find_feed(const struct cpt_hub *hub, const struct cpt_target *target)
+static struct cpt_channel *find_channel(const struct cpt_fanout *fanout,
+					const struct cpt_target *target)
 {
-	struct cpt_feed *feed;
+	struct cpt_channel *channel;
 
-	hlist_for_each_entry_rcu_notrace(feed, bucket_of(hub, target), node)
-		if (feed->hub == hub && feed->target == target)
-			return feed;
+	hlist_for_each_entry_rcu_notrace(channel, bucket_of(fanout, target), node)
+		if (channel->fanout == fanout && channel->target == target)
+			return channel;
 	return NULL;
 }
 
-static struct hub_cpu __percpu *hub_cpus(const struct cpt_hub *hub)
+static struct fanout_cpu __percpu *fanout_cpus(const struct cpt_fanout *fanout)
 {
-	BUILD_BUG_ON(offsetof(struct hub_cpu, all));
-	return (struct hub_cpu __percpu *)hub->all.cpu;
+	BUILD_BUG_ON(offsetof(struct fanout_cpu, all));
+	return (struct fanout_cpu __percpu *)fanout->all.cpu;
 }
 
 /* A number that changes whenever the running task's targets may have. */
@@ -76,16 +79,16 @@ static unsigned long task_stamp(void)
 	return READ_ONCE(view->stamp);
 }
 
-static __always_inline void tell_listeners(struct cpt_feed_cpu *cpu, struct cpt_hit *hit)
+static __always_inline void deliver_to_list(struct cpt_channel_cpu *cpu, struct cpt_hit *hit)
 {
 	const struct cpt_link *link;
 
 	hlist_for_each_entry_rcu_notrace(link, &cpu->active, node)
-		link->listener->hear(link->listener, hit);
+		link->listener->handler(link->listener, hit);
 }
 
 struct delivery {
-	struct cpt_hub *hub;
+	struct cpt_fanout *fanout;
 	struct cpt_hit *hit;
 	unsigned int cpu;	/* whose active lists apply */
 };
@@ -93,212 +96,212 @@ struct delivery {
 static void deliver_to_target(const struct cpt_target *target, void *data)
 {
 	const struct delivery *delivery = data;
-	struct cpt_feed *feed = find_feed(delivery->hub, target);
+	struct cpt_channel *channel = find_channel(delivery->fanout, target);
 
-	if (!feed)
+	if (!channel)
 		return;
-	this_cpu_inc(feed->cpu->hits);
+	this_cpu_inc(channel->cpu->hits);
 	if (delivery->hit)
-		tell_listeners(per_cpu_ptr(feed->cpu, delivery->cpu), delivery->hit);
+		deliver_to_list(per_cpu_ptr(channel->cpu, delivery->cpu), delivery->hit);
 }
 
-static noinline void deliver_uncached(struct cpt_hub *hub, struct cpt_hit *hit,
+static noinline void deliver_uncached(struct cpt_fanout *fanout, struct cpt_hit *hit,
 				      struct task_struct *task, unsigned int cpu)
 {
-	struct delivery delivery = { hub, hit, cpu };
+	struct delivery delivery = { fanout, hit, cpu };
 
 	cpt_visit_targets(task, deliver_to_target, &delivery);
 }
 
 static void chain_target(const struct cpt_target *target, void *data)
 {
-	struct cpt_hub *hub = data;
-	struct cpt_feed *feed = find_feed(hub, target);
+	struct cpt_fanout *fanout = data;
+	struct cpt_channel *channel = find_channel(fanout, target);
 
-	if (feed && READ_ONCE(feed->running)) {
-		struct cpt_feed_cpu *head = raw_cpu_ptr(hub->all.cpu);
+	if (channel && READ_ONCE(channel->running)) {
+		struct cpt_channel_cpu *head = raw_cpu_ptr(fanout->all.cpu);
 
-		raw_cpu_ptr(feed->cpu)->next = head->next;
-		head->next = feed;
+		raw_cpu_ptr(channel->cpu)->next = head->next;
+		head->next = channel;
 	}
 }
 
 /* Without a @hit only the counters move: a listener that has just started is passed over. */
-static void tell_targets(struct cpt_hub *hub, struct cpt_hit *hit)
+static void deliver_to_targets(struct cpt_fanout *fanout, struct cpt_hit *hit)
 {
-	struct hub_cpu *cpu = raw_cpu_ptr(hub_cpus(hub));
+	struct fanout_cpu *cpu = raw_cpu_ptr(fanout_cpus(fanout));
 	unsigned long cached, stamp;
 
 	if (unlikely(READ_ONCE(cpu->stamp) & STAMP_IN_USE)) {
-		deliver_uncached(hub, hit, current, raw_smp_processor_id());
+		deliver_uncached(fanout, hit, current, raw_smp_processor_id());
 		return;
 	}
-	cached = this_cpu_add_return(hub_cpus(hub)->stamp, STAMP_IN_USE) - STAMP_IN_USE;
+	cached = this_cpu_add_return(fanout_cpus(fanout)->stamp, STAMP_IN_USE) - STAMP_IN_USE;
 	stamp = task_stamp();
 	if (cached != stamp) {
 		cpu->all.next = NULL;
-		cpt_visit_targets(current, chain_target, hub);
+		cpt_visit_targets(current, chain_target, fanout);
 	}
-	for (const struct cpt_feed *feed = cpu->all.next; feed;) {
-		struct cpt_feed_cpu *feed_cpu = raw_cpu_ptr(feed->cpu);
+	for (const struct cpt_channel *channel = cpu->all.next; channel;) {
+		struct cpt_channel_cpu *channel_cpu = raw_cpu_ptr(channel->cpu);
 
-		this_cpu_inc(feed->cpu->hits);
+		this_cpu_inc(channel->cpu->hits);
 		if (hit)
-			tell_listeners(feed_cpu, hit);
-		feed = feed_cpu->next;
+			deliver_to_list(channel_cpu, hit);
+		channel = channel_cpu->next;
 	}
 	barrier();
 	WRITE_ONCE(cpu->stamp, stamp);
 }
 
 /* For a hit that is about another task: that task and its CPU choose the listeners. */
-void cpt_hub_emit_for_subject(struct cpt_hub *hub, struct cpt_hit *hit)
+void cpt_fanout_emit_for_subject(struct cpt_fanout *fanout, struct cpt_hit *hit)
 {
 	unsigned int cpu = task_cpu(hit->subject);
 
-	tell_listeners(per_cpu_ptr(hub->all.cpu, cpu), hit);
-	if (READ_ONCE(hub->targeted))
-		deliver_uncached(hub, hit, hit->subject, cpu);
+	deliver_to_list(per_cpu_ptr(fanout->all.cpu, cpu), hit);
+	if (READ_ONCE(fanout->targeted))
+		deliver_uncached(fanout, hit, hit->subject, cpu);
 }
 
-static void hear_for_lists(struct cpt_listener *listener, struct cpt_hit *hit)
+static void handle_for_lists(struct cpt_listener *listener, struct cpt_hit *hit)
 {
-	struct cpt_hub *hub = container_of(listener, struct cpt_hub, to_lists);
+	struct cpt_fanout *fanout = container_of(listener, struct cpt_fanout, to_lists);
 
-	tell_listeners(raw_cpu_ptr(hub->all.cpu), hit);
-	if (READ_ONCE(hub->targeted))
-		tell_targets(hub, hit);
+	deliver_to_list(raw_cpu_ptr(fanout->all.cpu), hit);
+	if (READ_ONCE(fanout->targeted))
+		deliver_to_targets(fanout, hit);
 }
 
-static void hear_for_tallies(struct cpt_listener *listener, struct cpt_hit *hit)
+static void handle_for_counts(struct cpt_listener *listener, struct cpt_hit *hit)
 {
-	tell_targets(container_of(listener, struct cpt_hub, to_tallies), NULL);
+	deliver_to_targets(container_of(listener, struct cpt_fanout, to_counts), NULL);
 }
 
-int cpt_hub_init(struct cpt_hub *hub)
+int cpt_fanout_init(struct cpt_fanout *fanout)
 {
-	hub->to_lists.hear = hear_for_lists;
-	hub->to_tallies.hear = hear_for_tallies;
-	hub->to_tallies.ignores_hit = true;
-	hub->all.hub = hub;
-	hub->all.cpu = (struct cpt_feed_cpu __percpu *)cpt_alloc_percpu(struct hub_cpu);
-	return hub->all.cpu ? 0 : -ENOMEM;
+	fanout->to_lists.handler = handle_for_lists;
+	fanout->to_counts.handler = handle_for_counts;
+	fanout->to_counts.ignores_hit = true;
+	fanout->all.fanout = fanout;
+	fanout->all.cpu = (struct cpt_channel_cpu __percpu *)cpt_alloc_percpu(struct fanout_cpu);
+	return fanout->all.cpu ? 0 : -ENOMEM;
 }
 
-void cpt_hub_free(struct cpt_hub *hub)
+void cpt_fanout_free(struct cpt_fanout *fanout)
 {
-	cpt_free_percpu(hub_cpus(hub));
+	cpt_free_percpu(fanout_cpus(fanout));
 }
 
-static struct cpt_feed *add_feed(struct cpt_hub *hub, const struct cpt_target *target)
+static struct cpt_channel *add_channel(struct cpt_fanout *fanout, const struct cpt_target *target)
 {
-	struct cpt_feed *feed = cpt_alloc(sizeof(*feed));
+	struct cpt_channel *channel = cpt_alloc(sizeof(*channel));
 
-	if (!feed)
+	if (!channel)
 		return NULL;
-	feed->cpu = cpt_alloc_percpu(struct cpt_feed_cpu);
-	if (!feed->cpu) {
-		cpt_free(feed);
+	channel->cpu = cpt_alloc_percpu(struct cpt_channel_cpu);
+	if (!channel->cpu) {
+		cpt_free(channel);
 		return NULL;
 	}
-	feed->hub = hub;
-	feed->target = target;
-	hlist_add_head_rcu(&feed->node, bucket_of(hub, target));
-	return feed;
+	channel->fanout = fanout;
+	channel->target = target;
+	hlist_add_head_rcu(&channel->node, bucket_of(fanout, target));
+	return channel;
 }
 
-/* The caller keeps @hub and @target alive until cpt_feed_put(). Gives NULL without memory. */
-struct cpt_feed *cpt_feed_get(struct cpt_hub *hub, const struct cpt_target *target)
+/* The caller keeps @fanout and @target alive until cpt_channel_put(). Gives NULL without memory. */
+struct cpt_channel *cpt_channel_get(struct cpt_fanout *fanout, const struct cpt_target *target)
 {
-	struct cpt_feed *feed;
+	struct cpt_channel *channel;
 
 	if (!target)
-		return &hub->all;
+		return &fanout->all;
 	mutex_lock(&dispatch_lock);
-	feed = find_feed(hub, target) ?: add_feed(hub, target);
-	if (feed)
-		feed->users++;
+	channel = find_channel(fanout, target) ?: add_channel(fanout, target);
+	if (channel)
+		channel->users++;
 	mutex_unlock(&dispatch_lock);
-	return feed;
+	return channel;
 }
 
-static struct cpt_listener *choose_entry(struct cpt_hub *hub)
+static struct cpt_listener *choose_entry(struct cpt_fanout *fanout)
 {
-	const struct cpt_feed_cpu *any_cpu = per_cpu_ptr(hub->all.cpu,
+	const struct cpt_channel_cpu *any_cpu = per_cpu_ptr(fanout->all.cpu,
 							 cpumask_first(cpu_possible_mask));
 	struct cpt_listener *only;
 
-	if (!hub->listeners)
-		return hub->targeted ? &hub->to_tallies : NULL;
-	if (hub->listeners > 1 || hub->targeted || hlist_empty(&any_cpu->active))
-		return &hub->to_lists;
+	if (!fanout->listeners)
+		return fanout->targeted ? &fanout->to_counts : NULL;
+	if (fanout->listeners > 1 || fanout->targeted || hlist_empty(&any_cpu->active))
+		return &fanout->to_lists;
 	only = hlist_entry(any_cpu->active.first, struct cpt_link, node)->listener;
-	return only->cpus == cpu_possible_mask ? only : &hub->to_lists;
+	return only->cpus == cpu_possible_mask ? only : &fanout->to_lists;
 }
 
-static void run_feed(struct cpt_feed *feed, bool run)
+static void run_channel(struct cpt_channel *channel, bool run)
 {
-	struct cpt_hub *hub = feed->hub;
+	struct cpt_fanout *fanout = channel->fanout;
 	int change = run ? 1 : -1;
 
 	lockdep_assert_held(&dispatch_lock);
-	WRITE_ONCE(feed->running, feed->running + change);
-	if (feed->target && feed->running == run) {
+	WRITE_ONCE(channel->running, channel->running + change);
+	if (channel->target && channel->running == run) {
 		cpt_targets_changed();
-		WRITE_ONCE(hub->targeted, hub->targeted + change);
+		WRITE_ONCE(fanout->targeted, fanout->targeted + change);
 	}
-	/* Pairs with the address dependency in cpt_hub_tell(). */
-	smp_store_release(&hub->entry, choose_entry(hub));
+	/* Pairs with the address dependency in cpt_fanout_deliver(). */
+	smp_store_release(&fanout->entry, choose_entry(fanout));
 }
 
-/* A feed's counters are only kept up while someone runs it. */
-void cpt_feed_run(struct cpt_feed *feed, bool run)
+/* A channel's counters are only kept up while someone runs it. */
+void cpt_channel_run(struct cpt_channel *channel, bool run)
 {
 	mutex_lock(&dispatch_lock);
-	run_feed(feed, run);
+	run_channel(channel, run);
 	mutex_unlock(&dispatch_lock);
 }
 
-static void free_feed(struct cpt_grave *grave)
+static void free_channel(struct cpt_deferred *deferred)
 {
-	struct cpt_feed *feed = container_of(grave, struct cpt_feed, grave);
+	struct cpt_channel *channel = container_of(deferred, struct cpt_channel, deferred);
 
-	cpt_free_percpu(feed->cpu);
-	cpt_free(feed);
+	cpt_free_percpu(channel->cpu);
+	cpt_free(channel);
 }
 
-/* Chains that hold the feed went stale when it stopped running. */
-void cpt_feed_put(struct cpt_feed *feed)
+/* Chains that hold the channel went stale when it stopped running. */
+void cpt_channel_put(struct cpt_channel *channel)
 {
-	if (!feed || !feed->target)
+	if (!channel || !channel->target)
 		return;
 	mutex_lock(&dispatch_lock);
-	if (!--feed->users) {
-		hlist_del_rcu(&feed->node);
-		cpt_bury(&feed->grave, free_feed);
+	if (!--channel->users) {
+		hlist_del_rcu(&channel->node);
+		cpt_defer_free(&channel->deferred, free_channel);
 	}
 	mutex_unlock(&dispatch_lock);
 }
 
 /* Allocates all that running needs. Even after a failure, leave and free. */
-int cpt_listener_join(struct cpt_listener *listener, struct cpt_hub *hub,
+int cpt_listener_join(struct cpt_listener *listener, struct cpt_fanout *fanout,
 		      const struct cpt_target *target, const struct cpumask *cpus)
 {
 	listener->cpus = cpus;
 	listener->links = cpt_alloc_percpu(struct cpt_link);
-	listener->feed = cpt_feed_get(hub, target);
-	return listener->links && listener->feed ? 0 : -ENOMEM;
+	listener->channel = cpt_channel_get(fanout, target);
+	return listener->links && listener->channel ? 0 : -ENOMEM;
 }
 
 /* After stopping, wait for a grace period before running again or freeing. */
 void cpt_listener_run(struct cpt_listener *listener, bool run)
 {
-	struct cpt_feed *feed = listener->feed;
+	struct cpt_channel *channel = listener->channel;
 	unsigned int cpu;
 
 	mutex_lock(&dispatch_lock);
 	for_each_cpu(cpu, listener->cpus) {
-		struct hlist_head *active = &per_cpu_ptr(feed->cpu, cpu)->active;
+		struct hlist_head *active = &per_cpu_ptr(channel->cpu, cpu)->active;
 		struct cpt_link *link = per_cpu_ptr(listener->links, cpu);
 
 		link->listener = listener;
@@ -309,14 +312,14 @@ void cpt_listener_run(struct cpt_listener *listener, bool run)
 		else
 			hlist_add_head_rcu(&link->node, active);
 	}
-	feed->hub->listeners += run ? 1 : -1;
-	run_feed(feed, run);
+	channel->fanout->listeners += run ? 1 : -1;
+	run_channel(channel, run);
 	mutex_unlock(&dispatch_lock);
 }
 
 void cpt_listener_leave(struct cpt_listener *listener)
 {
-	cpt_feed_put(listener->feed);
+	cpt_channel_put(listener->channel);
 }
 
 void cpt_listener_free(struct cpt_listener *listener)

@@ -2,8 +2,8 @@
 /*
  * From a hit to the events that it concerns.
  *
- * A source emits into a hub. The hub has one feed for all tasks, and one for
- * each target that an event of that source has. On each CPU a feed has a
+ * A source emits into a fanout. The fanout has one channel for all tasks, and one for
+ * each target that an event of that source has. On each CPU a channel has a
  * counter, which plain counts share, and a list of the running listeners.
  */
 #ifndef CPT_FANOUT_H
@@ -16,45 +16,45 @@
 
 struct cpt_target;
 
-struct cpt_feed_cpu {
+struct cpt_channel_cpu {
 	u64 hits;
 	struct hlist_head active;	/* of struct cpt_link; RCU, read with preemption off */
-	struct cpt_feed *next;		/* this CPU's own chain of the running task's feeds */
+	struct cpt_channel *next;		/* in this CPU's chain for the running task */
 };
 
-struct cpt_feed {
-	struct cpt_feed_cpu __percpu *cpu;
-	struct cpt_hub *hub;
+struct cpt_channel {
+	struct cpt_channel_cpu __percpu *cpu;
+	struct cpt_fanout *fanout;
 	const struct cpt_target *target;	/* only compared, never followed */
 	struct hlist_node node;
 	unsigned int users, running;		/* under the lock in fanout.c */
-	struct cpt_grave grave;
+	struct cpt_deferred deferred;
 };
 
 struct cpt_listener {
 	/* Runs in any context, with preemption off. */
-	void (*hear)(struct cpt_listener *listener, struct cpt_hit *hit);
-	bool last;			/* after the feed's other listeners */
+	void (*handler)(struct cpt_listener *listener, struct cpt_hit *hit);
+	bool last;			/* after the channel's other listeners */
 	bool ignores_hit;		/* so it may be given none */
 
 	struct cpt_link __percpu *links;
-	struct cpt_feed *feed;
+	struct cpt_channel *channel;
 	const struct cpumask *cpus;
 };
 
-struct cpt_hub {
-	struct cpt_feed all;
+struct cpt_fanout {
+	struct cpt_channel all;
 
 	/*
-	 * Who is told of a hit: NULL if nobody, the only listener if there is one
+	 * Who gets a hit: NULL if nobody, the only listener if there is one
 	 * for all CPUs, else one of the two below. RCU, as the lists are.
 	 */
 	struct cpt_listener *entry;
-	struct cpt_listener to_lists, to_tallies;
+	struct cpt_listener to_lists, to_counts;
 
 	/* Written under the lock in fanout.c, like the entry: */
 	unsigned int listeners;		/* that are running */
-	unsigned int targeted;		/* feeds that are running */
+	unsigned int targeted;		/* channels that are running */
 };
 
 struct cpt_link {
@@ -62,52 +62,52 @@ struct cpt_link {
 	struct cpt_listener *listener;
 };
 
-int cpt_hub_init(struct cpt_hub *hub);
-void cpt_hub_free(struct cpt_hub *hub);
+int cpt_fanout_init(struct cpt_fanout *fanout);
+void cpt_fanout_free(struct cpt_fanout *fanout);
 
-struct cpt_feed *cpt_feed_get(struct cpt_hub *hub, const struct cpt_target *target);
-void cpt_feed_run(struct cpt_feed *feed, bool run);
-void cpt_feed_put(struct cpt_feed *feed);
+struct cpt_channel *cpt_channel_get(struct cpt_fanout *fanout, const struct cpt_target *target);
+void cpt_channel_run(struct cpt_channel *channel, bool run);
+void cpt_channel_put(struct cpt_channel *channel);
 
-int cpt_listener_join(struct cpt_listener *listener, struct cpt_hub *hub,
+int cpt_listener_join(struct cpt_listener *listener, struct cpt_fanout *fanout,
 		      const struct cpt_target *target, const struct cpumask *cpus);
 void cpt_listener_run(struct cpt_listener *listener, bool run);
 void cpt_listener_leave(struct cpt_listener *listener);
 void cpt_listener_free(struct cpt_listener *listener);
 
-void cpt_hub_emit_for_subject(struct cpt_hub *hub, struct cpt_hit *hit);
+void cpt_fanout_emit_for_subject(struct cpt_fanout *fanout, struct cpt_hit *hit);
 
-/* All that plain counts need. Says whether to describe the hit and call cpt_hub_tell(). */
-static __always_inline bool cpt_hub_count(struct cpt_hub *hub)
+/* All that plain counts need. Says whether to describe the hit and call cpt_fanout_deliver(). */
+static __always_inline bool cpt_fanout_count(struct cpt_fanout *fanout)
 {
-	this_cpu_inc(hub->all.cpu->hits);
-	return READ_ONCE(hub->entry);
+	this_cpu_inc(fanout->all.cpu->hits);
+	return READ_ONCE(fanout->entry);
 }
 
-/* Says whether it could tell the hub without a description of the hit. Preemption must be off. */
-static __always_inline bool cpt_hub_tell_blind(struct cpt_hub *hub)
+/* Delivers a hit that needs no description, and says whether it did. Preemption must be off. */
+static __always_inline bool cpt_fanout_deliver_empty(struct cpt_fanout *fanout)
 {
-	struct cpt_listener *entry = READ_ONCE(hub->entry);
+	struct cpt_listener *entry = READ_ONCE(fanout->entry);
 
 	if (!entry || !entry->ignores_hit)
 		return false;
-	entry->hear(entry, NULL);
+	entry->handler(entry, NULL);
 	return true;
 }
 
 /* Preemption must be off. */
-static __always_inline void cpt_hub_tell(struct cpt_hub *hub, struct cpt_hit *hit)
+static __always_inline void cpt_fanout_deliver(struct cpt_fanout *fanout, struct cpt_hit *hit)
 {
-	struct cpt_listener *entry = READ_ONCE(hub->entry);
+	struct cpt_listener *entry = READ_ONCE(fanout->entry);
 
 	if (likely(entry))
-		entry->hear(entry, hit);
+		entry->handler(entry, hit);
 }
 
-static __always_inline void cpt_hub_emit(struct cpt_hub *hub, struct cpt_hit *hit)
+static __always_inline void cpt_fanout_emit(struct cpt_fanout *fanout, struct cpt_hit *hit)
 {
-	if (cpt_hub_count(hub))
-		cpt_hub_tell(hub, hit);
+	if (cpt_fanout_count(fanout))
+		cpt_fanout_deliver(fanout, hit);
 }
 
 #endif

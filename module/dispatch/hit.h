@@ -16,7 +16,7 @@
 
 /*
  * Lives on the probe's stack, with preemption off. Every source sets regs, and
- * of the rest only what its struct cpt_origin promises.
+ * of the rest only what its struct cpt_source_caps promises.
  */
 struct cpt_hit {
 	struct pt_regs *regs;		/* complete ones, or NULL */

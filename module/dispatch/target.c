@@ -74,7 +74,7 @@ static struct cpt_target *add_target(const struct cpt_target *wanted, struct cpt
 	if (!target)
 		return ERR_PTR(-ENOMEM);
 	*target = *wanted;
-	err = cpt_members_add(target, error);
+	err = cpt_target_hash_add(target, error);
 	if (err) {
 		cpt_free(target);
 		return ERR_PTR(err);
@@ -98,7 +98,7 @@ struct cpt_target *cpt_target_get(const struct cpt_request *request, struct cpt_
 	}
 
 	mutex_lock(&targets_lock);
-	twin = cpt_members_find_twin(&wanted);
+	twin = cpt_target_hash_find_twin(&wanted);
 	target = twin ?: add_target(&wanted, error);
 	if (!IS_ERR(target))
 		target->users++;
@@ -118,11 +118,11 @@ struct cpt_target *cpt_target_hold(struct cpt_target *target)
 	return target;
 }
 
-static void free_target(struct cpt_grave *grave)
+static void free_target(struct cpt_deferred *deferred)
 {
-	struct cpt_target *target = container_of(grave, struct cpt_target, grave);
+	struct cpt_target *target = container_of(deferred, struct cpt_target, deferred);
 
-	cpt_members_release(target);
+	cpt_target_hash_release(target);
 	unpin(target);
 	cpt_free(target);
 }
@@ -133,8 +133,8 @@ void cpt_target_put(struct cpt_target *target)
 		return;
 	mutex_lock(&targets_lock);
 	if (!--target->users) {
-		cpt_members_remove(target);
-		cpt_bury(&target->grave, free_target);
+		cpt_target_hash_remove(target);
+		cpt_defer_free(&target->deferred, free_target);
 	}
 	mutex_unlock(&targets_lock);
 }

@@ -30,7 +30,7 @@ static DEFINE_RAW_SPINLOCK(members_lock);
 static struct hlist_head members[1 << MEMBER_HASH_BITS];
 
 /* A fork cannot allocate, so children's entries come from here. */
-static struct cpt_member *pool, *pool_free;
+static struct cpt_target_entry *pool, *pool_free;
 static unsigned int pool_used;
 
 static struct hlist_head *bucket_of(const void *key)
@@ -39,14 +39,14 @@ static struct hlist_head *bucket_of(const void *key)
 }
 
 /* The next member with @key after @member, or without one the first. */
-static struct cpt_member *next_member(struct cpt_member *member, const void *key)
+static struct cpt_target_entry *next_member(struct cpt_target_entry *member, const void *key)
 {
 	struct hlist_node *node = member ? rcu_dereference_raw(hlist_next_rcu(&member->node)) :
 					   rcu_dereference_raw(hlist_first_rcu(bucket_of(key)));
 
-	while (node && hlist_entry(node, struct cpt_member, node)->key != key)
+	while (node && hlist_entry(node, struct cpt_target_entry, node)->key != key)
 		node = rcu_dereference_raw(hlist_next_rcu(node));
-	return hlist_entry_safe(node, struct cpt_member, node);
+	return hlist_entry_safe(node, struct cpt_target_entry, node);
 }
 
 static bool is_under(const struct task_struct *task, const struct cgroup *wanted)
@@ -61,7 +61,7 @@ static bool is_under(const struct task_struct *task, const struct cgroup *wanted
 static void visit_key(const struct task_struct *task, const void *key, cpt_target_visitor visit,
 		      void *data)
 {
-	struct cpt_member *member = NULL;
+	struct cpt_target_entry *member = NULL;
 
 	while ((member = next_member(member, key))) {
 		const struct cpt_target *target = member->target;
@@ -83,7 +83,7 @@ void cpt_visit_targets(struct task_struct *task, cpt_target_visitor visit, void 
 
 static void recycle_member(struct rcu_head *rcu)
 {
-	struct cpt_member *member = container_of(rcu, struct cpt_member, rcu);
+	struct cpt_target_entry *member = container_of(rcu, struct cpt_target_entry, rcu);
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&members_lock, flags);
@@ -94,7 +94,7 @@ static void recycle_member(struct rcu_head *rcu)
 
 static void follow_child(struct cpt_target *target, const void *key)
 {
-	struct cpt_member *member = pool_free;
+	struct cpt_target_entry *member = pool_free;
 
 	lockdep_assert_held(&members_lock);
 	if (member) {
@@ -116,7 +116,7 @@ static void drop_children(struct hlist_head *bucket, const void *key,
 			  const struct cpt_target *target)
 {
 	struct hlist_node *next;
-	struct cpt_member *member;
+	struct cpt_target_entry *member;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&members_lock, flags);
@@ -143,7 +143,7 @@ static bool is_member(const void *key)
 /* The child has not run yet, so no CPU has cached anything about it. */
 static void on_new_task(void *data, struct task_struct *child, CPT_CLONE_FLAGS clone_flags)
 {
-	struct cpt_member *member = NULL;
+	struct cpt_target_entry *member = NULL;
 	unsigned long flags;
 
 	if ((clone_flags & CLONE_THREAD) || !is_member(current->signal))
@@ -165,7 +165,7 @@ static void on_task_freed(void *data, struct task_struct *task)
 /* Exec renames the task right after the point where perf's enable_on_exec acts. */
 static void on_task_renamed(void *data, struct task_struct *task, const char *name)
 {
-	struct cpt_member *member = NULL;
+	struct cpt_target_entry *member = NULL;
 
 	if (task != current || !task->in_execve)
 		return;
@@ -221,10 +221,10 @@ static void stop_following(void)
 }
 
 /* One that has seen a fork covers children that are not "later" for a new event. */
-struct cpt_target *cpt_members_find_twin(const struct cpt_target *wanted)
+struct cpt_target *cpt_target_hash_find_twin(const struct cpt_target *wanted)
 {
 	struct cpt_target *twin = NULL;
-	struct cpt_member *member = NULL;
+	struct cpt_target_entry *member = NULL;
 
 	raw_spin_lock_irq(&members_lock);
 	while ((member = next_member(member, wanted->root.key))) {
@@ -239,7 +239,7 @@ struct cpt_target *cpt_members_find_twin(const struct cpt_target *wanted)
 }
 
 /* @target has its root's key. A failure changes nothing. */
-int cpt_members_add(struct cpt_target *target, struct cpt_error *error)
+int cpt_target_hash_add(struct cpt_target *target, struct cpt_error *error)
 {
 	int err = 0;
 
@@ -257,8 +257,8 @@ int cpt_members_add(struct cpt_target *target, struct cpt_error *error)
 	return 0;
 }
 
-/* Call cpt_members_release() a grace period later. */
-void cpt_members_remove(struct cpt_target *target)
+/* Call cpt_target_hash_release() a grace period later. */
+void cpt_target_hash_remove(struct cpt_target *target)
 {
 	raw_spin_lock_irq(&members_lock);
 	target->closing = true;
@@ -270,7 +270,7 @@ void cpt_members_remove(struct cpt_target *target)
 	}
 }
 
-void cpt_members_release(const struct cpt_target *target)
+void cpt_target_hash_release(const struct cpt_target *target)
 {
 	if (target->followed)
 		rcu_barrier();

@@ -8,18 +8,18 @@
 #include "../lang/lex.h"
 #include "../lib/defer_free.h"
 
-struct cpt_member {
+struct cpt_target_entry {
 	struct hlist_node node;
 	const void *key;
 	struct cpt_target *target;
 	union {
 		struct rcu_head rcu;
-		struct cpt_member *next_free;
+		struct cpt_target_entry *next_free;
 	};
 };
 
 struct cpt_target {
-	struct cpt_member root;
+	struct cpt_target_entry root;
 	struct task_struct *task;	/* pinned, so that the root's key is not reused */
 	struct cgroup *cgroup;		/* pinned; with a task, a further condition */
 	bool follows;			/* later children join */
@@ -31,7 +31,7 @@ struct cpt_target {
 
 	/* Under the lock in target.c: */
 	unsigned int users;
-	struct cpt_grave grave;
+	struct cpt_deferred deferred;
 };
 
 /* Moves on whenever a task's targets, or what listens to them, may have changed. */
@@ -44,10 +44,10 @@ static inline void cpt_targets_changed(void)
 	atomic_long_inc(&cpt_targets_generation);
 }
 
-struct cpt_target *cpt_members_find_twin(const struct cpt_target *wanted);
-int cpt_members_add(struct cpt_target *target, struct cpt_error *error);
-void cpt_members_remove(struct cpt_target *target);
-void cpt_members_release(const struct cpt_target *target);
+struct cpt_target *cpt_target_hash_find_twin(const struct cpt_target *wanted);
+int cpt_target_hash_add(struct cpt_target *target, struct cpt_error *error);
+void cpt_target_hash_remove(struct cpt_target *target);
+void cpt_target_hash_release(const struct cpt_target *target);
 
 typedef void (*cpt_target_visitor)(const struct cpt_target *target, void *data);
 

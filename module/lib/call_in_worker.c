@@ -4,27 +4,27 @@
 
 #include "call_in_worker.h"
 
-struct errand {
+struct call {
 	struct work_struct work;
 	int (*run)(void *data);
 	void *data;
 	int result;
 };
 
-static void do_errand(struct work_struct *work)
+static void do_call(struct work_struct *work)
 {
-	struct errand *errand = container_of(work, struct errand, work);
+	struct call *call = container_of(work, struct call, work);
 
-	errand->result = errand->run(errand->data);
+	call->result = call->run(call->data);
 }
 
-int cpt_run_errand(int (*run)(void *data), void *data)
+int cpt_call_in_worker(int (*run)(void *data), void *data)
 {
-	struct errand errand = { .run = run, .data = data };
+	struct call call = { .run = run, .data = data };
 
-	INIT_WORK_ONSTACK(&errand.work, do_errand);
-	queue_work(system_long_wq, &errand.work);
-	flush_work(&errand.work);
-	destroy_work_on_stack(&errand.work);
-	return errand.result;
+	INIT_WORK_ONSTACK(&call.work, do_call);
+	queue_work(system_long_wq, &call.work);
+	flush_work(&call.work);
+	destroy_work_on_stack(&call.work);
+	return call.result;
 }

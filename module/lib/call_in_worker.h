@@ -8,6 +8,6 @@
 #define CPT_CALL_IN_WORKER_H
 
 /* Gives what @run does. Of the module's locks it may take only that of perf sets. */
-int cpt_run_errand(int (*run)(void *data), void *data);
+int cpt_call_in_worker(int (*run)(void *data), void *data);
 
 #endif

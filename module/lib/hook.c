@@ -70,7 +70,7 @@ int cpt_hooks_get(struct cpt_hook *hooks, unsigned int count, struct cpt_error *
 	return err;
 }
 
-/* Probes may still be running afterwards: free what they use through cpt_bury(). */
+/* Probes may still be running afterwards: free what they use through cpt_defer_free(). */
 void cpt_hooks_put(struct cpt_hook *hooks, unsigned int count)
 {
 	mutex_lock(&hooks_lock);

@@ -56,7 +56,7 @@ struct cpt_layout {
 };
 
 /* Each is counted on its own, so that their balance means something. */
-struct cpt_books {
+struct cpt_stats {
 	local64_t hits, filtered, opened, closed, unmatched, dropped_ends;
 	local64_t lost[CPT_NR_LOSSES];
 };
@@ -67,7 +67,7 @@ struct cpt_buffer {
 	unsigned int hash_shift;
 	bool busy;
 	struct cpt_row *other;		/* NULL without memory; published last */
-	struct cpt_books books;
+	struct cpt_stats stats;
 	void *memory;
 	unsigned int nr_rows;
 	size_t rows_start, rows_end;	/* rows_end is published after its row */
@@ -163,7 +163,7 @@ static __always_inline struct cpt_row *cpt_row_find(struct cpt_row *const *head,
 static __always_inline bool cpt_buffer_enter(struct cpt_buffer *buffer)
 {
 	if (unlikely(READ_ONCE(buffer->busy) || !buffer->other)) {
-		local64_inc(&buffer->books.lost[buffer->other ? CPT_LOST_NESTED : CPT_LOST_MEMORY]);
+		local64_inc(&buffer->stats.lost[buffer->other ? CPT_LOST_NESTED : CPT_LOST_MEMORY]);
 		return false;
 	}
 	WRITE_ONCE(buffer->busy, true);

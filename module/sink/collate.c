@@ -198,7 +198,7 @@ static int collate_buffer(struct cpt_buffer *buffer, unsigned int cpu, void *dat
 {
 	struct cpt_collator *collator = data;
 	struct cpt_result *result = collator->result;
-	const struct cpt_books *books = &buffer->books;
+	const struct cpt_stats *stats = &buffer->stats;
 	struct row_copy *copy = &collator->copy;
 	int err = 0;
 
@@ -215,13 +215,13 @@ static int collate_buffer(struct cpt_buffer *buffer, unsigned int cpu, void *dat
 		cond_resched();
 	}
 
-	result->filtered += local64_read(&books->filtered);
+	result->filtered += local64_read(&stats->filtered);
 	for (int loss = 0; loss < CPT_NR_LOSSES; loss++)
-		result->lost[loss] += local64_read(&books->lost[loss]);
-	result->unmatched += local64_read(&books->unmatched);
-	result->missed += local64_read(&books->dropped_ends);
-	result->open += local64_read(&books->opened) - local64_read(&books->closed);
-	result->hits += local64_read(&books->hits);
+		result->lost[loss] += local64_read(&stats->lost[loss]);
+	result->unmatched += local64_read(&stats->unmatched);
+	result->missed += local64_read(&stats->dropped_ends);
+	result->open += local64_read(&stats->opened) - local64_read(&stats->closed);
+	result->hits += local64_read(&stats->hits);
 	return err;
 }
 

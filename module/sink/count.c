@@ -13,7 +13,7 @@ static __always_inline struct count *count_of(struct cpt_listener *listener)
 	return container_of(listener, struct count, sink.listeners[CPT_BEGIN]);
 }
 
-static void hear_any(struct cpt_listener *listener, struct cpt_hit *hit)
+static void handle_any(struct cpt_listener *listener, struct cpt_hit *hit)
 {
 	const struct cpt_sink *sink = &count_of(listener)->sink;
 	struct cpt_buffer *buffer = cpt_table_buffer(&sink->table);
@@ -21,13 +21,13 @@ static void hear_any(struct cpt_listener *listener, struct cpt_hit *hit)
 	const struct cpt_plan *plan = sink->plan;
 	struct cpt_entry entry __uninitialized;
 
-	local64_inc(&buffer->books.hits);
+	local64_inc(&buffer->stats.hits);
 	if (unlikely(!scratch)) {
-		local64_inc(&buffer->books.lost[cpt_scratch_loss()]);
+		local64_inc(&buffer->stats.lost[cpt_scratch_loss()]);
 		return;
 	}
 	if (plan->filter.count && !cpt_condition_holds(&plan->filter, hit, scratch, NULL)) {
-		local64_inc(&buffer->books.filtered);
+		local64_inc(&buffer->stats.filtered);
 	} else {
 		entry.key = scratch->key;
 		entry.key_words = cpt_key_build(&plan->keys, false, hit, scratch, scratch->key);
@@ -42,56 +42,57 @@ static void hear_any(struct cpt_listener *listener, struct cpt_hit *hit)
  * The short cut for one small key and nothing else. Counting in a row that is
  * there already is one instruction, so it needs no guard against nesting.
  */
-static __always_inline void hear_words(struct cpt_listener *listener, struct cpt_hit *hit,
-				       const u64 *key, unsigned int words)
+static __always_inline void handle_words(struct cpt_listener *listener, struct cpt_hit *hit,
+					 const u64 *key, unsigned int words)
 {
 	struct cpt_buffer *buffer = cpt_table_buffer(&count_of(listener)->sink.table);
 	struct cpt_row *row = cpt_row_find(cpt_buffer_head(buffer, key, words), key, words);
 
 	if (likely(row)) {
-		local64_inc(&buffer->books.hits);
+		local64_inc(&buffer->stats.hits);
 		local64_inc(&row->count);
 	} else {
-		hear_any(listener, hit);
+		handle_any(listener, hit);
 	}
 }
 
-static __always_inline void hear_word(struct cpt_listener *listener, struct cpt_hit *hit, u64 word)
+static __always_inline void handle_word(struct cpt_listener *listener, struct cpt_hit *hit,
+					u64 word)
 {
-	hear_words(listener, hit, &word, 1);
+	handle_words(listener, hit, &word, 1);
 }
 
-static void hear_by_pid(struct cpt_listener *listener, struct cpt_hit *hit)
+static void handle_by_pid(struct cpt_listener *listener, struct cpt_hit *hit)
 {
-	hear_word(listener, hit, current->tgid);
+	handle_word(listener, hit, current->tgid);
 }
 
-static void hear_by_tid(struct cpt_listener *listener, struct cpt_hit *hit)
+static void handle_by_tid(struct cpt_listener *listener, struct cpt_hit *hit)
 {
-	hear_word(listener, hit, current->pid);
+	handle_word(listener, hit, current->pid);
 }
 
-static void hear_by_comm(struct cpt_listener *listener, struct cpt_hit *hit)
+static void handle_by_comm(struct cpt_listener *listener, struct cpt_hit *hit)
 {
 	const char *comm = current->comm;
 	const u64 key[CPT_COMM_WORDS] = { cpt_load_field(comm, 8), cpt_load_field(comm + 8, 8) };
 
-	hear_words(listener, hit, key, CPT_COMM_WORDS);
+	handle_words(listener, hit, key, CPT_COMM_WORDS);
 }
 
-static void hear_by_arg(struct cpt_listener *listener, struct cpt_hit *hit)
+static void handle_by_arg(struct cpt_listener *listener, struct cpt_hit *hit)
 {
 	const struct cpt_value *key = &count_of(listener)->key;
 
-	hear_word(listener, hit, cpt_value_narrow(key, hit->args[key->position]));
+	handle_word(listener, hit, cpt_value_narrow(key, hit->args[key->position]));
 }
 
-static void hear_by_field(struct cpt_listener *listener, struct cpt_hit *hit)
+static void handle_by_field(struct cpt_listener *listener, struct cpt_hit *hit)
 {
 	const struct cpt_value *key = &count_of(listener)->key;
 	u64 field = cpt_load_field(hit->record + key->position, key->field_size);
 
-	hear_word(listener, hit, cpt_value_narrow(key, field));
+	handle_word(listener, hit, cpt_value_narrow(key, field));
 }
 
 static void choose_handler(struct count *count, const struct cpt_plan *plan)
@@ -99,7 +100,7 @@ static void choose_handler(struct count *count, const struct cpt_plan *plan)
 	struct cpt_listener *listener = &count->sink.listeners[CPT_BEGIN];
 	const struct cpt_value *key = plan->keys.values;
 
-	listener->hear = hear_any;
+	listener->handler = handle_any;
 	if (plan->keys.count != 1 || plan->sums.count || plan->filter.count ||
 	    cpt_key_has_header(key) || key->grouping || key->pid_ns ||
 	    key->access == CPT_ACCESS_SWAPPED)
@@ -107,15 +108,15 @@ static void choose_handler(struct count *count, const struct cpt_plan *plan)
 
 	count->key = *key;
 	if (key->is_padded_comm)
-		listener->hear = hear_by_comm;
+		listener->handler = handle_by_comm;
 	else if (key->op == CPT_OP_PID && key->size >= sizeof(pid_t))
-		listener->hear = hear_by_pid;
+		listener->handler = handle_by_pid;
 	else if (key->op == CPT_OP_TID && key->size >= sizeof(pid_t))
-		listener->hear = hear_by_tid;
+		listener->handler = handle_by_tid;
 	else if (key->op == CPT_OP_ARG)
-		listener->hear = hear_by_arg;
+		listener->handler = handle_by_arg;
 	else if (key->op == CPT_OP_RECORD)
-		listener->hear = hear_by_field;
+		listener->handler = handle_by_field;
 	listener->ignores_hit = key->op == CPT_OP_COMM || key->op == CPT_OP_PID ||
 				key->op == CPT_OP_TID;
 }

@@ -98,8 +98,8 @@ static __always_inline void close_slot(const struct cpt_scope *scope, struct mod
 				       struct cpt_buffer *buffer)
 {
 	cpt_chain_unlink(chain, slot);
-	local64_inc(&buffer->books.closed);
-	if (!mode.is_bare && scope->switches.tell)
+	local64_inc(&buffer->stats.closed);
+	if (!mode.is_bare && scope->switches.handler)
 		cpt_mark_metered(slot->task, -1);
 }
 
@@ -107,7 +107,7 @@ static noinline void drop_slot(struct cpt_scope *scope, struct cpt_chain *chain,
 			       struct cpt_slot *slot, struct cpt_buffer *buffer, enum cpt_loss loss)
 {
 	close_slot(scope, mode_of(scope), chain, slot, buffer);
-	local64_inc(&buffer->books.lost[loss]);
+	local64_inc(&buffer->stats.lost[loss]);
 	cpt_open_give(&scope->open, slot);
 }
 
@@ -133,8 +133,8 @@ static noinline void count_lost_begin(const struct cpt_scope *scope, enum cpt_lo
 {
 	struct cpt_buffer *buffer = cpt_table_buffer(&scope->sink.table);
 
-	local64_inc(&buffer->books.hits);
-	local64_inc(&buffer->books.lost[loss]);
+	local64_inc(&buffer->stats.hits);
+	local64_inc(&buffer->stats.lost[loss]);
 }
 
 /* Where scopes nest, the end of a begin that opened nothing must not close the one around it. */
@@ -240,8 +240,8 @@ static __always_inline bool settle_repeat(struct cpt_scope *scope, struct mode m
 	} else if (scope->again == CPT_AGAIN_LAST) {
 		drop_rarely(scope, chain, older, buffer, CPT_LOST_REPLACED);
 	} else if (scope->again == CPT_AGAIN_FIRST) {
-		local64_inc(&buffer->books.hits);
-		local64_inc(&buffer->books.lost[CPT_LOST_REPLACED]);
+		local64_inc(&buffer->stats.hits);
+		local64_inc(&buffer->stats.lost[CPT_LOST_REPLACED]);
 		return false;
 	}
 	return true;
@@ -267,15 +267,15 @@ static __always_inline void open_scope(struct cpt_scope *scope, struct mode mode
 	if (unlikely(older) && !settle_repeat(scope, mode, hit, &chain, older, buffer))
 		goto unlock;
 
-	local64_inc(&buffer->books.hits);
+	local64_inc(&buffer->stats.hits);
 	slot = cpt_open_take(&scope->open);
 	if (unlikely(!slot)) {
-		local64_inc(&buffer->books.lost[CPT_LOST_FULL]);
+		local64_inc(&buffer->stats.lost[CPT_LOST_FULL]);
 		if (older && scope->again == CPT_AGAIN_NEST && !pairs_calls(mode))
 			older->skipped++;
 		goto unlock;
 	}
-	local64_inc(&buffer->books.opened);
+	local64_inc(&buffer->stats.opened);
 	slot->task = id.task;
 	slot->context = id.context;
 	slot->skipped = 0;
@@ -292,7 +292,7 @@ static __always_inline void open_scope(struct cpt_scope *scope, struct mode mode
 	if (!mode.is_bare && scope->counters) {
 		struct cpt_meter reading;
 
-		if (scope->switches.tell)
+		if (scope->switches.handler)
 			cpt_mark_metered(id.task, 1);
 		*cpt_meter_of(scope, slot) = (struct cpt_meter){};
 		read_meter(scope, hit, id.task, slot->start, &reading);
@@ -333,8 +333,8 @@ static void begin_any(struct cpt_listener *listener, struct cpt_hit *hit)
 	if (filter->count && !passes_at_begin(filter, hit, scratch)) {
 		struct cpt_buffer *buffer = cpt_table_buffer(&scope->sink.table);
 
-		local64_inc(&buffer->books.hits);
-		local64_inc(&buffer->books.filtered);
+		local64_inc(&buffer->stats.hits);
+		local64_inc(&buffer->stats.filtered);
 		skip_begin(scope, hit, scratch);
 		goto out;
 	}
@@ -373,7 +373,7 @@ static __always_inline struct cpt_slot *close_scope(struct cpt_scope *scope, str
 
 	identify(scope, mode, CPT_END, hit, scratch, &id);
 	if (!cpt_chain_lock(&chain, head_of(scope, mode, &id))) {
-		local64_inc(&cpt_table_buffer(&scope->sink.table)->books.dropped_ends);
+		local64_inc(&cpt_table_buffer(&scope->sink.table)->stats.dropped_ends);
 		return NULL;
 	}
 	*buffer = cpt_table_buffer(&scope->sink.table);
@@ -381,7 +381,7 @@ static __always_inline struct cpt_slot *close_scope(struct cpt_scope *scope, str
 				   find_slot(mode, chain.first, &id);
 	if (unlikely(!slot)) {
 		if (!scope->shares_ends)
-			local64_inc(&(*buffer)->books.unmatched);
+			local64_inc(&(*buffer)->stats.unmatched);
 	} else if (!pairs_calls(mode) && unlikely(slot->skipped)) {
 		slot->skipped--;
 		slot = NULL;
@@ -467,7 +467,7 @@ static void record_call(const struct cpt_scope *scope, struct cpt_hit *hit,
 	cpt_scope_fill_entry(scope, slot, reading->values[CPT_CPU_TIME], &entry);
 	hit->time_ns = entry.values[0];
 	if (is_decided_here && !cpt_condition_holds(&plan->filter, hit, scratch, verdicts)) {
-		local64_inc(&buffer->books.filtered);
+		local64_inc(&buffer->stats.filtered);
 		return;
 	}
 	if (scope->has_end_keys) {
@@ -503,7 +503,7 @@ static void end_any(struct cpt_listener *listener, struct cpt_hit *hit)
 	if (scratch && scope->counters)
 		read_meter(scope, hit, current, now, &reading);
 	if (unlikely(!scratch) && scope->pairing == CPT_BY_MATCH) {
-		local64_inc(&cpt_table_buffer(&scope->sink.table)->books.dropped_ends);
+		local64_inc(&cpt_table_buffer(&scope->sink.table)->stats.dropped_ends);
 		return;
 	}
 	slot = close_scope(scope, mode_of(scope), hit, scratch, &buffer);
@@ -511,7 +511,7 @@ static void end_any(struct cpt_listener *listener, struct cpt_hit *hit)
 		if (likely(scratch))
 			record_call(scope, hit, scratch, slot, buffer, &reading);
 		else
-			local64_inc(&buffer->books.lost[cpt_scratch_loss()]);
+			local64_inc(&buffer->stats.lost[cpt_scratch_loss()]);
 		cpt_open_give(&scope->open, slot);
 	}
 	if (likely(scratch))
@@ -568,15 +568,15 @@ void cpt_scope_choose_handlers(struct cpt_scope *scope)
 	bool is_bare = !plan->keys.count && !plan->sums.count && !plan->filter.count &&
 		       !scope->wanted;
 
-	listeners[CPT_BEGIN].hear = begin_any;
-	listeners[CPT_END].hear = end_any;
+	listeners[CPT_BEGIN].handler = begin_any;
+	listeners[CPT_END].handler = end_any;
 	if (is_bare && scope->pairing == CPT_BY_CALL) {
-		listeners[CPT_BEGIN].hear = begin_bare_call;
-		listeners[CPT_END].hear = end_bare_call;
+		listeners[CPT_BEGIN].handler = begin_bare_call;
+		listeners[CPT_END].handler = end_bare_call;
 	} else if (is_bare && scope->pairing == CPT_BY_TASK &&
 		   scope->kind == CPT_SCOPE_TRACEPOINTS) {
-		listeners[CPT_BEGIN].hear = begin_bare_pair;
-		listeners[CPT_END].hear = end_bare_pair;
+		listeners[CPT_BEGIN].handler = begin_bare_pair;
+		listeners[CPT_END].handler = end_bare_pair;
 		listeners[CPT_BEGIN].ignores_hit = true;
 		listeners[CPT_END].ignores_hit = true;
 	}

@@ -3,66 +3,67 @@
 #include "../lib/memory.h"
 #include "plain_count.h"
 
-int cpt_tally_join(struct cpt_tally *tally, struct cpt_hub *hub, const struct cpt_target *target,
-		   const struct cpumask *cpus)
+int cpt_plain_count_join(struct cpt_plain_count *plain_count, struct cpt_fanout *fanout,
+			 const struct cpt_target *target, const struct cpumask *cpus)
 {
-	tally->cpus = cpus;
-	tally->shares = cpt_alloc(nr_cpu_ids * sizeof(*tally->shares));
-	tally->feed = tally->shares ? cpt_feed_get(hub, target) : NULL;
-	return tally->feed ? 0 : -ENOMEM;
+	plain_count->cpus = cpus;
+	plain_count->shares = cpt_alloc(nr_cpu_ids * sizeof(*plain_count->shares));
+	plain_count->channel = plain_count->shares ? cpt_channel_get(fanout, target) : NULL;
+	return plain_count->channel ? 0 : -ENOMEM;
 }
 
-void cpt_tally_leave(struct cpt_tally *tally)
+void cpt_plain_count_leave(struct cpt_plain_count *plain_count)
 {
-	cpt_feed_put(tally->feed);
-	cpt_free(tally->shares);
+	cpt_channel_put(plain_count->channel);
+	cpt_free(plain_count->shares);
 }
 
-static u64 counter_on(const struct cpt_tally *tally, unsigned int cpu)
+static u64 counter_on(const struct cpt_plain_count *plain_count, unsigned int cpu)
 {
-	return READ_ONCE(per_cpu_ptr(tally->feed->cpu, cpu)->hits);
+	return READ_ONCE(per_cpu_ptr(plain_count->channel->cpu, cpu)->hits);
 }
 
-void cpt_tally_run(struct cpt_tally *tally, bool run)
+void cpt_plain_count_run(struct cpt_plain_count *plain_count, bool run)
 {
 	unsigned int cpu;
 
-	if (!tally->feed)
+	if (!plain_count->channel)
 		return;
-	for_each_cpu(cpu, tally->cpus)
-		cpt_stopwatch_toggle(&tally->shares[cpu], counter_on(tally, cpu));
-	tally->running = run;
-	cpt_feed_run(tally->feed, run);
+	for_each_cpu(cpu, plain_count->cpus)
+		cpt_stopwatch_toggle(&plain_count->shares[cpu], counter_on(plain_count, cpu));
+	plain_count->running = run;
+	cpt_channel_run(plain_count->channel, run);
 }
 
-static u64 count_on(const struct cpt_tally *tally, unsigned int cpu)
+static u64 count_on(const struct cpt_plain_count *plain_count, unsigned int cpu)
 {
-	return cpt_stopwatch_read(&tally->shares[cpu], tally->running, counter_on(tally, cpu));
+	return cpt_stopwatch_read(&plain_count->shares[cpu], plain_count->running,
+				  counter_on(plain_count, cpu));
 }
 
-/* Fills in the tally's CPUs among @counts, and gives their sum. */
-u64 cpt_tally_read(const struct cpt_tally *tally, u64 *counts)
+/* Fills in the plain count's CPUs among @counts, and gives their sum. */
+u64 cpt_plain_count_read(const struct cpt_plain_count *plain_count, u64 *counts)
 {
 	unsigned int cpu;
 	u64 total = 0;
 
-	if (!tally->feed)
+	if (!plain_count->channel)
 		return 0;
-	for_each_cpu(cpu, tally->cpus) {
-		counts[cpu] = count_on(tally, cpu);
+	for_each_cpu(cpu, plain_count->cpus) {
+		counts[cpu] = count_on(plain_count, cpu);
 		total += counts[cpu];
 	}
 	return total;
 }
 
 /* Take off what a read gave, so that later hits stay; or, without @counts, everything. */
-void cpt_tally_subtract(struct cpt_tally *tally, const u64 *counts)
+void cpt_plain_count_subtract(struct cpt_plain_count *plain_count, const u64 *counts)
 {
 	unsigned int cpu;
 
-	if (!tally->feed)
+	if (!plain_count->channel)
 		return;
-	for_each_cpu(cpu, tally->cpus)
-		cpt_stopwatch_subtract(&tally->shares[cpu], tally->running,
-				       counts ? counts[cpu] : count_on(tally, cpu));
+	for_each_cpu(cpu, plain_count->cpus)
+		cpt_stopwatch_subtract(&plain_count->shares[cpu], plain_count->running,
+				       counts ? counts[cpu] : count_on(plain_count, cpu));
 }

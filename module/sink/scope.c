@@ -104,7 +104,7 @@ static void free_scope(struct cpt_sink *sink)
 	struct cpt_scope *scope = scope_of(sink);
 
 	/* Open slots still have their tasks marked as metered. */
-	if (scope->stopped_at && scope->switches.tell)
+	if (scope->stopped_at && scope->switches.handler)
 		drop_all(scope);
 	cpt_watch_free(&scope->deaths);
 	cpt_watch_free(&scope->switches);

@@ -77,7 +77,7 @@ static void strike_target(const struct cpt_target *target, void *data)
 
 static bool hears_current(const struct cpt_listener *listener)
 {
-	const struct cpt_target *wanted = listener->feed->target;
+	const struct cpt_target *wanted = listener->channel->target;
 
 	if (wanted)
 		cpt_visit_targets(current, strike_target, &wanted);
@@ -98,9 +98,9 @@ static void split_on_this_cpu(void *data)
 
 	if (is_idle_task(current))
 		return;
-	end->hear(end, &hit);
+	end->handler(end, &hit);
 	if (sink->running && hears_current(begin))
-		begin->hear(begin, &hit);
+		begin->handler(begin, &hit);
 }
 
 /*

@@ -125,7 +125,7 @@ static int describe(const struct cpt_sink *sink, struct cpt_snapshot *snapshot,
 
 static int add_activity(struct cpt_buffer *buffer, unsigned int cpu, void *activity)
 {
-	*(u64 *)activity += local64_read(&buffer->books.hits) + local64_read(&buffer->books.closed);
+	*(u64 *)activity += local64_read(&buffer->stats.hits) + local64_read(&buffer->stats.closed);
 	return 0;
 }
 

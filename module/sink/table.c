@@ -40,7 +40,7 @@ static bool clear_set(const struct cpt_table *table, struct cpt_buffer __percpu 
 		struct cpt_buffer *buffer = per_cpu_ptr(buffers, cpu);
 
 		complete &= provide_memory(table, buffer, cpu);
-		memset(&buffer->books, 0, sizeof(buffer->books));
+		memset(&buffer->stats, 0, sizeof(buffer->stats));
 		cpt_buffer_clear(buffer, &table->layout);
 		cond_resched();
 	}
@@ -225,8 +225,8 @@ void cpt_table_swap(struct cpt_table *table)
 
 static int carry_open(struct cpt_buffer *buffer, unsigned int cpu, void *carried)
 {
-	*(u64 *)carried += local64_read(&buffer->books.opened) -
-			   local64_read(&buffer->books.closed);
+	*(u64 *)carried += local64_read(&buffer->stats.opened) -
+			   local64_read(&buffer->stats.closed);
 	return 0;
 }
 

@@ -13,43 +13,43 @@ atomic_t cpt_metered[1 << CPT_METERED_BITS];
 static DEFINE_MUTEX(watches_lock);
 static struct hlist_head watches[CPT_NR_WATCH_KINDS];
 
-static noinline void tell_all(enum cpt_watch_kind kind, const struct task_struct *task,
-			      bool arrives)
+static noinline void notify_all(enum cpt_watch_kind kind, const struct task_struct *task,
+				bool arrives)
 {
 	struct cpt_watch *watch;
 
 	cpt_probe_enter();
 	hlist_for_each_entry_rcu_notrace(watch, &watches[kind], node)
-		watch->tell(watch, task, arrives);
+		watch->handler(watch, task, arrives);
 	cpt_probe_leave();
 }
 
 /* Comes before the parent can wait for the task, but the task runs on for a while. */
 static void on_exit(CPT_PROCESS_EXIT_ARGS(void *data, struct task_struct *task))
 {
-	tell_all(CPT_WATCH_EXIT, task, false);
+	notify_all(CPT_WATCH_EXIT, task, false);
 }
 
 /* Comes late, but before another task can get the same address. */
 static void on_free(void *data, struct task_struct *task)
 {
-	tell_all(CPT_WATCH_EXIT, task, false);
+	notify_all(CPT_WATCH_EXIT, task, false);
 }
 
 static void on_any_switch(void *data, bool preempt, struct task_struct *prev,
 			  struct task_struct *next, unsigned int prev_state)
 {
 	if (unlikely(prev_state == TASK_DEAD))
-		tell_all(CPT_WATCH_LAST_SWITCH, prev, false);
+		notify_all(CPT_WATCH_LAST_SWITCH, prev, false);
 }
 
 static void on_metered_switch(void *data, bool preempt, struct task_struct *prev,
 			      struct task_struct *next, unsigned int prev_state)
 {
 	if (unlikely(atomic_read(cpt_metered_of(prev))))
-		tell_all(CPT_WATCH_SWITCHES, prev, false);
+		notify_all(CPT_WATCH_SWITCHES, prev, false);
 	if (unlikely(atomic_read(cpt_metered_of(next))))
-		tell_all(CPT_WATCH_SWITCHES, next, true);
+		notify_all(CPT_WATCH_SWITCHES, next, true);
 }
 
 static struct {
@@ -69,15 +69,15 @@ static struct {
 };
 
 int cpt_watch_init(struct cpt_watch *watch, enum cpt_watch_kind kind,
-		   void (*tell)(struct cpt_watch *watch, const struct task_struct *task,
-				bool arrives),
+		   void (*handler)(struct cpt_watch *watch, const struct task_struct *task,
+				   bool arrives),
 		   struct cpt_error *error)
 {
 	int err = cpt_hooks_get(kinds[kind].hooks, kinds[kind].count, error);
 
 	if (!err) {
 		watch->kind = kind;
-		watch->tell = tell;
+		watch->handler = handler;
 	}
 	return err;
 }
@@ -85,7 +85,7 @@ int cpt_watch_init(struct cpt_watch *watch, enum cpt_watch_kind kind,
 /* After stopping, wait for a grace period before running again or freeing. */
 void cpt_watch_run(struct cpt_watch *watch, bool run)
 {
-	if (!watch->tell)
+	if (!watch->handler)
 		return;
 	mutex_lock(&watches_lock);
 	if (run)
@@ -97,6 +97,6 @@ void cpt_watch_run(struct cpt_watch *watch, bool run)
 
 void cpt_watch_free(struct cpt_watch *watch)
 {
-	if (watch->tell)
+	if (watch->handler)
 		cpt_hooks_put(kinds[watch->kind].hooks, kinds[watch->kind].count);
 }

@@ -22,7 +22,7 @@ struct cpt_watch {
 	struct hlist_node node;
 	enum cpt_watch_kind kind;
 	/* Runs with preemption off. */
-	void (*tell)(struct cpt_watch *watch, const struct task_struct *task, bool arrives);
+	void (*handler)(struct cpt_watch *watch, const struct task_struct *task, bool arrives);
 };
 
 /* Open scopes with CPU counters, by their tasks' hashes. It keeps other switches cheap. */
@@ -39,8 +39,8 @@ static inline void cpt_mark_metered(const struct task_struct *task, int change)
 }
 
 int cpt_watch_init(struct cpt_watch *watch, enum cpt_watch_kind kind,
-		   void (*tell)(struct cpt_watch *watch, const struct task_struct *task,
-				bool arrives),
+		   void (*handler)(struct cpt_watch *watch, const struct task_struct *task,
+				   bool arrives),
 		   struct cpt_error *error);
 void cpt_watch_run(struct cpt_watch *watch, bool run);
 void cpt_watch_free(struct cpt_watch *watch);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Choosing a tap for each place, and attaching it. */
+/* Choosing a tap for each source, and attaching it. */
 #include "attach.h"
 #include "perf.h"
 #include "sample.h"
@@ -7,26 +7,26 @@
 #include "tracepoint.h"
 
 /* The options that describe a user function have a part for each side. */
-static int check_function_options(const struct cpt_places *places,
+static int check_function_options(const struct cpt_source_descs *descs,
 				  const struct cpt_request *request, struct cpt_error *error)
 {
 	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
-		const struct cpt_place *place = &places->sides[side];
+		const struct cpt_source_desc *desc = &descs->sides[side];
 		const char *at_return = request->returns[side].text ?: request->jumps[side].text;
 		const char *at = at_return ?: request->entries[side].text;
 
 		if (request->is_go[side])
 			at = request->word[CPT_OPT_ABI].text;
-		if (at && (!place->function.name || place->kind != CPT_PLACE_UPROBE))
+		if (at && (!desc->function.name || desc->kind != CPT_SOURCE_UPROBE))
 			return cpt_refuse(error, -EINVAL, at,
 					  "entries=, returns=, jumps= and abi= are for uprobe: and uretprobe:; in a pair, write BEGIN..END");
-		if (at_return && place->function.part == CPT_AT_ENTRY)
+		if (at_return && desc->function.part == CPT_AT_ENTRY)
 			return cpt_refuse(error, -EINVAL, at_return,
 					  "returns= and jumps= are for a scope on a function, and for uretprobe:");
 		if (at_return && !request->returns[side].text)
 			return cpt_refuse(error, -EINVAL, at_return,
 					  "jumps= needs returns=, which may be none");
-		if (request->is_go[side] && place->function.part != CPT_AT_ENTRY &&
+		if (request->is_go[side] && desc->function.part != CPT_AT_ENTRY &&
 		    (!at_return || request->jumps[side].text))
 			return cpt_refuse(error, -EINVAL, at,
 					  "the kernel's return probe kills Go programs; give returns=, and no jumps=");
@@ -34,47 +34,48 @@ static int check_function_options(const struct cpt_places *places,
 	return 0;
 }
 
-static int check_options(const struct cpt_place *place, const struct cpt_request *request,
+static int check_options(const struct cpt_source_desc *desc, const struct cpt_request *request,
 			 struct cpt_error *error)
 {
 	const struct cpt_span *word = request->word;
 	const char *rate = word[CPT_OPT_HZ].text ?: word[CPT_OPT_PERIOD].text;
 
-	if (rate && place->kind != CPT_PLACE_SAMPLE)
+	if (rate && desc->kind != CPT_SOURCE_SAMPLE)
 		return cpt_refuse(error, -EINVAL, rate,
 				  "hz= and period= are for sampled events such as cpu-clock; %s counts every hit",
-				  place->label);
-	if (request->is_scope && place->kind == CPT_PLACE_SAMPLE)
-		return cpt_refuse(error, -EINVAL, place->at,
+				  desc->label);
+	if (request->is_scope && desc->kind == CPT_SOURCE_SAMPLE)
+		return cpt_refuse(error, -EINVAL, desc->at,
 				  "a sample cannot begin or end a scope; counters= measures %s inside one",
-				  place->label);
-	if (request->tap != CPT_TAP_AUTO && place->kind != CPT_PLACE_EVENT)
+				  desc->label);
+	if (request->tap != CPT_TAP_AUTO && desc->kind != CPT_SOURCE_EVENT)
 		return cpt_refuse(error, -EINVAL, word[CPT_OPT_TAP].text,
-				  "tap= is for tracepoints, and %s is none", place->label);
-	if (word[CPT_OPT_WAIT].text && place->kind != CPT_PLACE_EVENT)
+				  "tap= is for tracepoints, and %s is none", desc->label);
+	if (word[CPT_OPT_WAIT].text && desc->kind != CPT_SOURCE_EVENT)
 		return cpt_refuse(error, -EINVAL, word[CPT_OPT_WAIT].text,
 				  "wait is for tracepoints and anchors, and %s is neither",
-				  place->label);
+				  desc->label);
 	/* A breakpoint in the middle of an instruction changes what any program does. */
-	if (place->kind == CPT_PLACE_UPROBE && !request->may_rewrite_programs)
-		return cpt_refuse(error, -EPERM, place->at,
+	if (desc->kind == CPT_SOURCE_UPROBE && !request->may_rewrite_programs)
+		return cpt_refuse(error, -EPERM, desc->at,
 				  "uprobes rewrite programs, so both the opener and the caller need CAP_SYS_ADMIN; run as root");
 	return 0;
 }
 
 /* Where the command asks for what only the perf tap has, or NULL. */
-static const char *perf_needed_at(const struct cpt_place *place, const struct cpt_request *request)
+static const char *perf_needed_at(const struct cpt_source_desc *desc,
+				  const struct cpt_request *request)
 {
-	if (place->kind != CPT_PLACE_EVENT)
+	if (desc->kind != CPT_SOURCE_EVENT)
 		return NULL;
-	if (place->origin.record_used_at)
-		return place->origin.record_used_at;
+	if (desc->caps.record_used_at)
+		return desc->caps.record_used_at;
 	if (request->tap == CPT_TAP_PERF)
 		return request->word[CPT_OPT_TAP].text;
-	return place->event.is_tracepoint || place->event.is_syscall ? NULL : place->at;
+	return desc->event.is_tracepoint || desc->event.is_syscall ? NULL : desc->at;
 }
 
-static int check_perf_tap(const struct cpt_place *place, const struct cpt_request *request,
+static int check_perf_tap(const struct cpt_source_desc *desc, const struct cpt_request *request,
 			  const char *needed_at, struct cpt_error *error)
 {
 	if (!IS_ENABLED(CONFIG_PERF_EVENTS))
@@ -86,21 +87,22 @@ static int check_perf_tap(const struct cpt_place *place, const struct cpt_reques
 	if (cpt_request_has(request, CPT_OPT_WAIT))
 		return cpt_refuse(error, -EINVAL, needed_at,
 				  "this needs the perf tap, and wait works with the direct tap only; use $argN, or drop wait");
-	if (place->origin.args_used_at && !place->event.is_syscall)
-		return cpt_refuse(error, -EINVAL, place->origin.args_used_at,
+	if (desc->caps.args_used_at && !desc->event.is_syscall)
+		return cpt_refuse(error, -EINVAL, desc->caps.args_used_at,
 				  "one event cannot mix $argN, which the direct tap has, with record fields or tap=perf");
-	if (!place->event.file || !place->event.has_perf)
+	if (!desc->event.file || !desc->event.has_perf)
 		return cpt_refuse(error, -EOPNOTSUPP, needed_at,
-				  "%s has no record that perf can deliver", place->label);
+				  "%s has no record that perf can deliver", desc->label);
 	return 0;
 }
 
 /* Gives NULL for an event that has no direct tap. */
-static struct cpt_source *get_direct_tap(const struct cpt_place *place, struct cpt_error *error)
+static struct cpt_source *get_direct_tap(const struct cpt_source_desc *desc,
+					 struct cpt_error *error)
 {
-	const struct cpt_trace_event *event = &place->event;
+	const struct cpt_trace_event *event = &desc->event;
 	const struct cpt_tracepoint_args args = {
-		place->system, place->name, event->builtin, place->origin.args_used,
+		desc->system, desc->name, event->builtin, desc->caps.args_used,
 	};
 
 	if (IS_ENABLED(CONFIG_FTRACE_SYSCALLS) && event->is_syscall)
@@ -115,13 +117,13 @@ static enum cpt_record_kind record_kind(const struct cpt_trace_event *event)
 	return event->is_tracepoint ? CPT_RECORD_TRACEPOINT : CPT_RECORD_PROBE;
 }
 
-static struct cpt_source *get_tap(const struct cpt_place *place, bool by_perf,
+static struct cpt_source *get_tap(const struct cpt_source_desc *desc, bool by_perf,
 				  struct cpt_error *error)
 {
 	struct cpt_perf_tap_args args = {
-		.event_id = place->event.id,
-		.direct = get_direct_tap(place, error),
-		.kind = record_kind(&place->event),
+		.event_id = desc->event.id,
+		.direct = get_direct_tap(desc, error),
+		.kind = record_kind(&desc->event),
 	};
 	struct cpt_source *source;
 
@@ -132,88 +134,88 @@ static struct cpt_source *get_tap(const struct cpt_place *place, bool by_perf,
 	return source;
 }
 
-static struct cpt_source *get_source(const struct cpt_place *place,
+static struct cpt_source *get_source(const struct cpt_source_desc *desc,
 				     const struct cpt_request *request, const struct cpumask *cpus,
 				     bool by_perf, struct cpt_error *error)
 {
-	switch (place->kind) {
-	case CPT_PLACE_KPROBE:
-		return cpt_kprobe_get(&place->function, error);
-	case CPT_PLACE_UPROBE:
-		return cpt_uprobe_get(&place->function, error);
-	case CPT_PLACE_SAMPLE:
-		return cpt_sample_get(place->sample, request, cpus, error);
-	case CPT_PLACE_TASK_STATE:
-		return cpt_task_state_get(place->state, error);
+	switch (desc->kind) {
+	case CPT_SOURCE_KPROBE:
+		return cpt_kprobe_get(&desc->function, error);
+	case CPT_SOURCE_UPROBE:
+		return cpt_uprobe_get(&desc->function, error);
+	case CPT_SOURCE_SAMPLE:
+		return cpt_sample_get(desc->sample, request, cpus, error);
+	case CPT_SOURCE_TASK_STATE:
+		return cpt_task_state_get(desc->state, error);
 	default:
-		return get_tap(place, by_perf, error);
+		return get_tap(desc, by_perf, error);
 	}
 }
 
-static bool knows_missed(const struct cpt_place *place)
+static bool knows_missed(const struct cpt_source_desc *desc)
 {
-	if (place->kind == CPT_PLACE_EVENT)
-		return place->event.is_tracepoint || place->event.is_syscall;
+	if (desc->kind == CPT_SOURCE_EVENT)
+		return desc->event.is_tracepoint || desc->event.is_syscall;
 	/* The kernel gives up on deeply nested returns, and keeps no count of that. */
-	if (place->kind == CPT_PLACE_UPROBE)
-		return place->function.part != CPT_AT_RETURN || place->function.returns.text;
-	return place->kind != CPT_PLACE_SAMPLE;
+	if (desc->kind == CPT_SOURCE_UPROBE)
+		return desc->function.part != CPT_AT_RETURN || desc->function.returns.text;
+	return desc->kind != CPT_SOURCE_SAMPLE;
 }
 
-static int explain_failure(const struct cpt_place *place, int err, struct cpt_error *error)
+static int explain_failure(const struct cpt_source_desc *desc, int err, struct cpt_error *error)
 {
-	if (place->is_guess && err == -ENOENT)
+	if (desc->is_guess && err == -ENOENT)
 		cpt_error_set(error, NULL,
 			      "unknown event '%s': it is no perf event or tracepoint, and no function that is not inlined",
-			      place->function.name);
-	if (place->is_guess && (err == -ENOENT || err == -EOPNOTSUPP))
-		cpt_suggest_event(cpt_span_of(place->function.name), error);
-	error->at = place->at;
+			      desc->function.name);
+	if (desc->is_guess && (err == -ENOENT || err == -EOPNOTSUPP))
+		cpt_suggest_event(cpt_span_of(desc->function.name), error);
+	error->at = desc->at;
 	return err;
 }
 
 /* Whether one hit can end a scope and begin the next. */
-static bool is_loop(const struct cpt_places *places)
+static bool is_loop(const struct cpt_source_descs *descs)
 {
-	return places->is_pair &&
-	       !strcmp(places->sides[CPT_BEGIN].label, places->sides[CPT_END].label);
+	return descs->is_pair &&
+	       !strcmp(descs->sides[CPT_BEGIN].label, descs->sides[CPT_END].label);
 }
 
-static int attach_side(struct cpt_attachment *attachment, const struct cpt_places *places,
+static int attach_side(struct cpt_attachment *attachment, const struct cpt_source_descs *descs,
 		       enum cpt_side side, const struct cpt_request *request,
 		       const struct cpumask *cpus, struct cpt_error *error)
 {
-	const struct cpt_place *place = &places->sides[side];
-	const char *needed_at = perf_needed_at(place, request);
+	const struct cpt_source_desc *desc = &descs->sides[side];
+	const char *needed_at = perf_needed_at(desc, request);
 	struct cpt_source *source;
-	int err = check_options(place, request, error);
+	int err = check_options(desc, request, error);
 
 	if (!err && needed_at)
-		err = check_perf_tap(place, request, needed_at, error);
+		err = check_perf_tap(desc, request, needed_at, error);
 	if (err)
 		return err;
 
 	/* Uprobes are not shared, yet a hit that is both ends must come through one of them. */
-	if (side == CPT_END && place->kind == CPT_PLACE_UPROBE && is_loop(places))
+	if (side == CPT_END && desc->kind == CPT_SOURCE_UPROBE && is_loop(descs))
 		source = cpt_source_share(attachment->sources[CPT_BEGIN]);
 	else
-		source = get_source(place, request, cpus, needed_at, error);
+		source = get_source(desc, request, cpus, needed_at, error);
 	if (IS_ERR(source))
-		return explain_failure(place, PTR_ERR(source), error);
+		return explain_failure(desc, PTR_ERR(source), error);
 	attachment->sources[side] = source;
-	attachment->hits[side] = &source->hub;
-	attachment->knows_missed &= knows_missed(place);
-	if (needed_at && knows_missed(place) && source->second != attachment->misses[CPT_BEGIN])
+	attachment->hits[side] = &source->fanout;
+	attachment->knows_missed &= knows_missed(desc);
+	if (needed_at && knows_missed(desc) && source->second != attachment->misses[CPT_BEGIN])
 		attachment->misses[side] = source->second;
 	if (needed_at)
 		attachment->tap = CPT_TAP_PERF;
-	else if (place->kind == CPT_PLACE_EVENT && attachment->tap == CPT_TAP_AUTO)
+	else if (desc->kind == CPT_SOURCE_EVENT && attachment->tap == CPT_TAP_AUTO)
 		attachment->tap = CPT_TAP_DIRECT;
 	return 0;
 }
 
 /* One hit that ends a scope and begins the next must reach both through one probe. */
-static void share_needs(struct cpt_origin *a, struct cpt_origin *b)
+static void share_needs(struct cpt_source_caps *a, struct cpt_source_caps *b)
 {
 	a->record_used_at = a->record_used_at ?: b->record_used_at;
 	b->record_used_at = a->record_used_at;
@@ -221,44 +223,44 @@ static void share_needs(struct cpt_origin *a, struct cpt_origin *b)
 	b->args_used = a->args_used;
 }
 
-static void describe_functions(struct cpt_places *places, const struct cpt_request *request,
+static void describe_functions(struct cpt_source_descs *descs, const struct cpt_request *request,
 			       const struct cpt_target *target)
 {
 	struct cpt_span options = request->after_source;
 	bool uses_result = strnstr(options.text, "$retval", options.len);
 
 	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
-		struct cpt_function_args *function = &places->sides[side].function;
+		struct cpt_function_args *function = &descs->sides[side].function;
 
-		function->uses_values = places->sides[side].origin.args_used ||
+		function->uses_values = descs->sides[side].caps.args_used ||
 					(uses_result && function->part != CPT_AT_ENTRY);
 		function->entries = request->entries[side];
 		function->returns = request->returns[side];
 		function->jumps = request->jumps[side];
 		function->is_go = request->is_go[side];
 		/* With match=, an end may come from any process. */
-		if (!request->nr_match || (side == CPT_BEGIN && !is_loop(places)))
+		if (!request->nr_match || (side == CPT_BEGIN && !is_loop(descs)))
 			function->target = target;
 	}
 }
 
-int cpt_attach(struct cpt_attachment *attachment, struct cpt_places *places,
+int cpt_attach(struct cpt_attachment *attachment, struct cpt_source_descs *descs,
 	       const struct cpt_request *request, const struct cpumask *cpus,
 	       const struct cpt_target *target, struct cpt_error *error)
 {
-	struct cpt_place *begin = &places->sides[CPT_BEGIN], *end = &places->sides[CPT_END];
+	struct cpt_source_desc *begin = &descs->sides[CPT_BEGIN], *end = &descs->sides[CPT_END];
 	int err;
 
-	if (is_loop(places))
-		share_needs(&begin->origin, &end->origin);
-	describe_functions(places, request, target);
+	if (is_loop(descs))
+		share_needs(&begin->caps, &end->caps);
+	describe_functions(descs, request, target);
 	attachment->knows_missed = true;
-	err = check_function_options(places, request, error) ?:
-	      attach_side(attachment, places, CPT_BEGIN, request, cpus, error);
+	err = check_function_options(descs, request, error) ?:
+	      attach_side(attachment, descs, CPT_BEGIN, request, cpus, error);
 	if (err || !request->is_scope)
 		return err;
-	if (places->is_pair)
-		return attach_side(attachment, places, CPT_END, request, cpus, error);
+	if (descs->is_pair)
+		return attach_side(attachment, descs, CPT_END, request, cpus, error);
 	attachment->hits[CPT_END] = attachment->sources[CPT_BEGIN]->second;
 	return 0;
 }

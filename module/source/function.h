@@ -8,7 +8,7 @@
 enum cpt_function_part {
 	CPT_AT_ENTRY,
 	CPT_AT_RETURN,
-	CPT_WHOLE_CALL,		/* entries on the hub, and their returns on the second */
+	CPT_WHOLE_CALL,		/* entries on the fanout, and their returns on the second */
 };
 
 struct cpt_function_args {

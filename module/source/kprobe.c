@@ -66,7 +66,7 @@ static int on_entry(struct kprobe *kprobe, struct pt_regs *regs)
 	struct cpt_hit hit __uninitialized;
 
 	describe_entry(&hit, kprobe, regs);
-	cpt_hub_emit(&site->source->hub, &hit);
+	cpt_fanout_emit(&site->source->fanout, &hit);
 	return 0;
 }
 
@@ -85,7 +85,7 @@ static int on_return(struct kretprobe_instance *call, struct pt_regs *regs)
 
 	describe_return(&hit, call, regs);
 	if (site)
-		cpt_hub_emit(&site->source->hub, &hit);
+		cpt_fanout_emit(&site->source->fanout, &hit);
 	return 0;
 }
 
@@ -100,7 +100,7 @@ static int on_call(struct kretprobe_instance *call, struct pt_regs *regs)
 	describe_entry(&hit, &site->returns.kp, regs);
 	hit.call = (unsigned long)call;
 	hit.wants_return = false;
-	cpt_hub_tell(&site->source->hub, &hit);
+	cpt_fanout_deliver(&site->source->fanout, &hit);
 	return !hit.wants_return;
 }
 
@@ -111,7 +111,7 @@ static int on_call_end(struct kretprobe_instance *call, struct pt_regs *regs)
 
 	describe_return(&hit, call, regs);
 	if (site)
-		cpt_hub_tell(site->source->second, &hit);
+		cpt_fanout_deliver(site->source->second, &hit);
 	return 0;
 }
 
@@ -382,14 +382,14 @@ static int attach_probe(struct cpt_source *source, const void *data, struct cpt_
 	if (err)
 		return err;
 	attempt.probe->part = args->part;
-	err = cpt_run_errand(add_sites, &attempt);
+	err = cpt_call_in_worker(add_sites, &attempt);
 	cpt_namesakes_put(found);
 	return err;
 }
 
 static void release_probe(struct cpt_source *source)
 {
-	cpt_run_errand(remove_sites, container_of(source, struct probe, source));
+	cpt_call_in_worker(remove_sites, container_of(source, struct probe, source));
 }
 
 /* One count is of hits inside another probe's handler, and the other of an empty pool. */
@@ -419,7 +419,7 @@ static const char *probe_failure(const struct cpt_source *source)
 
 static const struct cpt_source_ops probe_ops = {
 	.size = sizeof(struct probe),
-	.has_second_hub = true,
+	.has_second_fanout = true,
 	.attach = attach_probe,
 	.release = release_probe,
 	.skipped = count_skipped,

@@ -14,7 +14,7 @@ struct known_module {
 /* Covers the list too. */
 DEFINE_MUTEX(cpt_modules_lock);
 static LIST_HEAD(known_modules);
-static void (*tell_subscriber)(struct module *module, bool comes);
+static void (*notify_subscriber)(struct module *module, bool comes);
 
 struct tracepoint *cpt_module_tracepoint(const struct module *module, const char *system,
 					 const char *name)
@@ -53,7 +53,7 @@ static void add_module(struct module *module)
 
 	known->module = module;
 	list_add_tail(&known->node, &known_modules);
-	tell_subscriber(module, true);
+	notify_subscriber(module, true);
 }
 
 static void remove_module(struct module *module)
@@ -64,7 +64,7 @@ static void remove_module(struct module *module)
 		if (known->module == module) {
 			list_del(&known->node);
 			kfree(known);
-			tell_subscriber(module, false);
+			notify_subscriber(module, false);
 			return;
 		}
 	}
@@ -86,9 +86,9 @@ static int on_module(struct notifier_block *block, unsigned long state, void *da
 static struct notifier_block module_subscriber = { .notifier_call = on_module };
 
 /* The kernel replays the modules that are loaded already, here and on exit. */
-int cpt_modules_init(void (*tell)(struct module *module, bool comes))
+int cpt_modules_init(void (*handler)(struct module *module, bool comes))
 {
-	tell_subscriber = tell;
+	notify_subscriber = handler;
 	return register_tracepoint_module_notifier(&module_subscriber);
 }
 

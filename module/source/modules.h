@@ -13,7 +13,7 @@
 extern struct mutex cpt_modules_lock;
 
 /* @tell runs under the lock: before a module's init, and before it is freed. */
-int cpt_modules_init(void (*tell)(struct module *module, bool comes));
+int cpt_modules_init(void (*handler)(struct module *module, bool comes));
 void cpt_modules_exit(void);
 
 /* Under the lock. An empty @system stands for any, and for a tracepoint that has none. */

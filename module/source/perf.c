@@ -28,7 +28,7 @@ static __always_inline void on_record(struct perf_event *event, struct perf_samp
 	struct cpt_hit hit __uninitialized;
 
 	this_cpu_inc(*tap->tokens);
-	if (!cpt_hub_count(&tap->source.hub))
+	if (!cpt_fanout_count(&tap->source.fanout))
 		return;
 	if (is_tracepoint) {
 		cpt_hit_from_perf_caller(&hit, regs);
@@ -43,7 +43,7 @@ static __always_inline void on_record(struct perf_event *event, struct perf_samp
 	hit.record = data->raw->frag.data;
 	hit.record_size = data->raw->frag.size;
 	hit.period = data->period;
-	cpt_hub_tell(&tap->source.hub, &hit);
+	cpt_fanout_deliver(&tap->source.fanout, &hit);
 }
 
 static void on_tracepoint_record(struct perf_event *event, struct perf_sample_data *data,
@@ -58,11 +58,11 @@ static void on_trap_record(struct perf_event *event, struct perf_sample_data *da
 	on_record(event, data, regs, false);
 }
 
-/* Drops are only counted, so their hub has no listeners. */
+/* Drops are only counted, so their fanout has no listeners. */
 static noinline void count_drop(const struct tap *tap)
 {
-	if (cpt_hub_count(tap->source.second))
-		cpt_hub_tell_blind(tap->source.second);
+	if (cpt_fanout_count(tap->source.second))
+		cpt_fanout_deliver_empty(tap->source.second);
 }
 
 /* An interrupt may take this hit's token, but then its own hit was the one dropped. */
@@ -95,7 +95,7 @@ static int close_set(void *set)
 static int change_set(struct tap *tap, int (*change)(void *set))
 {
 	if (tap->kind == CPT_RECORD_PROBE)
-		return cpt_run_errand(change, &tap->set);
+		return cpt_call_in_worker(change, &tap->set);
 	return change(&tap->set);
 }
 
@@ -117,7 +117,7 @@ static int attach_tap(struct cpt_source *source, const void *data, struct cpt_er
 	tap->set.handler = args->kind == CPT_RECORD_TRACEPOINT ? on_tracepoint_record :
 								 on_trap_record;
 	tap->set.cpus = cpu_possible_mask;
-	tap->checker.hear = take_token;
+	tap->checker.handler = take_token;
 	tap->checker.ignores_hit = true;
 	tap->tokens = cpt_alloc_percpu(unsigned long);
 	if (!tap->tokens)
@@ -125,7 +125,8 @@ static int attach_tap(struct cpt_source *source, const void *data, struct cpt_er
 
 	/* The checker comes first, or tokens from before its time would hide later drops. */
 	if (args->direct) {
-		err = cpt_listener_join(&tap->checker, &args->direct->hub, NULL, cpu_possible_mask);
+		err = cpt_listener_join(&tap->checker, &args->direct->fanout, NULL,
+					cpu_possible_mask);
 		if (err)
 			return err;
 		cpt_listener_run(&tap->checker, true);
@@ -170,7 +171,7 @@ static const char *tap_failure(const struct cpt_source *source)
 
 static const struct cpt_source_ops tap_ops = {
 	.size = sizeof(struct tap),
-	.has_second_hub = true,
+	.has_second_fanout = true,
 	.attach = attach_tap,
 	.release = release_tap,
 	.free = free_tap,

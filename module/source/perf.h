@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The perf tap: hits with their record. Its second hub gets a hit for each that perf drops. */
+/* The perf tap: hits with their record. Its second fanout gets a hit for each that perf drops. */
 #ifndef CPT_PERF_H
 #define CPT_PERF_H
 

@@ -87,7 +87,7 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data, s
 	if (sampler->kind->lacks_regs)
 		cpt_hit_from_perf_caller(&hit, regs);
 	hit.period = data->period;
-	cpt_hub_emit(&sampler->source.hub, &hit);
+	cpt_fanout_emit(&sampler->source.fanout, &hit);
 }
 
 static int attach_sampler(struct cpt_source *source, const void *data, struct cpt_error *error)

@@ -15,24 +15,24 @@ static u32 hash_of(const char *key)
 	return full_name_hash(NULL, key, strlen(key));
 }
 
-static void free_source(struct cpt_grave *grave)
+static void free_source(struct cpt_deferred *deferred)
 {
-	struct cpt_source *source = container_of(grave, struct cpt_source, grave);
+	struct cpt_source *source = container_of(deferred, struct cpt_source, deferred);
 
 	if (source->ops->free)
 		source->ops->free(source);
 	if (source->second)
-		cpt_hub_free(source->second);
-	cpt_hub_free(&source->hub);
+		cpt_fanout_free(source->second);
+	cpt_fanout_free(&source->fanout);
 	cpt_free(source->note);
 	cpt_free(source);
 }
 
-/* One allocation holds the source, its second hub and its key. */
+/* One allocation holds the source, its second fanout and its key. */
 static struct cpt_source *add_source(const struct cpt_source_ops *ops, const char *key,
 				     const void *args, struct cpt_error *error)
 {
-	size_t key_at = ops->size + (ops->has_second_hub ? sizeof(struct cpt_hub) : 0);
+	size_t key_at = ops->size + (ops->has_second_fanout ? sizeof(struct cpt_fanout) : 0);
 	size_t key_size = key ? strlen(key) + 1 : 0;
 	struct cpt_source *source = cpt_alloc(key_at + key_size);
 	int err;
@@ -40,16 +40,16 @@ static struct cpt_source *add_source(const struct cpt_source_ops *ops, const cha
 	if (!source)
 		return ERR_PTR(-ENOMEM);
 	source->ops = ops;
-	err = cpt_hub_init(&source->hub);
-	if (!err && ops->has_second_hub) {
+	err = cpt_fanout_init(&source->fanout);
+	if (!err && ops->has_second_fanout) {
 		source->second = (void *)source + ops->size;
-		err = cpt_hub_init(source->second);
+		err = cpt_fanout_init(source->second);
 	}
 	if (key)
 		source->key = memcpy((void *)source + key_at, key, key_size);
 	err = err ?: ops->attach(source, args, error);
 	if (err) {
-		cpt_bury(&source->grave, free_source);
+		cpt_defer_free(&source->deferred, free_source);
 		return ERR_PTR(err);
 	}
 	if (key)
@@ -100,7 +100,7 @@ struct cpt_source *cpt_source_share(struct cpt_source *source)
 	return source;
 }
 
-/* The caller must have stopped and left the source's hubs. Ignores NULL and errors. */
+/* The caller must have stopped and left the source's fanouts. Ignores NULL and errors. */
 void cpt_source_put(struct cpt_source *source)
 {
 	bool is_last;
@@ -119,5 +119,5 @@ void cpt_source_put(struct cpt_source *source)
 		return;
 	if (source->ops->release)
 		source->ops->release(source);
-	cpt_bury(&source->grave, free_source);
+	cpt_defer_free(&source->deferred, free_source);
 }

@@ -11,7 +11,7 @@ struct cpt_source;
 /* Only attach is required. All may sleep. */
 struct cpt_source_ops {
 	size_t size;		/* of the structure that starts with the source */
-	bool has_second_hub;
+	bool has_second_fanout;
 
 	/* Under the lock in source.c. A failure must leave nothing attached. */
 	int (*attach)(struct cpt_source *source, const void *args, struct cpt_error *error);
@@ -34,9 +34,9 @@ struct cpt_source_ops {
 };
 
 struct cpt_source {
-	struct cpt_hub hub;
+	struct cpt_fanout fanout;
 	/* The ends of a function or a task's state, or the hits that perf dropped. */
-	struct cpt_hub *second;
+	struct cpt_fanout *second;
 	const struct cpt_source_ops *ops;
 	const char *note;		/* likewise, for good: from cpt_printf() in attach */
 	bool waiting;			/* for its module */
@@ -45,7 +45,7 @@ struct cpt_source {
 	const char *key;
 	struct hlist_node node;
 	unsigned int users;
-	struct cpt_grave grave;
+	struct cpt_deferred deferred;
 };
 
 struct cpt_source *cpt_source_get(const struct cpt_source_ops *ops, const char *key,

@@ -9,16 +9,16 @@
 #include "trace_event.h"
 #include "tracefs.h"
 
-enum cpt_place_kind {
-	CPT_PLACE_EVENT,	/* a tracepoint, a system call or a probe event */
-	CPT_PLACE_KPROBE,
-	CPT_PLACE_UPROBE,
-	CPT_PLACE_SAMPLE,
-	CPT_PLACE_TASK_STATE,
+enum cpt_source_kind {
+	CPT_SOURCE_EVENT,	/* a tracepoint, a system call or a probe event */
+	CPT_SOURCE_KPROBE,
+	CPT_SOURCE_UPROBE,
+	CPT_SOURCE_SAMPLE,
+	CPT_SOURCE_TASK_STATE,
 };
 
-struct cpt_place {
-	enum cpt_place_kind kind;
+struct cpt_source_desc {
+	enum cpt_source_kind kind;
 	const char *at;			/* in the command */
 	char *label;			/* how output spells it */
 	char *words;			/* what system and name point into */
@@ -26,7 +26,7 @@ struct cpt_place {
 	bool is_guess;			/* a bare word that was nothing else */
 	bool is_anchor;
 	enum cpt_mode mode;		/* that all its hits have, if any */
-	struct cpt_origin origin;
+	struct cpt_source_caps caps;
 
 	struct cpt_trace_event event;
 	struct cpt_function_args function;
@@ -34,15 +34,15 @@ struct cpt_place {
 	enum cpt_task_state state;
 };
 
-/* The one or two places of a request. Starts zeroed; free it even after a failure. */
-struct cpt_places {
-	struct cpt_place sides[2];
+/* The one or two sources of a request. Starts zeroed; free it even after a failure. */
+struct cpt_source_descs {
+	struct cpt_source_desc sides[2];
 	bool is_pair;			/* else a scope's end is part of its begin's source */
 };
 
-int cpt_expand_source(struct cpt_listing *matches, struct cpt_span text, struct cpt_error *error);
-int cpt_places_find(struct cpt_places *places, const struct cpt_request *request,
-		    struct cpt_span begin, struct cpt_error *error);
-void cpt_places_free(struct cpt_places *places);
+int cpt_expand_source(struct cpt_name_list *matches, struct cpt_span text, struct cpt_error *error);
+int cpt_source_descs_find(struct cpt_source_descs *descs, const struct cpt_request *request,
+			  struct cpt_span begin, struct cpt_error *error);
+void cpt_source_descs_free(struct cpt_source_descs *descs);
 
 #endif

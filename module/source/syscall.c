@@ -15,33 +15,34 @@ struct call {
 };
 
 /* By is_exit and number. Written under the lock of sources, and read with preemption off. */
-static struct cpt_hub __rcu *hubs[2][NR_syscalls];
+static struct cpt_fanout __rcu *fanouts[2][NR_syscalls];
 
-/* Counts the hit, and gives the hub if the hit must be described. Tasks can pass any number. */
-static __always_inline struct cpt_hub *count_call(struct pt_regs *regs, bool is_exit)
+/* Counts the hit, and gives the fanout if the hit must be described. Tasks can pass any number. */
+static __always_inline struct cpt_fanout *count_call(struct pt_regs *regs, bool is_exit)
 {
 	unsigned int number = syscall_get_nr(current, regs);
-	struct cpt_hub *hub;
+	struct cpt_fanout *fanout;
 
 	/* The 32-bit calls have other numbers, and as in perf they are left out. */
 	if (number >= NR_syscalls || in_compat_syscall())
 		return NULL;
-	hub = rcu_dereference_raw(hubs[is_exit][array_index_nospec(number, NR_syscalls)]);
-	return hub && cpt_hub_count(hub) && !cpt_hub_tell_blind(hub) ? hub : NULL;
+	fanout = rcu_dereference_raw(fanouts[is_exit][array_index_nospec(number, NR_syscalls)]);
+	return fanout && cpt_fanout_count(fanout) && !cpt_fanout_deliver_empty(fanout) ? fanout :
+											 NULL;
 }
 
 static void on_enter(void *data, struct pt_regs *regs, long id)
 {
 	struct cpt_hit hit __uninitialized;
-	struct cpt_hub *hub;
+	struct cpt_fanout *fanout;
 
 	cpt_probe_enter();
-	hub = count_call(regs, false);
-	if (hub) {
+	fanout = count_call(regs, false);
+	if (fanout) {
 		hit.regs = regs;
 		hit.trapped = false;
 		syscall_get_arguments(current, regs, hit.args);
-		cpt_hub_tell(hub, &hit);
+		cpt_fanout_deliver(fanout, &hit);
 	}
 	cpt_probe_leave();
 }
@@ -49,15 +50,15 @@ static void on_enter(void *data, struct pt_regs *regs, long id)
 static void on_exit(void *data, struct pt_regs *regs, long result)
 {
 	struct cpt_hit hit __uninitialized;
-	struct cpt_hub *hub;
+	struct cpt_fanout *fanout;
 
 	cpt_probe_enter();
-	hub = count_call(regs, true);
-	if (hub) {
+	fanout = count_call(regs, true);
+	if (fanout) {
 		hit.regs = regs;
 		hit.trapped = false;
 		hit.args[0] = result;
-		cpt_hub_tell(hub, &hit);
+		cpt_fanout_deliver(fanout, &hit);
 	}
 	cpt_probe_leave();
 }
@@ -77,7 +78,7 @@ static int attach_call(struct cpt_source *source, const void *data, struct cpt_e
 		return err;
 	call->number = args->number;
 	call->is_exit = args->is_exit;
-	rcu_assign_pointer(hubs[call->is_exit][call->number], &source->hub);
+	rcu_assign_pointer(fanouts[call->is_exit][call->number], &source->fanout);
 	return 0;
 }
 
@@ -85,7 +86,7 @@ static void detach_call(struct cpt_source *source)
 {
 	const struct call *call = container_of(source, struct call, source);
 
-	RCU_INIT_POINTER(hubs[call->is_exit][call->number], NULL);
+	RCU_INIT_POINTER(fanouts[call->is_exit][call->number], NULL);
 	cpt_hooks_put(&hooks[call->is_exit], 1);
 }
 

@@ -19,7 +19,7 @@ static void emit(enum cpt_task_state state, bool leaves, struct task_struct *tas
 
 	hit->subject = task;
 	if (source && !is_idle_task(task))
-		cpt_hub_emit_for_subject(leaves ? source->second : &source->hub, hit);
+		cpt_fanout_emit_for_subject(leaves ? source->second : &source->fanout, hit);
 }
 
 static void on_wakeup(void *data, struct task_struct *task)
@@ -110,7 +110,7 @@ static void detach_state(struct cpt_source *source)
 
 static const struct cpt_source_ops state_ops = {
 	.size = sizeof(struct cpt_source),
-	.has_second_hub = true,
+	.has_second_fanout = true,
 	.attach = attach_state,
 	.detach = detach_state,
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A task entering a state, on the hub, and leaving it, on the second. Hits have a subject. */
+/* A task entering a state, on the fanout, and leaving it, on the second. Hits have a subject. */
 #ifndef CPT_TASK_STATE_H
 #define CPT_TASK_STATE_H
 

@@ -51,14 +51,14 @@ static int find_with_system(struct cpt_trace_event *event, const char *system, c
 	/* Its module is still on its way to us. */
 	module = file->event_call->flags & TRACE_EVENT_FL_DYNAMIC ? NULL : file->event_call->module;
 	if (module && module->state != MODULE_STATE_LIVE) {
-		cpt_catalog_put(event);
+		cpt_trace_event_put(event);
 		event->is_tracepoint = true;
 	}
 	return 0;
 }
 
 /* An empty @system finds a tracepoint that may have no event. Gives -ENOENT or 0. */
-int cpt_catalog_find(struct cpt_trace_event *event, const char *system, const char *name)
+int cpt_trace_event_find(struct cpt_trace_event *event, const char *system, const char *name)
 {
 	const struct module *module;
 	int err = 0;
@@ -77,7 +77,7 @@ int cpt_catalog_find(struct cpt_trace_event *event, const char *system, const ch
 	return err;
 }
 
-void cpt_catalog_put(struct cpt_trace_event *event)
+void cpt_trace_event_put(struct cpt_trace_event *event)
 {
 	if (event->file)
 		trace_put_event_file(event->file);
@@ -113,29 +113,29 @@ static void narrow_to_declared_type(struct cpt_field *field)
 	}
 }
 
-static void adapt_syscall_fields(const struct cpt_trace_event *event, struct cpt_origin *origin)
+static void adapt_syscall_fields(const struct cpt_trace_event *event, struct cpt_source_caps *caps)
 {
 	const struct syscall_metadata *syscall = event->file->event_call->data;
 	unsigned int nr_args = event->is_syscall_exit ? 1 : syscall->nb_args;
 
 	/* First the call's number, then its arguments. Newer kernels add copies of strings. */
-	for (unsigned int i = 0; i < origin->nr_fields && i <= nr_args; i++) {
-		struct cpt_field *field = &origin->fields[i];
+	for (unsigned int i = 0; i < caps->nr_fields && i <= nr_args; i++) {
+		struct cpt_field *field = &caps->fields[i];
 
 		narrow_to_declared_type(field);
 		field->home = i ? CPT_IN_ARGS : CPT_IN_PLACE;
 		field->position = i ? i - 1 : event->syscall_number;
 	}
-	origin->user_pointers = true;
-	origin->nr_args = event->is_syscall_exit ? 0 : nr_args;
-	origin->retval = event->is_syscall_exit ? CPT_ARGS_IN_HIT : CPT_ARGS_NONE;
+	caps->user_pointers = true;
+	caps->nr_args = event->is_syscall_exit ? 0 : nr_args;
+	caps->retval = event->is_syscall_exit ? CPT_ARGS_IN_HIT : CPT_ARGS_NONE;
 }
 
 /* The task's saved registers hold these too, which spares the perf tap. */
-static void adapt_raw_syscall_fields(struct cpt_origin *origin)
+static void adapt_raw_syscall_fields(struct cpt_source_caps *caps)
 {
-	for (unsigned int i = 0; i < origin->nr_fields; i++) {
-		struct cpt_field *field = &origin->fields[i];
+	for (unsigned int i = 0; i < caps->nr_fields; i++) {
+		struct cpt_field *field = &caps->fields[i];
 
 		if (!strcmp(field->name, "id"))
 			field->home = CPT_IN_SYSCALL_NUMBER;
@@ -153,30 +153,30 @@ static bool is_about_a_request(const struct cpt_trace_event *event)
  * Nothing in their records tells one request from another: a flush has no sector,
  * and two reads may have the same. Their first argument does, and becomes "rq".
  */
-static void adapt_request_fields(struct cpt_origin *origin)
+static void adapt_request_fields(struct cpt_source_caps *caps)
 {
-	for (unsigned int i = 0; i < origin->nr_fields; i++)
-		if (!strcmp(origin->fields[i].name, "dev"))
-			origin->fields[i].home = CPT_IN_RECORD_OR_REQUEST;
-	origin->fields[origin->nr_fields++] = (struct cpt_field){
+	for (unsigned int i = 0; i < caps->nr_fields; i++)
+		if (!strcmp(caps->fields[i].name, "dev"))
+			caps->fields[i].home = CPT_IN_RECORD_OR_REQUEST;
+	caps->fields[caps->nr_fields++] = (struct cpt_field){
 		"rq", "struct request *", CPT_IN_ARGS, 0, sizeof(void *),
 	};
-	origin->has_request = true;
+	caps->has_request = true;
 }
 
-/* The caller frees origin->fields. */
-int cpt_catalog_describe(const struct cpt_trace_event *event, struct cpt_origin *origin)
+/* The caller frees caps->fields. */
+int cpt_trace_event_describe(const struct cpt_trace_event *event, struct cpt_source_caps *caps)
 {
 	const struct cpt_kernel_field *field;
 	const struct list_head *fields;
 	unsigned int count = 0;
 
-	origin->event_id = event->id;
-	origin->args = CPT_ARGS_IN_HIT;
-	origin->nr_args = event->is_tracepoint ? CPT_ARGS_MAX : 0;
-	origin->has_period = event->is_tracepoint;
-	origin->period_needs_record = true;
-	origin->user_pointers = event->is_uprobe;
+	caps->event_id = event->id;
+	caps->args = CPT_ARGS_IN_HIT;
+	caps->nr_args = event->is_tracepoint ? CPT_ARGS_MAX : 0;
+	caps->has_period = event->is_tracepoint;
+	caps->period_needs_record = true;
+	caps->user_pointers = event->is_uprobe;
 	if (!event->file)
 		return 0;
 
@@ -184,22 +184,22 @@ int cpt_catalog_describe(const struct cpt_trace_event *event, struct cpt_origin 
 	fields = trace_get_fields(event->file->event_call);
 	list_for_each_entry(field, fields, link)
 		count++;
-	origin->fields = kcalloc(count + is_about_a_request(event), sizeof(*origin->fields),
-				 GFP_KERNEL);
-	if (!origin->fields)
+	caps->fields = kcalloc(count + is_about_a_request(event), sizeof(*caps->fields),
+			       GFP_KERNEL);
+	if (!caps->fields)
 		return -ENOMEM;
-	origin->nr_fields = count;
+	caps->nr_fields = count;
 	list_for_each_entry(field, fields, link)
-		origin->fields[--count] = (struct cpt_field){
+		caps->fields[--count] = (struct cpt_field){
 			field->name, field->type, CPT_IN_RECORD, field->offset, field->size,
 			field->is_signed,
 		};
 
 	if (event->is_syscall)
-		adapt_syscall_fields(event, origin);
+		adapt_syscall_fields(event, caps);
 	else if (event->builtin && !strcmp(event->file->event_call->class->system, "raw_syscalls"))
-		adapt_raw_syscall_fields(origin);
+		adapt_raw_syscall_fields(caps);
 	else if (is_about_a_request(event))
-		adapt_request_fields(origin);
+		adapt_request_fields(caps);
 	return 0;
 }

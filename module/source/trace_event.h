@@ -15,8 +15,8 @@ struct cpt_trace_event {
 	bool is_syscall_exit;
 };
 
-int cpt_catalog_find(struct cpt_trace_event *event, const char *system, const char *name);
-int cpt_catalog_describe(const struct cpt_trace_event *event, struct cpt_origin *origin);
-void cpt_catalog_put(struct cpt_trace_event *event);
+int cpt_trace_event_find(struct cpt_trace_event *event, const char *system, const char *name);
+int cpt_trace_event_describe(const struct cpt_trace_event *event, struct cpt_source_caps *caps);
+void cpt_trace_event_put(struct cpt_trace_event *event);
 
 #endif

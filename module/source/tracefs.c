@@ -16,7 +16,7 @@ struct reading {
 	struct dir_context context;
 	struct cpt_span glob;
 	const char *prefix;
-	struct cpt_listing *found;
+	struct cpt_name_list *found;
 };
 
 static bool add_folder(struct dir_context *context, const char *name, int len, loff_t offset,
@@ -35,7 +35,7 @@ static bool add_folder(struct dir_context *context, const char *name, int len, l
 
 /* List the events of @system, or with an empty one the systems. */
 static int read_folder(struct vfsmount *mount, const char *system, struct cpt_span glob,
-		       struct cpt_listing *found)
+		       struct cpt_name_list *found)
 {
 	struct reading reading = { { .actor = add_folder }, glob, system, found };
 	char *path = kasprintf(GFP_KERNEL, "events/%s", system);
@@ -60,17 +60,17 @@ static int read_folder(struct vfsmount *mount, const char *system, struct cpt_sp
 }
 
 static int read_events(struct vfsmount *mount, struct cpt_span system_glob,
-		       struct cpt_span name_glob, struct cpt_listing *listing)
+		       struct cpt_span name_glob, struct cpt_name_list *list)
 {
-	struct cpt_listing systems = {};
+	struct cpt_name_list systems = {};
 	int err = read_folder(mount, "", system_glob, &systems);
 	const char *system = systems.text.text;
 
 	/* The events under "ftrace" are the tracers' own record types, which never fire. */
 	for (unsigned int i = 0; !err && i < systems.count; i++, system += strlen(system) + 1)
 		if (strcmp(system, "ftrace"))
-			err = read_folder(mount, system, name_glob, listing);
-	cpt_listing_free(&systems);
+			err = read_folder(mount, system, name_glob, list);
+	cpt_name_list_free(&systems);
 	return err;
 }
 
@@ -104,7 +104,7 @@ static struct vfsmount *mount_unchanged(struct file_system_type *type)
 
 /* CAP_PERFMON is enough to count events, but not to look into tracefs. */
 static int read_as_kernel(struct cpt_span system_glob, struct cpt_span name_glob,
-			  struct cpt_listing *listing)
+			  struct cpt_name_list *list)
 {
 	struct file_system_type *type = get_fs_type("tracefs");
 	const struct cred *callers;
@@ -122,7 +122,7 @@ static int read_as_kernel(struct cpt_span system_glob, struct cpt_span name_glob
 	mount = mount_unchanged(type);
 	err = PTR_ERR_OR_ZERO(mount);
 	if (!err) {
-		err = read_events(mount, system_glob, name_glob, listing);
+		err = read_events(mount, system_glob, name_glob, list);
 		mntput(mount);
 	}
 	revert_creds(callers);
@@ -135,31 +135,31 @@ static int compare_names(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-int cpt_list_events(struct cpt_listing *listing, struct cpt_span system_glob,
+int cpt_list_events(struct cpt_name_list *list, struct cpt_span system_glob,
 		    struct cpt_span name_glob, struct cpt_error *error)
 {
-	int err = read_as_kernel(system_glob, name_glob, listing);
-	const char *name = listing->text.text;
+	int err = read_as_kernel(system_glob, name_glob, list);
+	const char *name = list->text.text;
 
 	if (err && err != -ENOMEM && error)
 		cpt_error_set(error, NULL,
 			      "tracefs cannot be listed (%pe); name the event in full, as system:name",
 			      ERR_PTR(err));
-	if (err || !listing->count)
+	if (err || !list->count)
 		return err;
-	listing->names = kvcalloc(listing->count, sizeof(*listing->names), GFP_KERNEL);
-	if (!listing->names)
+	list->names = kvcalloc(list->count, sizeof(*list->names), GFP_KERNEL);
+	if (!list->names)
 		return -ENOMEM;
-	for (unsigned int i = 0; i < listing->count; i++, name += strlen(name) + 1)
-		listing->names[i] = name;
-	sort(listing->names, listing->count, sizeof(*listing->names), compare_names, NULL);
+	for (unsigned int i = 0; i < list->count; i++, name += strlen(name) + 1)
+		list->names[i] = name;
+	sort(list->names, list->count, sizeof(*list->names), compare_names, NULL);
 	return 0;
 }
 
-void cpt_listing_free(struct cpt_listing *listing)
+void cpt_name_list_free(struct cpt_name_list *list)
 {
-	kvfree(listing->names);
-	cpt_strbuf_free(&listing->text);
+	kvfree(list->names);
+	cpt_strbuf_free(&list->text);
 }
 
 static struct cpt_span without_system(struct cpt_span name)
@@ -173,7 +173,7 @@ static struct cpt_span without_system(struct cpt_span name)
 void cpt_suggest_event(struct cpt_span typed, struct cpt_error *error)
 {
 	unsigned int best = 1 + max_t(size_t, 2, without_system(typed).len / 3);
-	struct cpt_listing all = {};
+	struct cpt_name_list all = {};
 	const char *nearest = NULL;
 	int err = cpt_list_events(&all, cpt_span_of("*"), cpt_span_of("*"), NULL);
 
@@ -193,5 +193,5 @@ void cpt_suggest_event(struct cpt_span typed, struct cpt_error *error)
 	}
 	if (nearest)
 		cpt_error_add(error, "; did you mean %s?", nearest);
-	cpt_listing_free(&all);
+	cpt_name_list_free(&all);
 }

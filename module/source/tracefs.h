@@ -7,15 +7,15 @@
 #include "../lib/strbuf.h"
 
 /* Starts zeroed; free it even after a failure. */
-struct cpt_listing {
+struct cpt_name_list {
 	const char **names;	/* each as system:name, sorted */
 	unsigned int count;
 	struct cpt_strbuf text;
 };
 
-int cpt_list_events(struct cpt_listing *listing, struct cpt_span system_glob,
+int cpt_list_events(struct cpt_name_list *list, struct cpt_span system_glob,
 		    struct cpt_span name_glob, struct cpt_error *error);
-void cpt_listing_free(struct cpt_listing *listing);
+void cpt_name_list_free(struct cpt_name_list *list);
 void cpt_suggest_event(struct cpt_span typed, struct cpt_error *error);
 
 #endif

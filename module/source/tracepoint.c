@@ -29,7 +29,8 @@ struct tap {
 static LIST_HEAD(taps);
 
 /* Kept apart, so that a plain count pays for no stack frame. */
-static noinline void tell_few(struct cpt_hub *hub, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5)
+static noinline void deliver_few(struct cpt_fanout *fanout, ulong a1, ulong a2, ulong a3, ulong a4,
+				 ulong a5)
 {
 	struct cpt_hit hit __uninitialized;
 
@@ -40,38 +41,38 @@ static noinline void tell_few(struct cpt_hub *hub, ulong a1, ulong a2, ulong a3,
 	hit.args[3] = a4;
 	hit.args[4] = a5;
 	cpt_probe_enter();
-	cpt_hub_tell(hub, &hit);
+	cpt_fanout_deliver(fanout, &hit);
 	cpt_probe_leave();
 }
 
-/* Where it cannot jump to tell_few() it leaves a frame, which stacks drop. */
-static void probe_few(void *hub, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5)
+/* Where it cannot jump to deliver_few() it leaves a frame, which stacks drop. */
+static void probe_few(void *fanout, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5)
 {
 	bool told;
 
-	if (!cpt_hub_count(hub))
+	if (!cpt_fanout_count(fanout))
 		return;
 	cpt_probe_enter();
-	told = cpt_hub_tell_blind(hub);
+	told = cpt_fanout_deliver_empty(fanout);
 	cpt_probe_leave();
 	if (!told)
-		tell_few(hub, a1, a2, a3, a4, a5);
+		deliver_few(fanout, a1, a2, a3, a4, a5);
 }
 
-static void probe_many(void *hub, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5, ulong a6,
+static void probe_many(void *fanout, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5, ulong a6,
 		       ulong a7, ulong a8, ulong a9, ulong a10, ulong a11, ulong a12)
 {
 	struct cpt_hit hit = { .args = { a1, a2, a3, a4, a5, a6, a7, a8, a9, a10, a11, a12 } };
 
 	cpt_hit_from_caller(&hit);
 	cpt_probe_enter();
-	cpt_hub_emit(hub, &hit);
+	cpt_fanout_emit(fanout, &hit);
 	cpt_probe_leave();
 }
 
 static int connect(struct tap *tap, struct tracepoint *tracepoint, const struct module *module)
 {
-	int err = tracepoint_probe_register_prio(tracepoint, tap->probe, &tap->source.hub,
+	int err = tracepoint_probe_register_prio(tracepoint, tap->probe, &tap->source.fanout,
 						 CPT_PRIORITY_SOURCE);
 
 	lockdep_assert_held(&cpt_modules_lock);
@@ -88,7 +89,7 @@ static void disconnect(struct tap *tap)
 {
 	lockdep_assert_held(&cpt_modules_lock);
 	if (tap->tracepoint)
-		tracepoint_probe_unregister(tap->tracepoint, tap->probe, &tap->source.hub);
+		tracepoint_probe_unregister(tap->tracepoint, tap->probe, &tap->source.fanout);
 	tap->tracepoint = NULL;
 	tap->module = NULL;
 	WRITE_ONCE(tap->source.waiting, true);

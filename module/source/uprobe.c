@@ -41,7 +41,7 @@ struct site {
  * after they are lifted, so they are never used again, and freed a grace period later.
  */
 struct breakpoints {
-	struct cpt_grave grave;
+	struct cpt_deferred deferred;
 	unsigned int count;
 	struct breakpoint {
 		struct cpt_uprobe uprobe;
@@ -56,7 +56,7 @@ struct probe {
 	/* Constant between attach and release: */
 	struct cpt_uprobe_file *file;
 	const struct cpt_target *target;
-	struct cpt_hub *entries, *returns;	/* where those hits go, or NULL */
+	struct cpt_fanout *entries, *returns;	/* where those hits go, or NULL */
 	struct cpt_pending_calls *pending;	/* if no scope pairs them */
 	bool is_go;
 	struct site *sites;			/* entries first */
@@ -86,10 +86,10 @@ static const struct breakpoint *breakpoint_of(const struct uprobe_consumer *cons
 	return container_of(consumer, const struct breakpoint, uprobe.consumer);
 }
 
-static void emit(struct cpt_hub *hub, struct cpt_hit *hit)
+static void emit(struct cpt_fanout *fanout, struct cpt_hit *hit)
 {
 	preempt_disable();
-	cpt_hub_emit(hub, hit);
+	cpt_fanout_emit(fanout, hit);
 	preempt_enable();
 }
 
@@ -179,9 +179,9 @@ static bool filter_process(CPT_UPROBE_FILTER_ARGS(consumer, mm))
 	return true;
 }
 
-static void free_breakpoints(struct cpt_grave *grave)
+static void free_breakpoints(struct cpt_deferred *deferred)
 {
-	kvfree(container_of(grave, struct breakpoints, grave));
+	kvfree(container_of(deferred, struct breakpoints, deferred));
 }
 
 /* Entries go first, so that no call is seen without its return. Ignores NULL. */
@@ -193,7 +193,7 @@ static int lift_breakpoints(void *data)
 		return 0;
 	for (; set->count; cond_resched())
 		cpt_uprobe_unregister(&set->items[--set->count].uprobe);
-	cpt_bury(&set->grave, free_breakpoints);
+	cpt_defer_free(&set->deferred, free_breakpoints);
 	return 0;
 }
 
@@ -256,9 +256,9 @@ static void run_probe(struct cpt_source *source, bool run)
 	WRITE_ONCE(probe->running, run);
 	WRITE_ONCE(probe->has_run, true);
 	if (run)
-		WRITE_ONCE(probe->is_incomplete, cpt_run_errand(start_probe, probe));
+		WRITE_ONCE(probe->is_incomplete, cpt_call_in_worker(start_probe, probe));
 	else
-		cpt_run_errand(lift_breakpoints, probe->set);
+		cpt_call_in_worker(lift_breakpoints, probe->set);
 	mutex_unlock(&probe->lock);
 }
 
@@ -360,7 +360,7 @@ static int test_sites(struct probe *probe, struct file *file)
 	if (current->mm)
 		address = vm_mmap(file, 0, last + 1 - first, PROT_READ, MAP_PRIVATE, first);
 	WRITE_ONCE(probe->tester, current->mm);
-	err = address == -ENOMEM ? -ENOMEM : cpt_run_errand(offer_breakpoints, probe);
+	err = address == -ENOMEM ? -ENOMEM : cpt_call_in_worker(offer_breakpoints, probe);
 	WRITE_ONCE(probe->tester, NULL);
 	if (!IS_ERR_VALUE(address))
 		vm_munmap(address, last + 1 - first);
@@ -404,9 +404,9 @@ static int attach_probe(struct cpt_source *source, const void *data, struct cpt_
 	probe->target = function->target;
 	probe->is_go = function->is_go;
 	if (function->part != CPT_AT_RETURN)
-		probe->entries = &source->hub;
+		probe->entries = &source->fanout;
 	if (function->part != CPT_AT_ENTRY)
-		probe->returns = probe->entries ? source->second : &source->hub;
+		probe->returns = probe->entries ? source->second : &source->fanout;
 	if (!probe->entries && function->returns.text) {
 		probe->pending = cpt_alloc(sizeof(*probe->pending));
 		if (!probe->pending)
@@ -472,7 +472,7 @@ static const char *probe_note(const struct cpt_source *source)
 
 static const struct cpt_source_ops probe_ops = {
 	.size = sizeof(struct probe),
-	.has_second_hub = true,
+	.has_second_fanout = true,
 	.attach = attach_probe,
 	.release = release_probe,
 	.free = free_probe,

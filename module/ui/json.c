@@ -146,7 +146,7 @@ static void put_row(struct cpt_strbuf *out, const struct cpt_result *result,
 	cpt_puts(out, "}}");
 }
 
-static void put_books(struct cpt_strbuf *out, const struct cpt_snapshot *snapshot,
+static void put_stats(struct cpt_strbuf *out, const struct cpt_snapshot *snapshot,
 		      const struct cpt_result *result)
 {
 	unsigned int cpu;
@@ -230,7 +230,7 @@ static void put_result(struct cpt_strbuf *out, const struct cpt_snapshot *snapsh
 	put_text(out, "error", result->error);
 	put_text(out, "tap", result->tap);
 	put_count(out, "elapsed_ns", result->elapsed_ns);
-	put_books(out, snapshot, result);
+	put_stats(out, snapshot, result);
 	put_particulars(out, result);
 	put_note(out, result);
 	cpt_puts(out, ", \"rows\": [");

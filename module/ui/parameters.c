@@ -59,7 +59,7 @@ static int get_used_bytes(char *page, const struct kernel_param *parameter)
 
 	/* The wait can be long, and must not hold up the other parameters. */
 	kernel_param_unlock(THIS_MODULE);
-	err = cpt_reclaim_wait();
+	err = cpt_wait_for_teardown();
 	kernel_param_lock(THIS_MODULE);
 	return err ?: sysfs_emit(page, "%zu\n", cpt_memory_used());
 }

@@ -63,12 +63,12 @@ static int compile_text(struct cpt_test *test, const struct cpt_predicate *predi
 }
 
 static int compile_test(struct cpt_test *test, const struct cpt_predicate *predicate,
-			const struct cpt_origins *origins, struct cpt_error *error)
+			const struct cpt_scope_caps *both_caps, struct cpt_error *error)
 {
 	const struct cpt_spec *spec = &predicate->value;
 	const struct cpt_value *value = &test->value;
 	bool numeral = cpt_predicate_is_numeral(predicate);
-	int err = cpt_value_compile(&test->value, spec, origins,
+	int err = cpt_value_compile(&test->value, spec, both_caps,
 				    numeral ? CPT_USE_NUMBER : CPT_USE_STRING, error);
 
 	if (err)
@@ -125,7 +125,7 @@ static int keep_warning(struct cpt_condition *condition, const struct cpt_test *
 
 /* @condition starts zeroed; free it even after a failure. */
 int cpt_condition_compile(struct cpt_condition *condition, struct cpt_span text,
-			  const struct cpt_origins *origins, struct cpt_error *error)
+			  const struct cpt_scope_caps *both_caps, struct cpt_error *error)
 {
 	struct cpt_predicate *predicates;
 	int count, err = 0;
@@ -143,7 +143,7 @@ int cpt_condition_compile(struct cpt_condition *condition, struct cpt_span text,
 		const struct cpt_predicate *predicate = &predicates[condition->count];
 		struct cpt_test *test = &condition->tests[condition->count++];
 
-		err = compile_test(test, predicate, origins, error) ?:
+		err = compile_test(test, predicate, both_caps, error) ?:
 		      keep_warning(condition, test, predicate, error);
 		condition->at_end |= test->value.at_end;
 		if (!err && test->value.may_reread)

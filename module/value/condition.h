@@ -17,7 +17,7 @@ struct cpt_condition {
 };
 
 int cpt_condition_compile(struct cpt_condition *condition, struct cpt_span text,
-			  const struct cpt_origins *origins, struct cpt_error *error);
+			  const struct cpt_scope_caps *both_caps, struct cpt_error *error);
 void cpt_condition_free(struct cpt_condition *condition);
 
 unsigned int cpt_condition_begin_words(const struct cpt_condition *condition);

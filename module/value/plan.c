@@ -11,14 +11,14 @@ static int reserve(struct cpt_keys *list, unsigned int count)
 }
 
 static int compile_list(struct cpt_keys *list, const struct cpt_spec *specs, unsigned int count,
-			const struct cpt_origins *origins, enum cpt_use use,
+			const struct cpt_scope_caps *both_caps, enum cpt_use use,
 			struct cpt_error *error)
 {
 	unsigned int words = 0;
 	int err = reserve(list, count);
 
 	for (unsigned int i = 0; !err && i < count; i++) {
-		err = cpt_value_compile(&list->values[list->count++], &specs[i], origins, use,
+		err = cpt_value_compile(&list->values[list->count++], &specs[i], both_caps, use,
 					error);
 		words += cpt_key_max_words(&list->values[i]);
 		if (!err && words > CPT_KEY_WORDS_MAX)
@@ -31,18 +31,18 @@ static int compile_list(struct cpt_keys *list, const struct cpt_spec *specs, uns
 
 /* Gives the value's place among the sums, or CPT_PLAN_SUMS_MAX for what a scope has anyway. */
 static int add_sum(struct cpt_keys *sums, const struct cpt_spec *spec,
-		   const struct cpt_origins *origins, struct cpt_error *error)
+		   const struct cpt_scope_caps *both_caps, struct cpt_error *error)
 {
 	struct cpt_value *value = &sums->values[sums->count];
 	int err;
 
-	if (origins->end && cpt_span_is(spec->text, "time_ns"))
+	if (both_caps->end && cpt_span_is(spec->text, "time_ns"))
 		return CPT_PLAN_SUMS_MAX;
 	for (unsigned int i = 0; i < sums->count; i++)
 		if (cpt_span_is(spec->text, sums->values[i].name))
 			return i;
 	sums->count++;
-	err = cpt_value_compile(value, spec, origins, CPT_USE_NUMBER, error);
+	err = cpt_value_compile(value, spec, both_caps, CPT_USE_NUMBER, error);
 	if (err)
 		return err;
 	if (value->shape != CPT_NUMBER)
@@ -56,15 +56,15 @@ static int add_sum(struct cpt_keys *sums, const struct cpt_spec *spec,
 }
 
 static int compile_sums(struct cpt_plan *plan, const struct cpt_request *request,
-			const struct cpt_origins *origins, struct cpt_error *error)
+			const struct cpt_scope_caps *both_caps, struct cpt_error *error)
 {
 	bool has_hist = cpt_request_has(request, CPT_OPT_HIST);
 	int place = reserve(&plan->sums, request->nr_sums + has_hist);
 
 	for (unsigned int i = 0; place >= 0 && i < request->nr_sums; i++)
-		place = add_sum(&plan->sums, &request->sums[i], origins, error);
+		place = add_sum(&plan->sums, &request->sums[i], both_caps, error);
 	if (place >= 0 && has_hist) {
-		place = add_sum(&plan->sums, &request->hist, origins, error);
+		place = add_sum(&plan->sums, &request->hist, both_caps, error);
 		if (place < CPT_PLAN_SUMS_MAX)
 			plan->hist = place;
 	}
@@ -101,9 +101,9 @@ static int check_match(struct cpt_plan *plan, const struct cpt_request *request,
 }
 
 static int compile_match(struct cpt_plan *plan, const struct cpt_request *request,
-			 const struct cpt_origins *origins, struct cpt_error *error)
+			 const struct cpt_scope_caps *both_caps, struct cpt_error *error)
 {
-	const struct cpt_origins sides[2] = { { origins->begin }, { origins->end } };
+	const struct cpt_scope_caps sides[2] = { { both_caps->begin }, { both_caps->end } };
 	int err = 0;
 
 	for (int side = CPT_BEGIN; !err && side <= CPT_END; side++)
@@ -113,47 +113,47 @@ static int compile_match(struct cpt_plan *plan, const struct cpt_request *reques
 }
 
 static int compile_plan(struct cpt_plan *plan, const struct cpt_request *request,
-			const struct cpt_origins *origins, struct cpt_error *error)
+			const struct cpt_scope_caps *both_caps, struct cpt_error *error)
 {
 	int err;
 
 	plan->hist = -1;
-	err = compile_list(&plan->keys, request->keys, request->nr_keys, origins, CPT_USE_KEY,
+	err = compile_list(&plan->keys, request->keys, request->nr_keys, both_caps, CPT_USE_KEY,
 			   error) ?:
-	      compile_sums(plan, request, origins, error) ?:
-	      compile_match(plan, request, origins, error);
+	      compile_sums(plan, request, both_caps, error) ?:
+	      compile_match(plan, request, both_caps, error);
 	if (!err && request->filter.text)
-		err = cpt_condition_compile(&plan->filter, request->filter, origins, error);
+		err = cpt_condition_compile(&plan->filter, request->filter, both_caps, error);
 	plan->note = plan->filter.warning;
 	return err;
 }
 
 /* No tap has both arguments and a record. Says whether doing without the record is worth a try. */
-static bool try_without_record(struct cpt_origin *origin)
+static bool try_without_record(struct cpt_source_caps *caps)
 {
-	if (!origin || !origin->has_request || !origin->record_used_at || !origin->args_used_at)
+	if (!caps || !caps->has_request || !caps->record_used_at || !caps->args_used_at)
 		return false;
-	origin->avoids_record = true;
-	origin->record_used_at = NULL;
+	caps->avoids_record = true;
+	caps->record_used_at = NULL;
 	return true;
 }
 
-/* @plan starts zeroed; free it even after a failure. The origins learn what is used. */
+/* @plan starts zeroed; free it even after a failure. The caps learn what is used. */
 int cpt_plan_compile(struct cpt_plan *plan, const struct cpt_request *request,
-		     const struct cpt_origins *origins, struct cpt_error *error)
+		     const struct cpt_scope_caps *both_caps, struct cpt_error *error)
 {
-	int err = compile_plan(plan, request, origins, error);
+	int err = compile_plan(plan, request, both_caps, error);
 	bool again;
 
 	if (err)
 		return err;
-	again = try_without_record(origins->begin);
-	again |= try_without_record(origins->end);
+	again = try_without_record(both_caps->begin);
+	again |= try_without_record(both_caps->end);
 	if (!again)
 		return 0;
 	cpt_plan_free(plan);
 	*plan = (struct cpt_plan){};
-	return compile_plan(plan, request, origins, error);
+	return compile_plan(plan, request, both_caps, error);
 }
 
 static void free_list(struct cpt_keys *list)

@@ -21,7 +21,7 @@ struct cpt_plan {
 };
 
 int cpt_plan_compile(struct cpt_plan *plan, const struct cpt_request *request,
-		     const struct cpt_origins *origins, struct cpt_error *error);
+		     const struct cpt_scope_caps *both_caps, struct cpt_error *error);
 void cpt_plan_free(struct cpt_plan *plan);
 
 /* Read the sums of the begin, or those of the end. Gives a bit for each that was unreadable. */

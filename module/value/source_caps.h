@@ -30,7 +30,7 @@ enum cpt_args_home {
 	CPT_ARGS_IN_REGS,
 };
 
-struct cpt_origin {
+struct cpt_source_caps {
 	const char *name;
 	struct cpt_field *fields;
 	unsigned int nr_fields;

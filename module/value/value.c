@@ -46,7 +46,7 @@ static const struct builtin builtins[] = {
 struct binding {
 	struct cpt_value *value;
 	const struct cpt_spec *spec;
-	struct cpt_origin *origin;
+	struct cpt_source_caps *caps;
 	enum cpt_use use;
 	bool is_char_pointer;
 	bool is_big_endian;
@@ -72,18 +72,18 @@ static int refuse_type(const struct binding *binding, const char *rule)
 
 static void use_record(const struct binding *binding)
 {
-	if (!binding->origin->record_used_at)
-		binding->origin->record_used_at = binding->spec->text.text;
+	if (!binding->caps->record_used_at)
+		binding->caps->record_used_at = binding->spec->text.text;
 }
 
 /* @index counts from 0. */
 static void use_arg(const struct binding *binding, unsigned int index)
 {
-	struct cpt_origin *origin = binding->origin;
+	struct cpt_source_caps *caps = binding->caps;
 
-	origin->args_used = max(origin->args_used, index + 1);
-	if (!origin->args_used_at)
-		origin->args_used_at = binding->spec->text.text;
+	caps->args_used = max(caps->args_used, index + 1);
+	if (!caps->args_used_at)
+		caps->args_used_at = binding->spec->text.text;
 }
 
 /* The kernel keeps a field's type only as text. */
@@ -104,7 +104,7 @@ static void bind_field(struct binding *binding, const struct cpt_field *field)
 	value->op = ops[field->home];
 	value->position = field->position;
 	value->field_size = field->size;
-	if (field->home == CPT_IN_RECORD_OR_REQUEST && binding->origin->avoids_record) {
+	if (field->home == CPT_IN_RECORD_OR_REQUEST && binding->caps->avoids_record) {
 		value->op = CPT_OP_REQUEST_DISK;
 		use_arg(binding, 0);
 	} else if (value->op == CPT_OP_RECORD) {
@@ -135,13 +135,13 @@ static void bind_field(struct binding *binding, const struct cpt_field *field)
 static bool bind_common_field(struct binding *binding)
 {
 	const struct cpt_field fields[] = {
-		{ "common_type", "u16", CPT_IN_PLACE, binding->origin->event_id, 2 },
+		{ "common_type", "u16", CPT_IN_PLACE, binding->caps->event_id, 2 },
 		{ "common_flags", "u8", CPT_IN_RECORD, offsetof(struct trace_entry, flags), 1 },
 		{ "common_preempt_count", "u8", CPT_IN_RECORD,
 		  offsetof(struct trace_entry, preempt_count), 1 },
 	};
 
-	for (size_t i = 0; binding->origin->event_id && i < ARRAY_SIZE(fields); i++) {
+	for (size_t i = 0; binding->caps->event_id && i < ARRAY_SIZE(fields); i++) {
 		if (cpt_span_is(binding->spec->name, fields[i].name)) {
 			bind_field(binding, &fields[i]);
 			return true;
@@ -153,7 +153,7 @@ static bool bind_common_field(struct binding *binding)
 static int bind_builtin(struct binding *binding, const struct builtin *builtin)
 {
 	struct pid_namespace *pid_ns = task_active_pid_ns(current);
-	const struct cpt_origin *origin = binding->origin;
+	const struct cpt_source_caps *caps = binding->caps;
 	struct cpt_value *value = binding->value;
 	enum cpt_op op = builtin->op;
 
@@ -170,33 +170,33 @@ static int bind_builtin(struct binding *binding, const struct builtin *builtin)
 	    !builtin->global && binding->use != CPT_USE_MATCH && pid_ns != &init_pid_ns)
 		value->pid_ns = get_pid_ns(pid_ns);
 
-	if (op == CPT_OP_PERIOD && !origin->has_period) {
+	if (op == CPT_OP_PERIOD && !caps->has_period) {
 		value->op = CPT_OP_CONSTANT;
 		value->position = 1;
-	} else if (op == CPT_OP_PERIOD && origin->period_needs_record) {
+	} else if (op == CPT_OP_PERIOD && caps->period_needs_record) {
 		use_record(binding);
 	}
 	if (op == CPT_OP_CGROUP && !IS_ENABLED(CONFIG_CGROUPS))
 		return cpt_refuse(binding->error, -EOPNOTSUPP, binding->spec->text.text,
 				  "'cgroup' needs a kernel with CONFIG_CGROUPS");
-	if (origin->subject_is_elsewhere &&
+	if (caps->subject_is_elsewhere &&
 	    (op == CPT_OP_PC || op == CPT_OP_FUNC || op == CPT_OP_STACK || op == CPT_OP_USTACK))
 		return cpt_refuse(binding->error, -EINVAL, binding->spec->text.text,
 				  "%s has no '%s' here, because its task is not the one running; task:offcpu has",
-				  origin->name, builtin->name);
+				  caps->name, builtin->name);
 	return 0;
 }
 
 static int refuse_name(const struct binding *binding)
 {
-	const struct cpt_origin *origin = binding->origin;
+	const struct cpt_source_caps *caps = binding->caps;
 	struct cpt_error *error = binding->error;
 
 	cpt_error_set(error, binding->spec->name.text, "unknown field '%.*s': %s has %s",
-		      CPT_QUOTE(binding->spec->name), origin->name,
-		      origin->nr_fields ? "the fields" : "no fields");
-	for (unsigned int i = 0; i < origin->nr_fields; i++)
-		cpt_error_add(error, "%s %s", i ? "," : "", origin->fields[i].name);
+		      CPT_QUOTE(binding->spec->name), caps->name,
+		      caps->nr_fields ? "the fields" : "no fields");
+	for (unsigned int i = 0; i < caps->nr_fields; i++)
+		cpt_error_add(error, "%s %s", i ? "," : "", caps->fields[i].name);
 	cpt_error_add(error, "; every event has");
 	for (unsigned int i = 0; i < NR_LISTED_BUILTINS; i++)
 		cpt_error_add(error, "%s %s", i ? "," : "", builtins[i].name);
@@ -205,7 +205,7 @@ static int refuse_name(const struct binding *binding)
 
 static int bind_name(struct binding *binding, bool is_scope)
 {
-	const struct cpt_origin *origin = binding->origin;
+	const struct cpt_source_caps *caps = binding->caps;
 	const struct cpt_spec *spec = binding->spec;
 
 	if (spec->base == CPT_BASE_NAME) {
@@ -214,9 +214,9 @@ static int bind_name(struct binding *binding, bool is_scope)
 			binding->value->at_end = true;
 			return 0;
 		}
-		for (unsigned int i = 0; i < origin->nr_fields; i++) {
-			if (cpt_span_is(spec->name, origin->fields[i].name)) {
-				bind_field(binding, &origin->fields[i]);
+		for (unsigned int i = 0; i < caps->nr_fields; i++) {
+			if (cpt_span_is(spec->name, caps->fields[i].name)) {
+				bind_field(binding, &caps->fields[i]);
 				return 0;
 			}
 		}
@@ -231,18 +231,18 @@ static int bind_name(struct binding *binding, bool is_scope)
 
 static int bind_arg(const struct binding *binding)
 {
-	const struct cpt_origin *origin = binding->origin;
+	const struct cpt_source_caps *caps = binding->caps;
 	const struct cpt_spec *spec = binding->spec;
 
-	if (!origin->nr_args)
+	if (!caps->nr_args)
 		return cpt_refuse(binding->error, -EINVAL, spec->text.text,
 				  "%s has no arguments here; a scope takes them at its begin",
-				  origin->name);
-	if (spec->arg >= origin->nr_args)
+				  caps->name);
+	if (spec->arg >= caps->nr_args)
 		return cpt_refuse(binding->error, -EINVAL, spec->text.text,
-				  "%s has no argument after $arg%u that can be read", origin->name,
-				  origin->nr_args);
-	binding->value->op = origin->args == CPT_ARGS_IN_HIT ? CPT_OP_ARG : CPT_OP_REGS_ARG;
+				  "%s has no argument after $arg%u that can be read", caps->name,
+				  caps->nr_args);
+	binding->value->op = caps->args == CPT_ARGS_IN_HIT ? CPT_OP_ARG : CPT_OP_REGS_ARG;
 	binding->value->position = spec->arg;
 	use_arg(binding, spec->arg);
 	return 0;
@@ -250,18 +250,18 @@ static int bind_arg(const struct binding *binding)
 
 static int bind_base(struct binding *binding, bool is_scope)
 {
-	const struct cpt_origin *origin = binding->origin;
+	const struct cpt_source_caps *caps = binding->caps;
 	struct cpt_value *value = binding->value;
 
 	switch (binding->spec->base) {
 	case CPT_BASE_ARG:
 		return bind_arg(binding);
 	case CPT_BASE_RETVAL:
-		if (origin->retval == CPT_ARGS_NONE)
+		if (caps->retval == CPT_ARGS_NONE)
 			return cpt_refuse(binding->error, -EINVAL, binding->spec->text.text,
 					  "%s has no $retval; a kretprobe, a uretprobe, a system call's exit and a scope on a function do",
-					  origin->name);
-		value->op = origin->retval == CPT_ARGS_IN_HIT ? CPT_OP_ARG : CPT_OP_REGS_RETVAL;
+					  caps->name);
+		value->op = caps->retval == CPT_ARGS_IN_HIT ? CPT_OP_ARG : CPT_OP_REGS_RETVAL;
 		value->is_signed = true;
 		return 0;
 	case CPT_BASE_CURRENT:
@@ -284,12 +284,12 @@ static int confine_reads(const struct binding *binding)
 	bool makes_string = binding->value->shape == CPT_NUMBER && !binding->is_char_pointer &&
 			    (is_ustring || spec->cast == CPT_CAST_STRING);
 
-	if ((spec->nr_derefs || makes_string) && !binding->origin->may_dereference)
+	if ((spec->nr_derefs || makes_string) && !binding->caps->may_dereference)
 		return cpt_refuse(binding->error, -EPERM, spec->text.text,
 				  "'%.*s' can read any memory, so both the opener and the caller need CAP_BPF or CAP_SYS_ADMIN; run as root",
 				  CPT_QUOTE(spec->text));
 	BUILD_BUG_ON(BITS_PER_TYPE(binding->value->user_reads) < CPT_DEREFS_MAX);
-	if (binding->origin->user_pointers && spec->base != CPT_BASE_CURRENT)
+	if (binding->caps->user_pointers && spec->base != CPT_BASE_CURRENT)
 		binding->value->user_reads = U8_MAX;
 	else
 		binding->value->user_reads = spec->user_derefs | is_ustring;
@@ -383,27 +383,28 @@ static enum cpt_access choose_access(const struct binding *binding)
 
 /* Runs in the writer's context. @value starts zeroed; free it even after a failure. */
 int cpt_value_compile(struct cpt_value *value, const struct cpt_spec *spec,
-		      const struct cpt_origins *origins, enum cpt_use use, struct cpt_error *error)
+		      const struct cpt_scope_caps *both_caps, enum cpt_use use,
+		      struct cpt_error *error)
 {
-	bool at_end = spec->at_end || (origins->end && spec->base == CPT_BASE_RETVAL);
+	bool at_end = spec->at_end || (both_caps->end && spec->base == CPT_BASE_RETVAL);
 	struct binding binding = {
 		.value = value, .spec = spec, .use = use, .error = error,
-		.origin = at_end ? origins->end : origins->begin,
+		.caps = at_end ? both_caps->end : both_caps->begin,
 	};
 	int err;
 
-	if (!binding.origin)
+	if (!binding.caps)
 		return cpt_refuse(error, -EINVAL, spec->text.text,
 				  "end. is for the keys, sums and filter of a scope");
 	value->size = 8;
 	value->at_end = at_end;
-	value->at_entry = binding.origin->at_entry;
-	value->of_subject = binding.origin->has_subject;
-	err = bind_base(&binding, origins->end) ?: confine_reads(&binding) ?:
+	value->at_entry = binding.caps->at_entry;
+	value->of_subject = binding.caps->has_subject;
+	err = bind_base(&binding, both_caps->end) ?: confine_reads(&binding) ?:
 	      apply_derefs_and_cast(&binding) ?: apply_suffix(&binding);
 	if (err)
 		return err;
-	value->may_reread = origins->end && !value->at_end && is_pointed_string(value);
+	value->may_reread = both_caps->end && !value->at_end && is_pointed_string(value);
 	value->access = choose_access(&binding);
 	value->mask = cpt_narrow(U64_MAX, value->size ?: 8, false);
 	value->sign_bit = value->is_signed ? value->mask / 2 + 1 : 0;

@@ -97,13 +97,14 @@ struct cpt_value {
 };
 
 /* The sources that a command's values may name. */
-struct cpt_origins {
-	struct cpt_origin *begin;
-	struct cpt_origin *end;		/* NULL unless it is a scope */
+struct cpt_scope_caps {
+	struct cpt_source_caps *begin;
+	struct cpt_source_caps *end;	/* NULL unless it is a scope */
 };
 
 int cpt_value_compile(struct cpt_value *value, const struct cpt_spec *spec,
-		      const struct cpt_origins *origins, enum cpt_use use, struct cpt_error *error);
+		      const struct cpt_scope_caps *both_caps, enum cpt_use use,
+		      struct cpt_error *error);
 void cpt_value_free(struct cpt_value *value);
 const char *cpt_shape_name(enum cpt_shape shape);
 

@@ -16,7 +16,7 @@
 
 #define NOISE_GAP_NS	(300 * NSEC_PER_USEC)
 
-struct errand {
+struct call {
 	const struct turn *turn;
 	struct irq_work work;
 	struct tasklet_struct tasklet;
@@ -84,32 +84,32 @@ bool ctload_has_context(u32 context)
 	return context < LOAD_CONTEXTS && (context != LOAD_NMI || IS_ENABLED(CONFIG_X86));
 }
 
-static void errand_irq(struct irq_work *work)
+static void call_irq(struct irq_work *work)
 {
-	ctload_act(container_of(work, struct errand, work)->turn);
+	ctload_act(container_of(work, struct call, work)->turn);
 }
 
-static void errand_softirq(struct tasklet_struct *tasklet)
+static void call_softirq(struct tasklet_struct *tasklet)
 {
-	ctload_act(container_of(tasklet, struct errand, tasklet)->turn);
+	ctload_act(container_of(tasklet, struct call, tasklet)->turn);
 }
 
 /* Returns when the action is done. */
 void ctload_act_in(enum load_context context, const struct turn *turn)
 {
-	struct errand errand = { .turn = turn, .work = IRQ_WORK_INIT_HARD(errand_irq) };
+	struct call call = { .turn = turn, .work = IRQ_WORK_INIT_HARD(call_irq) };
 
 	switch (context) {
 	case LOAD_SOFTIRQ:
-		tasklet_setup(&errand.tasklet, errand_softirq);
+		tasklet_setup(&call.tasklet, call_softirq);
 		local_bh_disable();
-		tasklet_schedule(&errand.tasklet);
+		tasklet_schedule(&call.tasklet);
 		local_bh_enable();
-		tasklet_kill(&errand.tasklet);
+		tasklet_kill(&call.tasklet);
 		break;
 	case LOAD_IRQ:
-		irq_work_queue(&errand.work);
-		irq_work_sync(&errand.work);
+		irq_work_queue(&call.work);
+		irq_work_sync(&call.work);
 		break;
 	case LOAD_NMI:
 		act_in_nmi(turn);

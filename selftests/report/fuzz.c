@@ -26,37 +26,38 @@ struct run {
 	struct perf_stream stream;
 	struct perf_header header;
 	struct history history;
-	struct survey survey;
+	struct prescan prescan;
 	struct perf_splitter splitter;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	uint64_t nr_samples;
 };
 
-static void survey_one(struct run *run, const struct perf_record *record)
+static void prescan_one(struct run *run, const struct perf_record *record)
 {
-	survey_record(&run->survey, &run->header.events, record, &run->history);
+	prescan_record(&run->prescan, &run->header.events, record, &run->history);
 }
 
 static void name_one(struct run *run, const struct perf_record *record)
 {
-	static const struct symbol *frames[NAMER_FRAMES_MAX];
+	static const struct symbol *frames[SYMBOLIZER_FRAMES_MAX];
 	static uint8_t raw[RECORD_SIZE_MAX];
 	struct perf_sample sample;
 	uint64_t block;
 
 	if (record->type != PERF_RECORD_SAMPLE)
 		return;
-	block = run->nr_samples++ / SURVEY_BLOCK_SAMPLES;
+	block = run->nr_samples++ / PRESCAN_BLOCK_SAMPLES;
 	if (!perf_sample_decode(&sample, &run->header.events, record))
 		return;
-	assert(sample.time >= run->survey.blocks[block].earliest);
+	assert(sample.time >= run->prescan.blocks[block].earliest);
 	if (sample.raw_size)
 		memcpy(raw, sample.raw, sample.raw_size);
 	while (perf_splitter_next(&run->splitter, &sample, sample.time)) {
-		size_t count = namer_stack(run->namer, &sample, sample.time, FRAMES_ALL, frames);
+		size_t count =
+			symbolizer_stack(run->symbolizer, &sample, sample.time, FRAMES_ALL, frames);
 
 		assert(count && frames[count - 1]->name);
-		namer_task(run->namer, sample.tid, sample.time);
+		symbolizer_task(run->symbolizer, sample.tid, sample.time);
 	}
 }
 
@@ -93,21 +94,21 @@ static void read_twice(struct run *run)
 		images_know_id(&run->history.images, features->build_ids[i].path,
 			       &features->build_ids[i].id);
 
-	survey_begin(&run->survey, &run->header.events);
-	read_records(run, &reader, survey_one);
-	survey_end(&run->survey, &reader);
+	prescan_begin(&run->prescan, &run->header.events);
+	read_records(run, &reader, prescan_one);
+	prescan_end(&run->prescan, &reader);
 	history_replay(&run->history);
 
-	if (run->survey.nr_blocks) {
-		run->namer = namer_new(&run->history);
+	if (run->prescan.nr_blocks) {
+		run->symbolizer = symbolizer_new(&run->history);
 		run->splitter.events = &run->header.events;
 		run->splitter.history = &run->history;
 		read_records(run, &reader, name_one);
-		assert(run->nr_samples == run->survey.records[PERF_RECORD_SAMPLE]);
+		assert(run->nr_samples == run->prescan.records[PERF_RECORD_SAMPLE]);
 		perf_splitter_release(&run->splitter);
-		namer_free(run->namer);
+		symbolizer_free(run->symbolizer);
 	}
-	survey_release(&run->survey);
+	prescan_release(&run->prescan);
 	history_release(&run->history);
 }
 

@@ -183,7 +183,7 @@ static const char *watch(pid_t conductor)
 			count_failure("the kernel has leaked a uprobe");
 		else if (has_splat(log))
 			return "the kernel complained";
-		if (crew_has_stalled())
+		if (worker_has_stalled())
 			return "a worker has stalled";
 		if (longest_step() > slowest)
 			slowest = longest_step();
@@ -229,12 +229,12 @@ TORTURE_TEST(everything_at_once)
 	prepare_machine();
 	board = shared_memory(sizeof(*board));
 	open_tally();
-	open_crew();
+	open_pool();
 	start_ns = now_ns();
 	fault = watch(start_worker(&conductor, &seed));
 	print_tally();
 	if (fault) {
-		print_crew();
+		print_workers();
 		fail("%s, after %lld s with TORTURE_SEED=%u", fault, seconds_so_far(), first_seed);
 	}
 }

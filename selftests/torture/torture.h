@@ -58,7 +58,7 @@ const char *wanted_feature(unsigned int *seed);
 bool tally_is_complete(void);
 void print_tally(void);
 
-/* crew.c: processes that repeat a step until they are killed, under a watchdog. */
+/* workers.c: processes that repeat a step until they are killed, under a watchdog. */
 typedef void worker_step(unsigned int *seed);
 
 struct job {
@@ -68,7 +68,7 @@ struct job {
 
 #define JOB(function)	{ #function, function }
 
-void open_crew(void);
+void open_pool(void);
 /* As fork_child(), for a parent that may be killed at any moment. */
 pid_t fork_tied(void);
 pid_t start_worker(const struct job *job, unsigned int *seed);
@@ -83,8 +83,8 @@ void progress(const char *next);
 /* In seconds, among the steps that are under way. */
 long long longest_step(void);
 const char *first_workers_step(void);
-bool crew_has_stalled(void);
-void print_crew(void);
+bool worker_has_stalled(void);
+void print_workers(void);
 
 /* commands.c. Most are valid; the rest must be refused cleanly. */
 const char *random_event(unsigned int *seed);

@@ -21,17 +21,17 @@ struct worker {
 };
 
 /* Only one process at a time starts or stops workers. */
-static struct crew {
+static struct pool {
 	struct worker workers[24];
 	int failures;
-} *crew;
+} *pool;
 
 /* A worker's children report in its name. */
 static struct worker *self;
 
-void open_crew(void)
+void open_pool(void)
 {
-	crew = shared_memory(sizeof(*crew));
+	pool = shared_memory(sizeof(*pool));
 }
 
 pid_t fork_tied(void)
@@ -52,9 +52,9 @@ void progress(const char *next)
 
 static struct worker *find_worker(pid_t pid)
 {
-	for (int i = 0; i < COUNT_OF(crew->workers); i++)
-		if (crew->workers[i].pid == pid)
-			return &crew->workers[i];
+	for (int i = 0; i < COUNT_OF(pool->workers); i++)
+		if (pool->workers[i].pid == pid)
+			return &pool->workers[i];
 	fail("no place in the crew has the id %d", pid);
 }
 
@@ -88,7 +88,7 @@ pid_t start_worker(const struct job *job, unsigned int *seed)
 void count_failure(const char *what)
 {
 	note("FAILURE: %s", what);
-	__atomic_add_fetch(&crew->failures, 1, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&pool->failures, 1, __ATOMIC_RELAXED);
 }
 
 static void count_death(const struct worker *worker, int status)
@@ -101,8 +101,8 @@ static void count_death(const struct worker *worker, int status)
 
 void stop_workers(const struct job *jobs, int nr_jobs)
 {
-	for (int i = 0; i < COUNT_OF(crew->workers); i++) {
-		struct worker *worker = &crew->workers[i];
+	for (int i = 0; i < COUNT_OF(pool->workers); i++) {
+		struct worker *worker = &pool->workers[i];
 		int status;
 
 		if (worker->job < jobs || worker->job >= jobs + nr_jobs)
@@ -133,7 +133,7 @@ void replace_failed_workers(unsigned int *seed)
 
 int failures(void)
 {
-	return crew->failures;
+	return pool->failures;
 }
 
 static long long idle_seconds(const struct worker *worker)
@@ -145,26 +145,26 @@ long long longest_step(void)
 {
 	long long longest = 0;
 
-	for (int i = 0; i < COUNT_OF(crew->workers); i++)
-		if (crew->workers[i].job && idle_seconds(&crew->workers[i]) > longest)
-			longest = idle_seconds(&crew->workers[i]);
+	for (int i = 0; i < COUNT_OF(pool->workers); i++)
+		if (pool->workers[i].job && idle_seconds(&pool->workers[i]) > longest)
+			longest = idle_seconds(&pool->workers[i]);
 	return longest;
 }
 
 const char *first_workers_step(void)
 {
-	return format("%.80s", crew->workers[0].doing);
+	return format("%.80s", pool->workers[0].doing);
 }
 
-bool crew_has_stalled(void)
+bool worker_has_stalled(void)
 {
 	return longest_step() > STALL_SECONDS;
 }
 
-void print_crew(void)
+void print_workers(void)
 {
-	for (int i = 0; i < COUNT_OF(crew->workers); i++) {
-		const struct worker worker = crew->workers[i];
+	for (int i = 0; i < COUNT_OF(pool->workers); i++) {
+		const struct worker worker = pool->workers[i];
 		char stack[1024] = "";
 		int fd;
 

@@ -81,7 +81,7 @@ struct report {
 	char *default_cache, *order;
 
 	struct inputs inputs;
-	struct inquiry inquiry;
+	struct report_query query;
 	struct output out;
 };
 
@@ -271,10 +271,10 @@ static int print_overhead(struct report *report)
 
 static int print_answers(struct report *report)
 {
-	if (inquiry_bind(&report->inquiry, &report->inputs))
+	if (report_query_bind(&report->query, &report->inputs))
 		return -1;
-	inquiry_answer(&report->inquiry, report->numeric);
-	return output_snapshot(&report->out, report->inquiry.snap);
+	report_query_answer(&report->query, report->numeric);
+	return output_snapshot(&report->out, report->query.snap);
 }
 
 static void describe_each(const struct report *report,
@@ -298,8 +298,8 @@ static int print_report(struct report *report)
 	    !overhead_needs_callers(&report->overview))
 		report->inputs.digest_budget = DIGEST_BUDGET;
 	/* Of two names for one kernel function, the module shows the first and perf the last. */
-	inputs_survey(&report->inputs, &report->search,
-		      report->has_commands ? ALIAS_FIRST : ALIAS_LAST);
+	inputs_prescan(&report->inputs, &report->search,
+		       report->has_commands ? ALIAS_FIRST : ALIAS_LAST);
 	if (report->dump)
 		describe_each(report, describe_records);
 	if (report->stats)
@@ -362,7 +362,7 @@ static int run_report(struct report *report)
 	set_defaults(report);
 	raise_file_limit();
 	signal(SIGBUS, report_lost_file);
-	if (inquiry_parse(&report->inquiry, &report->commands) ||
+	if (report_query_parse(&report->query, &report->commands) ||
 	    inputs_open(&report->inputs, &report->paths) || refuse_overwriting(report))
 		return EXIT_FAILURE;
 	weigh_waits_by_time(report);
@@ -382,7 +382,7 @@ int cmd_report(int argc, char **argv)
 	else
 		status = run_report(&report);
 	output_discard(&report.out);
-	inquiry_release(&report.inquiry);
+	report_query_release(&report.query);
 	inputs_close(&report.inputs);
 	functions_release();
 	strings_release(&report.paths);

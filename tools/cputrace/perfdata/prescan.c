@@ -13,49 +13,50 @@ bool perf_events_timed(const struct perf_events *events)
 	return events->list[0].time_at && events->list[0].sample_id_all;
 }
 
-void survey_begin(struct survey *survey, const struct perf_events *events)
+void prescan_begin(struct prescan *prescan, const struct perf_events *events)
 {
-	*survey = (struct survey){ .first_time = UINT64_MAX };
-	survey->events = xcalloc(events->count, sizeof(*survey->events));
+	*prescan = (struct prescan){ .first_time = UINT64_MAX };
+	prescan->events = xcalloc(events->count, sizeof(*prescan->events));
 }
 
-static inline void survey_sample(struct survey *survey, const struct perf_events *events,
-				 const struct perf_record *record)
+static inline void prescan_sample(struct prescan *prescan, const struct perf_events *events,
+				  const struct perf_record *record)
 {
 	const struct perf_event *event = perf_events_owner(events, record);
-	struct survey_block *block;
+	struct prescan_block *block;
 	uint64_t time;
 
-	if (!(survey->records[PERF_RECORD_SAMPLE]++ % SURVEY_BLOCK_SAMPLES)) {
-		survey->blocks = must_grow(survey->blocks, survey->nr_blocks, sizeof(*block));
-		survey->blocks[survey->nr_blocks++] =
-			(struct survey_block){ record->offset, UINT64_MAX };
+	if (!(prescan->records[PERF_RECORD_SAMPLE]++ % PRESCAN_BLOCK_SAMPLES)) {
+		prescan->blocks = must_grow(prescan->blocks, prescan->nr_blocks, sizeof(*block));
+		prescan->blocks[prescan->nr_blocks++] =
+			(struct prescan_block){ record->offset, UINT64_MAX };
 	}
 	if (!event)
 		return;
-	survey->events[event->index].samples++;
+	prescan->events[event->index].samples++;
 	time = perf_sample_time(event, record);
-	block = &survey->blocks[survey->nr_blocks - 1];
+	block = &prescan->blocks[prescan->nr_blocks - 1];
 	if (time < block->earliest)
 		block->earliest = time;
 	if (perf_sample_is_sum(event, time))
-		survey->events[event->index].sums++;
-	else if (time > survey->last_time)
-		survey->last_time = time;
+		prescan->events[event->index].sums++;
+	else if (time > prescan->last_time)
+		prescan->last_time = time;
 }
 
-static void survey_cgroup(struct survey *survey, const struct perf_record *record)
+static void prescan_cgroup(struct prescan *prescan, const struct perf_record *record)
 {
 	struct cursor body = perf_record_body(record);
 	uint64_t id = cursor_u64(&body);
 
-	survey->cgroups = must_grow(survey->cgroups, survey->nr_cgroups, sizeof(*survey->cgroups));
-	survey->cgroups[survey->nr_cgroups++] =
-		(struct survey_cgroup){ id, xstrdup(cursor_string(&body)) };
+	prescan->cgroups =
+		must_grow(prescan->cgroups, prescan->nr_cgroups, sizeof(*prescan->cgroups));
+	prescan->cgroups[prescan->nr_cgroups++] =
+		(struct prescan_cgroup){ id, xstrdup(cursor_string(&body)) };
 }
 
-static void survey_change(const struct perf_events *events, const struct perf_record *record,
-			  struct history *history)
+static void prescan_change(const struct perf_events *events, const struct perf_record *record,
+			   struct history *history)
 {
 	struct change change;
 
@@ -68,58 +69,58 @@ static void survey_change(const struct perf_events *events, const struct perf_re
 	pthread_mutex_unlock(&history_lock);
 }
 
-static struct survey_event *event_of(struct survey *survey, const struct perf_events *events,
-				     const struct perf_record *record)
+static struct prescan_event *event_of(struct prescan *prescan, const struct perf_events *events,
+				      const struct perf_record *record)
 {
 	const struct perf_event *event = perf_events_owner(events, record);
 
-	return &survey->events[event ? event->index : 0];
+	return &prescan->events[event ? event->index : 0];
 }
 
-void survey_record(struct survey *survey, const struct perf_events *events,
-		   const struct perf_record *record, struct history *history)
+void prescan_record(struct prescan *prescan, const struct perf_events *events,
+		    const struct perf_record *record, struct history *history)
 {
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		survey_sample(survey, events, record);
+		prescan_sample(prescan, events, record);
 		return;
 	case PERF_RECORD_LOST:
-		event_of(survey, events, record)->lost_records += perf_record_lost(record);
+		event_of(prescan, events, record)->lost_records += perf_record_lost(record);
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
-		event_of(survey, events, record)->lost_samples += perf_record_lost(record);
+		event_of(prescan, events, record)->lost_samples += perf_record_lost(record);
 		break;
 	case PERF_RECORD_THROTTLE:
-		event_of(survey, events, record)->throttled++;
+		event_of(prescan, events, record)->throttled++;
 		break;
 	case PERF_RECORD_CGROUP:
-		survey_cgroup(survey, record);
+		prescan_cgroup(prescan, record);
 		break;
 	default:
-		survey_change(events, record, history);
+		prescan_change(events, record, history);
 	}
-	survey->records[record->type < RECORD_TYPES ? record->type : RECORD_TYPES]++;
+	prescan->records[record->type < RECORD_TYPES ? record->type : RECORD_TYPES]++;
 }
 
-void survey_end(struct survey *survey, const struct perf_reader *reader)
+void prescan_end(struct prescan *prescan, const struct perf_reader *reader)
 {
-	for (size_t i = survey->nr_blocks; i--;) {
-		if (survey->blocks[i].earliest < survey->first_time)
-			survey->first_time = survey->blocks[i].earliest;
-		survey->blocks[i].earliest = survey->first_time;
+	for (size_t i = prescan->nr_blocks; i--;) {
+		if (prescan->blocks[i].earliest < prescan->first_time)
+			prescan->first_time = prescan->blocks[i].earliest;
+		prescan->blocks[i].earliest = prescan->first_time;
 	}
-	if (survey->first_time > survey->last_time)
-		survey->first_time = UINT64_MAX;
-	survey->end = reader->position;
-	survey->damage = reader->damage;
+	if (prescan->first_time > prescan->last_time)
+		prescan->first_time = UINT64_MAX;
+	prescan->end = reader->position;
+	prescan->damage = reader->damage;
 }
 
-void survey_release(struct survey *survey)
+void prescan_release(struct prescan *prescan)
 {
-	for (size_t i = 0; i < survey->nr_cgroups; i++)
-		free(survey->cgroups[i].path);
-	free(survey->cgroups);
-	free(survey->blocks);
-	free(survey->events);
-	*survey = (struct survey){ 0 };
+	for (size_t i = 0; i < prescan->nr_cgroups; i++)
+		free(prescan->cgroups[i].path);
+	free(prescan->cgroups);
+	free(prescan->blocks);
+	free(prescan->events);
+	*prescan = (struct prescan){ 0 };
 }

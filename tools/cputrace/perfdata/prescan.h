@@ -10,31 +10,31 @@
 #include "sample.h"
 #include "symbol/history.h"
 
-#define SURVEY_BLOCK_SAMPLES 4096
+#define PRESCAN_BLOCK_SAMPLES 4096
 
-struct survey_block {
+struct prescan_block {
 	uint64_t offset;	/* of its first sample */
 	uint64_t earliest;	/* time, in this block and all later ones */
 };
 
-struct survey_event {
+struct prescan_event {
 	uint64_t samples, throttled;
 	uint64_t sums;		/* of its samples; see perf_sample_is_sum() */
 	/* The same losses told twice: by the kernel as they happen, and by perf at the end. */
 	uint64_t lost_records, lost_samples;
 };
 
-struct survey_cgroup {
+struct prescan_cgroup {
 	uint64_t id;
 	char *path;
 };
 
 /* All zeros is an empty one. */
-struct survey {
-	struct survey_block *blocks;
+struct prescan {
+	struct prescan_block *blocks;
 	size_t nr_blocks;
-	struct survey_event *events;
-	struct survey_cgroup *cgroups;
+	struct prescan_event *events;
+	struct prescan_cgroup *cgroups;
 	size_t nr_cgroups;
 	uint64_t records[RECORD_TYPES + 1];	/* by type; the last counts all higher ones */
 	uint64_t first_time, last_time;		/* of its samples, other than sums */
@@ -45,17 +45,17 @@ struct survey {
 /* Whether every record has a time. If not, their offsets stand in as the order. */
 bool perf_events_timed(const struct perf_events *events);
 
-/* Starts an empty survey. */
-void survey_begin(struct survey *survey, const struct perf_events *events);
-/* Surveys of several streams may share a @history; they take turns by a lock of their own. */
-void survey_record(struct survey *survey, const struct perf_events *events,
-		   const struct perf_record *record, struct history *history);
-void survey_end(struct survey *survey, const struct perf_reader *reader);
-void survey_release(struct survey *survey);
+/* Starts an empty prescan. */
+void prescan_begin(struct prescan *prescan, const struct perf_events *events);
+/* Prescans of several streams may share a @history; they take turns by a lock of their own. */
+void prescan_record(struct prescan *prescan, const struct perf_events *events,
+		    const struct perf_record *record, struct history *history);
+void prescan_end(struct prescan *prescan, const struct perf_reader *reader);
+void prescan_release(struct prescan *prescan);
 
-static inline bool survey_compressed(const struct survey *survey)
+static inline bool prescan_compressed(const struct prescan *prescan)
 {
-	return survey->records[RECORD_COMPRESSED] || survey->records[RECORD_COMPRESSED2];
+	return prescan->records[RECORD_COMPRESSED] || prescan->records[RECORD_COMPRESSED2];
 }
 
 #endif

@@ -21,23 +21,23 @@ struct cached_frame {
 	const struct symbol *symbol;
 };
 
-struct namer {
+struct symbolizer {
 	const struct history *history;
 	struct cached_task tasks[TASK_SLOTS];
 	struct cached_frame frames[1 << FRAME_BITS];
 };
 
-struct namer *namer_new(const struct history *history)
+struct symbolizer *symbolizer_new(const struct history *history)
 {
-	struct namer *namer = xcalloc(1, sizeof(*namer));
+	struct symbolizer *symbolizer = xcalloc(1, sizeof(*symbolizer));
 
-	namer->history = history;
-	return namer;
+	symbolizer->history = history;
+	return symbolizer;
 }
 
-void namer_free(struct namer *namer)
+void symbolizer_free(struct symbolizer *symbolizer)
 {
-	free(namer);
+	free(symbolizer);
 }
 
 static inline bool holds(struct time_span span, uint64_t moment)
@@ -45,20 +45,22 @@ static inline bool holds(struct time_span span, uint64_t moment)
 	return moment - span.from < span.until - span.from;
 }
 
-const struct task_state *namer_task(struct namer *namer, int32_t tid, uint64_t moment)
+const struct task_state *symbolizer_task(struct symbolizer *symbolizer, int32_t tid,
+					 uint64_t moment)
 {
-	struct cached_task *slot = &namer->tasks[(uint32_t)tid % TASK_SLOTS];
+	struct cached_task *slot = &symbolizer->tasks[(uint32_t)tid % TASK_SLOTS];
 
 	if (slot->tid != tid || !slot->state || !holds(slot->state->span, moment))
-		*slot = (struct cached_task){ tid, history_task(namer->history, tid, moment) };
+		*slot = (struct cached_task){ tid, history_task(symbolizer->history, tid, moment) };
 	return slot->state;
 }
 
-static inline const struct symbol *name_address(struct namer *namer, const struct space *space,
-						uint64_t address, uint64_t moment)
+static inline const struct symbol *name_address(struct symbolizer *symbolizer,
+						const struct space *space, uint64_t address,
+						uint64_t moment)
 {
 	uint64_t hash = (address + ((uintptr_t)space << 16)) * GOLDEN_RATIO;
-	struct cached_frame *slot = &namer->frames[hash >> (64 - FRAME_BITS)];
+	struct cached_frame *slot = &symbolizer->frames[hash >> (64 - FRAME_BITS)];
 
 	if (slot->address != address || slot->space != space || !holds(slot->span, moment)) {
 		slot->address = address;
@@ -68,30 +70,31 @@ static inline const struct symbol *name_address(struct namer *namer, const struc
 	return slot->symbol;
 }
 
-const struct symbol *namer_kernel(struct namer *namer, uint64_t address, uint64_t moment)
+const struct symbol *symbolizer_kernel(struct symbolizer *symbolizer, uint64_t address,
+				       uint64_t moment)
 {
-	return name_address(namer, namer->history->kernel, address, moment);
+	return name_address(symbolizer, symbolizer->history->kernel, address, moment);
 }
 
 /* NULL for the code of a guest or a hypervisor. */
-static const struct space *space_of(struct namer *namer, const struct perf_sample *sample,
+static const struct space *space_of(struct symbolizer *symbolizer, const struct perf_sample *sample,
 				    unsigned int mode, uint64_t moment)
 {
 	const struct task_state *process;
 
 	if (mode == PERF_RECORD_MISC_KERNEL)
-		return namer->history->kernel;
+		return symbolizer->history->kernel;
 	if (mode != PERF_RECORD_MISC_USER)
 		return NULL;
-	process = namer_task(namer, sample->pid, moment);
+	process = symbolizer_task(symbolizer, sample->pid, moment);
 	return process ? process->space : NULL;
 }
 
-const struct symbol *namer_leaf(struct namer *namer, const struct perf_sample *sample,
-				uint64_t moment)
+const struct symbol *symbolizer_leaf(struct symbolizer *symbolizer,
+				     const struct perf_sample *sample, uint64_t moment)
 {
-	return name_address(namer, space_of(namer, sample, sample->mode, moment), sample->ip,
-			    moment);
+	return name_address(symbolizer, space_of(symbolizer, sample, sample->mode, moment),
+			    sample->ip, moment);
 }
 
 static unsigned int mode_after(uint64_t marker)
@@ -103,15 +106,15 @@ static unsigned int mode_after(uint64_t marker)
 	return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
 }
 
-static bool selects(enum namer_frames which, unsigned int mode)
+static bool selects(enum symbolizer_frames which, unsigned int mode)
 {
 	return which & (mode == PERF_RECORD_MISC_USER ? FRAMES_USER : FRAMES_KERNEL);
 }
 
-size_t namer_stack(struct namer *namer, const struct perf_sample *sample, uint64_t moment,
-		   enum namer_frames which, const struct symbol **frames)
+size_t symbolizer_stack(struct symbolizer *symbolizer, const struct perf_sample *sample,
+			uint64_t moment, enum symbolizer_frames which, const struct symbol **frames)
 {
-	const struct space *space = space_of(namer, sample, sample->mode, moment);
+	const struct space *space = space_of(symbolizer, sample, sample->mode, moment);
 	bool selected = selects(which, sample->mode);
 	size_t count = 0;
 
@@ -122,13 +125,13 @@ size_t namer_stack(struct namer *namer, const struct perf_sample *sample, uint64
 			/* What follows this marker is a cookie, not an address. */
 			if (address == CONTEXT_USER_DEFERRED)
 				break;
-			space = space_of(namer, sample, mode_after(address), moment);
+			space = space_of(symbolizer, sample, mode_after(address), moment);
 			selected = selects(which, mode_after(address));
 		} else if (selected) {
-			frames[count++] = name_address(namer, space, address, moment);
+			frames[count++] = name_address(symbolizer, space, address, moment);
 		}
 	}
 	if (!count && selects(which, sample->mode))
-		frames[count++] = namer_leaf(namer, sample, moment);
+		frames[count++] = symbolizer_leaf(symbolizer, sample, moment);
 	return count;
 }

@@ -6,33 +6,36 @@
 #include "sample.h"
 #include "symbol/history.h"
 
-#define NAMER_FRAMES_MAX (RECORD_SIZE_MAX / sizeof(uint64_t))
+#define SYMBOLIZER_FRAMES_MAX (RECORD_SIZE_MAX / sizeof(uint64_t))
 
-struct namer;
+struct symbolizer;
 
-enum namer_frames {
+enum symbolizer_frames {
 	FRAMES_KERNEL = 1,
 	FRAMES_USER = 2,
 	FRAMES_ALL = FRAMES_KERNEL | FRAMES_USER,
 };
 
-/* @history must have been replayed, and must outlive the namer. */
-struct namer *namer_new(const struct history *history);
-void namer_free(struct namer *namer);
+/* @history must have been replayed, and must outlive the symbolizer. */
+struct symbolizer *symbolizer_new(const struct history *history);
+void symbolizer_free(struct symbolizer *symbolizer);
 
 /* In all of these, @moment is where the sample stands in the history: its time, as a rule. */
 
 /* NULL for a task that is not known. */
-const struct task_state *namer_task(struct namer *namer, int32_t tid, uint64_t moment);
+const struct task_state *symbolizer_task(struct symbolizer *symbolizer, int32_t tid,
+					 uint64_t moment);
 /* The function that was running. Never NULL. */
-const struct symbol *namer_leaf(struct namer *namer, const struct perf_sample *sample,
-				uint64_t moment);
+const struct symbol *symbolizer_leaf(struct symbolizer *symbolizer,
+				     const struct perf_sample *sample, uint64_t moment);
 /*
- * Fills @frames, which has room for NAMER_FRAMES_MAX, leaf first, and returns
+ * Fills @frames, which has room for SYMBOLIZER_FRAMES_MAX, leaf first, and returns
  * how many there are. A sample without a call chain has its leaf alone.
  */
-size_t namer_stack(struct namer *namer, const struct perf_sample *sample, uint64_t moment,
-		   enum namer_frames which, const struct symbol **frames);
-const struct symbol *namer_kernel(struct namer *namer, uint64_t address, uint64_t moment);
+size_t symbolizer_stack(struct symbolizer *symbolizer, const struct perf_sample *sample,
+			uint64_t moment, enum symbolizer_frames which,
+			const struct symbol **frames);
+const struct symbol *symbolizer_kernel(struct symbolizer *symbolizer, uint64_t address,
+				       uint64_t moment);
 
 #endif

@@ -57,11 +57,11 @@ static struct walk walk_from(const struct overview_options *options, const struc
 }
 
 /* In recursion, a walk starts at the call that leaves it the longest way to go. */
-static void collect_stack(struct overview *overview, struct tally_row *row)
+static void collect_stack(struct overview *overview, struct table_row *row)
 {
 	const struct overview_options *options = overview->options;
-	const struct stack *stack = tally_key(&overview->stacks, row);
-	const struct weight *weight = tally_totals(row);
+	const struct stack *stack = row_table_key(&overview->stacks, row);
+	const struct weight *weight = row_table_totals(row);
 	size_t depth = stack_depth(row), count = options->children ? depth : 1;
 
 	overview->nr_folded++;
@@ -69,7 +69,7 @@ static void collect_stack(struct overview *overview, struct tally_row *row)
 		size_t at = options->graph == GRAPH_CALLEE ? i : count - 1 - i;
 		struct place place = overview_place(overview, &stack->owner, stack->frames[at]);
 		struct line_totals *line =
-			tally_find(&overview->lines, &place, sizeof(place) / sizeof(uint64_t));
+			row_table_find(&overview->lines, &place, sizeof(place) / sizeof(uint64_t));
 
 		if (line->graph && line->latest_stack != overview->nr_folded)
 			add_walk(line->graph, walk_from(options, stack, depth, at, weight->sum));
@@ -79,7 +79,7 @@ static void collect_stack(struct overview *overview, struct tally_row *row)
 
 void callgraphs_collect(struct overview *overview)
 {
-	for (struct tally_row *row = overview->stacks.first; row; row = row->next)
+	for (struct table_row *row = overview->stacks.first; row; row = row->next)
 		collect_stack(overview, row);
 }
 

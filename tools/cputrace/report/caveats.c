@@ -52,7 +52,7 @@ static uint64_t count_records(const struct input *input, uint32_t type)
 	uint64_t count = 0;
 
 	for (size_t i = 0; i < input->recording.nr_streams; i++)
-		count += input->surveys[i].records[type];
+		count += input->prescans[i].records[type];
 	return count;
 }
 

@@ -90,8 +90,8 @@ void describe_stats(const struct input *input, FILE *stream)
 	for (size_t i = 0; i < input->recording.nr_streams; i++) {
 		for (uint32_t type = 0; type <= RECORD_TYPES; type++) {
 			records[perf_record_name(type) ? type : RECORD_TYPES] +=
-				input->surveys[i].records[type];
-			total += input->surveys[i].records[type];
+				input->prescans[i].records[type];
+			total += input->prescans[i].records[type];
 		}
 	}
 	print_fact(stream, "recording", input->recording.name);

@@ -7,7 +7,7 @@
 
 #include "input.h"
 
-/* Where and how it was made. It needs no survey. */
+/* Where and how it was made. It needs no prescan. */
 void describe_header(const struct input *input, FILE *stream);
 /* How many records it has of each type, and samples of each event. */
 void describe_stats(const struct input *input, FILE *stream);

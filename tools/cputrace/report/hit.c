@@ -13,15 +13,15 @@ struct cached_comm {
 
 struct viewer {
 	struct cached_comm comms[COMM_SLOTS];
-	const struct symbol *symbols[NAMER_FRAMES_MAX];
+	const struct symbol *symbols[SYMBOLIZER_FRAMES_MAX];
 	size_t nr_inputs;
-	struct namer *namers[];		/* by input, made on first use */
+	struct symbolizer *symbolizers[];	/* by input, made on first use */
 };
 
 struct viewer *viewer_new(const struct inputs *inputs)
 {
-	struct viewer *viewer = xcalloc(1,
-					sizeof(*viewer) + inputs->count * sizeof(struct namer *));
+	struct viewer *viewer =
+		xcalloc(1, sizeof(*viewer) + inputs->count * sizeof(struct symbolizer *));
 
 	viewer->nr_inputs = inputs->count;
 	return viewer;
@@ -32,8 +32,8 @@ void viewer_narrow(struct viewer *viewer, const struct input *kept)
 	for (size_t i = 0; i < viewer->nr_inputs; i++) {
 		if (kept && kept->index == i)
 			continue;
-		namer_free(viewer->namers[i]);
-		viewer->namers[i] = NULL;
+		symbolizer_free(viewer->symbolizers[i]);
+		viewer->symbolizers[i] = NULL;
 	}
 }
 
@@ -44,18 +44,18 @@ void viewer_free(struct viewer *viewer)
 	free(viewer);
 }
 
-static struct namer *namer_of(const struct hit *hit)
+static struct symbolizer *symbolizer_of(const struct hit *hit)
 {
-	struct namer **namer = &hit->viewer->namers[hit->input->index];
+	struct symbolizer **symbolizer = &hit->viewer->symbolizers[hit->input->index];
 
-	if (!*namer)
-		*namer = namer_new(&hit->input->history);
-	return *namer;
+	if (!*symbolizer)
+		*symbolizer = symbolizer_new(&hit->input->history);
+	return *symbolizer;
 }
 
 const struct task_state *hit_task(const struct hit *hit, int32_t tid)
 {
-	return namer_task(namer_of(hit), tid, hit->moment);
+	return symbolizer_task(symbolizer_of(hit), tid, hit->moment);
 }
 
 const char *hit_comm(const struct hit *hit)
@@ -77,18 +77,20 @@ const char *hit_comm(const struct hit *hit)
 
 const struct function *hit_function(const struct hit *hit)
 {
-	return function_of(namer_leaf(namer_of(hit), &hit->sample, hit->moment));
+	return function_of(symbolizer_leaf(symbolizer_of(hit), &hit->sample, hit->moment));
 }
 
 const struct symbol *hit_kernel_symbol(const struct hit *hit, uint64_t address)
 {
-	return namer_kernel(namer_of(hit), address, hit->moment);
+	return symbolizer_kernel(symbolizer_of(hit), address, hit->moment);
 }
 
-size_t hit_stack(const struct hit *hit, enum namer_frames which, const struct function **frames)
+size_t hit_stack(const struct hit *hit, enum symbolizer_frames which,
+		 const struct function **frames)
 {
 	const struct symbol **symbols = hit->viewer->symbols;
-	size_t count = namer_stack(namer_of(hit), &hit->sample, hit->moment, which, symbols);
+	size_t count =
+		symbolizer_stack(symbolizer_of(hit), &hit->sample, hit->moment, which, symbols);
 
 	for (size_t i = 0; i < count; i++)
 		frames[i] = function_of(symbols[i]);

@@ -29,7 +29,8 @@ const struct task_state *hit_task(const struct hit *hit, int32_t tid);
 const char *hit_comm(const struct hit *hit);
 const struct function *hit_function(const struct hit *hit);
 const struct symbol *hit_kernel_symbol(const struct hit *hit, uint64_t address);
-/* Leaf first. @frames needs room for NAMER_FRAMES_MAX. Returns how many there are. */
-size_t hit_stack(const struct hit *hit, enum namer_frames which, const struct function **frames);
+/* Leaf first. @frames needs room for SYMBOLIZER_FRAMES_MAX. Returns how many there are. */
+size_t hit_stack(const struct hit *hit, enum symbolizer_frames which,
+		 const struct function **frames);
 
 #endif

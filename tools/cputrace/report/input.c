@@ -10,7 +10,7 @@
 #include "jobs.h"
 #include "perfdata/splitter.h"
 
-struct survey_job {
+struct prescan_job {
 	struct input *input;
 	size_t stream;
 	int64_t *digest_budget;
@@ -75,13 +75,13 @@ void inputs_close(struct inputs *inputs)
 	for (size_t i = 0; i < inputs->count; i++) {
 		struct input *input = &inputs->list[i];
 
-		for (size_t j = 0; input->surveys && j < input->recording.nr_streams; j++) {
-			survey_release(&input->surveys[j]);
+		for (size_t j = 0; input->prescans && j < input->recording.nr_streams; j++) {
+			prescan_release(&input->prescans[j]);
 			digest_release(&input->digests[j]);
 		}
 		for (size_t j = 0; input->events && j < input_events(input)->count; j++)
 			free(input->events[j].name);
-		free(input->surveys);
+		free(input->prescans);
 		free(input->digests);
 		free(input->events);
 		history_release(&input->history);
@@ -119,12 +119,12 @@ static void prepare_history(struct input *input, const struct symbol_search *sea
  * False, with the digest emptied, if the second pass is to read the stream
  * itself: a plain one is as quick, and that pass tells of odd samples.
  */
-static bool digest_record(struct digest *digest, const struct survey_job *job,
-			  const struct survey *survey, const struct perf_record *record)
+static bool digest_record(struct digest *digest, const struct prescan_job *job,
+			  const struct prescan *prescan, const struct perf_record *record)
 {
 	struct perf_sample sample;
 
-	if (survey_compressed(survey) &&
+	if (prescan_compressed(prescan) &&
 	    perf_sample_decode(&sample, input_events(job->input), record) &&
 	    !sample.excess && !sample.unknown_abi &&
 	    digest_add(digest, &sample, job->digest_budget))
@@ -133,29 +133,29 @@ static bool digest_record(struct digest *digest, const struct survey_job *job,
 	return false;
 }
 
-static void survey_stream(struct jobs *jobs, size_t index, unsigned int worker)
+static void prescan_stream(struct jobs *jobs, size_t index, unsigned int worker)
 {
-	const struct survey_job *job = (const struct survey_job *)jobs->context + index;
+	const struct prescan_job *job = (const struct prescan_job *)jobs->context + index;
 	const struct perf_events *events = input_events(job->input);
 	bool digests = job->input->timed && !perf_events_need_splitter(events);
 	struct digest digest = {};
 	struct perf_reader reader;
 	struct perf_record record;
-	struct survey survey;
+	struct prescan prescan;
 	uint64_t reported;
 
 	perf_reader_init(&reader, &job->input->recording.streams[job->stream]);
 	reported = reader.position;
-	survey_begin(&survey, events);
+	prescan_begin(&prescan, events);
 	while (perf_reader_next(&reader, &record)) {
-		survey_record(&survey, events, &record, &job->input->history);
+		prescan_record(&prescan, events, &record, &job->input->history);
 		if (digests && record.type == PERF_RECORD_SAMPLE)
-			digests = digest_record(&digest, job, &survey, &record);
+			digests = digest_record(&digest, job, &prescan, &record);
 		jobs_advance(jobs, &reader, &reported);
 	}
-	survey_end(&survey, &reader);
+	prescan_end(&prescan, &reader);
 	perf_reader_release(&reader);
-	job->input->surveys[job->stream] = survey;
+	job->input->prescans[job->stream] = prescan;
 	job->input->digests[job->stream] = digest;
 }
 
@@ -176,22 +176,22 @@ static void sum_up(struct input *input)
 
 	input->first_time = UINT64_MAX;
 	for (size_t i = 0; i < input->recording.nr_streams; i++) {
-		const struct survey *survey = &input->surveys[i];
+		const struct prescan *prescan = &input->prescans[i];
 
-		if (survey->first_time < input->first_time)
-			input->first_time = survey->first_time;
-		if (survey->last_time > input->last_time)
-			input->last_time = survey->last_time;
+		if (prescan->first_time < input->first_time)
+			input->first_time = prescan->first_time;
+		if (prescan->last_time > input->last_time)
+			input->last_time = prescan->last_time;
 		for (size_t j = 0; j < events->count; j++) {
-			lost_records += survey->events[j].lost_records;
-			lost_samples += survey->events[j].lost_samples;
+			lost_records += prescan->events[j].lost_records;
+			lost_samples += prescan->events[j].lost_samples;
 		}
 	}
 	for (size_t j = 0; j < events->count; j++) {
 		struct input_event *event = &input->events[j];
 
 		for (size_t i = 0; i < input->recording.nr_streams; i++) {
-			const struct survey_event *part = &input->surveys[i].events[j];
+			const struct prescan_event *part = &input->prescans[i].events[j];
 
 			event->samples += part->samples;
 			event->sums += part->sums;
@@ -219,12 +219,12 @@ static void warn_of_damage(const struct input *input)
 		print_warning("%s is truncated or damaged in its notes on events and binaries",
 			      recording->name);
 	for (size_t i = cut; i < recording->nr_streams; i++) {
-		const struct survey *survey = &input->surveys[i];
+		const struct prescan *prescan = &input->prescans[i];
 
-		if (survey->damage)
+		if (prescan->damage)
 			print_warning("%s is truncated or damaged: %s; using its first %llu bytes",
-				      recording->streams[i].path, survey->damage,
-				      (unsigned long long)survey->end);
+				      recording->streams[i].path, prescan->damage,
+				      (unsigned long long)prescan->end);
 	}
 }
 
@@ -253,22 +253,22 @@ static bool same_boot(const struct input *a, const struct input *b)
 	       (!text_a || !text_b || text_a == text_b);
 }
 
-void inputs_survey(struct inputs *inputs, const struct symbol_search *search,
-		   enum symbol_alias kernel_alias)
+void inputs_prescan(struct inputs *inputs, const struct symbol_search *search,
+		    enum symbol_alias kernel_alias)
 {
-	struct jobs jobs = { .title = "Scanning", .run = survey_stream };
-	struct survey_job *list = NULL;
+	struct jobs jobs = { .title = "Scanning", .run = prescan_stream };
+	struct prescan_job *list = NULL;
 
 	for (size_t i = 0; i < inputs->count; i++) {
 		struct input *input = &inputs->list[i];
 
 		prepare_history(input, search, kernel_alias);
-		input->surveys = xcalloc(input->recording.nr_streams, sizeof(*input->surveys));
+		input->prescans = xcalloc(input->recording.nr_streams, sizeof(*input->prescans));
 		input->digests = xcalloc(input->recording.nr_streams, sizeof(*input->digests));
 		for (size_t j = 0; j < input->recording.nr_streams; j++) {
 			list = must_grow(list, jobs.count, sizeof(*list));
 			list[jobs.count++] =
-				(struct survey_job){ input, j, &inputs->digest_budget };
+				(struct prescan_job){ input, j, &inputs->digest_budget };
 			jobs.total_bytes += input->recording.streams[j].end;
 		}
 	}

@@ -24,7 +24,7 @@ struct input {
 	size_t index;
 	struct perf_recording recording;
 	struct history history;
-	struct survey *surveys;		/* one for each stream */
+	struct prescan *prescans;	/* one for each stream */
 	struct digest *digests;		/* the same; each is whole, or else empty */
 	struct input_event *events;	/* in the order of the header's */
 	bool timed;			/* see perf_events_timed() */
@@ -38,15 +38,15 @@ struct inputs {
 	const char **lines;		/* the distinct names of all events */
 	size_t nr_lines;
 	unsigned int nr_threads;
-	int64_t digest_budget;		/* set it before the survey, if digests will do */
+	int64_t digest_budget;		/* set it before the prescan, if digests will do */
 	uint64_t from, until;		/* samples at other times are left out; both inclusive */
 };
 
 /* Returns 0, or -1 after a message. Call inputs_close() whatever happens. */
 int inputs_open(struct inputs *inputs, const struct strings *paths);
 /* The first pass. It warns of damage and losses. @search must outlive @inputs. */
-void inputs_survey(struct inputs *inputs, const struct symbol_search *search,
-		   enum symbol_alias kernel_alias);
+void inputs_prescan(struct inputs *inputs, const struct symbol_search *search,
+		    enum symbol_alias kernel_alias);
 void inputs_close(struct inputs *inputs);
 
 /* From the first sample to the last, within the chosen times; of the longest recording. */

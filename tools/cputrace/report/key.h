@@ -13,7 +13,7 @@
 struct key {
 	size_t nr_words;
 	uint64_t words[KEY_WORDS_MAX];
-	const struct function *frames[NAMER_FRAMES_MAX];	/* scratch */
+	const struct function *frames[SYMBOLIZER_FRAMES_MAX];	/* scratch */
 };
 
 /* At most CPT_KEYS_MAX times after nr_words was set to 0. */

@@ -15,7 +15,7 @@
 
 struct counter {
 	struct overview overview;
-	struct books *books;		/* by event */
+	struct hit_stats *stats;	/* by event */
 	struct stack *stack;		/* the one in hand */
 } __attribute__((aligned(128)));
 
@@ -32,8 +32,8 @@ struct census {
 static void start_counter(const struct census *census, struct counter *counter)
 {
 	overview_init(&counter->overview, census->total->options);
-	counter->books = xcalloc(census->nr_events, sizeof(*counter->books));
-	counter->stack = xcalloc(STACK_WORDS(NAMER_FRAMES_MAX), sizeof(uint64_t));
+	counter->stats = xcalloc(census->nr_events, sizeof(*counter->stats));
+	counter->stack = xcalloc(STACK_WORDS(SYMBOLIZER_FRAMES_MAX), sizeof(uint64_t));
 }
 
 static void hand_in(struct census *census, struct counter *counter)
@@ -67,8 +67,8 @@ static void count_hit(void *context, const struct hit *hit, unsigned int worker)
 
 	if (!counter->stack)
 		start_counter(census, counter);
-	counter->books[event].hits++;
-	books_count(&counter->books[event], sample->cpu);
+	counter->stats[event].hits++;
+	hit_stats_count(&counter->stats[event], sample->cpu);
 	counter->stack->owner = (struct owner){
 		.event = event,
 		.pid = census->columns[COLUMN_PID] ? sample->pid : 0,
@@ -142,8 +142,8 @@ struct snapshot *overhead_count(struct overview *overview, const struct inputs *
 			continue;
 		hand_in(&census, counter);
 		for (size_t j = 0; j < snap->nr_events; j++)
-			books_close(&counter->books[j], snap->events[j]);
-		free(counter->books);
+			hit_stats_close(&counter->stats[j], snap->events[j]);
+		free(counter->stats);
 		free(counter->stack);
 	}
 	overview_fold(overview);

@@ -6,14 +6,14 @@ const char *const column_names[NR_COLUMNS] = { "comm", "pid", "tid", "cpu", "dso
 void overview_init(struct overview *overview, const struct overview_options *options)
 {
 	*overview = (struct overview){ .options = options };
-	tally_init(&overview->stacks, sizeof(struct weight));
-	tally_init(&overview->lines, sizeof(struct line_totals));
+	row_table_init(&overview->stacks, sizeof(struct weight));
+	row_table_init(&overview->lines, sizeof(struct line_totals));
 }
 
 void overview_release(struct overview *overview)
 {
-	tally_clear(&overview->stacks);
-	tally_clear(&overview->lines);
+	row_table_clear(&overview->stacks);
+	row_table_clear(&overview->lines);
 }
 
 bool overview_has_column(const struct overview_options *options, enum column column)
@@ -40,7 +40,7 @@ static void add_weight(struct weight *into, const struct weight *from)
 void overview_add(struct overview *overview, const struct stack *stack, size_t nr_frames,
 		  const struct weight *weight)
 {
-	add_weight(tally_get(&overview->stacks, stack, STACK_WORDS(nr_frames)), weight);
+	add_weight(row_table_get(&overview->stacks, stack, STACK_WORDS(nr_frames)), weight);
 }
 
 struct place overview_place(const struct overview *overview, const struct owner *owner,
@@ -64,7 +64,7 @@ static void fold_stack(struct overview *overview, const struct stack *stack, siz
 	for (size_t i = 0; i < (overview->options->children ? depth : 1); i++) {
 		struct place place = overview_place(overview, &stack->owner, stack->frames[i]);
 		struct line_totals *line =
-			tally_get(&overview->lines, &place, sizeof(place) / sizeof(uint64_t));
+			row_table_get(&overview->lines, &place, sizeof(place) / sizeof(uint64_t));
 
 		if (!i)
 			add_weight(&line->self, weight);
@@ -76,28 +76,28 @@ static void fold_stack(struct overview *overview, const struct stack *stack, siz
 
 void overview_fold(struct overview *overview)
 {
-	for (struct tally_row *row = overview->stacks.first; row; row = row->next)
-		fold_stack(overview, tally_key(&overview->stacks, row), stack_depth(row),
-			   tally_totals(row));
+	for (struct table_row *row = overview->stacks.first; row; row = row->next)
+		fold_stack(overview, row_table_key(&overview->stacks, row), stack_depth(row),
+			   row_table_totals(row));
 	if (!overview->options->keeps_stacks)
-		tally_clear(&overview->stacks);
+		row_table_clear(&overview->stacks);
 }
 
 void overview_merge(struct overview *into, struct overview *from)
 {
 	if (!into->stacks.nr_rows) {
-		struct tally empty = into->stacks;
+		struct row_table empty = into->stacks;
 
 		into->stacks = from->stacks;
 		from->stacks = empty;
 	}
-	for (struct tally_row *row = from->stacks.first; row; row = row->next)
-		overview_add(into, tally_key(&from->stacks, row), stack_depth(row),
-			     tally_totals(row));
-	for (struct tally_row *row = from->lines.first; row; row = row->next) {
-		const struct line_totals *part = tally_totals(row);
-		struct line_totals *line =
-			tally_get(&into->lines, tally_key(&from->lines, row), row->nr_words);
+	for (struct table_row *row = from->stacks.first; row; row = row->next)
+		overview_add(into, row_table_key(&from->stacks, row), stack_depth(row),
+			     row_table_totals(row));
+	for (struct table_row *row = from->lines.first; row; row = row->next) {
+		const struct line_totals *part = row_table_totals(row);
+		const void *key = row_table_key(&from->lines, row);
+		struct line_totals *line = row_table_get(&into->lines, key, row->nr_words);
 
 		add_weight(&line->self, &part->self);
 		line->children += part->children;

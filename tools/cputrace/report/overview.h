@@ -68,8 +68,8 @@ struct line_totals {
 
 struct overview {
 	const struct overview_options *options;
-	struct tally stacks;		/* of struct weight; those not yet folded, or all */
-	struct tally lines;		/* of struct line_totals */
+	struct row_table stacks;	/* of struct weight; those not yet folded, or all */
+	struct row_table lines;		/* of struct line_totals */
 	uint64_t nr_folded;
 	bool has_callers;
 };
@@ -88,7 +88,7 @@ void overview_merge(struct overview *into, struct overview *from);
 struct place overview_place(const struct overview *overview, const struct owner *owner,
 			    const struct function *function);
 
-static inline size_t stack_depth(const struct tally_row *row)
+static inline size_t stack_depth(const struct table_row *row)
 {
 	return row->nr_words - STACK_WORDS(0);
 }

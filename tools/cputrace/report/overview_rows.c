@@ -69,9 +69,9 @@ static void add_row(struct snap_event *event, const struct snap_key *keys,
 		snap_value_merge(&row->values[0], &period);
 }
 
-static void add_stack(const struct overview *overview, struct snapshot *snap, struct tally_row *row)
+static void add_stack(const struct overview *overview, struct snapshot *snap, struct table_row *row)
 {
-	const struct stack *stack = tally_key(&overview->stacks, row);
+	const struct stack *stack = row_table_key(&overview->stacks, row);
 	const struct place place = { .owner = stack->owner };
 	size_t depth = stack_depth(row), in_kernel = 0, count;
 	const char **names = xcalloc(depth, sizeof(*names));
@@ -89,14 +89,14 @@ static void add_stack(const struct overview *overview, struct snapshot *snap, st
 	keys[count + 1] = (struct snap_key){
 		.type = SNAP_KEY_STACK, .frames = names, .nr_frames = in_kernel,
 	};
-	add_row(snap->events[stack->owner.event], keys, tally_totals(row));
+	add_row(snap->events[stack->owner.event], keys, row_table_totals(row));
 	free(names);
 }
 
-static void add_line(const struct overview *overview, struct snapshot *snap, struct tally_row *row)
+static void add_line(const struct overview *overview, struct snapshot *snap, struct table_row *row)
 {
-	const struct place *place = tally_key(&overview->lines, row);
-	const struct line_totals *line = tally_totals(row);
+	const struct place *place = row_table_key(&overview->lines, row);
+	const struct line_totals *line = row_table_totals(row);
 	struct snap_key keys[NR_COLUMNS];
 
 	fill_keys(overview->options, place, keys);
@@ -109,10 +109,10 @@ void overview_to_rows(const struct overview *overview, struct snapshot *snap, bo
 	for (size_t i = 0; i < snap->nr_events; i++)
 		declare_columns(overview->options, snap->events[i], with_period);
 	if (overview->options->keeps_stacks) {
-		for (struct tally_row *row = overview->stacks.first; row; row = row->next)
+		for (struct table_row *row = overview->stacks.first; row; row = row->next)
 			add_stack(overview, snap, row);
 	} else {
-		for (struct tally_row *row = overview->lines.first; row; row = row->next)
+		for (struct table_row *row = overview->lines.first; row; row = row->next)
 			add_line(overview, snap, row);
 	}
 }

@@ -105,18 +105,18 @@ static struct listing *make_listings(struct overview *overview, size_t nr_events
 {
 	struct listing *listings = xcalloc(nr_events + 1, sizeof(*listings));
 	const struct place *place;
-	struct tally_row *row;
+	struct table_row *row;
 
 	for (row = overview->lines.first; row; row = row->next) {
-		const struct line_totals *totals = tally_totals(row);
+		const struct line_totals *totals = row_table_totals(row);
 
-		place = tally_key(&overview->lines, row);
+		place = row_table_key(&overview->lines, row);
 		listings[place->owner.event].total += totals->self.sum;
 	}
 	for (row = overview->lines.first; row; row = row->next) {
-		place = tally_key(&overview->lines, row);
+		place = row_table_key(&overview->lines, row);
 		list_line(&listings[place->owner.event], overview->options, place,
-			  tally_totals(row));
+			  row_table_totals(row));
 	}
 	for (size_t i = 0; i < nr_events; i++)
 		rank_lines(&listings[i], overview->options);

@@ -6,14 +6,14 @@
 #include "names/names.h"
 #include "scan.h"
 
-struct clerk {
+struct worker_state {
 	struct key key;
-	struct ledger ledgers[];	/* by answer */
+	struct worker_stats by_answer[];
 };
 
 struct counting {
-	const struct inquiry *inquiry;
-	struct clerk **clerks;		/* by worker */
+	const struct report_query *query;
+	struct worker_state **workers;
 };
 
 static int check_command(struct line *line)
@@ -35,11 +35,11 @@ static int check_command(struct line *line)
 	return 0;
 }
 
-int inquiry_parse(struct inquiry *inquiry, const struct strings *commands)
+int report_query_parse(struct report_query *query, const struct strings *commands)
 {
-	inquiry->lines = xcalloc(commands->count + 1, sizeof(*inquiry->lines));
+	query->lines = xcalloc(commands->count + 1, sizeof(*query->lines));
 	for (size_t i = 0; i < commands->count; i++) {
-		struct line *line = &inquiry->lines[inquiry->nr_lines++];
+		struct line *line = &query->lines[query->nr_lines++];
 
 		if (line_parse(line, commands->items[i]))
 			return -1;
@@ -61,76 +61,78 @@ static const char *common_arch(const struct inputs *inputs)
 	return arch;
 }
 
-int inquiry_bind(struct inquiry *inquiry, const struct inputs *inputs)
+int report_query_bind(struct report_query *query, const struct inputs *inputs)
 {
-	inquiry->inputs = inputs;
-	tracepoints_load(&inquiry->tracepoints, inputs);
-	inquiry->catalog = catalog_of_recording(inquiry->tracepoints.tep, common_arch(inputs));
-	inquiry->snap = snapshot_new();
-	inquiry->snap->elapsed_ns = inputs_elapsed_ns(inputs);
-	inquiry->tapped = xcalloc(inputs->count, sizeof(*inquiry->tapped));
+	query->inputs = inputs;
+	tracepoints_load(&query->tracepoints, inputs);
+	query->catalog = catalog_of_recording(query->tracepoints.tep, common_arch(inputs));
+	query->snap = snapshot_new();
+	query->snap->elapsed_ns = inputs_elapsed_ns(inputs);
+	query->tapped = xcalloc(inputs->count, sizeof(*query->tapped));
 	for (size_t i = 0; i < inputs->count; i++)
-		inquiry->tapped[i].taps = xcalloc(input_events(&inputs->list[i])->count,
-						  sizeof(struct tap *));
-	for (size_t i = 0; i < inquiry->nr_lines; i++) {
-		if (inquiry_add_sources(inquiry, &inquiry->lines[i]))
-			return line_refuse(&inquiry->lines[i]);
+		query->tapped[i].taps = xcalloc(input_events(&inputs->list[i])->count,
+						sizeof(struct tap *));
+	for (size_t i = 0; i < query->nr_lines; i++) {
+		if (report_query_add_sources(query, &query->lines[i]))
+			return line_refuse(&query->lines[i]);
 	}
 	return 0;
 }
 
-static struct clerk *new_clerk(const struct inquiry *inquiry)
+static struct worker_state *new_worker_state(const struct report_query *query)
 {
-	struct clerk *clerk = xmalloc(sizeof(*clerk) + inquiry->nr_answers * sizeof(struct ledger));
+	struct worker_state *state =
+		xmalloc(sizeof(*state) + query->nr_answers * sizeof(struct worker_stats));
 
-	for (size_t i = 0; i < inquiry->nr_answers; i++)
-		ledger_init(&clerk->ledgers[i], inquiry->answers[i]);
-	return clerk;
+	for (size_t i = 0; i < query->nr_answers; i++)
+		worker_stats_init(&state->by_answer[i], query->answers[i]);
+	return state;
 }
 
 static void count_hit(void *context, const struct hit *hit, unsigned int worker)
 {
 	const struct counting *counting = context;
-	struct clerk **clerk = &counting->clerks[worker];
+	struct worker_state **state = &counting->workers[worker];
 
-	if (!*clerk)
-		*clerk = new_clerk(counting->inquiry);
-	for (const struct tap *tap = inquiry_taps(counting->inquiry, hit); tap; tap = tap->next) {
-		struct ledger *ledger = &(*clerk)->ledgers[tap->answer->number];
+	if (!*state)
+		*state = new_worker_state(counting->query);
+	for (const struct tap *tap = report_query_taps(counting->query, hit); tap;
+	     tap = tap->next) {
+		struct worker_stats *counted = &(*state)->by_answer[tap->answer->number];
 		const struct occurrence occurrence = { { tap }, { hit } };
 
 		if (tap->origin.in_scope || !tap_aims_at(tap, hit))
 			continue;
-		ledger->books.hits++;
+		counted->stats.hits++;
 		if (occurrence_passes(&occurrence))
-			ledger_enter(ledger, &occurrence, false, &(*clerk)->key);
+			worker_stats_enter(counted, &occurrence, false, &(*state)->key);
 		else
-			ledger->books.filtered++;
+			counted->stats.filtered++;
 	}
 }
 
-static void count_all(const struct inquiry *inquiry)
+static void count_all(const struct report_query *query)
 {
-	unsigned int nr_threads = inquiry->inputs->nr_threads;
-	struct counting counting = { inquiry, xcalloc(nr_threads, sizeof(struct clerk *)) };
+	unsigned int nr_threads = query->inputs->nr_threads;
+	struct counting counting = { query, xcalloc(nr_threads, sizeof(struct worker_state *)) };
 
 	scan_in_parallel(&(struct scan){
-		.inputs = inquiry->inputs, .context = &counting, .take = count_hit,
+		.inputs = query->inputs, .context = &counting, .take = count_hit,
 	});
 	for (unsigned int i = 0; i < nr_threads; i++) {
-		for (size_t j = 0; counting.clerks[i] && j < inquiry->nr_answers; j++)
-			ledger_close(&counting.clerks[i]->ledgers[j], inquiry->answers[j]);
-		free(counting.clerks[i]);
+		for (size_t j = 0; counting.workers[i] && j < query->nr_answers; j++)
+			worker_stats_close(&counting.workers[i]->by_answer[j], query->answers[j]);
+		free(counting.workers[i]);
 	}
-	free(counting.clerks);
+	free(counting.workers);
 }
 
 static const char *cgroup_path(const struct input *input, __int128 id)
 {
 	for (size_t i = 0; i < input->recording.nr_streams; i++) {
-		for (size_t j = 0; j < input->surveys[i].nr_cgroups; j++) {
-			if (input->surveys[i].cgroups[j].id == id)
-				return input->surveys[i].cgroups[j].path;
+		for (size_t j = 0; j < input->prescans[i].nr_cgroups; j++) {
+			if (input->prescans[i].cgroups[j].id == id)
+				return input->prescans[i].cgroups[j].path;
 		}
 	}
 	return NULL;
@@ -158,26 +160,26 @@ static void name_cgroups(const struct inputs *inputs, struct snap_event *event)
 	snap_event_regroup(event);
 }
 
-void inquiry_answer(struct inquiry *inquiry, bool numeric)
+void report_query_answer(struct report_query *query, bool numeric)
 {
 	bool counts = false, scopes = false;
 	struct names *names;
 
-	for (size_t i = 0; i < inquiry->nr_answers; i++) {
-		counts |= !inquiry->answers[i]->event->scope;
-		scopes |= inquiry->answers[i]->event->scope;
+	for (size_t i = 0; i < query->nr_answers; i++) {
+		counts |= !query->answers[i]->event->scope;
+		scopes |= query->answers[i]->event->scope;
 	}
 	if (counts)
-		count_all(inquiry);
+		count_all(query);
 	if (scopes)
-		inquiry_pair_scopes(inquiry);
+		report_query_pair_scopes(query);
 	if (numeric)
 		return;
-	names = names_new_recorded(inquiry->tracepoints.tep, common_arch(inquiry->inputs));
-	names_apply(names, inquiry->snap);
+	names = names_new_recorded(query->tracepoints.tep, common_arch(query->inputs));
+	names_apply(names, query->snap);
 	names_free(names);
-	for (size_t i = 0; i < inquiry->nr_answers; i++)
-		name_cgroups(inquiry->inputs, inquiry->answers[i]->event);
+	for (size_t i = 0; i < query->nr_answers; i++)
+		name_cgroups(query->inputs, query->answers[i]->event);
 }
 
 static void free_taps(struct tap *tap)
@@ -190,21 +192,21 @@ static void free_taps(struct tap *tap)
 	}
 }
 
-void inquiry_release(struct inquiry *inquiry)
+void report_query_release(struct report_query *query)
 {
-	for (size_t i = 0; inquiry->tapped && i < inquiry->inputs->count; i++) {
-		for (size_t j = 0; j < input_events(&inquiry->inputs->list[i])->count; j++)
-			free_taps(inquiry->tapped[i].taps[j]);
-		free(inquiry->tapped[i].taps);
+	for (size_t i = 0; query->tapped && i < query->inputs->count; i++) {
+		for (size_t j = 0; j < input_events(&query->inputs->list[i])->count; j++)
+			free_taps(query->tapped[i].taps[j]);
+		free(query->tapped[i].taps);
 	}
-	free(inquiry->tapped);
-	for (size_t i = 0; i < inquiry->nr_answers; i++)
-		free(inquiry->answers[i]);
-	free(inquiry->answers);
-	for (size_t i = 0; i < inquiry->nr_lines; i++)
-		line_release(&inquiry->lines[i]);
-	free(inquiry->lines);
-	snapshot_free(inquiry->snap);
-	catalog_release(&inquiry->catalog);
-	tracepoints_release(&inquiry->tracepoints);
+	free(query->tapped);
+	for (size_t i = 0; i < query->nr_answers; i++)
+		free(query->answers[i]);
+	free(query->answers);
+	for (size_t i = 0; i < query->nr_lines; i++)
+		line_release(&query->lines[i]);
+	free(query->lines);
+	snapshot_free(query->snap);
+	catalog_release(&query->catalog);
+	tracepoints_release(&query->tracepoints);
 }

@@ -12,7 +12,7 @@ struct tapped_input {
 };
 
 /* All zeros is an empty one. */
-struct inquiry {
+struct report_query {
 	struct line *lines;
 	size_t nr_lines;
 	const struct inputs *inputs;
@@ -25,20 +25,21 @@ struct inquiry {
 };
 
 /* These two return 0, or -1 after a message. @commands and @inputs are borrowed. */
-int inquiry_parse(struct inquiry *inquiry, const struct strings *commands);
-int inquiry_bind(struct inquiry *inquiry, const struct inputs *inputs);
-/* Fills inquiry->snap. Unless @numeric, numbers such as errors and system calls are named. */
-void inquiry_answer(struct inquiry *inquiry, bool numeric);
-void inquiry_release(struct inquiry *inquiry);
+int report_query_parse(struct report_query *query, const struct strings *commands);
+int report_query_bind(struct report_query *query, const struct inputs *inputs);
+/* Fills query->snap. Unless @numeric, numbers such as errors and system calls are named. */
+void report_query_answer(struct report_query *query, bool numeric);
+void report_query_release(struct report_query *query);
 
-static inline const struct tap *inquiry_taps(const struct inquiry *inquiry, const struct hit *hit)
+static inline const struct tap *report_query_taps(const struct report_query *query,
+						  const struct hit *hit)
 {
-	return inquiry->tapped[hit->input->index].taps[hit->sample.event->index];
+	return query->tapped[hit->input->index].taps[hit->sample.event->index];
 }
 
 /* sources.c: adds the answers and taps of one command. 0, or a negative errno in @line. */
-int inquiry_add_sources(struct inquiry *inquiry, struct line *line);
+int report_query_add_sources(struct report_query *query, struct line *line);
 /* scopes.c */
-void inquiry_pair_scopes(const struct inquiry *inquiry);
+void report_query_pair_scopes(const struct report_query *query);
 
 #endif

@@ -11,32 +11,32 @@
 #define FIRST_NR_SLOTS	16
 #define BLOCK_SIZE_MAX	(1 << 20)
 
-struct tally_slot {
+struct table_slot {
 	uint64_t hash;
-	struct tally_row *row;
+	struct table_row *row;
 };
 
 /* Rows are cut from the end of a block towards its start. */
-struct tally_block {
-	struct tally_block *next;
+struct table_block {
+	struct table_block *next;
 	char room[] __attribute__((aligned(16)));
 };
 
-void tally_init(struct tally *tally, size_t totals_size)
+void row_table_init(struct row_table *table, size_t totals_size)
 {
-	*tally = (struct tally){ .total_words = (totals_size + WORD - 1) / WORD };
+	*table = (struct row_table){ .total_words = (totals_size + WORD - 1) / WORD };
 }
 
-void tally_clear(struct tally *tally)
+void row_table_clear(struct row_table *table)
 {
-	while (tally->blocks) {
-		struct tally_block *block = tally->blocks;
+	while (table->blocks) {
+		struct table_block *block = table->blocks;
 
-		tally->blocks = block->next;
+		table->blocks = block->next;
 		free(block);
 	}
-	free(tally->slots);
-	tally_init(tally, tally->total_words * WORD);
+	free(table->slots);
+	row_table_init(table, table->total_words * WORD);
 }
 
 static inline uint64_t mix(uint64_t a, uint64_t b)
@@ -61,85 +61,85 @@ static uint64_t hash_words(const char *key, size_t nr_words)
 	return mix(pair[0], hash);
 }
 
-static struct tally_slot *slot_for(const struct tally *tally, uint64_t hash, const void *key,
+static struct table_slot *slot_for(const struct row_table *table, uint64_t hash, const void *key,
 				   size_t nr_words)
 {
 	for (size_t at = hash;; at++) {
-		struct tally_slot *slot = &tally->slots[at & (tally->nr_slots - 1)];
+		struct table_slot *slot = &table->slots[at & (table->nr_slots - 1)];
 
 		if (!slot->row || (slot->hash == hash && slot->row->nr_words == nr_words &&
-				   !memcmp(tally_key(tally, slot->row), key, nr_words * WORD)))
+				   !memcmp(row_table_key(table, slot->row), key, nr_words * WORD)))
 			return slot;
 	}
 }
 
-static void add_slots(struct tally *tally)
+static void add_slots(struct row_table *table)
 {
-	size_t nr_slots = tally->nr_slots ? 2 * tally->nr_slots : FIRST_NR_SLOTS;
-	struct tally_slot *slots = xcalloc(nr_slots, sizeof(*slots));
+	size_t nr_slots = table->nr_slots ? 2 * table->nr_slots : FIRST_NR_SLOTS;
+	struct table_slot *slots = xcalloc(nr_slots, sizeof(*slots));
 
-	for (size_t i = 0; i < tally->nr_slots; i++) {
-		size_t at = tally->slots[i].hash;
+	for (size_t i = 0; i < table->nr_slots; i++) {
+		size_t at = table->slots[i].hash;
 
-		if (!tally->slots[i].row)
+		if (!table->slots[i].row)
 			continue;
 		while (slots[at & (nr_slots - 1)].row)
 			at++;
-		slots[at & (nr_slots - 1)] = tally->slots[i];
+		slots[at & (nr_slots - 1)] = table->slots[i];
 	}
-	free(tally->slots);
-	tally->bytes += (nr_slots - tally->nr_slots) * sizeof(*slots);
-	tally->slots = slots;
-	tally->nr_slots = nr_slots;
+	free(table->slots);
+	table->bytes += (nr_slots - table->nr_slots) * sizeof(*slots);
+	table->slots = slots;
+	table->nr_slots = nr_slots;
 }
 
-static struct tally_row *add_row(struct tally *tally, const void *key, size_t nr_words)
+static struct table_row *add_row(struct row_table *table, const void *key, size_t nr_words)
 {
-	size_t size = roundup(sizeof(struct tally_row) + (tally->total_words + nr_words) * WORD,
-			      __alignof__(struct tally_row));
-	struct tally_row *row;
+	size_t size = roundup(sizeof(struct table_row) + (table->total_words + nr_words) * WORD,
+			      __alignof__(struct table_row));
+	struct table_row *row;
 
-	if (size > tally->block_left) {
-		size_t room = size + MIN(tally->bytes, BLOCK_SIZE_MAX);
-		struct tally_block *block = xmalloc(sizeof(*block) + room);
+	if (size > table->block_left) {
+		size_t room = size + MIN(table->bytes, BLOCK_SIZE_MAX);
+		struct table_block *block = xmalloc(sizeof(*block) + room);
 
-		block->next = tally->blocks;
-		tally->blocks = block;
-		tally->block_left = room;
-		tally->bytes += room;
+		block->next = table->blocks;
+		table->blocks = block;
+		table->block_left = room;
+		table->bytes += room;
 	}
-	tally->block_left -= size;
-	row = (struct tally_row *)(tally->blocks->room + tally->block_left);
+	table->block_left -= size;
+	row = (struct table_row *)(table->blocks->room + table->block_left);
 	row->next = NULL;
 	row->nr_words = nr_words;
-	memset(row->words, 0, tally->total_words * WORD);
-	memcpy(row->words + tally->total_words, key, nr_words * WORD);
+	memset(row->words, 0, table->total_words * WORD);
+	memcpy(row->words + table->total_words, key, nr_words * WORD);
 
-	*(tally->last ? &tally->last->next : &tally->first) = row;
-	tally->last = row;
-	tally->nr_rows++;
+	*(table->last ? &table->last->next : &table->first) = row;
+	table->last = row;
+	table->nr_rows++;
 	return row;
 }
 
-void *tally_get(struct tally *tally, const void *key, size_t nr_words)
+void *row_table_get(struct row_table *table, const void *key, size_t nr_words)
 {
 	uint64_t hash = hash_words(key, nr_words);
-	struct tally_slot *slot;
+	struct table_slot *slot;
 
-	if (2 * tally->nr_rows >= tally->nr_slots)
-		add_slots(tally);
-	slot = slot_for(tally, hash, key, nr_words);
+	if (2 * table->nr_rows >= table->nr_slots)
+		add_slots(table);
+	slot = slot_for(table, hash, key, nr_words);
 	if (!slot->row)
-		*slot = (struct tally_slot){ hash, add_row(tally, key, nr_words) };
+		*slot = (struct table_slot){ hash, add_row(table, key, nr_words) };
 	return slot->row->words;
 }
 
-void *tally_find(const struct tally *tally, const void *key, size_t nr_words)
+void *row_table_find(const struct row_table *table, const void *key, size_t nr_words)
 {
-	struct tally_row *row;
+	struct table_row *row;
 
-	if (!tally->nr_rows)
+	if (!table->nr_rows)
 		return NULL;
-	row = slot_for(tally, hash_words(key, nr_words), key, nr_words)->row;
+	row = slot_for(table, hash_words(key, nr_words), key, nr_words)->row;
 	return row ? row->words : NULL;
 }

@@ -13,7 +13,7 @@
 struct source {
 	const struct input *input;
 	const struct digest_block *digested;	/* if set, it stands in for all below */
-	const struct survey *survey;
+	const struct prescan *prescan;
 	struct perf_reader reader;
 	struct perf_splitter splitter;
 	uint64_t reported, nr_read;
@@ -60,7 +60,7 @@ static void add_source(struct pass *pass, const struct input *input, size_t stre
 {
 	struct source *source = new_source(pass, input);
 
-	source->survey = &input->surveys[stream];
+	source->prescan = &input->prescans[stream];
 	source->splitter.events = input_events(input);
 	source->splitter.history = &input->history;
 	source->reported = start;
@@ -73,23 +73,23 @@ static void add_source(struct pass *pass, const struct input *input, size_t stre
 static void add_stream(struct pass *pass, const struct input *input, size_t index, bool divide)
 {
 	const struct perf_stream *stream = &input->recording.streams[index];
-	const struct survey *survey = &input->surveys[index];
+	const struct prescan *prescan = &input->prescans[index];
 
-	if (!survey->nr_blocks)
+	if (!prescan->nr_blocks)
 		return;
 	if (divide && input->digests[index].blocks) {
 		add_digest(pass, input, &input->digests[index]);
 		return;
 	}
-	if (!divide || survey_compressed(survey) ||
+	if (!divide || prescan_compressed(prescan) ||
 	    perf_events_need_splitter(input_events(input))) {
 		add_source(pass, input, index, stream->start, stream->end);
 		return;
 	}
-	for (size_t i = 0, next; i < survey->nr_blocks; i = next) {
+	for (size_t i = 0, next; i < prescan->nr_blocks; i = next) {
 		next = i + BLOCKS_PER_JOB;
-		add_source(pass, input, index, survey->blocks[i].offset,
-			   next < survey->nr_blocks ? survey->blocks[next].offset : survey->end);
+		add_source(pass, input, index, prescan->blocks[i].offset,
+			   next < prescan->nr_blocks ? prescan->blocks[next].offset : prescan->end);
 	}
 }
 
@@ -273,7 +273,7 @@ static void enqueue(struct pass *pass, const struct hit *hit, unsigned int worke
 		return;
 	item.hit = hit_copy(hit);
 	if (pass->nr_queued == pass->queue_room) {
-		pass->queue_room = 2 * pass->queue_room + SURVEY_BLOCK_SAMPLES;
+		pass->queue_room = 2 * pass->queue_room + PRESCAN_BLOCK_SAMPLES;
 		pass->queue = xreallocarray(pass->queue, pass->queue_room, sizeof(item));
 	}
 	for (at = pass->nr_queued++; at && earlier(&item, &pass->queue[(at - 1) / 2]);
@@ -302,11 +302,11 @@ static struct hit *dequeue(struct pass *pass)
 /* No sample that the source has yet to give is earlier than this. */
 static uint64_t horizon(const struct source *source)
 {
-	size_t block = source->nr_read / SURVEY_BLOCK_SAMPLES;
+	size_t block = source->nr_read / PRESCAN_BLOCK_SAMPLES;
 
-	if (block >= source->survey->nr_blocks)
+	if (block >= source->prescan->nr_blocks)
 		return UINT64_MAX;
-	return source->survey->blocks[block].earliest;
+	return source->prescan->blocks[block].earliest;
 }
 
 /*
@@ -331,7 +331,7 @@ static void merge_sources(struct jobs *jobs, size_t job, unsigned int worker)
 			hand_over(pass, hit, worker);
 			free(hit);
 		}
-		if (lagging && !read_samples(pass, lagging, SURVEY_BLOCK_SAMPLES, enqueue, worker))
+		if (lagging && !read_samples(pass, lagging, PRESCAN_BLOCK_SAMPLES, enqueue, worker))
 			*lagging = pass->sources[--pass->nr_sources];
 	}
 }

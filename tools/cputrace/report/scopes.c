@@ -36,14 +36,14 @@ struct switch_fields {
 };
 
 struct pairing {
-	const struct inquiry *inquiry;
-	struct ledger *ledgers;		/* by answer */
+	const struct report_query *query;
+	struct worker_stats *by_answer;
 	size_t *task_places;		/* by answer: the place in match= that names a task */
 	struct switch_fields *switch_fields;	/* by input */
-	struct tally deaths;		/* the time of each tid's latest last switch */
+	struct row_table deaths;	/* the time of each tid's latest last switch */
 	struct open_scope **buckets;
 	size_t nr_buckets, nr_open;
-	struct tally switches;		/* how often each task was switched out */
+	struct row_table switches;	/* how often each task was switched out */
 	bool counts_switches;
 	struct key match, key;
 	uint64_t hash;			/* of @match */
@@ -59,7 +59,7 @@ static uint64_t *switches_of(struct pairing *pairing, const struct hit *hit)
 {
 	const uint64_t key[] = { hit->input->boot, hit->sample.tid ?: -1LL - hit->sample.cpu };
 
-	return tally_get(&pairing->switches, key, ARRAY_SIZE(key));
+	return row_table_get(&pairing->switches, key, ARRAY_SIZE(key));
 }
 
 static void add_word(struct pairing *pairing, uint64_t word)
@@ -181,14 +181,14 @@ static void lose(struct pairing *pairing, struct open_scope **link, const char *
 static bool has_died(const struct pairing *pairing, const struct open_scope *scope, uint64_t now,
 		     bool exit_suffices)
 {
-	const struct inputs *inputs = pairing->inquiry->inputs;
+	const struct inputs *inputs = pairing->query->inputs;
 	const uint64_t key[] = { scope->begin->input->boot, scope->task };
 	uint64_t begun = scope->begin->sample.time;
 	const uint64_t *death;
 
 	if (scope->task == NO_TASK)
 		return false;
-	death = tally_find(&pairing->deaths, key, ARRAY_SIZE(key));
+	death = row_table_find(&pairing->deaths, key, ARRAY_SIZE(key));
 	if (death && *death >= begun)
 		return true;
 	for (const struct input *input = inputs->list; input < inputs->list + inputs->count;
@@ -222,7 +222,7 @@ static void begin_scope(struct pairing *pairing, const struct tap *tap, const st
 {
 	const struct occurrence occurrence = { { tap }, { hit } };
 	const struct answer *answer = tap->answer;
-	struct books *books = &pairing->ledgers[answer->number].books;
+	struct hit_stats *stats = &pairing->by_answer[answer->number].stats;
 	struct open_scope **link;
 
 	if (!tap_aims_at(tap, hit))
@@ -232,9 +232,9 @@ static void begin_scope(struct pairing *pairing, const struct tap *tap, const st
 	/* A preempted task can be woken too, and has been waiting since before. */
 	if (*link && answer->task_state == STATE_RUNQ && !is_switch(hit))
 		return;
-	books->hits++;
+	stats->hits++;
 	if (!answer->filter_at_end && !occurrence_passes(&occurrence)) {
-		books->filtered++;
+		stats->filtered++;
 		if (*link && answer->again == CPT_AGAIN_NEST)
 			(*link)->skipped++;
 		return;
@@ -260,7 +260,7 @@ static bool was_switched(struct pairing *pairing, const struct open_scope *scope
 static void end_scope(struct pairing *pairing, const struct tap *tap, struct hit *hit)
 {
 	const struct answer *answer = tap->answer;
-	struct ledger *ledger = &pairing->ledgers[answer->number];
+	struct worker_stats *counted = &pairing->by_answer[answer->number];
 	struct occurrence occurrence;
 	struct open_scope **link;
 
@@ -278,9 +278,10 @@ static void end_scope(struct pairing *pairing, const struct tap *tap, struct hit
 	occurrence = (struct occurrence){ { (*link)->tap, tap }, { (*link)->begin, hit } };
 	hit->duration = hit->sample.time - (*link)->begin->sample.time;
 	if (answer->filter_at_end && !occurrence_passes(&occurrence))
-		ledger->books.filtered++;
+		counted->stats.filtered++;
 	else
-		ledger_enter(ledger, &occurrence, was_switched(pairing, *link, hit), &pairing->key);
+		worker_stats_enter(counted, &occurrence, was_switched(pairing, *link, hit),
+				   &pairing->key);
 	drop(pairing, link);
 }
 
@@ -292,7 +293,7 @@ static void take_back_wakeup(struct pairing *pairing, const struct tap *tap, con
 	make_match(pairing, tap, hit);
 	link = find_living(pairing, hit->sample.time);
 	if (*link) {
-		pairing->ledgers[tap->answer->number].books.hits--;
+		pairing->by_answer[tap->answer->number].stats.hits--;
 		drop(pairing, link);
 	}
 }
@@ -328,7 +329,8 @@ static void note_switch(struct pairing *pairing, const struct hit *hit)
 	if (fields->prev_pid.op && fields->prev_state.op &&
 	    value_number(&fields->prev_state, hit, &state) && state & DEAD_STATES &&
 	    value_number(&fields->prev_pid, hit, &key[1]))
-		*(uint64_t *)tally_get(&pairing->deaths, key, ARRAY_SIZE(key)) = hit->sample.time;
+		*(uint64_t *)row_table_get(&pairing->deaths, key, ARRAY_SIZE(key)) =
+			hit->sample.time;
 }
 
 static void take_hit(void *context, const struct hit *sampled, unsigned int worker)
@@ -336,7 +338,7 @@ static void take_hit(void *context, const struct hit *sampled, unsigned int work
 	struct pairing *pairing = context;
 	const struct tap *tap;
 
-	for (tap = inquiry_taps(pairing->inquiry, sampled); tap; tap = tap->next) {
+	for (tap = report_query_taps(pairing->query, sampled); tap; tap = tap->next) {
 		struct hit hit = *sampled;
 
 		if (!tap->origin.in_scope ||
@@ -355,7 +357,7 @@ static bool wants_hit(void *context, const struct hit *hit)
 {
 	const struct pairing *pairing = context;
 
-	for (const struct tap *tap = inquiry_taps(pairing->inquiry, hit); tap; tap = tap->next) {
+	for (const struct tap *tap = report_query_taps(pairing->query, hit); tap; tap = tap->next) {
 		if (tap->origin.in_scope)
 			return true;
 	}
@@ -365,7 +367,7 @@ static bool wants_hit(void *context, const struct hit *hit)
 static void settle(struct pairing *pairing, struct open_scope **link)
 {
 	const struct hit *begin = (*link)->begin;
-	uint64_t until = pairing->inquiry->inputs->until, last = begin->input->last_time;
+	uint64_t until = pairing->query->inputs->until, last = begin->input->last_time;
 	struct snap_event *event = (*link)->tap->answer->event;
 	uint64_t age = (until < last ? until : last) - begin->sample.time;
 
@@ -399,15 +401,15 @@ static void find_number(struct value *value, const struct origin *origin, const 
 static void study_event(struct pairing *pairing, const struct input *input, size_t index)
 {
 	struct switch_fields *fields = &pairing->switch_fields[input->index];
-	const struct inquiry *inquiry = pairing->inquiry;
+	const struct report_query *query = pairing->query;
 	struct origin origin = { .input = input, .event = &input_events(input)->list[index] };
 
-	for (const struct tap *tap = inquiry->tapped[input->index].taps[index]; tap;
+	for (const struct tap *tap = query->tapped[input->index].taps[index]; tap;
 	     tap = tap->next)
 		find_task_place(pairing, tap);
 	if (strcmp(origin.event->name, SWITCH))
 		return;
-	origin.format = tracepoints_format(&inquiry->tracepoints, inquiry->inputs, input, index);
+	origin.format = tracepoints_format(&query->tracepoints, query->inputs, input, index);
 	find_number(&fields->prev_pid, &origin, "prev_pid");
 	find_number(&fields->prev_state, &origin, "prev_state");
 }
@@ -421,40 +423,40 @@ static void study_inputs(struct pairing *pairing, const struct inputs *inputs)
 	}
 }
 
-void inquiry_pair_scopes(const struct inquiry *inquiry)
+void report_query_pair_scopes(const struct report_query *query)
 {
 	struct pairing *pairing = xcalloc(1, sizeof(*pairing));
-	struct viewer *viewer = viewer_new(inquiry->inputs);
+	struct viewer *viewer = viewer_new(query->inputs);
 
-	pairing->inquiry = inquiry;
-	pairing->ledgers = xcalloc(inquiry->nr_answers, sizeof(*pairing->ledgers));
-	pairing->task_places = xcalloc(inquiry->nr_answers, sizeof(*pairing->task_places));
+	pairing->query = query;
+	pairing->by_answer = xcalloc(query->nr_answers, sizeof(*pairing->by_answer));
+	pairing->task_places = xcalloc(query->nr_answers, sizeof(*pairing->task_places));
 	pairing->nr_buckets = FIRST_NR_BUCKETS;
 	pairing->buckets = xcalloc(pairing->nr_buckets, sizeof(struct open_scope *));
-	tally_init(&pairing->switches, sizeof(uint64_t));
-	tally_init(&pairing->deaths, sizeof(uint64_t));
-	for (size_t i = 0; i < inquiry->nr_answers; i++) {
-		const struct answer *answer = inquiry->answers[i];
+	row_table_init(&pairing->switches, sizeof(uint64_t));
+	row_table_init(&pairing->deaths, sizeof(uint64_t));
+	for (size_t i = 0; i < query->nr_answers; i++) {
+		const struct answer *answer = query->answers[i];
 
-		ledger_init(&pairing->ledgers[i], answer);
+		worker_stats_init(&pairing->by_answer[i], answer);
 		pairing->task_places[i] = NO_PLACE;
 		pairing->counts_switches |= answer->event->scope && !answer->task_state;
 	}
-	study_inputs(pairing, inquiry->inputs);
-	scan_in_order(&(struct scan){ inquiry->inputs, pairing, take_hit, wants_hit }, viewer);
+	study_inputs(pairing, query->inputs);
+	scan_in_order(&(struct scan){ query->inputs, pairing, take_hit, wants_hit }, viewer);
 
 	for (size_t i = 0; i < pairing->nr_buckets; i++) {
 		while (pairing->buckets[i])
 			settle(pairing, &pairing->buckets[i]);
 	}
-	for (size_t i = 0; i < inquiry->nr_answers; i++)
-		ledger_close(&pairing->ledgers[i], inquiry->answers[i]);
-	tally_clear(&pairing->switches);
-	tally_clear(&pairing->deaths);
+	for (size_t i = 0; i < query->nr_answers; i++)
+		worker_stats_close(&pairing->by_answer[i], query->answers[i]);
+	row_table_clear(&pairing->switches);
+	row_table_clear(&pairing->deaths);
 	viewer_free(viewer);
 	free(pairing->switch_fields);
 	free(pairing->task_places);
 	free(pairing->buckets);
-	free(pairing->ledgers);
+	free(pairing->by_answer);
 	free(pairing);
 }

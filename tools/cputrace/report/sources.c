@@ -159,13 +159,13 @@ static void add_columns(struct answer *answer)
 }
 
 /* NULL, with the line's error, if the command's own name is taken. */
-static struct answer *add_answer(struct inquiry *inquiry, struct line *line, const char *source)
+static struct answer *add_answer(struct report_query *query, struct line *line, const char *source)
 {
 	const struct cpt_request *request = &line->command.request;
 	char *name = request->name.text ? line_unquoted(line, request->name) : xstrdup(source);
 	struct answer *answer;
 
-	for (int number = 2; snapshot_find(inquiry->snap, name); number++) {
+	for (int number = 2; snapshot_find(query->snap, name); number++) {
 		free(name);
 		if (request->name.text) {
 			cpt_error_set(&line->error, request->name.text,
@@ -176,28 +176,28 @@ static struct answer *add_answer(struct inquiry *inquiry, struct line *line, con
 	}
 	answer = xmalloc(sizeof(*answer));
 	*answer = (struct answer){
-		.line = line, .event = snapshot_event(inquiry->snap, name),
-		.number = inquiry->nr_answers, .again = request->again ?: CPT_AGAIN_LAST,
+		.line = line, .event = snapshot_event(query->snap, name),
+		.number = query->nr_answers, .again = request->again ?: CPT_AGAIN_LAST,
 	};
 	free(name);
-	inquiry->answers = must_grow(inquiry->answers, inquiry->nr_answers,
-				     sizeof(struct answer *));
-	inquiry->answers[inquiry->nr_answers++] = answer;
+	query->answers = must_grow(query->answers, query->nr_answers,
+				   sizeof(struct answer *));
+	query->answers[query->nr_answers++] = answer;
 
-	answer->event->source = snapshot_intern(inquiry->snap, source);
+	answer->event->source = snapshot_intern(query->snap, source);
 	answer->event->scope = request->is_scope;
-	answer->event->elapsed_ns = inquiry->snap->elapsed_ns;
+	answer->event->elapsed_ns = query->snap->elapsed_ns;
 	add_columns(answer);
 	for (size_t i = 0; i < line->nr_predicates; i++)
 		answer->filter_at_end |= spec_at_end(&line->predicates[i].value);
 	return answer;
 }
 
-static int add_tap(struct inquiry *inquiry, const struct answer *answer, enum cpt_side side,
+static int add_tap(struct report_query *query, const struct answer *answer, enum cpt_side side,
 		   struct origin origin)
 {
 	size_t event = origin.event->index;
-	struct tap **link = &inquiry->tapped[origin.input->index].taps[event];
+	struct tap **link = &query->tapped[origin.input->index].taps[event];
 	struct tap *tap = xcalloc(1, sizeof(*tap));
 	bool counted = false;
 
@@ -213,47 +213,47 @@ static int add_tap(struct inquiry *inquiry, const struct answer *answer, enum cp
 	tap->side = side;
 	tap->origin = origin;
 	tap->origin.in_scope = answer->event->scope;
-	tap->origin.format = tracepoints_format(&inquiry->tracepoints, inquiry->inputs,
+	tap->origin.format = tracepoints_format(&query->tracepoints, query->inputs,
 						origin.input, event);
-	return tap_compile(tap, &inquiry->catalog);
+	return tap_compile(tap, &query->catalog);
 }
 
 /* Taps the events of one name in every recording. @origin has the subject, if there is one. */
-static int add_taps(struct inquiry *inquiry, const struct answer *answer, enum cpt_side side,
+static int add_taps(struct report_query *query, const struct answer *answer, enum cpt_side side,
 		    size_t line, struct origin origin)
 {
 	int err = 0;
 
-	for (size_t i = 0; i < inquiry->inputs->count; i++) {
-		origin.input = &inquiry->inputs->list[i];
+	for (size_t i = 0; i < query->inputs->count; i++) {
+		origin.input = &query->inputs->list[i];
 		for (size_t j = 0; j < input_events(origin.input)->count && !err; j++) {
 			origin.event = &input_events(origin.input)->list[j];
 			if (origin.input->events[j].line == line)
-				err = add_tap(inquiry, answer, side, origin);
+				err = add_tap(query, answer, side, origin);
 		}
 	}
 	return err;
 }
 
-static int add_counts(struct inquiry *inquiry, struct line *line, const char *source)
+static int add_counts(struct report_query *query, struct line *line, const char *source)
 {
-	const struct inputs *inputs = inquiry->inputs;
+	const struct inputs *inputs = query->inputs;
 	size_t found = find_line(inputs, source, 0);
 	int err = found < inputs->nr_lines ? 0 : refuse_source(inputs, line, CPT_BEGIN, source);
 
 	for (; !err && found < inputs->nr_lines; found = find_line(inputs, source, found + 1)) {
-		const struct answer *answer = add_answer(inquiry, line, inputs->lines[found]);
+		const struct answer *answer = add_answer(query, line, inputs->lines[found]);
 
-		err = answer ? add_taps(inquiry, answer, CPT_BEGIN, found, (struct origin){ 0 }) :
+		err = answer ? add_taps(query, answer, CPT_BEGIN, found, (struct origin){ 0 }) :
 			       -EEXIST;
 	}
 	return err;
 }
 
-static int add_task_state(struct inquiry *inquiry, struct line *line, const char *state)
+static int add_task_state(struct report_query *query, struct line *line, const char *state)
 {
-	const struct inputs *inputs = inquiry->inputs;
-	struct answer *answer = add_answer(inquiry, line, state);
+	const struct inputs *inputs = query->inputs;
+	struct answer *answer = add_answer(query, line, state);
 	int err = 0;
 
 	if (!answer)
@@ -273,7 +273,7 @@ static int add_task_state(struct inquiry *inquiry, struct line *line, const char
 		if (found == inputs->nr_lines && edge->instead)
 			found = find_line(inputs, edge->instead, 0);
 		if (found < inputs->nr_lines)
-			err = add_taps(inquiry, answer, edge->side, found, subject);
+			err = add_taps(query, answer, edge->side, found, subject);
 		else if (!edge->optional)
 			err = refuse_source(inputs, line, CPT_BEGIN, edge->event);
 	}
@@ -291,12 +291,12 @@ static int check_match(struct line *line, const struct tap *begin, const struct 
 	return 0;
 }
 
-static const struct tap *any_tap(const struct inquiry *inquiry, const struct answer *answer,
+static const struct tap *any_tap(const struct report_query *query, const struct answer *answer,
 				 enum cpt_side side)
 {
-	for (size_t i = 0; i < inquiry->inputs->count; i++) {
-		for (size_t j = 0; j < input_events(&inquiry->inputs->list[i])->count; j++) {
-			const struct tap *tap = inquiry->tapped[i].taps[j];
+	for (size_t i = 0; i < query->inputs->count; i++) {
+		for (size_t j = 0; j < input_events(&query->inputs->list[i])->count; j++) {
+			const struct tap *tap = query->tapped[i].taps[j];
 
 			while (tap && (tap->answer != answer || tap->side != side))
 				tap = tap->next;
@@ -308,10 +308,10 @@ static const struct tap *any_tap(const struct inquiry *inquiry, const struct ans
 }
 
 /* @function, unless NULL, is what the pair stands for. */
-static int add_pair(struct inquiry *inquiry, struct line *line, char *const sources[2],
+static int add_pair(struct report_query *query, struct line *line, char *const sources[2],
 		    const char *function)
 {
-	const struct inputs *inputs = inquiry->inputs;
+	const struct inputs *inputs = query->inputs;
 	struct answer *answer;
 	size_t found[2];
 	char *name;
@@ -327,16 +327,16 @@ static int add_pair(struct inquiry *inquiry, struct line *line, char *const sour
 					  sources[side]);
 	}
 	name = xasprintf("%s..%s", inputs->lines[found[CPT_BEGIN]], inputs->lines[found[CPT_END]]);
-	answer = add_answer(inquiry, line, function ?: name);
+	answer = add_answer(query, line, function ?: name);
 	free(name);
 	if (!answer)
 		return -EEXIST;
 	if (function && !line->command.request.again)
 		answer->again = CPT_AGAIN_NEST;
-	return add_taps(inquiry, answer, CPT_BEGIN, found[CPT_BEGIN], (struct origin){ 0 }) ?:
-	       add_taps(inquiry, answer, CPT_END, found[CPT_END], (struct origin){ 0 }) ?:
-	       check_match(line, any_tap(inquiry, answer, CPT_BEGIN),
-			   any_tap(inquiry, answer, CPT_END));
+	return add_taps(query, answer, CPT_BEGIN, found[CPT_BEGIN], (struct origin){ 0 }) ?:
+	       add_taps(query, answer, CPT_END, found[CPT_END], (struct origin){ 0 }) ?:
+	       check_match(line, any_tap(query, answer, CPT_BEGIN),
+			   any_tap(query, answer, CPT_END));
 }
 
 static bool is_task_state(const char *source)
@@ -348,24 +348,24 @@ static bool is_task_state(const char *source)
 	return false;
 }
 
-int inquiry_add_sources(struct inquiry *inquiry, struct line *line)
+int report_query_add_sources(struct report_query *query, struct line *line)
 {
 	const struct cpt_request *request = &line->command.request;
 	char *source = line_unquoted(line, request->source[CPT_BEGIN]), *pair[2] = { NULL };
 	int err;
 
 	if (!request->is_scope) {
-		err = add_counts(inquiry, line, source);
+		err = add_counts(query, line, source);
 	} else if (request->source[CPT_END].text) {
 		pair[CPT_BEGIN] = xstrdup(source);
 		pair[CPT_END] = line_unquoted(line, request->source[CPT_END]);
-		err = add_pair(inquiry, line, pair, NULL);
+		err = add_pair(query, line, pair, NULL);
 	} else if (is_task_state(source)) {
-		err = add_task_state(inquiry, line, source);
+		err = add_task_state(query, line, source);
 	} else {
 		pair[CPT_BEGIN] = xstrdup(source);
 		pair[CPT_END] = xasprintf("%s__return", source);
-		err = add_pair(inquiry, line, pair, source);
+		err = add_pair(query, line, pair, source);
 	}
 	free(pair[CPT_BEGIN]);
 	free(pair[CPT_END]);

@@ -6,22 +6,22 @@
 
 #include "base/util.h"
 
-void books_add_cpu(struct books *books, uint32_t cpu)
+void hit_stats_add_cpu(struct hit_stats *stats, uint32_t cpu)
 {
-	books->cpus = xreallocarray(books->cpus, cpu + 1, sizeof(*books->cpus));
-	memset(books->cpus + books->nr_cpus, 0, (cpu + 1 - books->nr_cpus) * sizeof(*books->cpus));
-	books->nr_cpus = cpu + 1;
+	stats->cpus = xreallocarray(stats->cpus, cpu + 1, sizeof(*stats->cpus));
+	memset(stats->cpus + stats->nr_cpus, 0, (cpu + 1 - stats->nr_cpus) * sizeof(*stats->cpus));
+	stats->nr_cpus = cpu + 1;
 }
 
-void books_close(struct books *books, struct snap_event *event)
+void hit_stats_close(struct hit_stats *stats, struct snap_event *event)
 {
-	event->hits += books->hits;
-	event->filtered += books->filtered;
-	event->count += books->count;
-	for (size_t cpu = 0; cpu < books->nr_cpus; cpu++) {
-		if (books->cpus[cpu])
-			snap_event_add_cpu(event, cpu, books->cpus[cpu]);
+	event->hits += stats->hits;
+	event->filtered += stats->filtered;
+	event->count += stats->count;
+	for (size_t cpu = 0; cpu < stats->nr_cpus; cpu++) {
+		if (stats->cpus[cpu])
+			snap_event_add_cpu(event, cpu, stats->cpus[cpu]);
 	}
-	free(books->cpus);
-	*books = (struct books){ 0 };
+	free(stats->cpus);
+	*stats = (struct hit_stats){ 0 };
 }

@@ -6,25 +6,25 @@
 #include "base/cpu_bits.h"
 #include "model/snapshot.h"
 
-struct books {
+struct hit_stats {
 	uint64_t hits, filtered, count;
 	uint64_t *cpus;
 	size_t nr_cpus;
 };
 
-void books_add_cpu(struct books *books, uint32_t cpu);
+void hit_stats_add_cpu(struct hit_stats *stats, uint32_t cpu);
 /* Adds the books to @event, and leaves them empty. */
-void books_close(struct books *books, struct snap_event *event);
+void hit_stats_close(struct hit_stats *stats, struct snap_event *event);
 
 /* @cpu may be SAMPLE_NO_CPU. */
-static inline void books_count(struct books *books, uint32_t cpu)
+static inline void hit_stats_count(struct hit_stats *stats, uint32_t cpu)
 {
-	books->count++;
+	stats->count++;
 	if (cpu >= CPUS_MAX)
 		return;
-	if (cpu >= books->nr_cpus)
-		books_add_cpu(books, cpu);
-	books->cpus[cpu]++;
+	if (cpu >= stats->nr_cpus)
+		hit_stats_add_cpu(stats, cpu);
+	stats->cpus[cpu]++;
 }
 
 #endif

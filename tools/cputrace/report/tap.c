@@ -79,8 +79,8 @@ static void find_cgroups(struct tap *tap, const char *top)
 	top += starts_with(top, "/sys/fs/cgroup") ? strlen("/sys/fs/cgroup") : 0;
 	top += strspn(top, "/");
 	for (size_t i = 0; i < input->recording.nr_streams; i++) {
-		for (size_t j = 0; j < input->surveys[i].nr_cgroups; j++) {
-			const struct survey_cgroup *cgroup = &input->surveys[i].cgroups[j];
+		for (size_t j = 0; j < input->prescans[i].nr_cgroups; j++) {
+			const struct prescan_cgroup *cgroup = &input->prescans[i].cgroups[j];
 
 			if (!is_within(cgroup->path + strspn(cgroup->path, "/"), top))
 				continue;

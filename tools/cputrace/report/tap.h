@@ -51,9 +51,9 @@ struct occurrence {
 };
 
 /* One thread's part of one answer. */
-struct ledger {
-	struct books books;
-	struct tally rows;
+struct worker_stats {
+	struct hit_stats stats;
+	struct row_table rows;
 };
 
 /* @tap has its first four members and zeros. Returns 0, or a negative errno in the line. */
@@ -64,12 +64,12 @@ bool tap_aims_at(const struct tap *tap, const struct hit *hit);
 bool occurrence_passes(const struct occurrence *occurrence);
 
 /* worker_stats.c */
-void ledger_init(struct ledger *ledger, const struct answer *answer);
+void worker_stats_init(struct worker_stats *counted, const struct answer *answer);
 /* Counts it in the books and in its row. @key is scratch. */
-void ledger_enter(struct ledger *ledger, const struct occurrence *occurrence, bool switched,
-		  struct key *key);
-/* Adds the ledger to the answer's event, and leaves it empty. */
-void ledger_close(struct ledger *ledger, const struct answer *answer);
+void worker_stats_enter(struct worker_stats *counted, const struct occurrence *occurrence,
+			bool switched, struct key *key);
+/* Adds the worker's counts to the answer's event, and leaves it empty. */
+void worker_stats_close(struct worker_stats *counted, const struct answer *answer);
 
 static inline const struct cpt_request *answer_request(const struct answer *answer)
 {

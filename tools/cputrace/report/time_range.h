@@ -12,7 +12,7 @@ struct time_range {
 
 /* "START,END" in seconds, either left out; "10%-30%"; or "10%/2". 0, or -1 after a message. */
 int time_range_parse(struct time_range *range, const char *text);
-/* For surveyed inputs. 0, or -1 after a message if one of them has no times. */
+/* For prescanned inputs. 0, or -1 after a message if one of them has no times. */
 int time_range_apply(const struct time_range *range, struct inputs *inputs);
 
 #endif

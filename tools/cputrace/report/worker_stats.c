@@ -7,11 +7,11 @@ struct row_totals {
 	struct snap_value sums[];
 };
 
-void ledger_init(struct ledger *ledger, const struct answer *answer)
+void worker_stats_init(struct worker_stats *counted, const struct answer *answer)
 {
-	ledger->books = (struct books){ 0 };
-	tally_init(&ledger->rows,
-		   sizeof(struct row_totals) + answer->nr_sums * sizeof(struct snap_value));
+	counted->stats = (struct hit_stats){ 0 };
+	row_table_init(&counted->rows,
+		       sizeof(struct row_totals) + answer->nr_sums * sizeof(struct snap_value));
 }
 
 static void add_sums(struct row_totals *row, const struct occurrence *occurrence)
@@ -34,15 +34,15 @@ static void add_sums(struct row_totals *row, const struct occurrence *occurrence
 	}
 }
 
-void ledger_enter(struct ledger *ledger, const struct occurrence *occurrence, bool switched,
-		  struct key *key)
+void worker_stats_enter(struct worker_stats *counted, const struct occurrence *occurrence,
+			bool switched, struct key *key)
 {
 	const struct tap *begin = occurrence->taps[CPT_BEGIN];
 	const struct hit *last = occurrence->hits[CPT_END] ?: occurrence->hits[CPT_BEGIN];
 	size_t nr_keys = answer_request(begin->answer)->nr_keys;
 	struct row_totals *row;
 
-	books_count(&ledger->books, last->sample.cpu);
+	hit_stats_count(&counted->stats, last->sample.cpu);
 	if (!nr_keys && !begin->answer->nr_sums)
 		return;
 	key->nr_words = 0;
@@ -51,18 +51,18 @@ void ledger_enter(struct ledger *ledger, const struct occurrence *occurrence, bo
 
 		key_add(key, &occurrence->taps[side]->keys[i], occurrence->hits[side]);
 	}
-	row = tally_get(&ledger->rows, key->words, key->nr_words);
+	row = row_table_get(&counted->rows, key->words, key->nr_words);
 	row->count++;
 	row->switched += switched;
 	add_sums(row, occurrence);
 }
 
-void ledger_close(struct ledger *ledger, const struct answer *answer)
+void worker_stats_close(struct worker_stats *counted, const struct answer *answer)
 {
-	books_close(&ledger->books, answer->event);
-	for (struct tally_row *entry = ledger->rows.first; entry; entry = entry->next) {
-		struct snap_row *row = key_row(answer->event, tally_key(&ledger->rows, entry));
-		struct row_totals *totals = tally_totals(entry);
+	hit_stats_close(&counted->stats, answer->event);
+	for (struct table_row *entry = counted->rows.first; entry; entry = entry->next) {
+		struct snap_row *row = key_row(answer->event, row_table_key(&counted->rows, entry));
+		struct row_totals *totals = row_table_totals(entry);
 
 		row->count += totals->count;
 		row->switched += totals->switched;
@@ -71,5 +71,5 @@ void ledger_close(struct ledger *ledger, const struct answer *answer)
 			histogram_release(&totals->sums[i].hist);
 		}
 	}
-	tally_clear(&ledger->rows);
+	row_table_clear(&counted->rows);
 }
