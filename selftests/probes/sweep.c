@@ -23,6 +23,13 @@ static int compare(const void *a, const void *b)
 	return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+/* Tens of thousands that are refused by the look of their names, and the guest's own repair. */
+static bool is_left_out(const char *line)
+{
+	return has(line, "__pfx_") || has(line, "__SCT__") || has(line, ".cold") ||
+	       has(line, "[cputrace]") || has(line, "[retranslate]");
+}
+
 /* Takes the name that @scan finds in each line of the file. */
 static struct names read_names(const char *path, const char *scan)
 {
@@ -33,8 +40,7 @@ static struct names read_names(const char *path, const char *scan)
 	if (!file)
 		fail("cannot read %s", path);
 	while (fgets(line, sizeof(line), file))
-		if (sscanf(line, scan, name) == 1 && !has(line, "[cputrace]") &&
-		    !has(line, "[retranslate]") && !starts_with(name, "__pfx_"))
+		if (sscanf(line, scan, name) == 1 && !is_left_out(line))
 			names.items[names.count++] = strdup(name);
 	fclose(file);
 	qsort(names.items, names.count, sizeof(*names.items), compare);
