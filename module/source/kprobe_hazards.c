@@ -40,7 +40,7 @@ static const char *const without_exceptions[] = {
 	"load_fixmap_gdt", "*idt_invalidate", "native_gdt_invalidate", "wakeup_long64",
 	"do_suspend_lowlevel", "*restore_processor_state", "restore_registers", "restore_image",
 	"core_restore_code", "relocate_kernel", "identity_mapped", "virtual_mapped", "swap_pages",
-	"native_write_msr",
+	"native_write_msr", "set_bringup_idt_handler",
 #else
 	"secondary_*", "__secondary_*", "__cpu_secondary_*", "__cpu_setup", "__enable_mmu",
 	"*cpu_resume", "cpu_do_resume", "init_kernel_el", "cpu_soft_restart",
