@@ -80,12 +80,12 @@ static void add_options(struct expansion *expansion, struct buffer *text, const 
 	const struct cpt_request *request = &expansion->line.command.request;
 	const struct rewrite_target *target = expansion->target;
 
+	add_probe_options(request, text, begin, end);
 	if (!request->name.text && (begin->label || (end && end->label)))
 		buffer_printf(text, " name=\"%s\"",
 			      unique_label(expansion->plan,
 					   xasprintf("%s%s%s", label_of(begin), end ? ".." : "",
 						     end ? label_of(end) : "")));
-	add_probe_options(request, text, begin, end);
 	if (target->task && !chooses_tasks(request))
 		buffer_printf(text, " %s", target->task);
 	if (target->cgroup && !request->cgroup.text) {
