@@ -187,7 +187,8 @@ struct books scope_books(const struct scope *scope, uint64_t now)
 	bool quiet = true;
 
 	for (const struct slot *slot = scope->slots; slot; slot = slot->next) {
-		uint64_t ended = load_acquire(&slot->ended), begun = load_acquire(&slot->begun);
+		/* In the other order, calls that came and went between the two would look open. */
+		uint64_t begun = load_acquire(&slot->begun), ended = load_acquire(&slot->ended);
 		uint64_t open = slot_open(slot, begun, ended);
 		int64_t age = now - load_relaxed(&slot->busy_since_ns);
 
