@@ -111,7 +111,8 @@ static int try_batch(char *const *names, int count, long long *calls)
 		accepted += !err;
 	}
 	command(session, "start");
-	load_the_kernel();
+	if (accepted)
+		load_the_kernel();
 	snapshot = finish(session);
 	for (int i = 1; i <= accepted; i++)
 		*calls += number(snapshot, format("events/%d/count", i));
