@@ -36,12 +36,17 @@ static struct names read_names(const char *path, const char *scan)
 	FILE *file = fopen(path, "r");
 	struct names names = { calloc(1 << 20, sizeof(char *)), 0 };
 	char line[1024], name[1024];
+	bool past_code = false;
 
 	if (!file)
 		fail("cannot read %s", path);
-	while (fgets(line, sizeof(line), file))
-		if (sscanf(line, scan, name) == 1 && !is_left_out(line))
+	while (fgets(line, sizeof(line), file)) {
+		/* Between the kernel's code and the modules lie data, and code that is freed. */
+		past_code |= has(line, " _etext\n");
+		if ((!past_code || has(line, "[")) && sscanf(line, scan, name) == 1 &&
+		    !is_left_out(line))
 			names.items[names.count++] = strdup(name);
+	}
 	fclose(file);
 	qsort(names.items, names.count, sizeof(*names.items), compare);
 	return names;
