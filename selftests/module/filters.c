@@ -241,7 +241,8 @@ MODULE_TEST(a_string_that_can_never_match_gets_a_note)
 {
 	int session = session_with("count " HIT " name=long if comm == systemd-journald\n"
 				   "count " HIT " name=fits if comm == systemd-journal\n"
-				   "count " HIT " name=both rows=1 by=$arg1 if comm != \"systemd-journald\"");
+				   "count " HIT " name=both rows=1 by=$arg1 "
+				   "if comm != systemd-journald");
 	const json_t *snapshot;
 
 	run(LOAD_HIT, 5, .keys = 5);
