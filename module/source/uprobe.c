@@ -150,7 +150,7 @@ static int on_breakpoint(struct uprobe_consumer *consumer, CPT_UPROBE_ARGS(struc
 	}
 	if (roles & ROLE_ENTRY)
 		enter(probe, &hit);
-	if (roles & ROLE_RETURN)
+	if (probe->returns && (roles & ROLE_RETURN))
 		leave_early(probe, &hit, frame);
 	return 0;
 }
