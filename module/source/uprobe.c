@@ -301,10 +301,11 @@ static void add_listed_sites(struct probe *probe, struct cpt_span list, unsigned
 
 static size_t list_length(struct cpt_span list)
 {
-	size_t count = !!list.len;
+	struct cpt_span item;
+	size_t count = 0;
 
-	for (size_t i = 0; i < list.len; i++)
-		count += list.text[i] == ',';
+	for (; list.len; count++)
+		cpt_span_cut(&list, ',', &item);
 	return count;
 }
 
