@@ -43,7 +43,8 @@ static const char *const without_exceptions[] = {
 	"native_write_msr", "set_bringup_idt_handler",
 #else
 	"secondary_*", "__secondary_*", "__cpu_secondary_*", "__cpu_setup", "__enable_mmu",
-	"*cpu_resume", "cpu_do_resume", "init_kernel_el", "cpu_soft_restart",
+	"*cpu_resume", "cpu_do_resume", "init_kernel_el", "init_el[12]", "*finalise_el2",
+	"set_cpu_boot_mode_flag", "cpu_soft_restart",
 #endif
 	NULL
 };
