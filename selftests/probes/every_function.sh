@@ -73,7 +73,7 @@ if [[ ${SWEEP-} ]]; then
 	{
 		exits 0 "$shipped" run --format json -o result 'count uprobe:libc:*' -- ls /
 		equal "$(<out)" "$(ls /)"
-		jq -e '.events[] | select(.name == "uprobe:libc:opendir") | .count == 1' result
+		jq -e '.events[] | select(.name | test(":_*opendir$")) | .count == 1' result
 	}
 fi
 
