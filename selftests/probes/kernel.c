@@ -22,13 +22,15 @@ static const char *find_symbol(const char *start, const char *part)
 
 MODULE_TEST(a_return_that_comes_as_another_task)
 {
+	/* Where functions have no landing pads, the kernel's own check works, and comes first. */
+	const char *reason = "another task|blacklist";
 	int session = open_private();
 
 	if (ON_X86) {
-		EXPECT_TRUE(refused(session, "scope __switch_to", EINVAL, "another task"));
-		EXPECT_TRUE(refused(session, "count kretprobe:__switch_to", EINVAL, "safely"));
+		EXPECT_TRUE(refused(session, "scope __switch_to", EINVAL, reason));
+		EXPECT_TRUE(refused(session, "count kretprobe:__switch_to", EINVAL, reason));
 		EXPECT_TRUE(refused(session, "scope kprobe:schedule..kretprobe:__switch_to", EINVAL,
-				    "safely"));
+				    reason));
 	}
 	command(session, "count __switch_to name=switches");
 	sleep_ms(1);
