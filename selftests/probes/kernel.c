@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Probes on the kernel's functions: those that would do harm, and what a name stands for. */
+#include <sys/resource.h>
+
 #include "harness.h"
 
 #define FTRACE_ENABLED	"/proc/sys/kernel/ftrace_enabled"
@@ -20,6 +22,18 @@ static const char *find_symbol(const char *start, const char *part)
 	return found ? name : NULL;
 }
 
+/* A short sleep can be over before the task has left its CPU. */
+static void switch_out(int times)
+{
+	struct rusage before, now;
+
+	getrusage(RUSAGE_THREAD, &before);
+	do {
+		sleep_ms(1);
+		getrusage(RUSAGE_THREAD, &now);
+	} while (now.ru_nvcsw - before.ru_nvcsw < times);
+}
+
 MODULE_TEST(a_return_that_comes_as_another_task)
 {
 	/* Where functions have no landing pads, the kernel's own check works, and comes first. */
@@ -33,8 +47,8 @@ MODULE_TEST(a_return_that_comes_as_another_task)
 				    reason));
 	}
 	command(session, "count __switch_to name=switches");
-	sleep_ms(1);
-	EXPECT_GE(count_now(session, "switches"), 2);
+	switch_out(5);
+	EXPECT_GE(count_now(session, "switches"), 10);
 }
 
 MODULE_TEST(code_that_is_jumped_to_has_no_return)
@@ -74,11 +88,10 @@ MODULE_TEST(ftrace_that_is_switched_off)
 {
 	int session = open_private();
 
-	/* Elsewhere kprobes do not go through ftrace. */
-	if (!ON_X86)
-		return;
+	skip_unless(ON_X86, "needs kprobes through ftrace");
 	settled_bytes();
-	change_setting(FTRACE_ENABLED, 0);
+	write_afterwards(FTRACE_ENABLED, "1");
+	skip_unless(try_write_file(FTRACE_ENABLED, "0") != EOPNOTSUPP, "ftrace is always on");
 	EXPECT_TRUE(refused(session, "count ctload_call", EBUSY, "kernel.ftrace_enabled"));
 	write_file(FTRACE_ENABLED, "1");
 	command(session, "count ctload_call name=calls");
@@ -116,7 +129,11 @@ MODULE_TEST(all_functions_of_a_name)
 	const char *modules = read_file("/proc/modules"), *mounts = read_file("/proc/self/mounts");
 	int lines = occurrences(modules, "\n") + occurrences(mounts, "\n");
 	const json_t *snapshot = finish(session);
+	char *rest;
+	long root = strtol(read_file("/proc/self/mountinfo"), &rest, 10);
 
+	/* Newer kernels have a mount below the root, which gets a call but no line. */
+	lines += strtol(rest, NULL, 10) != root;
 	/* A line that no longer fits the page is printed again. */
 	ASSERT_LT(strlen(modules) + strlen(mounts), 4096UL);
 	EXPECT_EQ(lines, count(event(snapshot, "calls")));
@@ -130,8 +147,7 @@ MODULE_TEST(a_function_that_the_compiler_has_renamed)
 	int session = session_with("count kprobe:finish_task_switch name=calls tid=%d", gettid());
 	const char *copy = find_symbol("finish_task_switch.", ".isra");
 
-	for (int i = 0; i < 20; i++)
-		sleep_ms(1);
+	switch_out(20);
 	EXPECT_GE(count_now(session, "calls"), 20);
 	ASSERT_NE(NULL, copy);
 	EXPECT_TRUE(refused(session, "count finish_task_switch by=$arg1", EINVAL, copy));

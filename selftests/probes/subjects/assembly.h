@@ -15,6 +15,7 @@ extern const char common_return[];
 extern const char misread[], unsteppable[];
 
 __asm__(".text\n"
+	".globl subject, sibling, common_return, misread, unsteppable\n"
 #ifdef __x86_64__
 	"subject: push %rdi; call *%rsi; pop %rdi\n"
 	"sibling: mov %rdi, %rax\n"
