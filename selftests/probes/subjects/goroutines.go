@@ -29,6 +29,8 @@ func work(id int, depth int) int {
 
 func main() {
 	results := make(chan int)
+	// None starts before all exist, so that none is reused.
+	start := make(chan int)
 	for id := 0; id < 40; id++ {
 		go func(id int) {
 			defer func() {
@@ -36,9 +38,11 @@ func main() {
 					results <- 0
 				}
 			}()
+			<-start
 			results <- work(id, 30)
 		}(id)
 	}
+	close(start)
 	sum := 0
 	for id := 0; id < 40; id++ {
 		sum += <-results
