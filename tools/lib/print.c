@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the text and the JSON have in common. */
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "../../module/lang/escape.h"
 #include "host.h"
 #include "print.h"
 
@@ -132,67 +132,17 @@ bool format_note(char *note, size_t size, const struct scope_snapshot *scope, un
 	return length;
 }
 
-/* Controls, and marks that break a line or reorder it. */
-static bool is_disruptive(uint32_t code)
-{
-	return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x200e || code == 0x200f ||
-	       (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-}
-
-/* Returns the length of the character at @text, or 0 if it is not UTF-8. */
-static int decode(const unsigned char *text, uint32_t *code)
-{
-	int length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-
-	*code = text[0];
-	if (text[0] < 0x80)
-		return 1;
-	if (text[0] < 0xc2 || text[0] > 0xf4)
-		return 0;
-	*code &= 0x7f >> length;
-	for (int i = 1; i < length; i++) {
-		if ((text[i] & 0xc0) != 0x80)
-			return 0;
-		*code = *code << 6 | (text[i] & 0x3f);
-	}
-	/* Longer than need be, a surrogate, or out of range. */
-	if (*code < 1U << (5 * length - 4) && length > 2)
-		return 0;
-	return *code >> 11 == 0xd800 >> 11 || *code > 0x10ffff ? 0 : length;
-}
-
-/* Writes the first character of @text to @shown, and returns how many bytes it took. */
-static int show_character(char shown[8], const unsigned char *text, bool json)
-{
-	bool mimics_escape = text[0] == '\\' && text[1] == 'x' && isxdigit(text[2]) &&
-			     isxdigit(text[3]);
-	uint32_t code;
-	int length = decode(text, &code);
-
-	if (!length || mimics_escape || (!json && is_disruptive(code))) {
-		sprintf(shown, "%s\\x%02x", json ? "\\" : "", *text);
-		return 1;
-	}
-	if (is_disruptive(code))
-		sprintf(shown, "\\u%04x", (uint16_t)code);
-	else if (json && (code == '"' || code == '\\'))
-		sprintf(shown, "\\%c", *text);
-	else
-		*(char *)mempcpy(shown, text, length) = '\0';
-	return length;
-}
-
 int print_name(FILE *stream, const char *name, bool json)
 {
+	char buffer[CPT_ESCAPE_SIZE];
 	int width = 0;
 
-	while (*name) {
-		char shown[8];
+	for (struct cpt_span rest = cpt_span_of(name); rest.len;) {
+		struct cpt_span piece = cpt_escape_next(&rest, json, buffer);
 
-		name += show_character(shown, (const unsigned char *)name, json);
-		width += *shown == '\\' ? strlen(shown) : 1;
+		width += cpt_utf8_count(piece);
 		if (stream)
-			fputs(shown, stream);
+			fwrite(piece.text, 1, piece.len, stream);
 	}
 	return width;
 }
