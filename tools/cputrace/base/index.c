@@ -7,14 +7,6 @@
 
 #define FIRST_NR_SLOTS 16
 
-uint64_t hash_number(uint64_t seed, uint64_t number)
-{
-	unsigned __int128 product = (unsigned __int128)(seed ^ number ^ 0x2545f4914f6cdd1d) *
-				    0x9e3779b97f4a7c15;
-
-	return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
 uint64_t hash_text(uint64_t seed, const char *text)
 {
 	size_t left = strlen(text);
@@ -29,17 +21,13 @@ uint64_t hash_text(uint64_t seed, const char *text)
 	return hash_number(seed, word);
 }
 
-void *hash_index_find(const struct hash_index *index, uint64_t hash,
-		      bool (*matches)(const void *item, const void *wanted), const void *wanted)
+void *hash_index_next(const struct hash_index *index, size_t *at)
 {
-	if (!index->nr_slots)
-		return NULL;
-	for (size_t at = hash;; at++) {
-		const struct hash_slot *slot = &index->slots[at & (index->nr_slots - 1)];
+	void *item = NULL;
 
-		if (!slot->item || (slot->hash == hash && matches(slot->item, wanted)))
-			return slot->item;
-	}
+	while (!item && *at < index->nr_slots)
+		item = index->slots[(*at)++].item;
+	return item;
 }
 
 static void place(struct hash_index *index, struct hash_slot slot)
@@ -71,6 +59,23 @@ void hash_index_add(struct hash_index *index, uint64_t hash, void *item)
 	index->nr_items++;
 }
 
+void hash_index_remove(struct hash_index *index, uint64_t hash, const void *item)
+{
+	size_t mask = index->nr_slots - 1, at = hash & mask;
+
+	while (index->slots[at].item != item)
+		at = (at + 1) & mask;
+	index->slots[at].item = NULL;
+	index->nr_items--;
+	/* A search stops at the first free slot, so the items after the gap are placed again. */
+	for (at = (at + 1) & mask; index->slots[at].item; at = (at + 1) & mask) {
+		struct hash_slot moved = index->slots[at];
+
+		index->slots[at].item = NULL;
+		place(index, moved);
+	}
+}
+
 static bool same_text(const void *item, const void *wanted)
 {
 	return !strcmp(item, wanted);
@@ -95,9 +100,10 @@ const char *hash_index_intern(struct hash_index *index, const char *text)
 
 void hash_index_clear(struct hash_index *index, void (*release)(void *item))
 {
-	for (size_t i = 0; release && i < index->nr_slots; i++)
-		if (index->slots[i].item)
-			release(index->slots[i].item);
+	void *item;
+
+	for (size_t at = 0; release && (item = hash_index_next(index, &at));)
+		release(item);
 	free(index->slots);
 	*index = (struct hash_index){};
 }

@@ -8,12 +8,12 @@
 #include "base/util.h"
 
 #define WORD		sizeof(uint64_t)
-#define FIRST_NR_SLOTS	16
 #define BLOCK_SIZE_MAX	(1 << 20)
 
-struct table_slot {
-	uint64_t hash;
-	struct table_row *row;
+struct row_key {
+	const struct row_table *table;
+	const void *words;
+	size_t nr_words;
 };
 
 /* Rows are cut from the end of a block towards its start. */
@@ -35,7 +35,7 @@ void row_table_clear(struct row_table *table)
 		table->blocks = block->next;
 		free(block);
 	}
-	free(table->slots);
+	hash_index_clear(&table->index, NULL);
 	row_table_init(table, table->total_words * WORD);
 }
 
@@ -61,36 +61,13 @@ static uint64_t hash_words(const char *key, size_t nr_words)
 	return mix(pair[0], hash);
 }
 
-static struct table_slot *slot_for(const struct row_table *table, uint64_t hash, const void *key,
-				   size_t nr_words)
+static inline bool row_has_key(const void *item, const void *wanted)
 {
-	for (size_t at = hash;; at++) {
-		struct table_slot *slot = &table->slots[at & (table->nr_slots - 1)];
+	const struct table_row *row = item;
+	const struct row_key *key = wanted;
 
-		if (!slot->row || (slot->hash == hash && slot->row->nr_words == nr_words &&
-				   !memcmp(row_table_key(table, slot->row), key, nr_words * WORD)))
-			return slot;
-	}
-}
-
-static void add_slots(struct row_table *table)
-{
-	size_t nr_slots = table->nr_slots ? 2 * table->nr_slots : FIRST_NR_SLOTS;
-	struct table_slot *slots = xcalloc(nr_slots, sizeof(*slots));
-
-	for (size_t i = 0; i < table->nr_slots; i++) {
-		size_t at = table->slots[i].hash;
-
-		if (!table->slots[i].row)
-			continue;
-		while (slots[at & (nr_slots - 1)].row)
-			at++;
-		slots[at & (nr_slots - 1)] = table->slots[i];
-	}
-	free(table->slots);
-	table->bytes += (nr_slots - table->nr_slots) * sizeof(*slots);
-	table->slots = slots;
-	table->nr_slots = nr_slots;
+	return row->nr_words == key->nr_words &&
+	       !memcmp(row_table_key(key->table, row), key->words, key->nr_words * WORD);
 }
 
 static struct table_row *add_row(struct row_table *table, const void *key, size_t nr_words)
@@ -124,22 +101,21 @@ static struct table_row *add_row(struct row_table *table, const void *key, size_
 void *row_table_get(struct row_table *table, const void *key, size_t nr_words)
 {
 	uint64_t hash = hash_words(key, nr_words);
-	struct table_slot *slot;
+	struct table_row *row = hash_index_find(&table->index, hash, row_has_key,
+						&(struct row_key){ table, key, nr_words });
 
-	if (2 * table->nr_rows >= table->nr_slots)
-		add_slots(table);
-	slot = slot_for(table, hash, key, nr_words);
-	if (!slot->row)
-		*slot = (struct table_slot){ hash, add_row(table, key, nr_words) };
-	return slot->row->words;
+	if (!row) {
+		row = add_row(table, key, nr_words);
+		hash_index_add(&table->index, hash, row);
+	}
+	return row->words;
 }
 
 void *row_table_find(const struct row_table *table, const void *key, size_t nr_words)
 {
-	struct table_row *row;
+	struct table_row *row = hash_index_find(&table->index, hash_words(key, nr_words),
+						row_has_key,
+						&(struct row_key){ table, key, nr_words });
 
-	if (!table->nr_rows)
-		return NULL;
-	row = slot_for(table, hash_words(key, nr_words), key, nr_words)->row;
 	return row ? row->words : NULL;
 }

@@ -3,8 +3,7 @@
 #ifndef CPUTRACE_REPORT_ROW_TABLE_H
 #define CPUTRACE_REPORT_ROW_TABLE_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/index.h"
 
 struct table_row {
 	struct table_row *next;		/* in the order of their making */
@@ -20,8 +19,7 @@ struct row_table {
 	/* private */
 	size_t total_words;
 	struct table_row *last;
-	struct table_slot *slots;
-	size_t nr_slots;
+	struct hash_index index;
 	struct table_block *blocks;
 	size_t block_left;
 };

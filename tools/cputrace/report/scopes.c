@@ -9,7 +9,6 @@
 #include "scan.h"
 
 #define SWITCH			"sched:sched_switch"
-#define FIRST_NR_BUCKETS	256
 #define NO_TASK			0
 #define NO_PLACE		CPT_MATCH_MAX
 /* In sched_switch, a task that has none of these bits was preempted or yielded. */
@@ -19,7 +18,7 @@
 #define CONTEXT_FLAGS		0x58
 
 struct open_scope {
-	struct open_scope *next;	/* in its bucket; of equal keys, the latest is first */
+	struct open_scope *outer;	/* the open scope with the same match before this one */
 	uint64_t hash;
 	const struct tap *tap;
 	struct hit *begin;
@@ -41,8 +40,7 @@ struct pairing {
 	size_t *task_places;		/* by answer: the place in match= that names a task */
 	struct switch_fields *switch_fields;	/* by input */
 	struct row_table deaths;	/* the time of each tid's latest last switch */
-	struct open_scope **buckets;
-	size_t nr_buckets, nr_open;
+	struct hash_index open;		/* the latest open scope of each match */
 	struct row_table switches;	/* how often each task was switched out */
 	bool counts_switches;
 	struct key match, key;
@@ -104,73 +102,51 @@ static void make_match(struct pairing *pairing, const struct tap *tap, const str
 		pairing->hash = hash_number(pairing->hash, pairing->match.words[i]);
 }
 
-/* The link to the latest open scope of that match; or to NULL. */
-static struct open_scope **find_open(const struct pairing *pairing)
+static bool has_match(const void *item, const void *wanted)
 {
-	struct open_scope **link = &pairing->buckets[pairing->hash & (pairing->nr_buckets - 1)];
-	const struct key *match = &pairing->match;
+	const struct open_scope *scope = item;
+	const struct key *match = wanted;
 
-	while (*link && ((*link)->hash != pairing->hash || (*link)->nr_words != match->nr_words ||
-			 memcmp((*link)->words, match->words, match->nr_words * sizeof(uint64_t))))
-		link = &(*link)->next;
-	return link;
+	return scope->nr_words == match->nr_words &&
+	       !memcmp(scope->words, match->words, match->nr_words * sizeof(uint64_t));
 }
 
-/* Each bucket splits in two, and keeps its order. */
-static void add_buckets(struct pairing *pairing)
+/* The latest open scope of the current match, or NULL. */
+static struct open_scope *find_open(const struct pairing *pairing)
 {
-	size_t half = pairing->nr_buckets;
-	struct open_scope **buckets = xcalloc(2 * half, sizeof(struct open_scope *));
-
-	for (size_t i = 0; i < half; i++) {
-		struct open_scope **tails[2] = { &buckets[i], &buckets[i + half] };
-
-		for (struct open_scope *scope = pairing->buckets[i], *next; scope; scope = next) {
-			bool upper = scope->hash & half;
-
-			next = scope->next;
-			scope->next = NULL;
-			*tails[upper] = scope;
-			tails[upper] = &scope->next;
-		}
-	}
-	free(pairing->buckets);
-	pairing->buckets = buckets;
-	pairing->nr_buckets = 2 * half;
+	return hash_index_find(&pairing->open, pairing->hash, has_match, &pairing->match);
 }
 
 static void open_scope(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
 {
 	size_t size = pairing->match.nr_words * sizeof(uint64_t);
-	struct open_scope *scope = xmalloc(sizeof(*scope) + size), **bucket;
+	struct open_scope *scope = xmalloc(sizeof(*scope) + size);
 
-	if (++pairing->nr_open > pairing->nr_buckets)
-		add_buckets(pairing);
-	bucket = &pairing->buckets[pairing->hash & (pairing->nr_buckets - 1)];
 	*scope = (struct open_scope){
-		.next = *bucket, .hash = pairing->hash, .tap = tap, .begin = hit_copy(hit),
-		.task = pairing->task, .nr_words = pairing->match.nr_words,
+		.outer = find_open(pairing), .hash = pairing->hash, .tap = tap,
+		.begin = hit_copy(hit), .task = pairing->task, .nr_words = pairing->match.nr_words,
 	};
 	if (pairing->counts_switches)
 		scope->switches = *switches_of(pairing, hit);
 	memcpy(scope->words, pairing->match.words, size);
-	*bucket = scope;
+	if (scope->outer)
+		hash_index_remove(&pairing->open, scope->hash, scope->outer);
+	hash_index_add(&pairing->open, scope->hash, scope);
 }
 
-static void drop(struct pairing *pairing, struct open_scope **link)
+static void drop(struct pairing *pairing, struct open_scope *scope)
 {
-	struct open_scope *scope = *link;
-
-	*link = scope->next;
-	pairing->nr_open--;
+	hash_index_remove(&pairing->open, scope->hash, scope);
+	if (scope->outer)
+		hash_index_add(&pairing->open, scope->hash, scope->outer);
 	free(scope->begin);
 	free(scope);
 }
 
-static void lose(struct pairing *pairing, struct open_scope **link, const char *reason)
+static void lose(struct pairing *pairing, struct open_scope *scope, const char *reason)
 {
-	snap_event_add_lost((*link)->tap->answer->event, reason, 1);
-	drop(pairing, link);
+	snap_event_add_lost(scope->tap->answer->event, reason, 1);
+	drop(pairing, scope);
 }
 
 /*
@@ -207,14 +183,14 @@ static bool has_died(const struct pairing *pairing, const struct open_scope *sco
 	return false;
 }
 
-static struct open_scope **find_living(struct pairing *pairing, uint64_t now)
+static struct open_scope *find_living(struct pairing *pairing, uint64_t now)
 {
 	for (;;) {
-		struct open_scope **link = find_open(pairing);
+		struct open_scope *scope = find_open(pairing);
 
-		if (!*link || !has_died(pairing, *link, now, false))
-			return link;
-		lose(pairing, link, "abandoned");
+		if (!scope || !has_died(pairing, scope, now, false))
+			return scope;
+		lose(pairing, scope, "abandoned");
 	}
 }
 
@@ -223,28 +199,28 @@ static void begin_scope(struct pairing *pairing, const struct tap *tap, const st
 	const struct occurrence occurrence = { { tap }, { hit } };
 	const struct answer *answer = tap->answer;
 	struct hit_stats *stats = &pairing->by_answer[answer->number].stats;
-	struct open_scope **link;
+	struct open_scope *scope;
 
 	if (!tap_aims_at(tap, hit))
 		return;
 	make_match(pairing, tap, hit);
-	link = find_living(pairing, hit->sample.time);
+	scope = find_living(pairing, hit->sample.time);
 	/* A preempted task can be woken too, and has been waiting since before. */
-	if (*link && answer->task_state == STATE_RUNQ && !is_switch(hit))
+	if (scope && answer->task_state == STATE_RUNQ && !is_switch(hit))
 		return;
 	stats->hits++;
 	if (!answer->filter_at_end && !occurrence_passes(&occurrence)) {
 		stats->filtered++;
-		if (*link && answer->again == CPT_AGAIN_NEST)
-			(*link)->skipped++;
+		if (scope && answer->again == CPT_AGAIN_NEST)
+			scope->skipped++;
 		return;
 	}
-	if (*link && answer->again == CPT_AGAIN_FIRST) {
+	if (scope && answer->again == CPT_AGAIN_FIRST) {
 		snap_event_add_lost(answer->event, "replaced", 1);
 		return;
 	}
-	if (*link && answer->again == CPT_AGAIN_LAST)
-		lose(pairing, link, "replaced");
+	if (scope && answer->again == CPT_AGAIN_LAST)
+		lose(pairing, scope, "replaced");
 	open_scope(pairing, tap, hit);
 }
 
@@ -262,39 +238,39 @@ static void end_scope(struct pairing *pairing, const struct tap *tap, struct hit
 	const struct answer *answer = tap->answer;
 	struct worker_stats *counted = &pairing->by_answer[answer->number];
 	struct occurrence occurrence;
-	struct open_scope **link;
+	struct open_scope *scope;
 
 	make_match(pairing, tap, hit);
-	link = find_living(pairing, hit->sample.time);
-	if (!*link) {
+	scope = find_living(pairing, hit->sample.time);
+	if (!scope) {
 		/* Every switch ends some task's state, whether that task was chosen or not. */
 		answer->event->unmatched += !answer->task_state;
 		return;
 	}
-	if ((*link)->skipped) {
-		(*link)->skipped--;
+	if (scope->skipped) {
+		scope->skipped--;
 		return;
 	}
-	occurrence = (struct occurrence){ { (*link)->tap, tap }, { (*link)->begin, hit } };
-	hit->duration = hit->sample.time - (*link)->begin->sample.time;
+	occurrence = (struct occurrence){ { scope->tap, tap }, { scope->begin, hit } };
+	hit->duration = hit->sample.time - scope->begin->sample.time;
 	if (answer->filter_at_end && !occurrence_passes(&occurrence))
 		counted->stats.filtered++;
 	else
-		worker_stats_enter(counted, &occurrence, was_switched(pairing, *link, hit),
+		worker_stats_enter(counted, &occurrence, was_switched(pairing, scope, hit),
 				   &pairing->key);
-	drop(pairing, link);
+	drop(pairing, scope);
 }
 
 /* A task that leaves a CPU was not waiting for one: it had been woken before it could sleep. */
 static void take_back_wakeup(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
 {
-	struct open_scope **link;
+	struct open_scope *scope;
 
 	make_match(pairing, tap, hit);
-	link = find_living(pairing, hit->sample.time);
-	if (*link) {
+	scope = find_living(pairing, hit->sample.time);
+	if (scope) {
 		pairing->by_answer[tap->answer->number].stats.hits--;
-		drop(pairing, link);
+		drop(pairing, scope);
 	}
 }
 
@@ -364,21 +340,21 @@ static bool wants_hit(void *context, const struct hit *hit)
 	return pairing->counts_switches && is_switch(hit);
 }
 
-static void settle(struct pairing *pairing, struct open_scope **link)
+static void settle(struct pairing *pairing, struct open_scope *scope)
 {
-	const struct hit *begin = (*link)->begin;
+	const struct hit *begin = scope->begin;
 	uint64_t until = pairing->query->inputs->until, last = begin->input->last_time;
-	struct snap_event *event = (*link)->tap->answer->event;
+	struct snap_event *event = scope->tap->answer->event;
 	uint64_t age = (until < last ? until : last) - begin->sample.time;
 
-	if (has_died(pairing, *link, until, true)) {
-		lose(pairing, link, "abandoned");
+	if (has_died(pairing, scope, until, true)) {
+		lose(pairing, scope, "abandoned");
 		return;
 	}
 	event->open++;
 	if (age > event->oldest_open_ns)
 		event->oldest_open_ns = age;
-	drop(pairing, link);
+	drop(pairing, scope);
 }
 
 /* As in the module, the first place that names a task at either end does so at both. */
@@ -431,8 +407,6 @@ void report_query_pair_scopes(const struct report_query *query)
 	pairing->query = query;
 	pairing->by_answer = xcalloc(query->nr_answers, sizeof(*pairing->by_answer));
 	pairing->task_places = xcalloc(query->nr_answers, sizeof(*pairing->task_places));
-	pairing->nr_buckets = FIRST_NR_BUCKETS;
-	pairing->buckets = xcalloc(pairing->nr_buckets, sizeof(struct open_scope *));
 	row_table_init(&pairing->switches, sizeof(uint64_t));
 	row_table_init(&pairing->deaths, sizeof(uint64_t));
 	for (size_t i = 0; i < query->nr_answers; i++) {
@@ -445,9 +419,10 @@ void report_query_pair_scopes(const struct report_query *query)
 	study_inputs(pairing, query->inputs);
 	scan_in_order(&(struct scan){ query->inputs, pairing, take_hit, wants_hit }, viewer);
 
-	for (size_t i = 0; i < pairing->nr_buckets; i++) {
-		while (pairing->buckets[i])
-			settle(pairing, &pairing->buckets[i]);
+	/* Dropping a scope moves others within the table, perhaps to a slot already passed. */
+	for (size_t i = 0; pairing->open.nr_items; i = (i + 1) % pairing->open.nr_slots) {
+		while (pairing->open.slots[i].item)
+			settle(pairing, pairing->open.slots[i].item);
 	}
 	for (size_t i = 0; i < query->nr_answers; i++)
 		worker_stats_close(&pairing->by_answer[i], query->answers[i]);
@@ -456,7 +431,7 @@ void report_query_pair_scopes(const struct report_query *query)
 	viewer_free(viewer);
 	free(pairing->switch_fields);
 	free(pairing->task_places);
-	free(pairing->buckets);
+	hash_index_clear(&pairing->open, NULL);
 	free(pairing->by_answer);
 	free(pairing);
 }
