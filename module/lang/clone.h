@@ -47,4 +47,19 @@ static inline enum cpt_clone cpt_clone_of(const char *symbol, size_t *base_len)
 	return kind;
 }
 
+/*
+ * Returns NULL if calls of a symbol of this @kind count as calls of the function itself, and
+ * otherwise why not. @uses_values: the event reads arguments or the result.
+ */
+static inline const char *cpt_clone_why_left_out(enum cpt_clone kind, bool uses_values)
+{
+	if (kind == CPT_CLONE_COLD)
+		return "it is a rarely run part of the function, which is jumped to and not called";
+	if (kind == CPT_CLONE_PART)
+		return "it is only the function's later part, for callers that inlined the rest";
+	if (kind == CPT_CLONE_ALTERED && uses_values)
+		return "the compiler may have changed that copy's arguments and result";
+	return NULL;
+}
+
 #endif

@@ -54,6 +54,18 @@ bool starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
+bool span_is_among(struct cpt_span name, const char *globs)
+{
+	struct cpt_span rest = cpt_span_of(globs), glob;
+
+	while (rest.len) {
+		cpt_span_cut(&rest, ' ', &glob);
+		if (cpt_glob_matches(glob, name))
+			return true;
+	}
+	return false;
+}
+
 bool is_glob(const char *text)
 {
 	return strpbrk(text, "*?[");

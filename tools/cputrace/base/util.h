@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "lang/lex.h"
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
@@ -87,6 +89,9 @@ void strings_release(struct strings *list);
 
 bool starts_with(const char *text, const char *prefix);
 bool is_glob(const char *text);
+/* Whether @name matches one of @globs, which spaces separate. */
+bool span_is_among(struct cpt_span name, const char *globs);
+#define name_is_among(name, globs) span_is_among(cpt_span_of(name), globs)
 
 /* system.c */
 

@@ -4,12 +4,10 @@
  * 32-bit counter for each step of kernel text. readprofile shows the last
  * counter as *unknown*, so that takes modules, user mode and (other).
  */
-#include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/util.h"
+#include "base/kallsyms_file.h"
 #include "writer.h"
 
 #define STEP 8
@@ -25,26 +23,29 @@ struct text_map {
 	size_t nr_functions;
 	struct hash_index by_name;
 	uint64_t base, size;
-	bool begun;
+	bool begun, ended;
 };
 
-/* Returns whether more lines are wanted. */
-static bool add_symbol(struct text_map *map, uint64_t address, const char *name)
+/* Keeps the symbols from _stext up to _etext. */
+static void add_symbol(const struct kallsyms_line *line, void *context)
 {
-	if (!map->begun && strcmp(name, "_stext") && strcmp(name, "__stext"))
-		return true;
-	if (!map->begun)
-		map->base = address;
-	map->begun = true;
-	if (!strcmp(name, "_etext") || !strcmp(name, "__etext")) {
-		map->size = address - map->base;
-		return false;
+	struct text_map *map = context;
+
+	if (!map->begun && (!strcmp(line->name, "_stext") || !strcmp(line->name, "__stext"))) {
+		map->base = line->address;
+		map->begun = true;
+	}
+	if (!map->begun || map->ended)
+		return;
+	if (!strcmp(line->name, "_etext") || !strcmp(line->name, "__etext")) {
+		map->size = line->address - map->base;
+		map->ended = true;
+		return;
 	}
 	map->functions = must_grow(map->functions, map->nr_functions, sizeof(*map->functions));
 	map->functions[map->nr_functions++] = (struct function){
-		.start = address - map->base, .name = xstrdup(name),
+		.start = line->address - map->base, .name = xstrdup(line->name),
 	};
-	return true;
 }
 
 static bool function_is(const void *item, const void *name)
@@ -69,17 +70,10 @@ static void index_functions(struct text_map *map)
 
 static int read_map(struct text_map *map, const char *path)
 {
-	FILE *file = fopen(path, "re");
-	char line[1024], name[512];
-	uint64_t address;
+	int err = kallsyms_file_read(path, add_symbol, map);
 
-	if (!file)
-		return fail("cannot open %s: %s", path, strerror(errno));
-	while (fgets(line, sizeof(line), file) && *line)
-		if (sscanf(line, "%" SCNx64 " %*c %511s", &address, name) == 2 &&
-		    !add_symbol(map, address, name))
-			break;
-	fclose(file);
+	if (err)
+		return fail("cannot open %s: %s", path, strerror(-err));
 	if (map->size < STEP || map->size > LARGEST_TEXT) {
 		print_error("%s does not give the addresses of _stext and _etext", path);
 		print_cure("Be root, with kernel.kptr_restrict below 2, or give --map a copy.");
@@ -173,7 +167,7 @@ int write_readprofile(struct output *out, const struct snapshot *snap)
 
 	if (!event)
 		return -1;
-	result = read_map(&map, out->options.symbol_map ?: "/proc/kallsyms");
+	result = read_map(&map, out->options.symbol_map ?: RUNNING_KALLSYMS);
 	if (!result)
 		put_counters(out->file.stream, &map, event, key);
 	for (size_t i = 0; i < map.nr_functions; i++)

@@ -39,26 +39,13 @@ void catalog_release(struct catalog *catalog)
 	hash_index_clear(&catalog->cgroups, free);
 }
 
-static bool is_one_of(struct cpt_span name, const char *words)
-{
-	struct cpt_span rest = cpt_span_of(words), word;
-
-	while (rest.len) {
-		cpt_span_cut(&rest, ' ', &word);
-		if (word.len == name.len && !memcmp(word.text, name.text, name.len))
-			return true;
-	}
-	return false;
-}
-
 /* Our probes in programs, and the systems in which tracefs and perf probe put theirs. */
 static bool is_in_user_space(const char *source)
 {
 	struct cpt_span system = { source, strcspn(source, ":/") };
 
 	return source[system.len] &&
-	       (is_one_of(system, "uprobe uretprobe uprobes") || starts_with(source, "probe_") ||
-		starts_with(source, "sdt_"));
+	       span_is_among(system, "uprobe uretprobe uprobes probe_* sdt_*");
 }
 
 static struct meaning meaning_of_result(const char *source)
@@ -81,16 +68,16 @@ static bool returns_pointer(const struct catalog *catalog, const char *source)
 /* The kernel has no types for these, but it is consistent in what it calls them. */
 static struct meaning meaning_by_name(const char *source, struct cpt_span name)
 {
-	bool raw_syscall = is_one_of(cpt_span_of(source + strcspn(source, ":/")),
-				     ":sys_enter :sys_exit /sys_enter /sys_exit") ||
-			   is_one_of(cpt_span_of(source), "sys_enter sys_exit");
+	bool raw_syscall = name_is_among(source + strcspn(source, ":/"),
+					 "[:/]sys_enter [:/]sys_exit") ||
+			   name_is_among(source, "sys_enter sys_exit");
 
-	if (is_one_of(name, "ret retval error err errno rc res result status"))
+	if (span_is_among(name, "ret retval error err errno rc res result status"))
 		return meaning_of_result(source);
-	if (is_one_of(name, "sig signr signo signal exit_signal"))
+	if (span_is_among(name, "sig signr signo signal exit_signal"))
 		return (struct meaning){ .kind = MEANS_SIGNAL };
 	if (cpt_span_is(name, "__syscall_nr") ||
-	    (raw_syscall && is_one_of(name, "id orig_ax syscallno")))
+	    (raw_syscall && span_is_among(name, "id orig_ax syscallno")))
 		return (struct meaning){ .kind = MEANS_SYSCALL };
 	return (struct meaning){};
 }
@@ -121,7 +108,7 @@ struct meaning meaning_of(struct catalog *catalog, const char *source, const str
 	if (spec->base == CPT_BASE_RETVAL)
 		return meaning_of_result(source);
 	/* The usual keys are plain numbers or text, field or not; the format can stay unread. */
-	if (!spec->name.len || is_one_of(spec->name, "pid tid ppid uid cpu comm timestamp"))
+	if (!spec->name.len || span_is_among(spec->name, "pid tid ppid uid cpu comm timestamp"))
 		return (struct meaning){};
 	if (spec->base == CPT_BASE_NAME)
 		field = find_field(catalog, source, spec->name);

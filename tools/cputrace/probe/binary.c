@@ -11,18 +11,6 @@
 #define FUNCTION_SIZE_MAX (16 << 20)
 #define X86_LOCK_PREFIX 0xf0
 
-bool name_is_among(const char *name, const char *globs)
-{
-	struct cpt_span rest = cpt_span_of(globs), glob;
-
-	while (rest.len) {
-		cpt_span_cut(&rest, ' ', &glob);
-		if (cpt_glob_matches(glob, cpt_span_of(name)))
-			return true;
-	}
-	return false;
-}
-
 void elf_file_dynamic_strings(const struct elf_file *file, int64_t tag, struct strings *found)
 {
 	GElf_Shdr header;

@@ -40,7 +40,5 @@ bool binary_decode(const struct binary *binary, uint64_t offset, struct instruct
 
 /* Adds the strings of the dynamic section that have @tag, such as DT_NEEDED. */
 void elf_file_dynamic_strings(const struct elf_file *file, int64_t tag, struct strings *found);
-/* Whether one of @globs, which have spaces between them, matches @name. */
-bool name_is_among(const char *name, const char *globs);
 
 #endif

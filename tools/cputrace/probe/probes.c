@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <fnmatch.h>
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "base/kallsyms_file.h"
 #include "lang/clone.h"
 #include "probes.h"
 
@@ -14,11 +13,20 @@ struct probe *probes_add(struct probes *probes, char *source)
 	return &probes->items[probes->count++];
 }
 
+struct function_search {
+	const char *glob;
+	struct strings *names;
+};
+
 /* Padding before a function, and its rarely run part, have symbols but are never called. */
-static bool is_entry_point(char type, const char *name)
+static void add_if_matching(const struct kallsyms_line *line, void *context)
 {
-	return type && strchr("tTwW", type) && !starts_with(name, "__pfx_") &&
-	       !starts_with(name, "__cfi_") && !strstr(name, ".cold");
+	const struct function_search *search = context;
+
+	if (line->is_code && !starts_with(line->name, "__pfx_") &&
+	    !starts_with(line->name, "__cfi_") && !strstr(line->name, ".cold") &&
+	    !fnmatch(search->glob, line->name, 0))
+		strings_add(search->names, xstrdup(line->name));
 }
 
 static int compare_names(const void *a, const void *b)
@@ -28,23 +36,11 @@ static int compare_names(const void *a, const void *b)
 
 static int match_kernel_symbols(struct strings *names, const char *glob)
 {
-	FILE *symbols = fopen("/proc/kallsyms", "re");
-	char *line = NULL;
-	size_t room;
+	int err = kallsyms_file_read(RUNNING_KALLSYMS, add_if_matching,
+				     &(struct function_search){ glob, names });
 
-	if (!symbols)
-		return fail("cannot read /proc/kallsyms: %s", strerror(errno));
-	while (getline(&line, &room, symbols) > 0) {
-		char *type = strchr(line, ' ');
-
-		if (!type || strlen(type) < 4)
-			continue;
-		type[3 + strcspn(type + 3, "\t\n")] = '\0';
-		if (is_entry_point(type[1], type + 3) && !fnmatch(glob, type + 3, 0))
-			strings_add(names, xstrdup(type + 3));
-	}
-	free(line);
-	fclose(symbols);
+	if (err)
+		return fail("cannot read %s: %s", RUNNING_KALLSYMS, strerror(-err));
 	if (!names->count)
 		return fail("no kernel function matches '%s'", glob);
 	strings_sort(names);
@@ -64,8 +60,7 @@ static bool has_name(const struct strings *sorted, const char *symbol, size_t le
 static int find_kernel_functions(struct probes *probes, const char *source, const char *glob,
 				 const struct probe_use *use)
 {
-	enum cpt_clone counted = use->reads_arguments || use->reads_result ? CPT_CLONE_RENAMED :
-									     CPT_CLONE_ALTERED;
+	bool uses_values = use->reads_arguments || use->reads_result;
 	struct strings names = {};
 	int err = match_kernel_symbols(&names, glob);
 
@@ -73,7 +68,8 @@ static int find_kernel_functions(struct probes *probes, const char *source, cons
 		size_t length;
 		enum cpt_clone kind = cpt_clone_of(names.items[i], &length);
 
-		if (!kind || kind > counted || !has_name(&names, names.items[i], length))
+		if (!kind || cpt_clone_why_left_out(kind, uses_values) ||
+		    !has_name(&names, names.items[i], length))
 			probes_add(probes, xasprintf("%.*s%s", (int)(glob - source), source,
 						     names.items[i]));
 	}

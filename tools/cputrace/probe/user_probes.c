@@ -107,16 +107,6 @@ static struct probe *add_sites(const struct search *search, const struct sites *
 	return probe;
 }
 
-/* Why a copy or part must not count as the function itself, or NULL. */
-static const char *why_left_out(const struct search *search, const struct user_function *function)
-{
-	if (function->kind == CPT_CLONE_PART)
-		return "it is only the function's later part, for callers that inlined the rest";
-	if (function->kind == CPT_CLONE_ALTERED && search->uses_values)
-		return "the compiler may have changed that copy's arguments and result";
-	return NULL;
-}
-
 /* Adds one event for @count functions of one name. */
 static void add_function(const struct search *search, const struct user_function *functions,
 			 size_t count)
@@ -125,7 +115,7 @@ static void add_function(const struct search *search, const struct user_function
 	struct probe *probe;
 
 	for (size_t i = 0; i < count; i++) {
-		const char *reason = why_left_out(search, &functions[i]);
+		const char *reason = cpt_clone_why_left_out(functions[i].kind, search->uses_values);
 
 		if (reason)
 			add_warning(search->probes,
@@ -137,7 +127,7 @@ static void add_function(const struct search *search, const struct user_function
 	}
 	probe = add_sites(search, &sites);
 	probe->label = xasprintf("%s:%s:%s", search->kind, search->typed_binary, functions->name);
-	if (why_left_out(search, functions))
+	if (cpt_clone_why_left_out(functions->kind, search->uses_values))
 		probe->unfit = "the compiler has left only an altered copy or a part of it";
 	probe->unfit = functions->unfit ?: probe->unfit;
 	sites_release(&sites);

@@ -5,9 +5,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "base/util.h"
-
-#define RUNNING_KALLSYMS "/proc/kallsyms"
+#include "base/kallsyms_file.h"
 
 struct symbol_table *kallsyms_module(struct kallsyms *kallsyms, const char *name)
 {
@@ -29,43 +27,31 @@ static struct symbol_table *add_module(struct kallsyms *kallsyms, const char *na
 	return &module->table;
 }
 
-/* "ffffffffc0a01000 t name\t[module]" */
-static void read_line(struct kallsyms *kallsyms, char *line)
+static void add_symbol(const struct kallsyms_line *line, void *context)
 {
-	static const char blanks[] = " \t";
+	struct kallsyms *kallsyms = context;
 	struct symbol_table *table = &kallsyms->core;
-	const char *type, *name, *module;
-	uint64_t address;
 
-	if (starts_with(line, UTF8_BOM))
-		line += strlen(UTF8_BOM);
-	address = strtoull(line, &line, 16);
-	type = strtok_r(line, blanks, &line);
-	name = strtok_r(NULL, blanks, &line);
-	module = strtok_r(NULL, "[] \t", &line);
-	if (!address || !name)
+	if (!line->address)
 		return;
 	/* These end the last function, which would otherwise take in all the data after it. */
-	if (!strcmp(name, "_etext") || !strcmp(name, "_einittext")) {
-		symbol_table_add(table, xstrdup(name), address, address, 0);
+	if (!strcmp(line->name, "_etext") || !strcmp(line->name, "_einittext")) {
+		symbol_table_add(table, xstrdup(line->name), line->address, line->address, 0);
 		return;
 	}
-	if (!strchr("tTwW", *type) || *name == '$')
+	if (!line->is_code || *line->name == '$')
 		return;
-	if (module)
-		table = kallsyms_module(kallsyms, module) ?: add_module(kallsyms, module);
-	symbol_table_add(table, xstrdup(name), address, UINT64_MAX, SYMBOL_UNSIZED);
+	if (line->module)
+		table = kallsyms_module(kallsyms, line->module) ?:
+			add_module(kallsyms, line->module);
+	symbol_table_add(table, xstrdup(line->name), line->address, UINT64_MAX, SYMBOL_UNSIZED);
 }
 
 /* Frees @path, which may be NULL. */
 static bool read_text(struct kallsyms *kallsyms, char *path)
 {
-	struct buffer text = { 0 };
-	char *rest = path && !buffer_read_text(&text, path) ? text.data : NULL;
-
-	while (rest)
-		read_line(kallsyms, strsep(&rest, "\r\n"));
-	free(text.data);
+	if (path)
+		kallsyms_file_read(path, add_symbol, kallsyms);
 	free(path);
 	return kallsyms->core.count || kallsyms->nr_modules;
 }
