@@ -153,7 +153,7 @@ def threads_share_one_file_and_agree():
 
 
 @test
-def a_digest_of_a_compressed_stream_keeps_every_field():
+def the_sample_cache_of_a_compressed_stream_keeps_every_field():
     recording = pd.Recording(pd.Event('one'), pd.Event('two'))
     chance, samples = random.Random(3), []
     for time in range(1, 12001):
@@ -174,9 +174,9 @@ def a_digest_of_a_compressed_stream_keeps_every_field():
 
 
 @test
-def a_stream_too_long_for_a_digest_is_read_again():
+def a_stream_too_long_for_the_sample_cache_is_read_again():
     recording = pd.Recording()
-    # These differ in nearly every byte, so their digest would take 114 MB.
+    # These differ in nearly every byte, so their cache would take 114 MB.
     recording.sample(1, 1, 1, cpu=0)
     recording.sample(2**63, 2**30, 2**62, cpu=300, period=2**63)
     recording.streams[0] *= 1500000

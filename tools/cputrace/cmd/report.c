@@ -17,7 +17,7 @@
 
 #define THREADS_MAX 1024
 /* For about 8 million samples. Streams that find no room are decompressed twice. */
-#define DIGEST_BUDGET (96 << 20)
+#define SAMPLE_CACHE_BUDGET (96 << 20)
 
 static const char help[] =
 	"Usage: cputrace report [OPTION...] [COMMAND|QUESTION...]\n\n"
@@ -296,7 +296,7 @@ static int print_report(struct report *report)
 		return 0;
 	if (!report->has_commands && !report->dump && !report->stats &&
 	    !overhead_needs_callers(&report->overview))
-		report->inputs.digest_budget = DIGEST_BUDGET;
+		report->inputs.cache_budget = SAMPLE_CACHE_BUDGET;
 	/* Of two names for one kernel function, the module shows the first and perf the last. */
 	inputs_prescan(&report->inputs, &report->search,
 		       report->has_commands ? ALIAS_FIRST : ALIAS_LAST);

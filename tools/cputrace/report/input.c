@@ -13,7 +13,7 @@
 struct prescan_job {
 	struct input *input;
 	size_t stream;
-	int64_t *digest_budget;
+	int64_t *cache_budget;
 };
 
 static bool is_taken(const struct input *input, size_t before, const char *name)
@@ -77,12 +77,12 @@ void inputs_close(struct inputs *inputs)
 
 		for (size_t j = 0; input->prescans && j < input->recording.nr_streams; j++) {
 			prescan_release(&input->prescans[j]);
-			digest_release(&input->digests[j]);
+			sample_cache_release(&input->caches[j]);
 		}
 		for (size_t j = 0; input->events && j < input_events(input)->count; j++)
 			free(input->events[j].name);
 		free(input->prescans);
-		free(input->digests);
+		free(input->caches);
 		free(input->events);
 		history_release(&input->history);
 		perf_recording_close(&input->recording);
@@ -116,20 +116,20 @@ static void prepare_history(struct input *input, const struct symbol_search *sea
 }
 
 /*
- * False, with the digest emptied, if the second pass is to read the stream
+ * False, with the cache emptied, if the second pass is to read the stream
  * itself: a plain one is as quick, and that pass tells of odd samples.
  */
-static bool digest_record(struct digest *digest, const struct prescan_job *job,
-			  const struct prescan *prescan, const struct perf_record *record)
+static bool cache_record(struct sample_cache *cache, const struct prescan_job *job,
+			 const struct prescan *prescan, const struct perf_record *record)
 {
 	struct perf_sample sample;
 
 	if (prescan_compressed(prescan) &&
 	    perf_sample_decode(&sample, input_events(job->input), record) &&
 	    !sample.excess && !sample.unknown_abi &&
-	    digest_add(digest, &sample, job->digest_budget))
+	    sample_cache_add(cache, &sample, job->cache_budget))
 		return true;
-	digest_release(digest);
+	sample_cache_release(cache);
 	return false;
 }
 
@@ -137,8 +137,8 @@ static void prescan_stream(struct jobs *jobs, size_t index, unsigned int worker)
 {
 	const struct prescan_job *job = (const struct prescan_job *)jobs->context + index;
 	const struct perf_events *events = input_events(job->input);
-	bool digests = job->input->timed && !perf_events_need_splitter(events);
-	struct digest digest = {};
+	bool caches = job->input->timed && !perf_events_need_splitter(events);
+	struct sample_cache cache = {};
 	struct perf_reader reader;
 	struct perf_record record;
 	struct prescan prescan;
@@ -149,14 +149,14 @@ static void prescan_stream(struct jobs *jobs, size_t index, unsigned int worker)
 	prescan_begin(&prescan, events);
 	while (perf_reader_next(&reader, &record)) {
 		prescan_record(&prescan, events, &record, &job->input->history);
-		if (digests && record.type == PERF_RECORD_SAMPLE)
-			digests = digest_record(&digest, job, &prescan, &record);
+		if (caches && record.type == PERF_RECORD_SAMPLE)
+			caches = cache_record(&cache, job, &prescan, &record);
 		jobs_advance(jobs, &reader, &reported);
 	}
 	prescan_end(&prescan, &reader);
 	perf_reader_release(&reader);
 	job->input->prescans[job->stream] = prescan;
-	job->input->digests[job->stream] = digest;
+	job->input->caches[job->stream] = cache;
 }
 
 static bool only_dummies(const struct perf_events *events)
@@ -264,11 +264,11 @@ void inputs_prescan(struct inputs *inputs, const struct symbol_search *search,
 
 		prepare_history(input, search, kernel_alias);
 		input->prescans = xcalloc(input->recording.nr_streams, sizeof(*input->prescans));
-		input->digests = xcalloc(input->recording.nr_streams, sizeof(*input->digests));
+		input->caches = xcalloc(input->recording.nr_streams, sizeof(*input->caches));
 		for (size_t j = 0; j < input->recording.nr_streams; j++) {
 			list = must_grow(list, jobs.count, sizeof(*list));
 			list[jobs.count++] =
-				(struct prescan_job){ input, j, &inputs->digest_budget };
+				(struct prescan_job){ input, j, &inputs->cache_budget };
 			jobs.total_bytes += input->recording.streams[j].end;
 		}
 	}

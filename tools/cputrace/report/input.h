@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 #include "model/snapshot.h"
-#include "perfdata/digest.h"
+#include "perfdata/sample_cache.h"
 #include "perfdata/prescan.h"
 #include "perfdata/recording.h"
 
@@ -25,7 +25,7 @@ struct input {
 	struct perf_recording recording;
 	struct history history;
 	struct prescan *prescans;	/* one for each stream */
-	struct digest *digests;		/* the same; each is whole, or else empty */
+	struct sample_cache *caches;		/* the same; each is whole, or else empty */
 	struct input_event *events;	/* in the order of the header's */
 	bool timed;			/* see perf_events_timed() */
 	uint64_t first_time, last_time;
@@ -38,7 +38,7 @@ struct inputs {
 	const char **lines;		/* the distinct names of all events */
 	size_t nr_lines;
 	unsigned int nr_threads;
-	int64_t digest_budget;		/* set it before the prescan, if digests will do */
+	int64_t cache_budget;		/* set it before the prescan, if caches will do */
 	uint64_t from, until;		/* samples at other times are left out; both inclusive */
 };
 

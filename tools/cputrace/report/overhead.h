@@ -6,7 +6,7 @@
 #include "input.h"
 #include "overview.h"
 
-/* If not, a digest of the samples will do. */
+/* If not, a cache of the samples will do. */
 bool overhead_needs_callers(const struct overview_options *options);
 /*
  * Counts every sample into @overview and folds it. Returns a snapshot with an

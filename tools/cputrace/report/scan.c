@@ -12,7 +12,7 @@
 /* A stretch of one stream, being read. */
 struct source {
 	const struct input *input;
-	const struct digest_block *digested;	/* if set, it stands in for all below */
+	const struct sample_cache_block *cached;	/* if set, it stands in for all below */
 	const struct prescan *prescan;
 	struct perf_reader reader;
 	struct perf_splitter splitter;
@@ -47,10 +47,11 @@ static struct source *new_source(struct pass *pass, const struct input *input)
 	return &pass->sources[pass->nr_sources++];
 }
 
-static void add_digest(struct pass *pass, const struct input *input, const struct digest *digest)
+static void add_cache(struct pass *pass, const struct input *input,
+		      const struct sample_cache *cache)
 {
-	for (const struct digest_block *block = digest->blocks; block; block = block->next) {
-		new_source(pass, input)->digested = block;
+	for (const struct sample_cache_block *block = cache->blocks; block; block = block->next) {
+		new_source(pass, input)->cached = block;
 		pass->jobs.total_bytes += block->size;
 	}
 }
@@ -77,8 +78,8 @@ static void add_stream(struct pass *pass, const struct input *input, size_t inde
 
 	if (!prescan->nr_blocks)
 		return;
-	if (divide && input->digests[index].blocks) {
-		add_digest(pass, input, &input->digests[index]);
+	if (divide && input->caches[index].blocks) {
+		add_cache(pass, input, &input->caches[index]);
 		return;
 	}
 	if (!divide || prescan_compressed(prescan) ||
@@ -191,20 +192,20 @@ static void hand_over(struct pass *pass, const struct hit *hit, unsigned int wor
 	pass->scan->take(pass->scan->context, hit, worker);
 }
 
-static void read_digested(struct pass *pass, const struct source *source, unsigned int worker)
+static void read_cached(struct pass *pass, const struct source *source, unsigned int worker)
 {
 	struct hit hit = { .input = source->input, .viewer = pass->viewers[worker] };
-	struct digest_reader reader = {
-		.block = source->digested, .events = input_events(source->input),
+	struct sample_cache_reader reader = {
+		.block = source->cached, .events = input_events(source->input),
 	};
 
-	while (digest_next(&reader, &hit.sample)) {
+	while (sample_cache_next(&reader, &hit.sample)) {
 		hit.moment = hit.sample.time;
 		order_ids(&hit);
 		if (is_in_time(pass, &hit.sample))
 			hand_over(pass, &hit, worker);
 	}
-	jobs_add_progress(&pass->jobs, source->digested->size);
+	jobs_add_progress(&pass->jobs, source->cached->size);
 }
 
 static void read_source(struct jobs *jobs, size_t job, unsigned int worker)
@@ -216,8 +217,8 @@ static void read_source(struct jobs *jobs, size_t job, unsigned int worker)
 	if (!pass->viewers[worker])
 		pass->viewers[worker] = viewer_new(pass->scan->inputs);
 	viewer_narrow(pass->viewers[worker], source.input);
-	if (source.digested)
-		read_digested(pass, &source, worker);
+	if (source.cached)
+		read_cached(pass, &source, worker);
 	else
 		read_samples(pass, &source, UINT64_MAX, hand_over, worker);
 }

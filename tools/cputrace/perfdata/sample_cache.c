@@ -7,33 +7,33 @@
 #include <stdlib.h>
 
 #include "base/util.h"
-#include "digest.h"
+#include "sample_cache.h"
 
 #define BLOCK_SIZE	(128 << 10)
 #define LENGTH_BITS	4
 /* Fields are copied as whole words, so this much must be there whatever their lengths. */
-#define SAMPLE_ROOM	(sizeof(uint32_t) + DIGEST_FIELDS * sizeof(uint64_t))
+#define SAMPLE_ROOM	(sizeof(uint32_t) + SAMPLE_CACHE_FIELDS * sizeof(uint64_t))
 
 enum {
 	FIELD_EVENT, FIELD_MODE, FIELD_PID, FIELD_TID, FIELD_CPU, FIELD_PERIOD, FIELD_IP,
 	FIELD_TIME,
 };
 
-static bool add_block(struct digest *digest, int64_t *budget)
+static bool add_block(struct sample_cache *cache, int64_t *budget)
 {
-	struct digest_block *block;
+	struct sample_cache_block *block;
 
 	if (__atomic_sub_fetch(budget, BLOCK_SIZE, __ATOMIC_RELAXED) < 0)
 		return false;
 	block = xmalloc(sizeof(*block) + BLOCK_SIZE);
-	*block = (struct digest_block){ .next = digest->blocks };
-	*digest = (struct digest){ .blocks = block };
+	*block = (struct sample_cache_block){ .next = cache->blocks };
+	*cache = (struct sample_cache){ .blocks = block };
 	return true;
 }
 
-bool digest_add(struct digest *digest, const struct perf_sample *sample, int64_t *budget)
+bool sample_cache_add(struct sample_cache *cache, const struct perf_sample *sample, int64_t *budget)
 {
-	const uint64_t fields[DIGEST_FIELDS] = {
+	const uint64_t fields[SAMPLE_CACHE_FIELDS] = {
 		[FIELD_EVENT] = sample->event->index, [FIELD_MODE] = sample->mode,
 		[FIELD_PID] = (uint32_t)sample->pid, [FIELD_TID] = (uint32_t)sample->tid,
 		[FIELD_CPU] = sample->cpu, [FIELD_PERIOD] = sample->period,
@@ -42,37 +42,37 @@ bool digest_add(struct digest *digest, const struct perf_sample *sample, int64_t
 	uint32_t lengths = 0;
 	uint8_t *start, *at;
 
-	if ((!digest->blocks || digest->blocks->size + SAMPLE_ROOM > BLOCK_SIZE) &&
-	    !add_block(digest, budget))
+	if ((!cache->blocks || cache->blocks->size + SAMPLE_ROOM > BLOCK_SIZE) &&
+	    !add_block(cache, budget))
 		return false;
-	start = digest->blocks->bytes + digest->blocks->size;
+	start = cache->blocks->bytes + cache->blocks->size;
 	at = start + sizeof(lengths);
 #pragma GCC unroll 8
-	for (int i = 0; i < DIGEST_FIELDS; i++) {
-		uint64_t change = fields[i] ^ digest->previous[i], stored = htole64(change);
+	for (int i = 0; i < SAMPLE_CACHE_FIELDS; i++) {
+		uint64_t change = fields[i] ^ cache->previous[i], stored = htole64(change);
 		uint32_t length = (64 + 7 - __builtin_clzll(change | 1)) / 8 - !change;
 
 		memcpy(at, &stored, sizeof(stored));
 		at += length;
 		lengths |= length << LENGTH_BITS * i;
-		digest->previous[i] = fields[i];
+		cache->previous[i] = fields[i];
 	}
 	memcpy(start, &lengths, sizeof(lengths));
-	digest->blocks->size += at - start;
+	cache->blocks->size += at - start;
 	return true;
 }
 
-void digest_release(struct digest *digest)
+void sample_cache_release(struct sample_cache *cache)
 {
-	while (digest->blocks) {
-		struct digest_block *block = digest->blocks;
+	while (cache->blocks) {
+		struct sample_cache_block *block = cache->blocks;
 
-		digest->blocks = block->next;
+		cache->blocks = block->next;
 		free(block);
 	}
 }
 
-bool digest_next(struct digest_reader *reader, struct perf_sample *sample)
+bool sample_cache_next(struct sample_cache_reader *reader, struct perf_sample *sample)
 {
 	static const uint64_t masks[] = {
 		0, 0xff, 0xffff, 0xffffff, 0xffffffff, 0xffffffffff, 0xffffffffffff,
@@ -87,7 +87,7 @@ bool digest_next(struct digest_reader *reader, struct perf_sample *sample)
 	lengths = load_u32(at, false);
 	at += sizeof(lengths);
 #pragma GCC unroll 8
-	for (int i = 0; i < DIGEST_FIELDS; i++, lengths >>= LENGTH_BITS) {
+	for (int i = 0; i < SAMPLE_CACHE_FIELDS; i++, lengths >>= LENGTH_BITS) {
 		uint32_t length = lengths % (1 << LENGTH_BITS);
 
 		fields[i] ^= le64toh(load_u64(at, false)) & masks[length];
