@@ -144,13 +144,13 @@ test_json_keys()
 	{
 		grep -oP '\\"\K[a-z]\w*(?=\\": )' writers
 		grep -oP '(put|print)_(count|text|member|number|unless_\w+)\(\w+, "\K\w+' writers
-	} | documented 42 json
+	} | documented 42 snapshots
 	table 'names[CPT_NR_LOSSES] =' | documented 7 snapshots
 }
 
 test_the_sample_of_json_is_a_snapshot()
 {
-	sed -n '/^```json/,/^```$/ { /^```/!p }' "$top/docs/json.md" >sample.json
+	sed -n '/^```json/,/^```$/ { /^```/!p }' "$top/docs/snapshots.md" >sample.json
 	exits 0 cputrace dump -i sample.json --format json
 	equal "$(jq -S . out)" "$(jq -S . sample.json)"
 }
