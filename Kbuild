@@ -6,7 +6,9 @@ sources := $(patsubst $(src)/module/%.c,%,$(sort $(wildcard $(src)/module/*.c $(
 unwinder := $(if $(CONFIG_UNWINDER_ORC),orc,$(if $(CONFIG_UNWINDER_FRAME_POINTER),frame,generic))
 omitted := lib/features \
 	$(addprefix value/unwind_,$(filter-out $(unwinder),orc frame generic)) \
-	$(if $(CONFIG_PERF_EVENTS),,lib/perf_set source/perf) \
+	$(if $(CONFIG_PERF_EVENTS),,lib/perf_set) \
+	$(if $(CONFIG_KRETPROBES),,source/kprobe_hazards) \
+	$(if $(CONFIG_UPROBES),,source/arrivals source/uprobe_file source/user_call) \
 	$(if $(CONFIG_FTRACE_SYSCALLS),,source/syscall)
 cputrace-y := $(patsubst %,module/%.o,$(filter-out $(omitted),$(sources)))
 

@@ -7,7 +7,8 @@
 #include "lib/perf_set.h"
 #include "sink/table.h"
 #include "source/kallsyms.h"
-#include "source/tracepoint.h"
+#include "source/modules.h"
+#include "source/tap.h"
 #include "ui/errors.h"
 #include "ui/files.h"
 #include "ui/parameters.h"
@@ -41,14 +42,8 @@ static int interfaces_init(void)
 	return err;
 }
 
-static void interfaces_exit(void)
-{
-	cpt_debugfs_exit();
-	cpt_device_exit();
-}
-
 /*
- * Started in this order, and stopped in the reverse. Stopping reclaim waits for
+ * Started in this order, and stopped in the reverse. Stopping defer_free waits for
  * every closed session to be torn down, which needs all the parts before it.
  */
 static const struct {
@@ -60,12 +55,13 @@ static const struct {
 	{ cpt_tables_init, cpt_tables_exit },
 	{ cpt_perf_sets_init, cpt_perf_sets_exit },
 	{ cpt_symbols_init, cpt_symbols_exit },
-	{ cpt_kallsyms_init, cpt_kallsyms_exit },
+	{ NULL, cpt_kallsyms_exit },
 	{ cpt_stacks_init, cpt_stacks_exit },
-	{ cpt_tracepoints_init, cpt_tracepoints_exit },
+	{ cpt_direct_tap_init, cpt_modules_exit },
 	{ cpt_defer_free_init, cpt_defer_free_exit },
 	{ shared_session_init, shared_session_exit },
-	{ interfaces_init, interfaces_exit },
+	{ interfaces_init, cpt_device_exit },
+	{ NULL, cpt_debugfs_exit },
 };
 
 static void stop_parts(size_t count)
@@ -77,7 +73,7 @@ static void stop_parts(size_t count)
 static int __init cputrace_init(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		int err = parts[i].init();
+		int err = parts[i].init ? parts[i].init() : 0;
 
 		if (err) {
 			stop_parts(i);

@@ -25,7 +25,7 @@ static int describe(struct cpt_event *event, const struct cpt_request *request,
 
 	event->is_scope = request->is_scope;
 	event->has_own_name = request->name.text;
-	event->is_sampled = sides[CPT_BEGIN].kind == CPT_SOURCE_SAMPLE;
+	event->is_sampled = sides[CPT_BEGIN].is_sampled;
 	event->hz = cpt_request_hz(request);
 	event->period = request->period;
 	event->label = cpt_printf("%s%s%s", sides[CPT_BEGIN].label, has_end ? ".." : "",
@@ -61,8 +61,8 @@ static enum cpt_scope_kind scope_kind(const struct cpt_request *request,
 	const struct cpt_source_desc *begin = &descs->sides[CPT_BEGIN],
 				     *end = &descs->sides[CPT_END];
 
-	if (begin->kind == CPT_SOURCE_TASK_STATE)
-		return begin->state == CPT_STATE_ONCPU ? CPT_SCOPE_ON_CPU : CPT_SCOPE_OFF_CPU;
+	if (begin->caps.has_subject)
+		return end->caps.subject_is_elsewhere ? CPT_SCOPE_OFF_CPU : CPT_SCOPE_ON_CPU;
 	if (!descs->is_pair && request->returns[CPT_BEGIN].text)
 		return request->is_go[CPT_BEGIN] ? CPT_SCOPE_GO_CALL : CPT_SCOPE_USER_CALL;
 	if (!descs->is_pair)
@@ -83,8 +83,7 @@ static int make_sink(struct cpt_event *event, const struct cpt_request *request,
 	if (!request->is_scope)
 		return cpt_count_create(&event->sink, event->plan, request, cpt_event_cpus(event));
 	/* Functions and anchors nest. */
-	nests = !request->source[CPT_END].text &&
-		descs->sides[CPT_BEGIN].kind != CPT_SOURCE_TASK_STATE;
+	nests = !request->source[CPT_END].text && !descs->sides[CPT_BEGIN].caps.has_subject;
 	return cpt_scope_create(&event->sink, event->plan, request, scope_kind(request, descs),
 				nests, error);
 }

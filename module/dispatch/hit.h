@@ -14,29 +14,40 @@
  */
 #define CPT_CALL_POSITION GENMASK(47, 0)
 
-/*
- * Lives on the probe's stack, with preemption off. Every source sets regs, and
- * of the rest only what its struct cpt_source_caps promises.
+/**
+ * struct cpt_hit - what a source knows of one hit
+ * @regs: the registers at the hit, or NULL
+ * @frame: without @regs: the frame record of the function that the tracepoint called
+ * @ip: without @regs: that function's return address
+ * @args: of a tracepoint or a system call
+ * @record: the trace event's record
+ * @record_size: in bytes
+ * @period: the hit's weight
+ * @subject: the task whose state changes
+ * @may_repeat: with @subject: it may be in the new state already
+ * @call: identifies a call; the same at a function's entry and at its return
+ * @goroutine: with @call, in Go: unique within the process
+ * @trapped: with @regs: they come from a breakpoint, which x86 handles as an NMI
+ * @wants_return: set by a scope that the hit has opened
+ * @time_ns: set by a scope that the hit ends
+ *
+ * A hit lives on the probe's stack, and is delivered with preemption off. Every source
+ * sets @regs, and of the rest only what its struct cpt_source_caps promises.
  */
 struct cpt_hit {
-	struct pt_regs *regs;		/* complete ones, or NULL */
-
-	/* Without regs: the frame record of the function that the tracepoint called. */
+	struct pt_regs *regs;
 	const unsigned long *frame;
 	unsigned long ip;
-
 	unsigned long args[CPT_ARGS_MAX];
 	const void *record;
 	unsigned int record_size;
 	u64 period;
-	struct task_struct *subject;	/* of a change in a task's state */
-	bool may_repeat;		/* with subject: it may be in that state already */
-
-	unsigned long call;		/* the same at a function's entry and at its return */
-	u32 goroutine;			/* with call, in Go: unique within the process */
-	bool trapped;			/* with regs: by a breakpoint that poses as an NMI */
-	bool wants_return;		/* set by a scope that opened */
-	u64 time_ns;			/* set by a scope that ends */
+	struct task_struct *subject;
+	bool may_repeat;
+	unsigned long call;
+	u32 goroutine;
+	bool trapped, wants_return;
+	u64 time_ns;
 };
 
 /* Tells a task from each kind of interrupt on top of it. */

@@ -8,13 +8,13 @@
 
 #include "../lang/lex.h"
 
-/* Only ever grows. A CPU is in it before its first tracepoint fires. */
+/* This mask only grows. A CPU is in it before its first tracepoint fires. */
 extern struct cpumask cpt_seen_cpus;
 
 int cpt_cpus_init(void);
 void cpt_cpus_exit(void);
 
-/* Called with the CPU as its action, before the CPU starts, under the hotplug lock. */
+/* Subscribers get the CPU as their action, before it starts, under the hotplug lock. */
 void cpt_cpus_subscribe(struct notifier_block *subscriber);
 void cpt_cpus_unsubscribe(struct notifier_block *subscriber);
 

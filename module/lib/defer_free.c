@@ -50,7 +50,7 @@ void cpt_defer_free(struct cpt_deferred *deferred, void (*free)(struct cpt_defer
 	queue_work(queue, &batch_work);
 }
 
-/* These run side by side. @run calls cpt_teardown_done(), and may then free @teardown. */
+/* Teardowns run in parallel. @run calls cpt_teardown_done(), and may then free @teardown. */
 void cpt_teardown_queue(struct cpt_teardown *teardown, work_func_t run)
 {
 	spin_lock(&teardowns_lock);
@@ -88,11 +88,12 @@ static bool are_freed(s64 count)
 
 /*
  * Wait for what was closed or removed so far, or give -EINTR on a fatal signal.
- * Hold no lock but a session's or a client's. Safe before init and after exit.
+ * The caller may hold no lock but a session's or a client's.
+ * Safe before init and after exit.
  */
 int cpt_wait_for_teardown(void)
 {
-	s64 buried;
+	s64 deferred;
 	u64 ticket;
 
 	spin_lock(&teardowns_lock);
@@ -100,8 +101,8 @@ int cpt_wait_for_teardown(void)
 	spin_unlock(&teardowns_lock);
 	if (wait_event_killable(progress, teardowns_are_done(ticket)))
 		return -EINTR;
-	buried = atomic64_read(&nr_deferred);
-	return wait_event_killable(progress, are_freed(buried)) ? -EINTR : 0;
+	deferred = atomic64_read(&nr_deferred);
+	return wait_event_killable(progress, are_freed(deferred)) ? -EINTR : 0;
 }
 
 int cpt_defer_free_init(void)

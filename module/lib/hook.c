@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Typed probes on the kernel's own tracepoints, attached while someone needs them. */
+/* Probes on the kernel's own tracepoints, attached while someone needs them. */
 #include <linux/mutex.h>
 
 #include "hook.h"
@@ -55,7 +55,7 @@ static void put_hooks(struct cpt_hook *hooks, unsigned int count)
 						    NULL);
 }
 
-/* All or none, attached in order. */
+/* Attaches all the @hooks, in order, or none. */
 int cpt_hooks_get(struct cpt_hook *hooks, unsigned int count, struct cpt_error *error)
 {
 	int err = 0;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Typed probes on the kernel's own tracepoints, attached while someone needs them. */
+/* Probes on the kernel's own tracepoints, attached while someone needs them. */
 #ifndef CPT_HOOK_H
 #define CPT_HOOK_H
 
@@ -15,11 +15,18 @@
 #define CPT_PRIORITY_SOURCE	(TRACEPOINT_DEFAULT_PRIO - 5)
 #define CPT_PRIORITY_AFTER	(TRACEPOINT_DEFAULT_PRIO - 9)
 
+/**
+ * struct cpt_hook - a static, reference-counted probe. Define one with CPT_HOOK()
+ * @name: of the tracepoint
+ * @probe: gets NULL as its data
+ * @priority: one of the above
+ * @users: under the lock in hook.c
+ * @tracepoint: found at the first use, under that lock
+ */
 struct cpt_hook {
 	const char *name;
 	void *probe;
 	int priority;
-	/* Under the lock in hook.c: */
 	unsigned int users;
 	struct tracepoint *tracepoint;
 };

@@ -80,20 +80,18 @@ char *cpt_copy_span(struct cpt_span span)
 
 char *cpt_printf(const char *format, ...)
 {
-	va_list args;
+	va_list args, again;
 	size_t size;
 	char *text;
 
 	va_start(args, format);
+	va_copy(again, args);
 	size = vsnprintf(NULL, 0, format, args) + 1;
-	va_end(args);
-
 	text = cpt_alloc(size);
-	if (text) {
-		va_start(args, format);
-		vsnprintf(text, size, format, args);
-		va_end(args);
-	}
+	if (text)
+		vsnprintf(text, size, format, again);
+	va_end(again);
+	va_end(args);
 	return text;
 }
 
@@ -108,14 +106,14 @@ void cpt_free(const void *body)
 	kvfree(object);
 }
 
-/* Either way a buffer shares no cache line, and kmalloc() would nearly double a large one. */
+/* Buffers share no cache line. Large ones use vmalloc, as kmalloc() could nearly double them. */
 static size_t buffer_footprint(size_t size)
 {
 	return size > SMALL_BUFFER_MAX ? PAGE_ALIGN(size) :
 					 roundup_pow_of_two(max_t(size_t, size, L1_CACHE_BYTES));
 }
 
-/* Modules get no vmalloc that takes both a node and flags, so one of those logs its failure. */
+/* Modules get no vmalloc that takes both a node and flags, so vzalloc_node() logs a failure. */
 void *cpt_alloc_buffer(size_t size, int node)
 {
 	void *buffer;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Memory that counts against max_mb. All of it comes zeroed, and may sleep. */
+/* Memory that counts against max_mb. Allocations are zeroed, and may sleep. */
 #ifndef CPT_MEMORY_H
 #define CPT_MEMORY_H
 
@@ -8,7 +8,7 @@
 
 #include "../lang/lex.h"
 
-/* A refused command is better than a killed process. */
+/* Fails rather than invoke the OOM killer: a refused command does less harm. */
 #define CPT_GFP_MODEST (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /* Snapshots and replies are outside max_mb, so that a full session can still be read. */

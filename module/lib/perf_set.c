@@ -11,7 +11,7 @@
 #include "memory.h"
 #include "perf_set.h"
 
-#define ONLINE_PATIENCE (HZ / 2)
+#define ONLINE_TIMEOUT (HZ / 2)
 
 /* Covers the list and every set on it. Taken before the hotplug lock. */
 static DEFINE_MUTEX(sets_lock);
@@ -58,7 +58,7 @@ static int fill(struct cpt_perf_set *set)
 	return set->partial && any ? 0 : err;
 }
 
-/* Making one of these always takes the hotplug lock. */
+/* Making a software event other than cpu-clock always takes the hotplug lock. */
 static bool waits_for_hotplug(const struct cpt_perf_set *set)
 {
 	return set->attr.type == PERF_TYPE_SOFTWARE && set->attr.config != PERF_COUNT_SW_CPU_CLOCK;
@@ -100,7 +100,7 @@ static int cpu_came_online(unsigned int cpu)
 
 	queue_work(system_long_wq, &refill_work);
 	if (!list_empty(&sets))
-		wait_event_timeout(refilled, atomic_read(&refills_done) == asked, ONLINE_PATIENCE);
+		wait_event_timeout(refilled, atomic_read(&refills_done) == asked, ONLINE_TIMEOUT);
 	return 0;
 }
 

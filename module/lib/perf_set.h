@@ -7,18 +7,25 @@
 
 #ifdef CONFIG_PERF_EVENTS
 
+/**
+ * struct cpt_perf_set - the same perf event on several CPUs
+ * @attr: the event. The owner sets this and the next three before cpt_perf_set_open()
+ * @handler: gets each sample, with the set as the event's overflow_handler_context
+ * @cpus: must outlive the set
+ * @partial: CPUs that lack the event are no error
+ * @events: written under the lock in perf_set.c, and read by each CPU with preemption off
+ * @node: in the list of open sets, under that lock
+ * @error: why a CPU that came online has no event; read without the lock
+ */
 struct cpt_perf_set {
-	/* Filled in before cpt_perf_set_open(): */
 	struct perf_event_attr attr;
 	void (*handler)(struct perf_event *event, struct perf_sample_data *data,
 			struct pt_regs *regs);
 	const struct cpumask *cpus;
-	bool partial;		/* CPUs that lack the event are no error */
-
-	/* Written under the lock in perf_set.c, and read by each CPU with preemption off. */
+	bool partial;
 	struct perf_event *__percpu *events;
 	struct list_head node;
-	int error;		/* why a CPU that came online has no event */
+	int error;
 };
 
 int cpt_perf_sets_init(void);

@@ -5,7 +5,10 @@
 
 #include <linux/types.h>
 
-/* The baseline while running, and the result while stopped. Starts zeroed, and stopped. */
+/**
+ * struct cpt_stopwatch - starts zeroed and stopped; its owner serialises all calls
+ * @mark: the baseline while it runs, and the result while it is stopped
+ */
 struct cpt_stopwatch {
 	u64 mark;
 };

@@ -5,7 +5,13 @@
 
 #include <linux/types.h>
 
-/* Starts zeroed. The text is not terminated. */
+/**
+ * struct cpt_strbuf - a growing string, which starts zeroed and has no lock
+ * @text: not terminated
+ * @len: bytes in use
+ * @size: bytes allocated
+ * @failed: some text was dropped for lack of memory
+ */
 struct cpt_strbuf {
 	char *text;
 	size_t len, size;

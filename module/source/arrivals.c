@@ -15,7 +15,7 @@ static DEFINE_MUTEX(watches_lock);
 static HLIST_HEAD(watches);
 
 /* Both tracepoints fire where nothing may sleep, but outside the scheduler's locks. */
-static void announce(struct task_struct *task)
+static void queue_arrival(struct task_struct *task)
 {
 	struct cpt_arrivals *arrivals;
 
@@ -29,14 +29,14 @@ static void announce(struct task_struct *task)
 static void __maybe_unused on_move(void *data, struct cgroup *to, const char *path,
 				   struct task_struct *task, bool with_threads)
 {
-	announce(task);
+	queue_arrival(task);
 }
 
 /* Any other child gets its breakpoints from its parent, which is in the same cgroup. */
 static void on_new_task(void *data, struct task_struct *child, CPT_CLONE_FLAGS clone_flags)
 {
 	if (clone_flags & CLONE_INTO_CGROUP)
-		announce(child);
+		queue_arrival(child);
 }
 
 static struct cpt_hook hooks[] = {

@@ -5,16 +5,24 @@
 
 #include "source_desc.h"
 
-/* One event's hold on its sources. Starts zeroed; detach it even after a failure. */
+/**
+ * struct cpt_attachment - one event's references to its sources, by side
+ * @sources: only a pair has two
+ * @hits: the fanouts for the event to join
+ * @misses: fanouts that count the hits which a source could not deliver, or NULL
+ * @tap: the dearer of its sources' taps; CPT_TAP_AUTO if neither is a trace event
+ * @knows_missed: no hit can be dropped without a count
+ *
+ * Starts zeroed, is constant once attached, and must be detached even after a failure.
+ */
 struct cpt_attachment {
-	struct cpt_source *sources[2];	/* by side; only a pair has two */
-	struct cpt_fanout *hits[2];
-	struct cpt_fanout *misses[2];	/* NULL unless the perf tap can tell them */
-	enum cpt_tap tap;		/* CPT_TAP_AUTO where there is no tracepoint */
+	struct cpt_source *sources[2];
+	struct cpt_fanout *hits[2], *misses[2];
+	enum cpt_tap tap;
 	bool knows_missed;
 };
 
-/* Call once the values are compiled, as they decide the tap. @cpus and @target must outlive it. */
+/* Call once the values are compiled. @cpus and @target must outlive the attachment. */
 int cpt_attach(struct cpt_attachment *attachment, struct cpt_source_descs *descs,
 	       const struct cpt_request *request, const struct cpumask *cpus,
 	       const struct cpt_target *target, struct cpt_error *error);

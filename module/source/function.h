@@ -1,30 +1,59 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Probes on functions: the kernel's in kprobe.c, and programs' in uprobe.c. */
+/* What probes on the kernel's functions and on those of programs have in common. */
 #ifndef CPT_FUNCTION_H
 #define CPT_FUNCTION_H
 
-#include "source.h"
+#include "kind.h"
 
 enum cpt_function_part {
 	CPT_AT_ENTRY,
 	CPT_AT_RETURN,
-	CPT_WHOLE_CALL,		/* entries on the fanout, and their returns on the second */
+	CPT_WHOLE_CALL,		/* entries on the first fanout, and their returns on the second */
 };
 
-struct cpt_function_args {
-	const char *name;	/* a symbol, or a path */
-	u64 offset;
-	enum cpt_function_part part;
-	unsigned int max_calls;	/* whose returns are awaited at once */
-	bool uses_values;	/* the event reads its arguments or its result */
+/* Both kinds list the prefix for a return second. */
+static inline enum cpt_function_part cpt_function_part(const struct cpt_source_desc *desc)
+{
+	if (desc->prefix == desc->kind->prefixes[1])
+		return CPT_AT_RETURN;
+	return desc->is_whole_scope ? CPT_WHOLE_CALL : CPT_AT_ENTRY;
+}
 
-	/* For a user function. The lists of file offsets are as typed, or have a NULL text. */
-	struct cpt_span entries, returns, jumps;
-	bool is_go;
-	const struct cpt_target *target;	/* whose processes get the breakpoints */
-};
+/* Cuts any offset after the last @separator from the name, and makes it the variant. */
+static inline bool cpt_function_take_offset(struct cpt_source_desc *desc, char separator)
+{
+	char *offset = strrchr(desc->name, separator);
 
-struct cpt_source *cpt_kprobe_get(const struct cpt_function_args *args, struct cpt_error *error);
-struct cpt_source *cpt_uprobe_get(const struct cpt_function_args *args, struct cpt_error *error);
+	if (offset)
+		*offset++ = '\0';
+	return *desc->name && (!offset || cpt_parse_number(cpt_span_of(offset), 0, &desc->variant));
+}
+
+/* Describes the hits at one end of a function. The entry has @nr_args arguments. */
+static inline int cpt_function_describe(struct cpt_source_desc *desc, enum cpt_mode mode,
+					unsigned int nr_args, struct cpt_error *error)
+{
+	bool at_return = !desc->name || cpt_function_part(desc) == CPT_AT_RETURN;
+
+	if (desc->is_whole_scope && at_return)
+		return cpt_refuse(error, -EINVAL, desc->at,
+				  "a scope has its function's return anyway; write kprobe: or uprobe:");
+	desc->mode = mode;
+	desc->knows_missed = true;
+	desc->caps.args = CPT_ARGS_IN_REGS;
+	desc->caps.nr_args = at_return ? 0 : nr_args;
+	desc->caps.retval = at_return ? CPT_ARGS_IN_REGS : CPT_ARGS_NONE;
+	desc->caps.user_pointers = mode == CPT_MODE_USER;
+	desc->caps.at_entry = !at_return && (mode == CPT_MODE_USER || !desc->variant);
+	return 0;
+}
+
+/* The kinds' find_end(): the return of a whole call, which has no name of its own. */
+static inline int cpt_function_find_end(struct cpt_source_desc *end,
+					const struct cpt_source_desc *begin,
+					struct cpt_error *error)
+{
+	return cpt_function_describe(end, begin->mode, 0, error);
+}
 
 #endif

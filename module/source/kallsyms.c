@@ -191,10 +191,7 @@ static int search_modules(const struct search *search)
 
 #else
 
-static int search_modules(const struct search *search)
-{
-	return 0;
-}
+static int search_modules(const struct search *search) { return 0; }
 
 #endif
 
@@ -226,11 +223,6 @@ void cpt_namesakes_put(struct cpt_namesakes *found)
 	for (unsigned int i = 0; i < found->count; i++)
 		module_put(found->items[i].module);
 	kvfree(found);
-}
-
-int cpt_kallsyms_init(void)
-{
-	return 0;
 }
 
 void cpt_kallsyms_exit(void)

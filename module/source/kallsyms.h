@@ -29,7 +29,6 @@ struct cpt_namesakes {
 struct cpt_namesakes *cpt_namesakes_get(const char *name);
 void cpt_namesakes_put(struct cpt_namesakes *found);
 
-int cpt_kallsyms_init(void);
 void cpt_kallsyms_exit(void);
 
 #endif

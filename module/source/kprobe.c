@@ -3,7 +3,6 @@
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include <linux/kprobes.h>
-#include <linux/slab.h>
 #ifdef CONFIG_X86
 #include <asm/text-patching.h>
 #endif
@@ -15,13 +14,14 @@
 #include "function.h"
 #include "kallsyms.h"
 #include "kprobe_hazards.h"
+#include "tracefs.h"
 
 #ifdef CONFIG_KRETPROBES
 
 /* One address. It is registered with the kernel for as long as it is on its probe's list. */
 struct site {
 	struct kretprobe returns;	/* for CPT_AT_ENTRY, only its kp is in use */
-	struct cpt_source *source;
+	struct cpt_fanout *entry_fanout, *return_fanout;
 	struct site *next;
 	size_t charged;
 	bool holds_ftrace;
@@ -34,10 +34,10 @@ struct probe {
 	struct site *sites;
 };
 
-/* An attach, as the worker gets it. */
+/* The state of one attach, which a worker carries out. */
 struct attempt {
 	struct probe *probe;
-	const struct cpt_function_args *args;
+	const struct cpt_source_desc *desc;	/* whose variant is the offset */
 	const struct cpt_namesakes *found;
 	struct cpt_error *error;
 	unsigned int nr_probed, nr_refused;
@@ -66,16 +66,8 @@ static int on_entry(struct kprobe *kprobe, struct pt_regs *regs)
 	struct cpt_hit hit __uninitialized;
 
 	describe_entry(&hit, kprobe, regs);
-	cpt_fanout_emit(&site->source->fanout, &hit);
+	cpt_fanout_emit(site->entry_fanout, &hit);
 	return 0;
-}
-
-static __always_inline void describe_return(struct cpt_hit *hit, struct kretprobe_instance *call,
-					    struct pt_regs *regs)
-{
-	hit->regs = regs;
-	hit->trapped = false;
-	hit->call = (unsigned long)call;
 }
 
 static int on_return(struct kretprobe_instance *call, struct pt_regs *regs)
@@ -83,9 +75,11 @@ static int on_return(struct kretprobe_instance *call, struct pt_regs *regs)
 	struct site *site = site_of(call);
 	struct cpt_hit hit __uninitialized;
 
-	describe_return(&hit, call, regs);
+	hit.regs = regs;
+	hit.trapped = false;
+	hit.call = (unsigned long)call;
 	if (site)
-		cpt_fanout_emit(&site->source->fanout, &hit);
+		cpt_fanout_emit(site->return_fanout, &hit);
 	return 0;
 }
 
@@ -100,28 +94,18 @@ static int on_call(struct kretprobe_instance *call, struct pt_regs *regs)
 	describe_entry(&hit, &site->returns.kp, regs);
 	hit.call = (unsigned long)call;
 	hit.wants_return = false;
-	cpt_fanout_deliver(&site->source->fanout, &hit);
+	cpt_fanout_deliver(site->entry_fanout, &hit);
 	return !hit.wants_return;
 }
 
-static int on_call_end(struct kretprobe_instance *call, struct pt_regs *regs)
-{
-	struct site *site = site_of(call);
-	struct cpt_hit hit __uninitialized;
-
-	describe_return(&hit, call, regs);
-	if (site)
-		cpt_fanout_deliver(site->source->second, &hit);
-	return 0;
-}
-
 /*
- * A few more than can be open, so that a full table shows as lost.full and not
- * as missed; and never few, since a dead task's come back only after a grace
- * period. Newer kernels give each CPU a ring that could hold them all.
+ * Sizes the kernel's pool of pending returns. It has a few more than can be open, so that a
+ * full table shows as lost.full and not as missed. It is never small, since a dead task's
+ * come back only after a grace period. Newer kernels give each CPU a ring for them all.
  */
-static int reserve_calls(struct site *site, unsigned int max_calls)
+static int reserve_calls(struct site *site, const struct cpt_source_desc *desc)
 {
+	unsigned int max_calls = desc->is_whole_scope ? cpt_request_max_open(desc->request) : 0;
 	unsigned int count = max_t(unsigned int, max_calls, CPT_OPEN_DEFAULT) +
 			     4 * num_possible_cpus();
 	size_t size = count * roundup_pow_of_two(sizeof(struct kretprobe_instance)) +
@@ -160,7 +144,7 @@ static void remove_site(struct site *site, enum cpt_function_part part)
 	} else {
 		unregister_kretprobe(&site->returns);
 	}
-	if (site->holds_ftrace)
+	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && site->holds_ftrace)
 		cpt_ftrace_release();
 	if (!is_stuck)
 		free_site(site);
@@ -179,7 +163,7 @@ static int remove_sites(void *data)
 	return 0;
 }
 
-/* The kernel keeps its switch for all kprobes to itself, but the code shows it. */
+/* The switch that disarms all kprobes is not exported, so look at the probed code. */
 static bool is_armed(const struct kprobe *kprobe)
 {
 	kprobe_opcode_t now;
@@ -202,7 +186,7 @@ static const char switched_off[] =
 static int arm_site(struct attempt *attempt, struct site *site)
 {
 	struct kprobe *kprobe = &site->returns.kp;
-	const char *name = attempt->args->name, *hazard;
+	const char *name = attempt->desc->name, *hazard;
 	int err;
 
 	snprintf(attempt->symbol, sizeof(attempt->symbol), "%ps", kprobe->addr);
@@ -212,7 +196,7 @@ static int arm_site(struct attempt *attempt, struct site *site)
 		return cpt_refuse(attempt->error, -EINVAL, NULL,
 				  "'%s' cannot be probed safely: %s; try its caller", name, hazard);
 
-	err = kprobe_ftrace(kprobe) ? cpt_ftrace_hold() : 0;
+	err = IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && kprobe_ftrace(kprobe) ? cpt_ftrace_hold() : 0;
 	if (err == -EBUSY)
 		return cpt_refuse(attempt->error, err, NULL,
 				  "ftrace is switched off, so '%s' would count nothing; set the sysctl kernel.ftrace_enabled to 1",
@@ -230,26 +214,27 @@ static int arm_site(struct attempt *attempt, struct site *site)
 
 static int register_site(const struct attempt *attempt, struct site *site)
 {
-	const struct cpt_function_args *args = attempt->args;
+	const struct cpt_source_desc *desc = attempt->desc;
+	enum cpt_function_part part = attempt->probe->part;
 	struct kretprobe *returns = &site->returns;
 	int err;
 
-	if (args->part == CPT_AT_ENTRY) {
+	if (part == CPT_AT_ENTRY) {
 		returns->kp.pre_handler = on_entry;
 		err = register_kprobe(&returns->kp);
 	} else {
-		returns->entry_handler = args->part == CPT_WHOLE_CALL ? on_call : NULL;
-		returns->handler = args->part == CPT_WHOLE_CALL ? on_call_end : on_return;
-		err = reserve_calls(site, args->max_calls) ?: register_kretprobe(returns);
+		returns->entry_handler = part == CPT_WHOLE_CALL ? on_call : NULL;
+		returns->handler = on_return;
+		err = reserve_calls(site, desc) ?: register_kretprobe(returns);
 	}
 	if (err == -ENOENT)
 		cpt_error_set(attempt->error, NULL,
 			      "no such function '%s': it is missing from /proc/kallsyms, so it is inlined, misspelled or in a module that is not loaded",
-			      args->name);
+			      desc->name);
 	else if (err && err != -ENOMEM)
 		cpt_error_set(attempt->error, NULL,
 			      "'%s' cannot be probed (%pe): it is on the kprobe blacklist, is not code, or the offset does not suit; try its caller",
-			      args->name, ERR_PTR(err));
+			      desc->name, ERR_PTR(err));
 	return err;
 }
 
@@ -263,14 +248,16 @@ static int add_site(struct attempt *attempt, unsigned long address)
 	if (address && cpt_kprobe_overruns(address, attempt->symbol))
 		return cpt_refuse(attempt->error, -EINVAL, NULL,
 				  "'%s' cannot be probed safely: the kernel would read past the end of its module; try its caller",
-				  attempt->args->name);
+				  attempt->desc->name);
 	site = cpt_alloc(sizeof(*site));
 	if (!site)
 		return -ENOMEM;
-	site->source = &probe->source;
+	site->entry_fanout = &probe->source.fanout;
+	site->return_fanout = probe->part == CPT_WHOLE_CALL ? probe->source.second :
+							      site->entry_fanout;
 	site->returns.kp.addr = (kprobe_opcode_t *)address;
-	site->returns.kp.symbol_name = address ? NULL : attempt->args->name;
-	site->returns.kp.offset = attempt->args->offset;
+	site->returns.kp.symbol_name = address ? NULL : attempt->desc->name;
+	site->returns.kp.offset = attempt->desc->variant;
 	site->returns.kp.flags = KPROBE_FLAG_DISABLED;
 	err = register_site(attempt, site);
 	if (err) {
@@ -289,25 +276,30 @@ static int add_site(struct attempt *attempt, unsigned long address)
 	return 0;
 }
 
+static bool uses_values(const struct cpt_source_desc *desc)
+{
+	return desc->caps.args_used || desc->caps.retval_used;
+}
+
 /* An offset suits one function's code alone. */
 static bool is_wanted(const struct attempt *attempt, const struct cpt_namesake *function)
 {
-	if (attempt->args->offset)
+	if (attempt->desc->variant)
 		return function->kind == CPT_CLONE_NONE && !attempt->nr_probed;
-	return function->kind <= (attempt->args->uses_values ? CPT_CLONE_RENAMED :
+	return function->kind <= (uses_values(attempt->desc) ? CPT_CLONE_RENAMED :
 							       CPT_CLONE_ALTERED);
 }
 
 static const char *why_left_out(const struct attempt *attempt)
 {
-	if (attempt->args->offset)
+	if (attempt->desc->variant)
 		return "the offset is for one function";
 	if (attempt->left_out->kind == CPT_CLONE_PART)
 		return "it is only the function's later part, for callers that inlined the rest";
 	return "the compiler may have changed that copy's arguments and result";
 }
 
-/* Tell the user of all that the name stands for, unless that is just the one function. */
+/* Notes what the name stands for, unless that is just one function. */
 static int write_note(const struct attempt *attempt)
 {
 	struct cpt_strbuf note = {};
@@ -351,7 +343,7 @@ static int add_namesakes(struct attempt *attempt)
 	if (err == -ENOENT && attempt->left_out)
 		return cpt_refuse(attempt->error, -EINVAL, NULL,
 				  "the kernel has '%s' only as %ps, and %s; name that symbol to probe it as it is",
-				  attempt->args->name, (void *)attempt->left_out->address,
+				  attempt->desc->name, (void *)attempt->left_out->address,
 				  why_left_out(attempt));
 	return err;
 }
@@ -368,20 +360,20 @@ static int add_sites(void *data)
 
 static int attach_probe(struct cpt_source *source, const void *data, struct cpt_error *error)
 {
-	const struct cpt_function_args *args = data;
-	struct cpt_namesakes *found = cpt_namesakes_get(args->name);
+	const struct cpt_source_desc *desc = data;
+	struct cpt_namesakes *found = cpt_namesakes_get(desc->name);
 	struct attempt attempt = {
-		container_of(source, struct probe, source), args, found, error
+		container_of(source, struct probe, source), desc, found, error
 	};
 	int err = PTR_ERR_OR_ZERO(found);
 
 	if (err == -E2BIG)
 		cpt_error_set(error, NULL,
 			      "over %d functions are called '%s'; write MODULE:%s, or try a caller",
-			      CPT_NAMESAKES_MAX, args->name, args->name);
+			      CPT_NAMESAKES_MAX, desc->name, desc->name);
 	if (err)
 		return err;
-	attempt.probe->part = args->part;
+	attempt.probe->part = cpt_function_part(desc);
 	err = cpt_call_in_worker(add_sites, &attempt);
 	cpt_namesakes_put(found);
 	return err;
@@ -392,7 +384,7 @@ static void release_probe(struct cpt_source *source)
 	cpt_call_in_worker(remove_sites, container_of(source, struct probe, source));
 }
 
-/* One count is of hits inside another probe's handler, and the other of an empty pool. */
+/* The kernel counts hits inside another probe's handler apart from those at an empty pool. */
 static u64 count_skipped(const struct cpt_source *source)
 {
 	const struct probe *probe = container_of(source, const struct probe, source);
@@ -427,27 +419,59 @@ static const struct cpt_source_ops probe_ops = {
 };
 
 /* A whole call is not shared, since its pool is sized for one scope. */
-struct cpt_source *cpt_kprobe_get(const struct cpt_function_args *args, struct cpt_error *error)
+static struct cpt_source *get_probe(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
-	struct cpt_source *source;
-	char *key;
-
-	if (args->part == CPT_WHOLE_CALL)
-		return cpt_source_get(&probe_ops, NULL, args, error);
-	key = kasprintf(GFP_KERNEL, "%d %d %s+%llu", args->part, args->uses_values, args->name,
-			args->offset);
-	source = key ? cpt_source_get(&probe_ops, key, args, error) : ERR_PTR(-ENOMEM);
-	kfree(key);
-	return source;
+	if (desc->is_whole_scope)
+		return cpt_source_get(&probe_ops, desc, error, NULL);
+	return cpt_source_get(&probe_ops, desc, error, "%d %d %s+%llu", cpt_function_part(desc),
+			      uses_values(desc), desc->name, desc->variant);
 }
 
 #else
 
-struct cpt_source *cpt_kprobe_get(const struct cpt_function_args *args, struct cpt_error *error)
+static struct cpt_source *get_probe(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
 	return ERR_PTR(cpt_refuse(error, -EOPNOTSUPP, NULL,
 				  "probing the function '%s' needs a kernel with CONFIG_KPROBES and CONFIG_KRETPROBES",
-				  args->name));
+				  desc->name));
 }
 
 #endif
+
+static int find_function(struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	if (cpt_is_glob(cpt_span_of(desc->name)))
+		return cpt_refuse(error, -EINVAL, desc->at,
+				  "the module takes one function at a time; the cputrace command expands globs over functions");
+	if (!desc->prefix && !desc->is_whole_scope &&
+	    cpt_source_desc_set_label(desc, kasprintf(GFP_KERNEL, "kprobe:%s", desc->name)))
+		return -ENOMEM;
+	if (!cpt_function_take_offset(desc, '+') || desc->variant > INT_MAX)
+		return cpt_refuse(error, -EINVAL, desc->at, "write %sFUNCTION, or FUNCTION+OFFSET",
+				  desc->prefix ?: "kprobe:");
+	/* On x86 the later arguments are read from the kernel's stack. */
+	return cpt_function_describe(desc, CPT_MODE_KERNEL,
+				     IS_ENABLED(CONFIG_X86) ? CPT_ARGS_MAX : 8, error);
+}
+
+/* A bare word that names no function may have been meant as any kind of source. */
+static struct cpt_source *get_function(const struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	struct cpt_source *source = get_probe(desc, error);
+	int err = desc->prefix || desc->is_whole_scope ? 0 : PTR_ERR_OR_ZERO(source);
+
+	if (err == -ENOENT)
+		cpt_error_set(error, NULL,
+			      "unknown event '%s': it is no perf event or tracepoint, and no function that is not inlined",
+			      desc->name);
+	if (err == -ENOENT || err == -EOPNOTSUPP)
+		cpt_suggest_event(cpt_span_of(desc->name), error);
+	return source;
+}
+
+const struct cpt_source_kind cpt_kprobe_kind = {
+	.prefixes = { "kprobe:", "kretprobe:" },
+	.find = find_function,
+	.find_end = cpt_function_find_end,
+	.get = get_function,
+};

@@ -17,8 +17,6 @@
 #include "../lang/lex.h"
 #include "kprobe_hazards.h"
 
-#ifdef CONFIG_KRETPROBES
-
 /* Each of these lists holds globs over the names of functions. */
 
 static const char *const return_twice[] = {
@@ -80,14 +78,13 @@ static const char *breakpoint_hazard(const char *name)
 	return NULL;
 }
 
-#ifdef CONFIG_UNWINDER_ORC
-
 /*
  * A return probe overwrites the top of the stack. Labels in assembly code have
  * symbols too, so ask the unwinder whether a return address lies there.
  */
 static bool starts_function(const struct kprobe *kprobe)
 {
+#ifdef CONFIG_UNWINDER_ORC
 	unsigned long stack[2 * sizeof(struct pt_regs) / sizeof(long)] = { _THIS_IP_ };
 	struct pt_regs regs = {
 		.ip = (unsigned long)kprobe->addr,
@@ -100,16 +97,10 @@ static bool starts_function(const struct kprobe *kprobe)
 	unwind_start(&state, current, &regs, NULL);
 	return !unwind_error(&state) && state.ip == stack[0] &&
 	       state.sp == (unsigned long)&stack[1];
-}
-
 #else
-
-static bool starts_function(const struct kprobe *kprobe)
-{
 	return true;
-}
-
 #endif
+}
 
 /*
  * Whether even registering a probe on the function at @address could oops. Unless it
@@ -157,8 +148,6 @@ const char *cpt_kprobe_hazard(const struct kprobe *kprobe, const char *name, boo
 		return "it is cputrace's own code, which each hit would enter again";
 	return hazard ?: at_return ? return_hazard(kprobe, name) : NULL;
 }
-
-#endif
 
 #ifdef CONFIG_KPROBES_ON_FTRACE
 
@@ -220,17 +209,6 @@ void cpt_ftrace_release(void)
 		kfree(permanent_ops);
 	}
 	mutex_unlock(&holders_lock);
-}
-
-#else
-
-int cpt_ftrace_hold(void)
-{
-	return 0;
-}
-
-void cpt_ftrace_release(void)
-{
 }
 
 #endif

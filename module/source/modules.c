@@ -11,8 +11,7 @@ struct known_module {
 	struct module *module;
 };
 
-/* Covers the list too. */
-DEFINE_MUTEX(cpt_modules_lock);
+DEFINE_MUTEX(cpt_modules_lock);		/* covers the list too */
 static LIST_HEAD(known_modules);
 static void (*notify_subscriber)(struct module *module, bool comes);
 
@@ -48,7 +47,7 @@ struct module *cpt_module_with_tracepoint(const char *system, const char *name)
 
 static void add_module(struct module *module)
 {
-	/* There is no refusing the load, and a module that is not listed would go uncounted. */
+	/* The load cannot be refused, and a module that is not listed would go uncounted. */
 	struct known_module *known = kmalloc(sizeof(*known), GFP_KERNEL | __GFP_NOFAIL);
 
 	known->module = module;

@@ -7,12 +7,12 @@
 #include <linux/mutex.h>
 
 /*
- * While it is held no such module starts its init or is freed. Taken inside
- * the kernel's list of them, and before event_mutex and tracepoints_mutex.
+ * While this lock is held, no module with tracepoints starts its init or is freed. Taken
+ * after the kernel's tracepoint_module_list_mutex, and before event_mutex and tracepoints_mutex.
  */
 extern struct mutex cpt_modules_lock;
 
-/* @tell runs under the lock: before a module's init, and before it is freed. */
+/* @handler runs under the lock: before a module's init, and before it is freed. */
 int cpt_modules_init(void (*handler)(struct module *module, bool comes));
 void cpt_modules_exit(void);
 

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The perf tap. Perf drops hits without a word: when they nest, or when anyone's
- * BPF program says so. Each record therefore leaves a token, and the direct
- * tap, which runs after perf, takes it. A hit that finds none was dropped.
+ * The perf tap, whose hits carry the record that perf builds. Perf silently drops hits
+ * when they nest, or when anyone's BPF program says so. To count those, each record
+ * leaves a token, and the direct tap, which runs after perf, takes it. A hit that finds
+ * no token was dropped, and is counted on the second fanout.
  */
 #include <asm/syscall.h>
 
@@ -10,12 +11,14 @@
 #include "../lib/compat.h"
 #include "../lib/memory.h"
 #include "../lib/perf_set.h"
-#include "perf.h"
+#include "tap.h"
+
+#ifdef CONFIG_PERF_EVENTS
 
 struct tap {
 	struct cpt_source source;
 	struct cpt_perf_set set;
-	enum cpt_record_kind kind;
+	bool is_probe, is_syscall, is_syscall_exit;
 	unsigned long __percpu *tokens;
 	struct cpt_source *direct;
 	struct cpt_listener checker;
@@ -35,10 +38,10 @@ static __always_inline void on_record(struct perf_event *event, struct perf_samp
 	} else {
 		hit.regs = regs;
 		hit.trapped = IS_ENABLED(CONFIG_X86) && in_nmi();
-		if (tap->kind == CPT_RECORD_SYSCALL_ENTER)
-			syscall_get_arguments(current, regs, hit.args);
-		else if (tap->kind == CPT_RECORD_SYSCALL_EXIT)
+		if (tap->is_syscall_exit)
 			hit.args[0] = syscall_get_return_value(current, regs);
+		else if (tap->is_syscall)
+			syscall_get_arguments(current, regs, hit.args);
 	}
 	hit.record = data->raw->frag.data;
 	hit.record_size = data->raw->frag.size;
@@ -80,42 +83,47 @@ static void take_token(struct cpt_listener *listener, struct cpt_hit *hit)
 	} while (this_cpu_cmpxchg(*tap->tokens, tokens, tokens - 1) != tokens);
 }
 
-static int open_set(void *set)
+/* Opens the set if it has no events yet, and else closes it. */
+static int toggle_set(void *data)
 {
-	return cpt_perf_set_open(set);
-}
+	struct cpt_perf_set *set = data;
 
-static int close_set(void *set)
-{
+	if (!set->events)
+		return cpt_perf_set_open(set);
 	cpt_perf_set_close(set);
 	return 0;
 }
 
 /* A probe event has its breakpoints for as long as perf uses it. */
-static int change_set(struct tap *tap, int (*change)(void *set))
+static int change_set(struct tap *tap)
 {
-	if (tap->kind == CPT_RECORD_PROBE)
-		return cpt_call_in_worker(change, &tap->set);
-	return change(&tap->set);
+	return tap->is_probe ? cpt_call_in_worker(toggle_set, &tap->set) : toggle_set(&tap->set);
 }
+
+struct tap_args {
+	const struct cpt_trace_event *event;
+	struct cpt_source *direct;	/* on the same event; NULL for a probe event */
+};
 
 static int attach_tap(struct cpt_source *source, const void *data, struct cpt_error *error)
 {
 	struct tap *tap = container_of(source, struct tap, source);
-	const struct cpt_perf_tap_args *args = data;
+	const struct tap_args *args = data;
 	int err;
 
 	/* With a period in the sample, a weighted event calls once for each hit, unthrottled. */
 	tap->set.attr = (struct perf_event_attr){
 		.type = PERF_TYPE_TRACEPOINT,
-		.config = args->event_id,
+		.config = args->event->id,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_PERIOD,
 		.pinned = 1,
 	};
-	tap->kind = args->kind;
-	tap->set.handler = args->kind == CPT_RECORD_TRACEPOINT ? on_tracepoint_record :
-								 on_trap_record;
+	tap->is_probe = !args->direct;
+	tap->is_syscall = args->event->is_syscall;
+	tap->is_syscall_exit = args->event->is_syscall_exit;
+	source->counts_misses = args->direct;
+	tap->set.handler = args->event->is_tracepoint ? on_tracepoint_record : on_trap_record;
 	tap->set.cpus = cpu_possible_mask;
 	tap->checker.handler = take_token;
 	tap->checker.ignores_hit = true;
@@ -131,13 +139,11 @@ static int attach_tap(struct cpt_source *source, const void *data, struct cpt_er
 			return err;
 		cpt_listener_run(&tap->checker, true);
 	}
-	err = change_set(tap, open_set);
-	if (args->direct && err) {
+	err = change_set(tap);
+	if (args->direct && err)
 		cpt_listener_run(&tap->checker, false);
-	} else if (args->direct) {
-		tap->direct = args->direct;
-		cpt_source_hold(tap->direct);
-	}
+	else if (args->direct)
+		tap->direct = cpt_source_hold(args->direct);
 	if (err && err != -ENOMEM)
 		cpt_error_set(error, NULL,
 			      "perf refuses this event (%pe); without record fields, tap=direct can count it",
@@ -149,7 +155,7 @@ static void release_tap(struct cpt_source *source)
 {
 	struct tap *tap = container_of(source, struct tap, source);
 
-	change_set(tap, close_set);
+	change_set(tap);
 	if (tap->direct)
 		cpt_listener_run(&tap->checker, false);
 	cpt_source_put(tap->direct);
@@ -178,10 +184,43 @@ static const struct cpt_source_ops tap_ops = {
 	.failure = tap_failure,
 };
 
-struct cpt_source *cpt_perf_tap_get(const struct cpt_perf_tap_args *args, struct cpt_error *error)
+static struct cpt_source *get_tap(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
-	char key[16];
+	struct tap_args args = { &desc->event };
+	struct cpt_source *source;
 
-	snprintf(key, sizeof(key), "%u", args->event_id);
-	return cpt_source_get(&tap_ops, key, args, error);
+	if (desc->event.is_tracepoint || desc->event.is_syscall)
+		args.direct = cpt_direct_tap.get(desc, error);
+	if (IS_ERR(args.direct))
+		return args.direct;
+	source = cpt_source_get(&tap_ops, &args, error, "%u", desc->event.id);
+	cpt_source_put(args.direct);
+	return source;
 }
+
+#else
+#define get_tap NULL
+#endif
+
+static int check_tap(const struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	const struct cpt_request *request = desc->request;
+	const char *at = request->tap == CPT_TAP_PERF ? request->word[CPT_OPT_TAP].text : desc->at;
+
+	at = desc->caps.record_used_at ?: at;
+	if (!IS_ENABLED(CONFIG_PERF_EVENTS))
+		return cpt_refuse(error, -EOPNOTSUPP, at,
+				  "this needs the perf tap, and so a kernel with CONFIG_PERF_EVENTS; $argN and task values work without");
+	if (cpt_request_has(request, CPT_OPT_WAIT))
+		return cpt_refuse(error, -EINVAL, at,
+				  "this needs the perf tap, and wait works with the direct tap only; use $argN, or drop wait");
+	if (desc->caps.args_used_at && !desc->event.is_syscall)
+		return cpt_refuse(error, -EINVAL, desc->caps.args_used_at,
+				  "one event cannot mix $argN, which the direct tap has, with record fields or tap=perf");
+	if (!desc->event.file || !desc->event.has_perf)
+		return cpt_refuse(error, -EOPNOTSUPP, at, "%s has no record that perf can deliver",
+				  desc->label);
+	return 0;
+}
+
+const struct cpt_tap_ops cpt_perf_tap = { check_tap, get_tap };

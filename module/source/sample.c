@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sampled perf events. */
+/* Sampled perf events. Each event has its own, at its rate and on its CPUs. */
 #include "../lib/compat.h"
 #include "../lib/memory.h"
 #include "../lib/perf_set.h"
-#include "sample.h"
+#include "kind.h"
 
-struct cpt_sample_kind {
+struct sample_kind {
 	const char *name;
 	u32 type;
 	u32 config;
@@ -16,7 +16,7 @@ struct cpt_sample_kind {
 #define SOFTWARE(name, config, ...) \
 	{ name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config, __VA_ARGS__ }
 
-static const struct cpt_sample_kind kinds[] = {
+static const struct sample_kind kinds[] = {
 	SOFTWARE("cpu-clock", CPU_CLOCK),
 	SOFTWARE("page-faults", PAGE_FAULTS),
 	SOFTWARE("faults", PAGE_FAULTS),
@@ -42,18 +42,27 @@ static const struct cpt_sample_kind kinds[] = {
 	HARDWARE("stalled-cycles-backend", STALLED_CYCLES_BACKEND),
 };
 
-/* Output spells counters with underscores, so those do as well. */
-const struct cpt_sample_kind *cpt_sample_kind_named(const char *name)
+static int find_sample(struct cpt_source_desc *desc, struct cpt_error *error)
 {
 	char spelled[32];
+	size_t i = 0;
 
-	if (strscpy(spelled, name, sizeof(spelled)) < 0)
-		return NULL;
+	if (desc->system || desc->is_whole_scope ||
+	    strscpy(spelled, desc->name, sizeof(spelled)) < 0)
+		return CPT_OTHER_KIND;
+	/* Output spells counters with underscores, so accept those too. */
 	strreplace(spelled, '_', '-');
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		if (!strcmp(kinds[i].name, spelled))
-			return &kinds[i];
-	return NULL;
+	while (strcmp(kinds[i].name, spelled))
+		if (++i == ARRAY_SIZE(kinds))
+			return CPT_OTHER_KIND;
+	if (desc->request->is_scope)
+		return cpt_refuse(error, -EINVAL, desc->at,
+				  "a sample cannot begin or end a scope; counters= measures %s inside one",
+				  desc->label);
+	desc->variant = i;
+	desc->is_sampled = true;
+	desc->caps.has_period = true;
+	return 0;
 }
 
 #ifdef CONFIG_PERF_EVENTS
@@ -64,14 +73,8 @@ const struct cpt_sample_kind *cpt_sample_kind_named(const char *name)
 struct sampler {
 	struct cpt_source source;
 	struct cpt_perf_set set;
-	const struct cpt_sample_kind *kind;
+	const struct sample_kind *kind;
 	u64 __percpu *throttles;
-};
-
-struct sampler_args {
-	const struct cpt_sample_kind *kind;
-	const struct cpt_request *request;
-	const struct cpumask *cpus;
 };
 
 static void on_sample(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
@@ -93,30 +96,30 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data, s
 static int attach_sampler(struct cpt_source *source, const void *data, struct cpt_error *error)
 {
 	struct sampler *sampler = container_of(source, struct sampler, source);
-	const struct sampler_args *args = data;
-	const struct cpt_request *request = args->request;
+	const struct cpt_source_desc *desc = data;
+	const struct cpt_request *request = desc->request;
 	int err;
 
-	sampler->kind = args->kind;
+	sampler->kind = &kinds[desc->variant];
 	sampler->set.attr = (struct perf_event_attr){
-		.type = args->kind->type,
-		.config = args->kind->config,
+		.type = sampler->kind->type,
+		.config = sampler->kind->config,
 		.freq = !request->period,
 		.sample_period = request->period ?: cpt_request_hz(request),
-		/* Perf then hands over every software event, where it would else throttle. */
+		/* With the period in the sample, perf never throttles a software event. */
 		.sample_type = request->period == 1 ? PERF_SAMPLE_PERIOD : 0,
 		.exclude_kernel = request->mode == CPT_MODE_USER,
 		.exclude_user = request->mode == CPT_MODE_KERNEL,
 		.disabled = 1,
 	};
 	sampler->set.handler = on_sample;
-	sampler->set.cpus = args->cpus;
+	sampler->set.cpus = desc->cpus;
 	sampler->throttles = cpt_alloc_percpu(u64);
 	err = sampler->throttles ? cpt_perf_set_open(&sampler->set) : -ENOMEM;
 	if (err && err != -ENOMEM)
 		cpt_error_set(error, NULL,
 			      "%s is not supported on this machine (%pe); cpu-clock can be sampled anywhere",
-			      args->kind->name, ERR_PTR(err));
+			      sampler->kind->name, ERR_PTR(err));
 	return err;
 }
 
@@ -164,24 +167,21 @@ static const struct cpt_source_ops sampler_ops = {
 	.failure = sampler_failure,
 };
 
-struct cpt_source *cpt_sample_get(const struct cpt_sample_kind *kind,
-				  const struct cpt_request *request, const struct cpumask *cpus,
-				  struct cpt_error *error)
+#endif
+
+static struct cpt_source *get_sample(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
-	const struct sampler_args args = { kind, request, cpus };
-
-	return cpt_source_get(&sampler_ops, NULL, &args, error);
-}
-
+#ifdef CONFIG_PERF_EVENTS
+	return cpt_source_get(&sampler_ops, desc, error, NULL);
 #else
-
-struct cpt_source *cpt_sample_get(const struct cpt_sample_kind *kind,
-				  const struct cpt_request *request, const struct cpumask *cpus,
-				  struct cpt_error *error)
-{
 	return ERR_PTR(cpt_refuse(error, -EOPNOTSUPP, NULL,
 				  "sampling %s needs a kernel with CONFIG_PERF_EVENTS",
-				  kind->name));
+				  kinds[desc->variant].name));
+#endif
 }
 
-#endif
+const struct cpt_source_kind cpt_sample_kind = {
+	.options = BIT(CPT_OPT_HZ) | BIT(CPT_OPT_PERIOD),
+	.find = find_sample,
+	.get = get_sample,
+};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of sources, and the table through which events share them. */
 #include <linux/hashtable.h>
+#include <linux/slab.h>
 #include <linux/stringhash.h>
 
 #include "../lib/memory.h"
@@ -40,6 +41,7 @@ static struct cpt_source *add_source(const struct cpt_source_ops *ops, const cha
 	if (!source)
 		return ERR_PTR(-ENOMEM);
 	source->ops = ops;
+	refcount_set(&source->users, 1);
 	err = cpt_fanout_init(&source->fanout);
 	if (!err && ops->has_second_fanout) {
 		source->second = (void *)source + ops->size;
@@ -68,55 +70,36 @@ static struct cpt_source *find_source(const struct cpt_source_ops *ops, const ch
 	return NULL;
 }
 
-/* Find the source of this kind that has @key, or attach one. Without a key it is not shared. */
-struct cpt_source *cpt_source_get(const struct cpt_source_ops *ops, const char *key,
-				  const void *args, struct cpt_error *error)
+/* Finds the source with these @ops and this key, or attaches one. A NULL key is never shared. */
+struct cpt_source *cpt_source_get(const struct cpt_source_ops *ops, const void *args,
+				  struct cpt_error *error, const char *key_format, ...)
 {
 	struct cpt_source *source;
+	va_list values;
+	char *key;
 
+	va_start(values, key_format);
+	key = key_format ? kvasprintf(GFP_KERNEL, key_format, values) : NULL;
+	va_end(values);
+	if (key_format && !key)
+		return ERR_PTR(-ENOMEM);
 	mutex_lock(&sources_lock);
 	source = key ? find_source(ops, key) : NULL;
-	if (!source)
-		source = add_source(ops, key, args, error);
-	if (!IS_ERR(source))
-		source->users++;
+	source = source ? cpt_source_hold(source) : add_source(ops, key, args, error);
 	mutex_unlock(&sources_lock);
-	return source;
-}
-
-/* For the attach of a source that is built on another. */
-void cpt_source_hold(struct cpt_source *source)
-{
-	lockdep_assert_held(&sources_lock);
-	source->users++;
-}
-
-/* Gives a source that the caller holds already, to be put once more. */
-struct cpt_source *cpt_source_share(struct cpt_source *source)
-{
-	mutex_lock(&sources_lock);
-	cpt_source_hold(source);
-	mutex_unlock(&sources_lock);
+	kfree(key);
 	return source;
 }
 
 /* The caller must have stopped and left the source's fanouts. Ignores NULL and errors. */
 void cpt_source_put(struct cpt_source *source)
 {
-	bool is_last;
-
-	if (IS_ERR_OR_NULL(source))
+	if (IS_ERR_OR_NULL(source) || !refcount_dec_and_mutex_lock(&source->users, &sources_lock))
 		return;
-	mutex_lock(&sources_lock);
-	is_last = !--source->users;
-	if (is_last) {
-		hash_del(&source->node);
-		if (source->ops->detach)
-			source->ops->detach(source);
-	}
+	hash_del(&source->node);
+	if (source->ops->detach)
+		source->ops->detach(source);
 	mutex_unlock(&sources_lock);
-	if (!is_last)
-		return;
 	if (source->ops->release)
 		source->ops->release(source);
 	cpt_defer_free(&source->deferred, free_source);

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where hits come from. A source is attached once, however many events use it. */
+/*
+ * Attached sources. A source turns something that happens into hits, which it emits
+ * into its fanout. It is attached once for all the events that ask for it by the same
+ * key, and detached when the last of them puts it.
+ */
 #ifndef CPT_SOURCE_H
 #define CPT_SOURCE_H
 
@@ -8,51 +12,69 @@
 
 struct cpt_source;
 
-/* Only attach is required. All may sleep. */
+/**
+ * struct cpt_source_ops - the life of a source. Only @attach is required, and all may sleep
+ * @size: of the structure that starts with the source
+ * @has_second_fanout: the source gets one
+ * @attach: runs under the lock of sources. A failure must leave nothing attached
+ * @detach: stops new hits, under that lock, so before the same key can be attached again
+ * @release: does the slow part of detaching, afterwards and without the lock
+ * @free: frees what a hit could reach, a grace period after @release or a failed @attach
+ * @run: follows start and stop, for a source that has only one event
+ * @skipped: gives the running total of hits that could not be delivered
+ * @throttled: gives the running total of times that perf throttled the source
+ * @failure: says why the source gives no more hits, or gives NULL
+ * @note: says what a reader of the counts must know at present, or gives NULL
+ */
 struct cpt_source_ops {
-	size_t size;		/* of the structure that starts with the source */
+	size_t size;
 	bool has_second_fanout;
-
-	/* Under the lock in source.c. A failure must leave nothing attached. */
 	int (*attach)(struct cpt_source *source, const void *args, struct cpt_error *error);
-	/* Under that lock as well, so before the same source can be attached again. */
 	void (*detach)(struct cpt_source *source);
-	/* For what is slow to let go of: after detach, without the lock. */
 	void (*release)(struct cpt_source *source);
-	/* A grace period after the release, or after a failed attach. */
 	void (*free)(struct cpt_source *source);
-
-	/* For a source that has only one event. */
 	void (*run)(struct cpt_source *source, bool run);
-	/* Running totals. */
 	u64 (*skipped)(const struct cpt_source *source);
 	u64 (*throttled)(const struct cpt_source *source);
-	/* Why it gives no more hits, or NULL. */
 	const char *(*failure)(const struct cpt_source *source);
-	/* What a reader of its counts must know just now, or NULL. */
 	const char *(*note)(const struct cpt_source *source);
 };
 
+/**
+ * struct cpt_source - an attached source, which lives until a grace period after its last put
+ * @fanout: gets its hits
+ * @second: gets the ends of a source that is a scope by itself
+ * @counts_misses: @second instead gets a hit for each that could not be delivered
+ * @waiting: its module is not loaded. Read without a lock
+ * @ops: its operations
+ * @note: from cpt_printf() in attach: what a reader of the counts must always know
+ * @key: by which events share it, or NULL
+ * @node: in the table of sources, under the lock in source.c
+ * @users: reaches 0 only under that lock
+ * @deferred: for freeing it
+ */
 struct cpt_source {
 	struct cpt_fanout fanout;
-	/* The ends of a function or a task's state, or the hits that perf dropped. */
 	struct cpt_fanout *second;
+	bool counts_misses, waiting;
 	const struct cpt_source_ops *ops;
-	const char *note;		/* likewise, for good: from cpt_printf() in attach */
-	bool waiting;			/* for its module */
-
-	/* Under the lock in source.c: */
-	const char *key;
+	const char *note, *key;
 	struct hlist_node node;
-	unsigned int users;
+	refcount_t users;
 	struct cpt_deferred deferred;
 };
 
-struct cpt_source *cpt_source_get(const struct cpt_source_ops *ops, const char *key,
-				  const void *args, struct cpt_error *error);
-void cpt_source_hold(struct cpt_source *source);
-struct cpt_source *cpt_source_share(struct cpt_source *source);
+struct cpt_source *cpt_source_get(const struct cpt_source_ops *ops, const void *args,
+				  struct cpt_error *error, const char *key_format, ...)
+	__printf(4, 5);
 void cpt_source_put(struct cpt_source *source);
+
+/* Takes another reference to a source that the caller holds. */
+static inline struct cpt_source *cpt_source_hold(struct cpt_source *source)
+{
+	refcount_inc(&source->users);
+	return source;
+}
 
 /* Describes a hit without registers. Only for the function that a tracepoint calls. */
 #define cpt_hit_from_caller(hit) do {						\
@@ -63,7 +85,7 @@ void cpt_source_put(struct cpt_source *source);
 	hit__->ip = _RET_IP_;							\
 } while (0)
 
-/* Likewise, from the few registers that perf fills in where nothing has trapped. */
+/* Describes a hit from the few registers that perf fills in where nothing has trapped. */
 static __always_inline void cpt_hit_from_perf_caller(struct cpt_hit *hit, struct pt_regs *regs)
 {
 	hit->regs = NULL;

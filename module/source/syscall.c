@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The events of syscalls:* are no tracepoints. They fan out from sys_enter and sys_exit. */
+/* The events of syscalls:* are not tracepoints: they fan out from sys_enter and sys_exit. */
 #include <linux/compat.h>
 #include <linux/nospec.h>
 #include <asm/syscall.h>
 #include <trace/events/syscalls.h>
 
 #include "../lib/hook.h"
-#include "syscall.h"
+#include "tap.h"
 
 struct call {
 	struct cpt_source source;
@@ -17,50 +17,38 @@ struct call {
 /* By is_exit and number. Written under the lock of sources, and read with preemption off. */
 static struct cpt_fanout __rcu *fanouts[2][NR_syscalls];
 
-/* Counts the hit, and gives the fanout if the hit must be described. Tasks can pass any number. */
-static __always_inline struct cpt_fanout *count_call(struct pt_regs *regs, bool is_exit)
+/* Hits carry the call's arguments, or its result as the first. Tasks can pass any number. */
+static __always_inline void emit(struct pt_regs *regs, bool is_exit, long result)
 {
 	unsigned int number = syscall_get_nr(current, regs);
+	struct cpt_hit hit __uninitialized;
 	struct cpt_fanout *fanout;
 
 	/* The 32-bit calls have other numbers, and as in perf they are left out. */
 	if (number >= NR_syscalls || in_compat_syscall())
-		return NULL;
+		return;
+	cpt_probe_enter();
 	fanout = rcu_dereference_raw(fanouts[is_exit][array_index_nospec(number, NR_syscalls)]);
-	return fanout && cpt_fanout_count(fanout) && !cpt_fanout_deliver_empty(fanout) ? fanout :
-											 NULL;
+	if (fanout && cpt_fanout_count(fanout) && !cpt_fanout_deliver_empty(fanout)) {
+		hit.regs = regs;
+		hit.trapped = false;
+		if (is_exit)
+			hit.args[0] = result;
+		else
+			syscall_get_arguments(current, regs, hit.args);
+		cpt_fanout_deliver(fanout, &hit);
+	}
+	cpt_probe_leave();
 }
 
 static void on_enter(void *data, struct pt_regs *regs, long id)
 {
-	struct cpt_hit hit __uninitialized;
-	struct cpt_fanout *fanout;
-
-	cpt_probe_enter();
-	fanout = count_call(regs, false);
-	if (fanout) {
-		hit.regs = regs;
-		hit.trapped = false;
-		syscall_get_arguments(current, regs, hit.args);
-		cpt_fanout_deliver(fanout, &hit);
-	}
-	cpt_probe_leave();
+	emit(regs, false, 0);
 }
 
 static void on_exit(void *data, struct pt_regs *regs, long result)
 {
-	struct cpt_hit hit __uninitialized;
-	struct cpt_fanout *fanout;
-
-	cpt_probe_enter();
-	fanout = count_call(regs, true);
-	if (fanout) {
-		hit.regs = regs;
-		hit.trapped = false;
-		hit.args[0] = result;
-		cpt_fanout_deliver(fanout, &hit);
-	}
-	cpt_probe_leave();
+	emit(regs, true, result);
 }
 
 static struct cpt_hook hooks[2] = {
@@ -71,13 +59,13 @@ static struct cpt_hook hooks[2] = {
 static int attach_call(struct cpt_source *source, const void *data, struct cpt_error *error)
 {
 	struct call *call = container_of(source, struct call, source);
-	const struct call *args = data;
-	int err = cpt_hooks_get(&hooks[args->is_exit], 1, error);
+	const struct cpt_trace_event *event = data;
+	int err = cpt_hooks_get(&hooks[event->is_syscall_exit], 1, error);
 
 	if (err)
 		return err;
-	call->number = args->number;
-	call->is_exit = args->is_exit;
+	call->number = event->syscall_number;
+	call->is_exit = event->is_syscall_exit;
 	rcu_assign_pointer(fanouts[call->is_exit][call->number], &source->fanout);
 	return 0;
 }
@@ -96,13 +84,9 @@ static const struct cpt_source_ops call_ops = {
 	.detach = detach_call,
 };
 
-struct cpt_source *cpt_syscall_get(int number, bool is_exit, struct cpt_error *error)
+struct cpt_source *cpt_syscall_get(const struct cpt_trace_event *event, struct cpt_error *error)
 {
-	const struct call args = { .number = number, .is_exit = is_exit };
-	char key[16];
-
-	if (number < 0 || number >= NR_syscalls)
+	if (event->syscall_number < 0 || event->syscall_number >= NR_syscalls)
 		return ERR_PTR(-ENOENT);
-	snprintf(key, sizeof(key), "%d %d", number, is_exit);
-	return cpt_source_get(&call_ops, key, &args, error);
+	return cpt_source_get(&call_ops, event, error, "%u", event->id);
 }

@@ -1,18 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
-/* task:runq, task:offcpu and task:oncpu. Idle tasks are in none of these states. */
+/*
+ * task:runq, task:offcpu and task:oncpu. A task that enters the state is the subject of a hit
+ * on the first fanout, and one that leaves it on the second. Idle tasks are in no state.
+ */
 #include <linux/binfmts.h>
 #include <linux/mm.h>
 #include <trace/events/sched.h>
 
 #include "../lib/hook.h"
-#include "task_state.h"
+#include "kind.h"
 
-static const char *const names[CPT_NR_TASK_STATES] = { "runq", "offcpu", "oncpu" };
+enum task_state { STATE_RUNQ, STATE_OFFCPU, STATE_ONCPU, NR_STATES };
+
+static const char *const names[NR_STATES] = { "runq", "offcpu", "oncpu" };
 
 /* Written under the lock of sources, and read under a run queue's, so with preemption off. */
-static struct cpt_source __rcu *sources[CPT_NR_TASK_STATES];
+static struct cpt_source __rcu *sources[NR_STATES];
 
-static void emit(enum cpt_task_state state, bool leaves, struct task_struct *task,
+static void emit(enum task_state state, bool leaves, struct task_struct *task,
 		 struct cpt_hit *hit)
 {
 	struct cpt_source *source = rcu_dereference_raw(sources[state]);
@@ -35,7 +40,7 @@ static void on_wakeup(void *data, struct task_struct *task)
 #endif
 	cpt_hit_from_caller(&hit);
 	hit.may_repeat = true;
-	emit(CPT_STATE_RUNQ, false, task, &hit);
+	emit(STATE_RUNQ, false, task, &hit);
 }
 
 static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
@@ -45,14 +50,14 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 
 	cpt_hit_from_caller(&hit);
 	hit.may_repeat = false;
-	emit(CPT_STATE_ONCPU, true, prev, &hit);
-	emit(CPT_STATE_RUNQ, true, next, &hit);
-	emit(CPT_STATE_OFFCPU, true, next, &hit);
+	emit(STATE_ONCPU, true, prev, &hit);
+	emit(STATE_RUNQ, true, next, &hit);
+	emit(STATE_OFFCPU, true, next, &hit);
 	if (preempt || task_is_running(prev))
-		emit(CPT_STATE_RUNQ, false, prev, &hit);
+		emit(STATE_RUNQ, false, prev, &hit);
 	if (prev_state != TASK_DEAD)
-		emit(CPT_STATE_OFFCPU, false, prev, &hit);
-	emit(CPT_STATE_ONCPU, false, next, &hit);
+		emit(STATE_OFFCPU, false, prev, &hit);
+	emit(STATE_ONCPU, false, next, &hit);
 }
 
 /* A new program has a new name, and may just have become a target, with no switch to show it. */
@@ -63,8 +68,8 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 	cpt_hit_from_caller(&hit);
 	hit.may_repeat = true;
 	cpt_probe_enter();
-	emit(CPT_STATE_ONCPU, true, task, &hit);
-	emit(CPT_STATE_ONCPU, false, task, &hit);
+	emit(STATE_ONCPU, true, task, &hit);
+	emit(STATE_ONCPU, false, task, &hit);
 	cpt_probe_leave();
 }
 
@@ -78,21 +83,15 @@ static struct cpt_hook hooks[] = {
 static const struct {
 	struct cpt_hook *first;
 	unsigned int count;
-} needs[CPT_NR_TASK_STATES] = {
-	[CPT_STATE_RUNQ] = { &hooks[1], 3 },
-	[CPT_STATE_OFFCPU] = { &hooks[1], 1 },
-	[CPT_STATE_ONCPU] = { &hooks[0], 2 },
+} needs[NR_STATES] = {
+	[STATE_RUNQ] = { &hooks[1], 3 },
+	[STATE_OFFCPU] = { &hooks[1], 1 },
+	[STATE_ONCPU] = { &hooks[0], 2 },
 };
-
-/* Gives an enum cpt_task_state, or a negative number. */
-int cpt_task_state_named(const char *name)
-{
-	return match_string(names, CPT_NR_TASK_STATES, name);
-}
 
 static int attach_state(struct cpt_source *source, const void *args, struct cpt_error *error)
 {
-	enum cpt_task_state state = cpt_task_state_named(source->key);
+	enum task_state state = match_string(names, NR_STATES, source->key);
 	int err = cpt_hooks_get(needs[state].first, needs[state].count, error);
 
 	if (!err)
@@ -102,7 +101,7 @@ static int attach_state(struct cpt_source *source, const void *args, struct cpt_
 
 static void detach_state(struct cpt_source *source)
 {
-	enum cpt_task_state state = cpt_task_state_named(source->key);
+	enum task_state state = match_string(names, NR_STATES, source->key);
 
 	RCU_INIT_POINTER(sources[state], NULL);
 	cpt_hooks_put(needs[state].first, needs[state].count);
@@ -115,7 +114,39 @@ static const struct cpt_source_ops state_ops = {
 	.detach = detach_state,
 };
 
-struct cpt_source *cpt_task_state_get(enum cpt_task_state state, struct cpt_error *error)
+static int find_state(struct cpt_source_desc *desc, struct cpt_error *error)
 {
-	return cpt_source_get(&state_ops, names[state], NULL, error);
+	int state = match_string(names, NR_STATES, desc->name);
+
+	if (!desc->system || strcmp(desc->system, "task") || state < 0)
+		return CPT_OTHER_KIND;
+	if (!desc->is_whole_scope)
+		return cpt_refuse(error, -EINVAL, desc->at,
+				  "%s is a scope by itself: write 'scope %s'", desc->label,
+				  desc->label);
+	desc->variant = state;
+	desc->mode = CPT_MODE_KERNEL;
+	desc->knows_missed = true;
+	desc->caps.has_subject = true;
+	desc->caps.subject_is_elsewhere = state != STATE_OFFCPU;
+	return 0;
 }
+
+static int find_state_end(struct cpt_source_desc *end, const struct cpt_source_desc *begin,
+			  struct cpt_error *error)
+{
+	end->caps.has_subject = true;
+	end->caps.subject_is_elsewhere = begin->variant != STATE_ONCPU;
+	return 0;
+}
+
+static struct cpt_source *get_state(const struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	return cpt_source_get(&state_ops, NULL, error, "%s", desc->name);
+}
+
+const struct cpt_source_kind cpt_task_state_kind = {
+	.find = find_state,
+	.find_end = find_state_end,
+	.get = get_state,
+};

@@ -48,7 +48,7 @@ static int find_with_system(struct cpt_trace_event *event, const char *system, c
 	event->file = file;
 	classify(event, system, name);
 
-	/* Its module is still on its way to us. */
+	/* A module has its events before the notifier has told us of it. */
 	module = file->event_call->flags & TRACE_EVENT_FL_DYNAMIC ? NULL : file->event_call->module;
 	if (module && module->state != MODULE_STATE_LIVE) {
 		cpt_trace_event_put(event);
@@ -131,7 +131,7 @@ static void adapt_syscall_fields(const struct cpt_trace_event *event, struct cpt
 	caps->retval = event->is_syscall_exit ? CPT_ARGS_IN_HIT : CPT_ARGS_NONE;
 }
 
-/* The task's saved registers hold these too, which spares the perf tap. */
+/* The task's saved registers hold the number and the result too, so no record is needed. */
 static void adapt_raw_syscall_fields(struct cpt_source_caps *caps)
 {
 	for (unsigned int i = 0; i < caps->nr_fields; i++) {
@@ -150,8 +150,8 @@ static bool is_about_a_request(const struct cpt_trace_event *event)
 }
 
 /*
- * Nothing in their records tells one request from another: a flush has no sector,
- * and two reads may have the same. Their first argument does, and becomes "rq".
+ * The block layer's records do not tell one request from another: a flush has no sector,
+ * and two reads may have the same. The events' first argument does, and becomes "rq".
  */
 static void adapt_request_fields(struct cpt_source_caps *caps)
 {

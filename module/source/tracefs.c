@@ -12,7 +12,7 @@
 #include "tracefs.h"
 
 /* Adds "PREFIXname" and a NUL for each folder that matches. */
-struct reading {
+struct listing {
 	struct dir_context context;
 	struct cpt_span glob;
 	const char *prefix;
@@ -22,13 +22,13 @@ struct reading {
 static bool add_folder(struct dir_context *context, const char *name, int len, loff_t offset,
 		       u64 inode, unsigned int type)
 {
-	struct reading *reading = container_of(context, struct reading, context);
+	struct listing *listing = container_of(context, struct listing, context);
 
 	if (type == DT_DIR && *name != '.' &&
-	    cpt_glob_matches(reading->glob, (struct cpt_span){ name, len })) {
-		cpt_putf(&reading->found->text, "%s%s%.*s%c", reading->prefix,
-			 *reading->prefix ? ":" : "", len, name, '\0');
-		reading->found->count++;
+	    cpt_glob_matches(listing->glob, (struct cpt_span){ name, len })) {
+		cpt_putf(&listing->found->text, "%s%s%.*s%c", listing->prefix,
+			 *listing->prefix ? ":" : "", len, name, '\0');
+		listing->found->count++;
 	}
 	return true;
 }
@@ -37,7 +37,7 @@ static bool add_folder(struct dir_context *context, const char *name, int len, l
 static int read_folder(struct vfsmount *mount, const char *system, struct cpt_span glob,
 		       struct cpt_name_list *found)
 {
-	struct reading reading = { { .actor = add_folder }, glob, system, found };
+	struct listing listing = { { .actor = add_folder }, glob, system, found };
 	char *path = kasprintf(GFP_KERNEL, "events/%s", system);
 	struct file *folder;
 	int err;
@@ -49,7 +49,7 @@ static int read_folder(struct vfsmount *mount, const char *system, struct cpt_sp
 	err = PTR_ERR_OR_ZERO(folder);
 	if (!err) {
 		/* Some kernels give 1 at the end of a folder. */
-		err = iterate_dir(folder, &reading.context);
+		err = iterate_dir(folder, &listing.context);
 		err = min(err, 0);
 		fput(folder);
 	}
@@ -169,7 +169,7 @@ static struct cpt_span without_system(struct cpt_span name)
 	return cpt_span_cut(&rest, ':', &system) ? rest : name;
 }
 
-/* Add the nearest event's name to @error, if any is near. A wrong system counts as one slip. */
+/* Add the nearest event's name to @error, if any is near. A wrong system counts as one edit. */
 void cpt_suggest_event(struct cpt_span typed, struct cpt_error *error)
 {
 	unsigned int best = 1 + max_t(size_t, 2, without_system(typed).len / 3);

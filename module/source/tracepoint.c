@@ -4,12 +4,10 @@
  * architectures the caller owns the arguments, so taking more than were passed
  * only gives values that mean nothing.
  */
-#include <linux/slab.h>
-
 #include "../lib/hook.h"
 #include "../lib/memory.h"
 #include "modules.h"
-#include "tracepoint.h"
+#include "tap.h"
 
 /* As many as come in registers on x86-64, after the probe's own. */
 #define FEW_ARGS 5
@@ -28,7 +26,7 @@ struct tap {
 
 static LIST_HEAD(taps);
 
-/* Kept apart, so that a plain count pays for no stack frame. */
+/* A function of its own, so that a plain count pays for no stack frame. */
 static noinline void deliver_few(struct cpt_fanout *fanout, ulong a1, ulong a2, ulong a3, ulong a4,
 				 ulong a5)
 {
@@ -45,17 +43,17 @@ static noinline void deliver_few(struct cpt_fanout *fanout, ulong a1, ulong a2, 
 	cpt_probe_leave();
 }
 
-/* Where it cannot jump to deliver_few() it leaves a frame, which stacks drop. */
+/* If the compiler makes no tail call here, this leaves a frame, which stacks drop. */
 static void probe_few(void *fanout, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5)
 {
-	bool told;
+	bool delivered;
 
 	if (!cpt_fanout_count(fanout))
 		return;
 	cpt_probe_enter();
-	told = cpt_fanout_deliver_empty(fanout);
+	delivered = cpt_fanout_deliver_empty(fanout);
 	cpt_probe_leave();
-	if (!told)
+	if (!delivered)
 		deliver_few(fanout, a1, a2, a3, a4, a5);
 }
 
@@ -115,22 +113,23 @@ static void on_module(struct module *module, bool comes)
 static int attach_tap(struct cpt_source *source, const void *data, struct cpt_error *error)
 {
 	struct tap *tap = container_of(source, struct tap, source);
-	const struct cpt_tracepoint_args *args = data;
+	const struct cpt_source_desc *desc = data;
+	struct tracepoint *builtin = desc->event.builtin;
 	const struct module *module;
 	int err = 0;
 
-	tap->probe = args->nr_args > FEW_ARGS ? (void *)probe_many : (void *)probe_few;
-	tap->system = cpt_printf("%s", args->system);
+	tap->probe = desc->caps.args_used > FEW_ARGS ? (void *)probe_many : (void *)probe_few;
+	tap->system = cpt_printf("%s", desc->system);
 	tap->name = strchr(source->key, ':') + 1;
 	if (!tap->system)
 		return -ENOMEM;
 
 	mutex_lock(&cpt_modules_lock);
 	source->waiting = true;
-	module = args->builtin ? NULL : cpt_module_with_tracepoint(args->system, args->name);
-	if (args->builtin || module)
-		err = connect(tap, args->builtin ?:
-				   cpt_module_tracepoint(module, args->system, args->name), module);
+	module = builtin ? NULL : cpt_module_with_tracepoint(desc->system, desc->name);
+	if (builtin || module)
+		err = connect(tap, builtin ?: cpt_module_tracepoint(module, tap->system, tap->name),
+			      module);
 	if (!err)
 		list_add(&tap->node, &taps);
 	mutex_unlock(&cpt_modules_lock);
@@ -167,25 +166,26 @@ static const struct cpt_source_ops tap_ops = {
 	.failure = tap_failure,
 };
 
-/* The few events that read late arguments get a probe of their own, to spare the others. */
-struct cpt_source *cpt_tracepoint_get(const struct cpt_tracepoint_args *args,
-				      struct cpt_error *error)
+static int check_tap(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
-	char *key = kasprintf(GFP_KERNEL, "%s%s:%s", args->nr_args > FEW_ARGS ? "+" : "",
-			      args->system, args->name);
-	struct cpt_source *source;
-
-	source = key ? cpt_source_get(&tap_ops, key, args, error) : ERR_PTR(-ENOMEM);
-	kfree(key);
-	return source;
+	if (desc->caps.record_used_at || !(desc->event.is_tracepoint || desc->event.is_syscall))
+		return cpt_refuse(error, -EINVAL, desc->caps.record_used_at ?: desc->at,
+				  "this needs the record, which only the perf tap has; drop tap=direct");
+	return 0;
 }
 
-int cpt_tracepoints_init(void)
+/* The few events that read late arguments get a probe of their own, to spare the others. */
+static struct cpt_source *get_tap(const struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	if (IS_ENABLED(CONFIG_FTRACE_SYSCALLS) && desc->event.is_syscall)
+		return cpt_syscall_get(&desc->event, error);
+	return cpt_source_get(&tap_ops, desc, error, "%s%s:%s",
+			      desc->caps.args_used > FEW_ARGS ? "+" : "", desc->system, desc->name);
+}
+
+const struct cpt_tap_ops cpt_direct_tap = { check_tap, get_tap };
+
+int cpt_direct_tap_init(void)
 {
 	return cpt_modules_init(on_module);
-}
-
-void cpt_tracepoints_exit(void)
-{
-	cpt_modules_exit();
 }

@@ -38,7 +38,7 @@ struct site {
 
 /*
  * The sites of a probe, registered with the kernel. A hit may still be at one
- * after they are lifted, so they are never used again, and freed a grace period later.
+ * after they are removed, so they are never used again, and freed a grace period later.
  */
 struct breakpoints {
 	struct cpt_deferred deferred;
@@ -63,16 +63,16 @@ struct probe {
 	unsigned int nr_sites;
 	struct cpt_arrivals arrivals;
 
-	/* Written under the lock or in the attach, and all but the first read without it: */
+	/* Written under the lock or in the attach. All but the set are read without the lock. */
 	struct mutex lock;
 	struct breakpoints *set;		/* while it runs */
 	bool running, has_run, had_arrivals, is_incomplete;
-	const struct mm_struct *tester;
+	const struct mm_struct *tester;		/* see test_sites() */
 	loff_t refused;				/* the latest offset that the kernel refused */
 };
 
 struct probe_args {
-	const struct cpt_function_args *function;
+	const struct cpt_source_desc *desc;	/* whose variant is the offset */
 	struct cpt_uprobe_file *file;
 };
 
@@ -185,7 +185,7 @@ static void free_breakpoints(struct cpt_deferred *deferred)
 }
 
 /* Entries go first, so that no call is seen without its return. Ignores NULL. */
-static int lift_breakpoints(void *data)
+static int remove_breakpoints(void *data)
 {
 	struct breakpoints *set = data;
 
@@ -220,7 +220,7 @@ static struct breakpoints *set_breakpoints(struct probe *probe, bool with_roles)
 		err = cpt_uprobe_register(&breakpoint->uprobe);
 		if (err) {
 			probe->refused = site->offset;
-			lift_breakpoints(set);
+			remove_breakpoints(set);
 			return ERR_PTR(err);
 		}
 		cond_resched();
@@ -236,7 +236,7 @@ static int offer_breakpoints(void *probe)
 {
 	struct breakpoints *set = set_breakpoints(probe, false);
 
-	return IS_ERR(set) ? PTR_ERR(set) : lift_breakpoints(set);
+	return IS_ERR(set) ? PTR_ERR(set) : remove_breakpoints(set);
 }
 
 static int start_probe(void *data)
@@ -258,7 +258,7 @@ static void run_probe(struct cpt_source *source, bool run)
 	if (run)
 		WRITE_ONCE(probe->is_incomplete, cpt_call_in_worker(start_probe, probe));
 	else
-		cpt_call_in_worker(lift_breakpoints, probe->set);
+		cpt_call_in_worker(remove_breakpoints, probe->set);
 	mutex_unlock(&probe->lock);
 }
 
@@ -299,31 +299,24 @@ static void add_listed_sites(struct probe *probe, struct cpt_span list, unsigned
 	}
 }
 
-static size_t list_length(struct cpt_span list)
+static int make_sites(struct probe *probe, const struct cpt_source_desc *desc)
 {
-	struct cpt_span item;
-	size_t count = 0;
-
-	for (; list.len; count++)
-		cpt_span_cut(&list, ',', &item);
-	return count;
-}
-
-static int make_sites(struct probe *probe, const struct cpt_function_args *function)
-{
+	struct cpt_span entries = desc->request->entries[desc->side];
+	struct cpt_span returns = desc->request->returns[desc->side];
+	struct cpt_span jumps = desc->request->jumps[desc->side];
 	unsigned int at_entry = ROLE_ENTRY;
 
-	probe->sites = cpt_alloc((1 + list_length(function->entries) +
-				  list_length(function->returns) + list_length(function->jumps)) *
+	/* An offset in a list takes at least a digit and a comma, but for the last of each. */
+	probe->sites = cpt_alloc((4 + (entries.len + returns.len + jumps.len) / 2) *
 				 sizeof(*probe->sites));
 	if (!probe->sites)
 		return -ENOMEM;
-	if (probe->returns && !function->returns.text)
+	if (probe->returns && !returns.text)
 		at_entry |= ROLE_RETURN_PROBE;
-	add_site(probe, function->offset, at_entry);
-	add_listed_sites(probe, function->entries, at_entry);
-	add_listed_sites(probe, function->returns, ROLE_RETURN);
-	add_listed_sites(probe, function->jumps, ROLE_RETURN_PROBE);
+	add_site(probe, desc->variant, at_entry);
+	add_listed_sites(probe, entries, at_entry);
+	add_listed_sites(probe, returns, ROLE_RETURN);
+	add_listed_sites(probe, jumps, ROLE_RETURN_PROBE);
 	return 0;
 }
 
@@ -396,26 +389,26 @@ static int check_sites(struct probe *probe, const char *name, struct cpt_error *
 static int attach_probe(struct cpt_source *source, const void *data, struct cpt_error *error)
 {
 	const struct probe_args *args = data;
-	const struct cpt_function_args *function = args->function;
+	const struct cpt_source_desc *desc = args->desc;
 	struct probe *probe = probe_of(source);
 	int err;
 
 	mutex_init(&probe->lock);
 	probe->file = args->file;
-	probe->target = function->target;
-	probe->is_go = function->is_go;
-	if (function->part != CPT_AT_RETURN)
+	probe->target = desc->target;
+	probe->is_go = desc->request->is_go[desc->side];
+	if (cpt_function_part(desc) != CPT_AT_RETURN)
 		probe->entries = &source->fanout;
-	if (function->part != CPT_AT_ENTRY)
+	if (cpt_function_part(desc) != CPT_AT_ENTRY)
 		probe->returns = probe->entries ? source->second : &source->fanout;
-	if (!probe->entries && function->returns.text) {
+	if (!probe->entries && desc->request->returns[desc->side].text) {
 		probe->pending = cpt_alloc(sizeof(*probe->pending));
 		if (!probe->pending)
 			return -ENOMEM;
 	}
-	err = make_sites(probe, function) ?:
+	err = make_sites(probe, desc) ?:
 	      cpt_arrivals_watch(&probe->arrivals, probe->target, on_arrivals, error) ?:
-	      check_sites(probe, function->name, error);
+	      check_sites(probe, desc->name, error);
 	if (err)
 		cpt_arrivals_unwatch(&probe->arrivals);
 	else
@@ -423,7 +416,7 @@ static int attach_probe(struct cpt_source *source, const void *data, struct cpt_
 	return err;
 }
 
-/* The event has stopped, which has lifted its breakpoints. */
+/* The event has stopped, which has removed its breakpoints. */
 static void release_probe(struct cpt_source *source)
 {
 	struct probe *probe = probe_of(source);
@@ -483,26 +476,69 @@ static const struct cpt_source_ops probe_ops = {
 	.note = probe_note,
 };
 
-struct cpt_source *cpt_uprobe_get(const struct cpt_function_args *function, struct cpt_error *error)
+static struct cpt_source *get_function(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
-	struct probe_args args = {
-		function, cpt_uprobe_file_get(function->name, function->target, error)
-	};
+	struct probe_args args = { desc, cpt_uprobe_file_get(desc->name, desc->target, error) };
 	struct cpt_source *source;
 
 	if (IS_ERR(args.file))
 		return ERR_CAST(args.file);
-	source = cpt_source_get(&probe_ops, NULL, &args, error);
+	source = cpt_source_get(&probe_ops, &args, error, NULL);
 	cpt_source_put(&args.file->source);
 	return source;
 }
 
 #else
 
-struct cpt_source *cpt_uprobe_get(const struct cpt_function_args *function, struct cpt_error *error)
+static struct cpt_source *get_function(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
 	return ERR_PTR(cpt_refuse(error, -EOPNOTSUPP, NULL,
 				  "uprobes need a kernel with CONFIG_UPROBES"));
 }
 
 #endif
+
+static int find_function(struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	if (!desc->prefix)
+		return CPT_OTHER_KIND;
+	if (!strchr(desc->name, ':') || !cpt_function_take_offset(desc, ':'))
+		return cpt_refuse(error, -EINVAL, desc->at,
+				  "write %sPATH:OFFSET; the cputrace command finds offsets by name",
+				  desc->prefix);
+	return cpt_function_describe(desc, CPT_MODE_USER, IS_ENABLED(CONFIG_X86) ? 6 : 8, error);
+}
+
+static int check_function(struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	const struct cpt_request *request = desc->request;
+	const char *returns = request->returns[desc->side].text;
+	const char *jumps = request->jumps[desc->side].text;
+	enum cpt_function_part part = cpt_function_part(desc);
+
+	if ((returns || jumps) && part == CPT_AT_ENTRY)
+		return cpt_refuse(error, -EINVAL, returns ?: jumps,
+				  "returns= and jumps= are for a scope on a function, and for uretprobe:");
+	if (jumps && !returns)
+		return cpt_refuse(error, -EINVAL, jumps,
+				  "jumps= needs returns=, which may be none");
+	if (request->is_go[desc->side] && part != CPT_AT_ENTRY && (!returns || jumps))
+		return cpt_refuse(error, -EINVAL, request->word[CPT_OPT_ABI].text,
+				  "the kernel's return probe kills Go programs; give returns=, and no jumps=");
+	/* A breakpoint in the middle of an instruction changes what any program does. */
+	if (!request->may_rewrite_programs)
+		return cpt_refuse(error, -EPERM, desc->at,
+				  "uprobes rewrite programs, so both the opener and the caller need CAP_SYS_ADMIN; run as root");
+	/* The kernel's return probe gives up on deeply nested calls, and keeps no count of that. */
+	desc->knows_missed = part != CPT_AT_RETURN || returns;
+	return 0;
+}
+
+const struct cpt_source_kind cpt_uprobe_kind = {
+	.prefixes = { "uprobe:", "uretprobe:" },
+	.options = BIT(CPT_OPT_ENTRIES),
+	.find = find_function,
+	.find_end = cpt_function_find_end,
+	.check = check_function,
+	.get = get_function,
+};

@@ -43,7 +43,7 @@ static void release_file(struct cpt_source *source)
 	path_put(&file_of(source)->path);
 }
 
-/* Why no breakpoint may be set any more, or NULL. In other code, it would corrupt the program. */
+/* Why no breakpoint may be set any more, or NULL. One in changed code could corrupt it. */
 const char *cpt_uprobe_file_failure(const struct cpt_uprobe_file *file)
 {
 	struct timespec64 modified = cpt_inode_mtime(file->inode);
@@ -92,15 +92,14 @@ struct cpt_uprobe_file *cpt_uprobe_file_get(const char *name, const struct cpt_t
 {
 	struct cpt_source *source;
 	struct path path;
-	char key[40];
 	int err = kern_path(name, LOOKUP_FOLLOW, &path);
 
 	if (err)
 		return ERR_PTR(cpt_refuse(error, err, NULL,
 					  "no such file to probe: '%s' (%pe); give its full path",
 					  name, ERR_PTR(err)));
-	snprintf(key, sizeof(key), "%lx %lx", (unsigned long)path.dentry, (unsigned long)target);
-	source = cpt_source_get(&file_ops, key, &path, error);
+	source = cpt_source_get(&file_ops, &path, error, "%lx %lx", (unsigned long)path.dentry,
+				(unsigned long)target);
 	path_put(&path);
 	return IS_ERR(source) ? ERR_CAST(source) : file_of(source);
 }

@@ -14,7 +14,7 @@
  * @path: pins the inode
  * @inode: the real one, below any overlay
  * @size: its size when the offsets in it were right
- * @modified: and its time then
+ * @modified: its modification time then
  * @name_hash: of @path's last part and its folder, then
  * @was_unlinked: whether it was already deleted then
  * @is_mapped: set, without a lock, once a process of the target has it mapped
@@ -29,7 +29,7 @@ struct cpt_uprobe_file {
 	bool was_unlinked, is_mapped;
 };
 
-/* Hits call this, so it keeps the cache line clean. */
+/* Every hit calls this, so it writes only once. */
 static inline void cpt_uprobe_file_seen(struct cpt_uprobe_file *file)
 {
 	if (!READ_ONCE(file->is_mapped))

@@ -12,13 +12,11 @@
 
 #include "user_call.h"
 
-#ifdef CONFIG_UPROBES
-
-#define PLACES_PER_CALL 8
+#define SLOTS_PER_CALL 8
 
 /* Go's structure for a goroutine starts with the two ends of its stack. */
 #define GO_STACK_TOP 8
-/* It is larger than this many bits count, so the rest of its address tells it from others. */
+/* That structure has over 256 bytes, so the higher bits of its address identify it. */
 #define GO_ADDRESS_SHIFT 8
 
 #ifdef CONFIG_X86
@@ -94,39 +92,37 @@ void cpt_user_call_identify(struct cpt_hit *hit, struct cpt_user_frame frame, bo
 	hit->goroutine = goroutine >> GO_ADDRESS_SHIFT;
 }
 
-/* Gives the first of the places that the call may have. */
-static u64 *places_of(struct cpt_pending_calls *pending, const struct cpt_hit *hit, u64 *key)
+/* Gives the first of the slots that the call may have. */
+static u64 *slots_of(struct cpt_pending_calls *pending, const struct cpt_hit *hit, u64 *key)
 {
 	u64 owner = hit->goroutine ? (u64)hit->goroutine << 32 | current->tgid : current->pid;
 
 	*key = (owner * GOLDEN_RATIO_64 ^ hit->call) * GOLDEN_RATIO_64 | 1;
 	return &pending->keys[round_down(*key >> (64 - ilog2(ARRAY_SIZE(pending->keys))),
-					 PLACES_PER_CALL)];
+					 SLOTS_PER_CALL)];
 }
 
 /* Nothing clears the calls of a task that dies, so a full set makes room by force. */
 void cpt_pending_add(struct cpt_pending_calls *pending, const struct cpt_hit *hit)
 {
-	u64 key, *places = places_of(pending, hit, &key);
+	u64 key, *slots = slots_of(pending, hit, &key);
 
 	if (cpt_pending_take(pending, hit))
 		atomic64_inc(&pending->dropped);
-	for (int i = 0; i < PLACES_PER_CALL; i++)
-		if (!READ_ONCE(places[i]) && !cmpxchg64(&places[i], 0, key))
+	for (int i = 0; i < SLOTS_PER_CALL; i++)
+		if (!READ_ONCE(slots[i]) && !cmpxchg64(&slots[i], 0, key))
 			return;
-	if (xchg(&places[(key >> 32) % PLACES_PER_CALL], key))
+	if (xchg(&slots[(key >> 32) % SLOTS_PER_CALL], key))
 		atomic64_inc(&pending->dropped);
 }
 
 /* Says whether the call was pending. */
 bool cpt_pending_take(struct cpt_pending_calls *pending, const struct cpt_hit *hit)
 {
-	u64 key, *places = places_of(pending, hit, &key);
+	u64 key, *slots = slots_of(pending, hit, &key);
 
-	for (int i = 0; i < PLACES_PER_CALL; i++)
-		if (READ_ONCE(places[i]) == key && cmpxchg64(&places[i], key, 0) == key)
+	for (int i = 0; i < SLOTS_PER_CALL; i++)
+		if (READ_ONCE(slots[i]) == key && cmpxchg64(&slots[i], key, 0) == key)
 			return true;
 	return false;
 }
-
-#endif

@@ -12,7 +12,7 @@ struct cpt_user_frame {
 
 /**
  * struct cpt_pending_calls - the calls of one function that have not returned yet
- * @keys: hashes of the calls, or 0. A call has a few places to choose from, which
+ * @keys: hashes of the calls, or 0. A call has a few slots to choose from, which
  *	are taken and cleared without a lock
  * @dropped: calls that never returned, or were pushed out and so cannot be counted
  */

@@ -14,7 +14,15 @@ enum cpt_field_home {
 	CPT_IN_RECORD_OR_REQUEST,	/* the disk's number, which $arg1 leads to as well */
 };
 
-/* The strings are the kernel's, and last only while the event is being made. */
+/**
+ * struct cpt_field - a value that a source offers by name
+ * @name: the kernel's string, which lasts only while the event is being made
+ * @type: its C type as text, likewise
+ * @home: where a hit has it
+ * @position: see enum cpt_field_home
+ * @size: in bytes
+ * @is_signed: as the kernel declares it
+ */
 struct cpt_field {
 	const char *name;
 	const char *type;
@@ -30,28 +38,45 @@ enum cpt_args_home {
 	CPT_ARGS_IN_REGS,
 };
 
+/**
+ * struct cpt_source_caps - what a source's hits offer, and what an event reads of that
+ * @name: of the source, for messages
+ * @fields: in the order of the record
+ * @nr_fields: how many
+ * @event_id: 0 if the source is no trace event
+ * @args: where a hit has $argN
+ * @retval: where a hit has $retval
+ * @nr_args: the highest N
+ * @has_period: hits have a weight
+ * @period_needs_record: only a tap with the record has that weight
+ * @at_entry: hits are at the start of a function, whose frame is not made yet
+ * @user_pointers: tasks choose the pointers in hits, so they never lead to kernel memory
+ * @may_dereference: the command may choose what memory to read
+ * @has_subject: task values mean hit->subject
+ * @subject_is_elsewhere: the subject is not running, so it has no stack to read
+ * @has_request: a field is CPT_IN_RECORD_OR_REQUEST
+ * @avoids_record: take that field from the request
+ * @record_used_at: where the command first reads the record, or NULL
+ * @args_used_at: where the command first reads an argument, or NULL
+ * @args_used: the highest argument that it reads
+ * @retval_used: it reads $retval
+ *
+ * The source fills in the first group, compiling the values fills in the second, and
+ * attaching reads both. All that happens in the task that runs the command.
+ */
 struct cpt_source_caps {
 	const char *name;
 	struct cpt_field *fields;
-	unsigned int nr_fields;
-	unsigned int event_id;		/* 0 if it is no trace event */
-
+	unsigned int nr_fields, event_id;
 	enum cpt_args_home args, retval;
 	unsigned int nr_args;
-	bool has_period;
-	bool period_needs_record;
-	bool at_entry;			/* of a function, whose frame is not made yet */
-	bool user_pointers;		/* tasks choose them, so never read the kernel by one */
-	bool may_dereference;		/* the command may choose what memory to read */
-	bool has_subject;		/* task values mean hit->subject */
-	bool subject_is_elsewhere;	/* it is not running, so it has no stack to read */
+	bool has_period, period_needs_record, at_entry, user_pointers, may_dereference;
+	bool has_subject, subject_is_elsewhere, has_request;
 
-	bool has_request;		/* so a field is CPT_IN_RECORD_OR_REQUEST */
-	bool avoids_record;		/* take that field from the request */
-
-	/* Where the command first asked for each, as values are compiled: */
+	bool avoids_record;
 	const char *record_used_at, *args_used_at;
 	unsigned int args_used;
+	bool retval_used;
 };
 
 #endif

@@ -263,6 +263,7 @@ static int bind_base(struct binding *binding, bool is_scope)
 					  caps->name);
 		value->op = caps->retval == CPT_ARGS_IN_HIT ? CPT_OP_ARG : CPT_OP_REGS_RETVAL;
 		value->is_signed = true;
+		binding->caps->retval_used = true;
 		return 0;
 	case CPT_BASE_CURRENT:
 		value->op = CPT_OP_CURRENT;
