@@ -135,7 +135,7 @@ static int parse_request(struct cpt_request *request, struct cpt_span rest,
 			end = rest.text + rest.len;
 			break;
 		}
-		err = take_word(&rest, &word, error);
+		err = cpt_option_take_values(&rest, &word) ? 1 : take_word(&rest, &word, error);
 		if (err <= 0)
 			break;
 		end = rest.text;
@@ -229,7 +229,7 @@ static enum cpt_verb verb_named(struct cpt_span word)
 	return verbs[i].verb;
 }
 
-/* A request's filter is only found here: cpt_filter_parse() reads it. */
+/* A request's values and filter are only found here: cpt_expr_parse() reads them. */
 int cpt_command_parse(struct cpt_command *command, struct cpt_span line, struct cpt_error *error)
 {
 	struct cpt_span word;

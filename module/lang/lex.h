@@ -41,6 +41,11 @@ static inline struct cpt_span cpt_span_between(const char *start, const char *en
 	return (struct cpt_span){ start, (size_t)(end - start) };
 }
 
+static inline bool cpt_spans_equal(struct cpt_span a, struct cpt_span b)
+{
+	return a.len == b.len && !memcmp(a.text, b.text, a.len);
+}
+
 static inline void cpt_span_skip(struct cpt_span *span, size_t len)
 {
 	span->text += len;

@@ -56,8 +56,7 @@ static int parse_choice(const struct option_text *option, const char *choices)
 
 	for (int place = 0; rest.len; place++) {
 		cpt_span_cut(&rest, '|', &choice);
-		if (choice.len == option->value.len &&
-		    !memcmp(choice.text, option->value.text, choice.len))
+		if (cpt_spans_equal(choice, option->value))
 			return place;
 	}
 	return cpt_refuse(option->error, -EINVAL, option->value.text,
@@ -65,45 +64,112 @@ static int parse_choice(const struct option_text *option, const char *choices)
 			  option->name, choices);
 }
 
-static bool is_listed(const struct cpt_spec *specs, unsigned int count, struct cpt_span text)
+static bool is_listed(const struct cpt_item *items, unsigned int count, struct cpt_span name)
 {
 	while (count--)
-		if (specs[count].text.len == text.len &&
-		    !memcmp(specs[count].text.text, text.text, text.len))
+		if (cpt_spans_equal(items[count].name, name))
 			return true;
 	return false;
 }
 
-/* Gives how many values the list holds. */
-static int parse_values(const struct option_text *option, struct cpt_span list,
-			struct cpt_spec *specs, unsigned int max)
+/* Step over " as " and any further blanks. */
+static bool take_as(struct cpt_span *rest)
 {
-	unsigned int count = 0;
-	bool more;
+	struct cpt_span after = *rest;
+
+	cpt_span_skip_blanks(&after);
+	if (after.text == rest->text || !cpt_span_take(&after, "as") ||
+	    (after.len && !cpt_is_blank(*after.text)))
+		return false;
+	cpt_span_skip_blanks(&after);
+	*rest = after;
+	return true;
+}
+
+/* Step over one character, or over all that a quote or a parenthesis encloses. */
+static void skip_enclosed(struct cpt_span *rest)
+{
+	unsigned int depth = 0;
 
 	do {
-		struct cpt_span item;
-		int err;
+		char c = *rest->text;
+		const char *closer = c == '"' || c == '\'' ?
+				     memchr(rest->text + 1, c, rest->len - 1) : NULL;
+
+		depth += (c == '(') - (c == ')' && depth);
+		cpt_span_skip(rest, closer ? closer + 1 - rest->text : 1);
+	} while (depth && rest->len);
+}
+
+/*
+ * If @rest starts with an option that lists values, step over it and give it as @word.
+ * Unlike other words it goes on over blanks in parentheses, and over "as NAME".
+ */
+bool cpt_option_take_values(struct cpt_span *rest, struct cpt_span *word)
+{
+	struct cpt_span after;
+
+	cpt_span_skip_blanks(rest);
+	after = *rest;
+	if (!cpt_span_take(&after, "by=") && !cpt_span_take(&after, "sum=") &&
+	    !cpt_span_take(&after, "hist=") && !cpt_span_take(&after, "match="))
+		return false;
+	while (after.len && (!cpt_is_blank(*after.text) || take_as(&after)))
+		if (after.len)
+			skip_enclosed(&after);
+	*word = cpt_span_between(rest->text, after.text);
+	*rest = after;
+	return true;
+}
+
+static int parse_column_name(struct cpt_span *list, struct cpt_span *name, struct cpt_error *error)
+{
+	const char *start = list->text;
+
+	if (list->len && (*start == '"' || *start == '\'')) {
+		skip_enclosed(list);
+		*name = cpt_span_between(start + 1, list->text - (list->text > start + 1));
+	} else {
+		*name = cpt_span_take_word(list);
+	}
+	if (!name->len || (list->len && *list->text != ',') || cpt_span_has(*name, "\t"))
+		return cpt_refuse(error, -EINVAL, start,
+				  "'as' needs a name: letters, digits and _, or any text in quotes");
+	return 0;
+}
+
+/* Gives how many values the list holds. */
+static int parse_values(const struct option_text *option, struct cpt_span list,
+			struct cpt_item *items, unsigned int max)
+{
+	unsigned int count = 0;
+
+	do {
+		struct cpt_item item;
+		bool is_named = false;
+		const char *start, *end;
 
 		cpt_span_skip_blanks(&list);
-		more = cpt_span_cut(&list, ',', &item);
-		item = cpt_span_bare(item);
+		for (start = end = list.text; list.len && *list.text != ','; end = list.text) {
+			is_named = take_as(&list);
+			if (is_named)
+				break;
+			skip_enclosed(&list);
+		}
+		item.text = cpt_span_bare(cpt_span_between(start, end));
+		item.name = item.text;
+		if (is_named && parse_column_name(&list, &item.name, option->error))
+			return -EINVAL;
 		if (count == max)
-			return cpt_refuse(option->error, -E2BIG, item.text,
+			return cpt_refuse(option->error, -E2BIG, item.text.text,
 					  "%s has more values than its limit of %u",
 					  option->name, max);
-		if (is_listed(specs, count, item))
-			return cpt_refuse(option->error, -EINVAL, item.text,
+		if (item.name.len && is_listed(items, count, item.name))
+			return cpt_refuse(option->error, -EINVAL, item.name.text,
 					  "%s names '%.*s' twice; drop one", option->name,
-					  CPT_QUOTE(item));
-		err = cpt_spec_parse(&specs[count++], &item, option->error);
-		if (err)
-			return err;
-		if (item.len)
-			return cpt_refuse(option->error, -EINVAL, item.text,
-					  "unexpected '%.*s' after the value; put commas between values",
-					  CPT_QUOTE(item));
-	} while (more);
+					  CPT_QUOTE(item.name));
+		items[count++] = item;
+	} while (cpt_span_take(&list, ","));
 	return count;
 }
 

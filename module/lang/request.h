@@ -6,8 +6,9 @@
 #ifndef CPT_REQUEST_H
 #define CPT_REQUEST_H
 
+#include "bounds.h"
 #include "counter.h"
-#include "spec.h"
+#include "lex.h"
 
 enum cpt_tap { CPT_TAP_AUTO, CPT_TAP_DIRECT, CPT_TAP_PERF };
 enum cpt_mode { CPT_MODE_ANY, CPT_MODE_USER, CPT_MODE_KERNEL };
@@ -42,6 +43,12 @@ enum cpt_option {
 
 enum cpt_side { CPT_BEGIN, CPT_END };
 
+/* One value of by=, sum=, hist= or match=, for cpt_expr_parse(). */
+struct cpt_item {
+	struct cpt_span text;
+	struct cpt_span name;	/* of its column: what follows "as", or else the text */
+};
+
 /* "count" or "scope". A source or a cgroup may hold double quotes: see cpt_span_unquote(). */
 struct cpt_request {
 	bool is_scope;
@@ -59,10 +66,10 @@ struct cpt_request {
 	unsigned int counters;			/* a bit for each enum cpt_counter */
 
 	unsigned int nr_keys, nr_sums, nr_match;
-	struct cpt_spec keys[CPT_KEYS_MAX];
-	struct cpt_spec sums[CPT_SUMS_MAX];
-	struct cpt_spec hist;
-	struct cpt_spec match[2][CPT_MATCH_MAX];	/* by side */
+	struct cpt_item keys[CPT_KEYS_MAX];
+	struct cpt_item sums[CPT_SUMS_MAX];
+	struct cpt_item hist;
+	struct cpt_item match[2][CPT_MATCH_MAX];	/* by side */
 
 	/* What its author may do beyond counting. The parser grants neither. */
 	bool may_dereference, may_rewrite_programs;

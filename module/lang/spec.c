@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The grammar of a VALUE. Builds in user space too. */
+/* The grammar of one operand of an expression. Builds in user space too. */
 #include "spec.h"
-
-#define SIGN_BIT 0x8000000000000000ULL
 
 static enum cpt_suffix take_suffix(struct cpt_span *rest)
 {
@@ -73,35 +71,62 @@ static int parse_offsets(struct cpt_spec *spec, struct cpt_span *rest, struct cp
 	return 0;
 }
 
-static int parse_variable(struct cpt_spec *spec, struct cpt_span word, struct cpt_error *error)
+/* With more steps behind it, a word that looks like a suffix is a member of that name. */
+static bool is_at_suffix(struct cpt_span rest)
 {
-	struct cpt_span digits = word;
+	enum cpt_suffix suffix = cpt_span_take(&rest, ".") ? take_suffix(&rest) : CPT_SUFFIX_NONE;
+
+	return suffix != CPT_SUFFIX_NONE && !cpt_span_take(&rest, "->") &&
+	       !cpt_span_take(&rest, ".") && !cpt_span_take(&rest, "[");
+}
+
+/* Step over one "->member", ".member" or "[index]" of a spec's steps, and give its word. */
+bool cpt_step_take(struct cpt_span *rest, struct cpt_span *word, bool *is_index)
+{
+	struct cpt_span after = *rest;
+
+	*is_index = cpt_span_take(&after, "[");
+	if (!*is_index && !cpt_span_take(&after, "->") && !cpt_span_take(&after, "."))
+		return false;
+	*word = cpt_span_take_word(&after);
+	if (!word->len || (*is_index && !cpt_span_take(&after, "]")))
+		return false;
+	*rest = after;
+	return true;
+}
+
+static void parse_variable(struct cpt_spec *spec, struct cpt_span *rest)
+{
+	struct cpt_span digits = cpt_span_take_word(rest), word;
+	bool is_index;
 	u64 number;
 
-	if (cpt_span_is(word, "retval")) {
+	spec->name = digits;
+	if (cpt_span_is(spec->name, "retval")) {
 		spec->base = CPT_BASE_RETVAL;
-	} else if (cpt_span_is(word, "current")) {
+	} else if (cpt_span_is(spec->name, "current")) {
 		spec->base = CPT_BASE_CURRENT;
-	} else if (cpt_span_is(word, "comm")) {
+	} else if (cpt_span_is(spec->name, "comm")) {
 		spec->base = CPT_BASE_TASK;
-		spec->name = word;
 	} else if (cpt_span_take(&digits, "arg") && cpt_parse_number(digits, 10, &number) &&
 		   number >= 1 && number <= CPT_ARGS_MAX) {
 		spec->base = CPT_BASE_ARG;
 		spec->arg = number - 1;
 	} else {
-		return cpt_refuse(error, -EINVAL, word.text - 1,
-				  "unknown variable '$%.*s': there are $arg1 to $arg%d, $retval and $current",
-				  CPT_QUOTE(word), CPT_ARGS_MAX);
+		spec->base = CPT_BASE_PARAMETER;
 	}
-	return 0;
+	spec->steps.text = rest->text;
+	while (!is_at_suffix(*rest) && cpt_step_take(rest, &word, &is_index))
+		spec->steps.len = rest->text - spec->steps.text;
 }
 
 static int parse_base(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_error *error)
 {
 	spec->at_end |= take_qualifier(rest, "end.");
-	if (cpt_span_take(rest, "$"))
-		return parse_variable(spec, cpt_span_take_word(rest), error);
+	if (cpt_span_take(rest, "$")) {
+		parse_variable(spec, rest);
+		return 0;
+	}
 
 	spec->base = take_qualifier(rest, "task.") ? CPT_BASE_TASK : CPT_BASE_NAME;
 	spec->name = cpt_span_take_word(rest);
@@ -141,24 +166,51 @@ static int parse_cast(struct cpt_spec *spec, struct cpt_span word, struct cpt_er
 	return 0;
 }
 
+static int refuse_suffix(const char *at, struct cpt_error *error)
+{
+	return cpt_refuse(error, -EINVAL, at,
+			  "unknown suffix: there are .hex, .sym, .sym-offset, .log2, .buckets=N, .ip, .ustring and .function");
+}
+
 static int parse_suffix(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_error *error)
 {
 	const char *start = rest->text;
 
 	spec->suffix = take_suffix(rest);
 	if (spec->suffix == CPT_SUFFIX_NONE)
-		return cpt_refuse(error, -EINVAL, start,
-				  "unknown suffix: there are .hex, .sym, .sym-offset, .log2, .buckets=N, .ip, .ustring and .function");
+		return refuse_suffix(start, error);
 	if (spec->suffix == CPT_SUFFIX_BUCKETS &&
 	    (!cpt_parse_number(cpt_span_take_word(rest), 0, &spec->bucket_size) ||
-	     !spec->bucket_size || spec->bucket_size >= SIGN_BIT))
+	     !spec->bucket_size || spec->bucket_size >> 63))
 		return cpt_refuse(error, -EINVAL, start,
 				  ".buckets= needs a size of 1 or more, as in .buckets=4096");
 	return 0;
 }
 
+/*
+ * Parse any cast and suffix at the start of @rest, and step over them. Between the
+ * ? and the : of a choice (@in_choice), a colon before anything but a type is the choice's.
+ */
+int cpt_spec_parse_ending(struct cpt_spec *spec, struct cpt_span *rest, bool in_choice,
+			  struct cpt_error *error)
+{
+	struct cpt_span after = *rest;
+
+	if (cpt_span_take(&after, ":")) {
+		int err = parse_cast(spec, cpt_span_take_word(&after), error);
+
+		if (err) {
+			spec->cast = CPT_CAST_NONE;
+			return in_choice ? 0 : err;
+		}
+		*rest = after;
+	}
+	return cpt_span_take(rest, ".") ? parse_suffix(spec, rest, error) : 0;
+}
+
 /* Parse the value at the start of @rest, and step over it. */
-int cpt_spec_parse(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_error *error)
+int cpt_spec_parse(struct cpt_spec *spec, struct cpt_span *rest, bool in_choice,
+		   struct cpt_error *error)
 {
 	const char *start = rest->text;
 	int err;
@@ -172,22 +224,25 @@ int cpt_spec_parse(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_erro
 		if (!cpt_span_take(rest, ")"))
 			err = cpt_refuse(error, -EINVAL, rest->text,
 					 "the dereference lacks its closing ')'");
-	if (!err && cpt_span_take(rest, ":"))
-		err = parse_cast(spec, cpt_span_take_word(rest), error);
-	if (!err && cpt_span_take(rest, "."))
-		err = parse_suffix(spec, rest, error);
+	if (!err)
+		err = cpt_spec_parse_ending(spec, rest, in_choice, error);
 	spec->text = cpt_span_between(start, rest->text);
 	return err;
 }
 
-/* Whether a C type, given by its name, is a number in network byte order. */
-bool cpt_type_is_big_endian(const char *type)
+/* For a binder that has no type information: refuse named arguments and members. */
+int cpt_spec_expect_plain(const struct cpt_spec *spec, struct cpt_error *error)
 {
-	struct cpt_span name = cpt_span_of(type);
-
-	cpt_span_take(&name, "const ");
-	return cpt_span_is(name, "__be16") || cpt_span_is(name, "__be32") ||
-	       cpt_span_is(name, "__be64");
+	if (spec->base == CPT_BASE_PARAMETER)
+		return cpt_refuse(error, -EINVAL, spec->name.text - 1,
+				  "unknown variable '$%.*s': there are $arg1 to $arg%d, $retval and $current",
+				  CPT_QUOTE(spec->name), CPT_ARGS_MAX);
+	if (spec->steps.len && *spec->steps.text == '.')
+		return refuse_suffix(spec->steps.text + 1, error);
+	if (spec->steps.len)
+		return cpt_refuse(error, -EINVAL, spec->steps.text,
+				  "members need the kernel's types, which 'cputrace run' and 'cputrace ctl' have; or write +OFFSET(VALUE)");
+	return 0;
 }
 
 /*
@@ -205,25 +260,4 @@ bool cpt_event_has_request(const char *name)
 		if (!strcmp(name, names[i]))
 			return true;
 	return false;
-}
-
-/* What stands for @value in a key: its lowest neighbour for .buckets, its bound for .log2. */
-u64 cpt_key_group(enum cpt_suffix suffix, u64 bucket_size, u64 value, bool is_signed)
-{
-	bool negative = is_signed && value >= SIGN_BIT;
-	u64 size = negative ? -value : value;
-
-	if (suffix == CPT_SUFFIX_LOG2) {
-		/* The next power of two might not fit the type. */
-		if (!negative && size > (is_signed ? SIGN_BIT / 2 : SIGN_BIT))
-			return is_signed ? SIGN_BIT - 1 : ~0ULL;
-		size = size <= 1 ? 1 : 1ULL << (64 - __builtin_clzll(size - 1));
-	} else if (suffix == CPT_SUFFIX_BUCKETS) {
-		if (negative)
-			size += bucket_size - 1;
-		size -= size % bucket_size;
-		if (negative && size > SIGN_BIT)
-			size = SIGN_BIT;
-	}
-	return negative ? -size : size;
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A VALUE as it was typed, before any source gives it a meaning. Builds in user space too. */
+/*
+ * One operand of an expression as it was typed, such as +8($arg1):u32.hex, before
+ * any source gives it a meaning. Builds in user space too.
+ */
 #ifndef CPT_SPEC_H
 #define CPT_SPEC_H
 
@@ -12,6 +15,7 @@ enum cpt_base {
 	CPT_BASE_ARG,
 	CPT_BASE_RETVAL,
 	CPT_BASE_CURRENT,
+	CPT_BASE_PARAMETER,	/* $NAME, which only type information can find */
 };
 
 enum cpt_cast {
@@ -37,39 +41,39 @@ enum cpt_suffix {
 	CPT_SUFFIX_FUNCTION,
 };
 
+/**
+ * struct cpt_spec - a parsed operand; its spans last as long as the line
+ * @text: all of it
+ * @name: of the base, without "$", "end." or "task."
+ * @steps: the members and indexes after a $variable, as in "->f_path.dentry"; or empty
+ * @base: what the dereferences start from
+ * @cast: the type after the colon
+ * @suffix: the word after the dot
+ * @at_end: it starts with "end."
+ * @arg: of $argN, counted from 0
+ * @size: of a numeric cast, in bytes
+ * @nr_derefs: how many @offsets there are
+ * @user_derefs: a bit for each offset that is marked with a u
+ * @offsets: outermost first
+ * @bucket_size: of .buckets
+ */
 struct cpt_spec {
-	struct cpt_span text;		/* all of it, which names it in output */
-	struct cpt_span name;		/* for CPT_BASE_NAME and CPT_BASE_TASK */
+	struct cpt_span text, name, steps;
 	enum cpt_base base;
 	enum cpt_cast cast;
 	enum cpt_suffix suffix;
-	bool at_end;			/* end.NAME */
-	u8 arg;				/* counted from 0 */
-	u8 size;			/* of a numeric cast, in bytes */
-	u8 nr_derefs;
-	u8 user_derefs;			/* a bit for each offset that is marked with a u */
-	s32 offsets[CPT_DEREFS_MAX];	/* outermost first */
+	bool at_end;
+	u8 arg, size, nr_derefs, user_derefs;
+	s32 offsets[CPT_DEREFS_MAX];
 	u64 bucket_size;
 };
 
-int cpt_spec_parse(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_error *error);
-
-/* Cut a number to @size bytes, then widen it again by its sign. */
-static inline u64 cpt_narrow(u64 value, unsigned int size, bool is_signed)
-{
-	unsigned int shift = 64 - 8 * size;
-
-	return is_signed ? (u64)((s64)(value << shift) >> shift) : value << shift >> shift;
-}
-
-/* Reverse the lowest @size bytes of a number, and clear the others. */
-static inline u64 cpt_swap_bytes(u64 value, unsigned int size)
-{
-	return __builtin_bswap64(value) >> (64 - 8 * size);
-}
-
-bool cpt_type_is_big_endian(const char *type);
+int cpt_spec_parse(struct cpt_spec *spec, struct cpt_span *rest, bool in_choice,
+		   struct cpt_error *error);
+int cpt_spec_parse_ending(struct cpt_spec *spec, struct cpt_span *rest, bool in_choice,
+			  struct cpt_error *error);
+int cpt_spec_expect_plain(const struct cpt_spec *spec, struct cpt_error *error);
+bool cpt_step_take(struct cpt_span *rest, struct cpt_span *word, bool *is_index);
 bool cpt_event_has_request(const char *name);
-u64 cpt_key_group(enum cpt_suffix suffix, u64 bucket_size, u64 value, bool is_signed);
 
 #endif

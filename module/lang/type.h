@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The types of values, and how a cast or a suffix changes one. The module, name
+ * resolution and "report" all type their values here. Builds in user space too.
+ */
+#ifndef CPT_TYPE_H
+#define CPT_TYPE_H
+
+#include "spec.h"
+
+enum cpt_shape { CPT_NUMBER, CPT_STRING, CPT_BYTES, CPT_STACK, CPT_USTACK };
+
+/* How a key is shown. */
+enum cpt_style {
+	CPT_STYLE_PLAIN,
+	CPT_STYLE_HEX,
+	CPT_STYLE_SYMBOL,
+	CPT_STYLE_SYMBOL_OFFSET,
+	CPT_STYLE_IP,
+};
+
+/* What a value is for, which settles whether a char pointer is a string. */
+enum cpt_use { CPT_USE_KEY, CPT_USE_MATCH, CPT_USE_NUMBER, CPT_USE_STRING, CPT_USE_FILTER };
+
+/**
+ * struct cpt_type - what a value is; plain data
+ * @shape: a number, a string and so on
+ * @style: how a key is shown
+ * @grouping: none, .log2 or .buckets
+ * @bucket_size: of .buckets
+ * @array_size: of the char array that holds a string, or 0
+ * @size: of a number in bytes; it is widened to 8 by its sign
+ * @is_signed: for a number
+ * @is_big_endian: the number's bytes have to be reversed
+ * @is_char_pointer: a number that some uses follow to a string
+ * @names_task: a thread id, for match=
+ * @may_fail: it can be unreadable
+ * @at_end: a scope knows it only at its end
+ */
+struct cpt_type {
+	enum cpt_shape shape;
+	enum cpt_style style;
+	enum cpt_suffix grouping;
+	u64 bucket_size;
+	unsigned int array_size;
+	u8 size;
+	bool is_signed, is_big_endian, is_char_pointer, names_task, may_fail, at_end;
+};
+
+struct cpt_type cpt_type_of_field(const char *declared, unsigned int size, bool is_signed);
+int cpt_type_apply(struct cpt_type *type, const struct cpt_spec *spec, enum cpt_use use,
+		   struct cpt_error *error);
+int cpt_type_refuse(const struct cpt_type *type, struct cpt_span text, const char *rule,
+		    struct cpt_error *error);
+const char *cpt_shape_name(enum cpt_shape shape);
+const char *cpt_type_name(const struct cpt_type *type);
+bool cpt_type_is_big_endian(const char *declared);
+u64 cpt_key_group(const struct cpt_type *type, u64 value);
+
+static inline bool cpt_is_stack(const struct cpt_type *type)
+{
+	return type->shape == CPT_STACK || type->shape == CPT_USTACK;
+}
+
+static inline bool cpt_is_symbol(const struct cpt_type *type)
+{
+	return type->style == CPT_STYLE_SYMBOL || type->style == CPT_STYLE_SYMBOL_OFFSET;
+}
+
+/* Cut a number to @size bytes, then widen it again by its sign. */
+static inline u64 cpt_narrow(u64 value, unsigned int size, bool is_signed)
+{
+	unsigned int shift = 64 - 8 * size;
+
+	return is_signed ? (u64)((s64)(value << shift) >> shift) : value << shift >> shift;
+}
+
+/* Reverse the lowest @size bytes of a number, and clear the others. */
+static inline u64 cpt_swap_bytes(u64 value, unsigned int size)
+{
+	return __builtin_bswap64(value) >> (64 - 8 * size);
+}
+
+#endif
