@@ -217,6 +217,21 @@ static struct cpt_span take_bare_word(struct cpt_span *rest)
 	return cpt_span_between(start, rest->text);
 }
 
+/* The same, or all that a pair of quotes encloses. Empty if there is neither. */
+static struct cpt_span take_word_or_quoted(struct cpt_span *rest)
+{
+	struct cpt_span word = take_bare_word(rest);
+	const char *end = NULL;
+
+	if (!word.len && rest->len && (*rest->text == '"' || *rest->text == '\''))
+		end = memchr(rest->text + 1, *rest->text, rest->len - 1);
+	if (end) {
+		word = cpt_span_between(rest->text + 1, end);
+		cpt_span_skip(rest, word.len + 2);
+	}
+	return word;
+}
+
 static bool is_numeral(struct cpt_span word)
 {
 	u64 number;
@@ -295,6 +310,10 @@ static int parse_test_operand(struct parser *parser, struct cpt_test *test, cons
 			return -EINVAL;
 	} else {
 		test->operand = take_bare_word(rest);
+		test->is_bare = true;
+		if (rest->len && *rest->text == '>' && cpt_span_has(test->operand, "$"))
+			return refuse(parser, test->operand.text,
+				      "a bare word here is text; to compare two strings, put the second in parentheses");
 		if (!test->operand.len)
 			return refuse(parser, rest->text, "%s needs a number or a string here",
 				      subject(parser));
@@ -335,6 +354,23 @@ static bool is_whole(const struct parser *parser)
 	return !rest.len && parser->use != CPT_USE_FILTER;
 }
 
+/* Whether the relation after @leaf, whose type is unknown, has text on its right. */
+static bool is_compared_with_text(const struct parser *parser, unsigned int leaf)
+{
+	struct cpt_binder *binder = parser->binder;
+	struct cpt_span rest = parser->rest, word;
+	const struct token *next;
+	u64 number;
+
+	if (take_token(&rest, infixes)->op == CPT_MATCHES)
+		return true;
+	word = take_word_or_quoted(&rest);
+	if (word.len && binder->constant && binder->constant(binder, leaf, word, &number) > 0)
+		return false;
+	next = take_token(&rest, infixes);
+	return next ? next->level <= LEVEL_AND : !take(&rest, "(");
+}
+
 static int parse_leaf(struct parser *parser)
 {
 	bool whole, compares, wants_string, wants_cpus;
@@ -359,6 +395,8 @@ static int parse_leaf(struct parser *parser)
 			 whole ? parser->use : wants_string ? CPT_USE_STRING : CPT_USE_NUMBER, &type);
 	if (leaf < 0)
 		return leaf;
+	if (type.is_unknown && wants_string && is_compared_with_text(parser, leaf))
+		type.shape = CPT_STRING;
 	if (whole) {
 		parser->expr->type = type;
 		parser->has_suffix = spec.suffix != CPT_SUFFIX_NONE;
@@ -444,18 +482,10 @@ static const struct cpt_node *compared_leaf(const struct parser *parser)
 /* Gives 1 if the binder knows the next word as a constant, else 0 or a negative errno. */
 static int parse_named_constant(struct parser *parser, const struct cpt_node *leaf)
 {
-	struct cpt_span after = parser->rest, word = take_bare_word(&after);
+	struct cpt_span after = parser->rest, word = take_word_or_quoted(&after);
 	struct cpt_node node = { .op = CPT_CONSTANT, .is_named = true };
 	int found;
 
-	if (!word.len && after.len && (*after.text == '"' || *after.text == '\'')) {
-		const char *end = memchr(after.text + 1, *after.text, after.len - 1);
-
-		if (end) {
-			word = cpt_span_between(after.text + 1, end);
-			cpt_span_skip(&after, word.len + 2);
-		}
-	}
 	if (!word.len || is_numeral(word))
 		return 0;
 	found = parser->binder->constant(parser->binder, leaf->number, word, &node.number);

@@ -89,6 +89,9 @@ enum cpt_test_kind {
  * @type: and its type
  * @operand: the right side, without its quotes, braces or parentheses
  * @other: for CPT_TEST_STRINGS, the leaf on the right
+ * @is_bare: the operand is a word without quotes
+ * @names_field: that word is also a field's name. Only a binder can know, so it is false
+ *	unless one sets it in the copy that it gives to cpt_test_has_warning()
  */
 struct cpt_test {
 	enum cpt_test_kind kind;
@@ -97,6 +100,7 @@ struct cpt_test {
 	const struct cpt_type *type;
 	struct cpt_span operand;
 	unsigned int other;
+	bool is_bare, names_field;
 };
 
 /**

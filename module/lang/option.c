@@ -401,6 +401,25 @@ int cpt_option_parse(struct cpt_request *request, struct cpt_span word, struct c
 	return -EINVAL;
 }
 
+/* Sums, the histogram and a scope's own values share one set of names. */
+static int check_sum_name(const struct cpt_request *request, const struct cpt_item *sum,
+			  struct cpt_error *error)
+{
+	const struct cpt_item *hist = &request->hist;
+	int counter = cpt_counter_named(sum->name);
+	bool is_taken = (request->is_scope && cpt_span_is(sum->name, "time_ns")) ||
+			(counter >= 0 && request->counters >> counter & 1);
+
+	if (!sum->text.len)
+		return 0;
+	if ((is_taken && !cpt_spans_equal(sum->name, sum->text)) ||
+	    (cpt_spans_equal(sum->name, hist->name) && !cpt_spans_equal(sum->text, hist->text)))
+		return cpt_refuse(error, -EINVAL, sum->name.text,
+				  "another value is called '%.*s'; choose a different name",
+				  CPT_QUOTE(sum->name));
+	return 0;
+}
+
 /* Refuse options that make no sense together, whatever the source. */
 int cpt_options_check(const struct cpt_request *request, struct cpt_error *error)
 {
@@ -422,5 +441,8 @@ int cpt_options_check(const struct cpt_request *request, struct cpt_error *error
 	if (request->nr_match && !request->source[CPT_END].text)
 		return cpt_refuse(error, -EINVAL, word[CPT_OPT_MATCH].text,
 				  "match= needs a pair of sources: scope BEGIN..END");
-	return 0;
+	for (unsigned int i = 0; i < request->nr_sums; i++)
+		if (check_sum_name(request, &request->sums[i], error))
+			return -EINVAL;
+	return check_sum_name(request, &request->hist, error);
 }

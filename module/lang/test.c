@@ -6,15 +6,25 @@
 #define COMM_SIZE 16
 
 /* Goes by the field's name, as newer kernels record a task's name as a string of any length. */
-static bool is_task_name(const struct cpt_spec *spec)
+static bool is_task_name(struct cpt_span name)
 {
-	struct cpt_span name = spec->name;
 	size_t tail = strlen("_comm");
 
 	if (name.len > tail)
 		cpt_span_skip(&name, name.len - tail);
-	return !spec->nr_derefs && (cpt_span_is(name, "comm") || cpt_span_is(name, "COMM") ||
-				    cpt_span_is(name, "_comm") || cpt_span_is(name, "_COMM"));
+	return cpt_span_is(name, "comm") || cpt_span_is(name, "COMM") ||
+	       cpt_span_is(name, "_comm") || cpt_span_is(name, "_COMM");
+}
+
+/* Whether the word on the right was more likely meant as a second value than as text. */
+static bool looks_like_value(const struct cpt_test *test)
+{
+	struct cpt_span word = test->operand;
+
+	if (!test->is_bare || test->relation == CPT_MATCHES)
+		return false;
+	return test->names_field || cpt_span_take(&word, "$") || cpt_span_take(&word, "end.") ||
+	       cpt_span_take(&word, "task.") || is_task_name(word);
 }
 
 static size_t shortest_match(const struct cpt_test *test)
@@ -31,7 +41,8 @@ static size_t shortest_match(const struct cpt_test *test)
 /* Whether a valid test will hardly match what its author means. If so, @warning says why. */
 bool cpt_test_has_warning(const struct cpt_test *test, struct cpt_error *warning)
 {
-	size_t size = test->type->array_size ?: is_task_name(test->spec) ? COMM_SIZE : 0;
+	bool is_comm = !test->spec->nr_derefs && is_task_name(test->spec->name);
+	size_t size = test->type->array_size ?: is_comm ? COMM_SIZE : 0;
 	struct cpt_span operand = test->operand, name = test->spec->text;
 	const char *lookalike = cpt_find_lookalike(operand);
 
@@ -41,6 +52,12 @@ bool cpt_test_has_warning(const struct cpt_test *test, struct cpt_error *warning
 		cpt_error_set(warning, operand.text,
 			      "the string '%.*s' has %s, which matches only itself; if it was pasted, type it again in plain ASCII",
 			      CPT_QUOTE(operand), lookalike);
+		return true;
+	}
+	if (looks_like_value(test)) {
+		cpt_error_set(warning, operand.text,
+			      "'%.*s' is taken as text here; write (%.*s) for the value, or put the text in quotes",
+			      CPT_QUOTE(operand), CPT_QUOTE(operand));
 		return true;
 	}
 	if (!size || shortest_match(test) < size)

@@ -36,6 +36,7 @@ enum cpt_use { CPT_USE_KEY, CPT_USE_MATCH, CPT_USE_NUMBER, CPT_USE_STRING, CPT_U
  * @names_task: a thread id, for match=
  * @may_fail: it can be unreadable
  * @at_end: a scope knows it only at its end
+ * @is_unknown: the binder cannot see the field; it is a number unless it is compared with text
  */
 struct cpt_type {
 	enum cpt_shape shape;
@@ -44,7 +45,7 @@ struct cpt_type {
 	u64 bucket_size;
 	unsigned int array_size;
 	u8 size;
-	bool is_signed, is_big_endian, is_char_pointer, names_task, may_fail, at_end;
+	bool is_signed, is_big_endian, is_char_pointer, names_task, may_fail, at_end, is_unknown;
 };
 
 struct cpt_type cpt_type_of_field(const char *declared, unsigned int size, bool is_signed);
