@@ -189,7 +189,7 @@ int write_csv(struct output *out, const struct snapshot *snap)
 		const struct snap_event *event = snap->events[i];
 
 		sheet.values |= event->scope || event->nr_values;
-		sheet.pids |= out->series && snap_event_find_key(event, "ustack") >= 0;
+		sheet.pids |= out->series && snap_event_find_builtin(event, "ustack") >= 0;
 		for (size_t j = 0; j < event->nr_rows; j++)
 			sheet.pids |= event->rows[j]->ustack_pid != 0;
 		for (size_t j = 0; j < event->nr_keys; j++)

@@ -135,6 +135,22 @@ static void put_books(FILE *stream, const struct snap_event *event)
 	putc('}', stream);
 }
 
+static void put_columns(FILE *stream, const struct snap_event *event)
+{
+	fputs(", \"columns\": [", stream);
+	for (size_t i = 0; i < event->nr_columns; i++) {
+		const struct snap_column *column = &event->columns[i];
+
+		fprintf(stream, "%s{\"name\": ", i ? ", " : "");
+		put_json_string(stream, column->name);
+		put_unless_null(stream, "role", column->is_key ? "key" : "value");
+		put_unless_null(stream, "value", column->value);
+		put_unless_null(stream, "type", column->type);
+		putc('}', stream);
+	}
+	putc(']', stream);
+}
+
 static void put_extras(FILE *stream, const struct snap_event *event)
 {
 	put_unless_zero(stream, "unfollowed", event->unfollowed);
@@ -151,6 +167,8 @@ static void put_extras(FILE *stream, const struct snap_event *event)
 		put_name(stream, 1, "by");
 		put_strings(stream, event->key_names, event->nr_keys);
 	}
+	if (event->nr_columns)
+		put_columns(stream, event);
 	put_unless_zero(stream, "max_rows", event->max_rows);
 	put_unless_null(stream, "note", event->note);
 }

@@ -121,8 +121,8 @@ static const struct snap_event *find_profile(const struct snapshot *snap, int *k
 
 	for (size_t i = 0; i < snap->nr_events; i++) {
 		const struct snap_event *event = snap->events[i];
-		int pc = snap_event_find_key(event, "pc");
-		int own = pc >= 0 ? pc : snap_event_find_key(event, "func");
+		int pc = snap_event_find_builtin(event, "pc");
+		int own = pc >= 0 ? pc : snap_event_find_builtin(event, "func");
 
 		if (own >= 0 && found) {
 			print_error("several events are keyed by func or pc");

@@ -31,7 +31,7 @@ static void push_stacks(struct weighted_stack *stack, enum frame_kind kind)
 {
 	for (size_t i = 0; i < stack->event->nr_keys; i++) {
 		const struct snap_key *key = &stack->row->keys[i];
-		bool user = strstr(stack->event->key_names[i], "ustack");
+		bool user = snap_key_is_ustack(stack->event, i);
 
 		if (key->type != SNAP_KEY_STACK || kind != (user ? FRAME_USER : FRAME_KERNEL))
 			continue;

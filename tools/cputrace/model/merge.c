@@ -130,6 +130,10 @@ static void add_figures(struct snap_event *event, const struct snap_event *from,
 
 static void add_rows(struct snap_event *event, const struct snap_event *from)
 {
+	bool is_described = event->nr_columns;
+
+	for (size_t i = 0; !is_described && i < from->nr_columns; i++)
+		snap_event_add_column(event, &from->columns[i]);
 	for (size_t i = event->nr_keys; i < from->nr_keys; i++)
 		snap_event_add_key(event, from->key_names[i]);
 	for (size_t i = 0; i < from->nr_values; i++)

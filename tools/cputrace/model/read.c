@@ -289,17 +289,39 @@ static void read_cpus(struct scanner *in, struct snap_event *event, struct json_
 	}
 }
 
+static void read_column(struct scanner *in, struct snap_event *event, struct json_object *object)
+{
+	struct snapshot *snap = event->snapshot;
+	struct snap_column column = {};
+
+	if (json_object_is_type(object, json_type_object))
+		column = (struct snap_column){
+			.name = get_text(in, snap, object, "name"),
+			.is_key = !strcmp(get_text(in, snap, object, "role") ?: "", "key"),
+			.value = get_text(in, snap, object, "value"),
+			.type = get_text(in, snap, object, "type"),
+		};
+	if (column.name && column.value && column.type)
+		snap_event_add_column(event, &column);
+	else
+		scanner_fail(in, "each of \"columns\" must have a name, a value and a type");
+}
+
 static void read_lists(struct scanner *in, struct snap_event *event, struct json_object *object)
 {
 	struct json_object *cpus = member(in, object, "cpus", json_type_object);
 	struct json_object *lost = member(in, object, "lost", json_type_object);
 	struct json_object *by = member(in, object, "by", json_type_array);
+	struct json_object *columns = member(in, object, "columns", json_type_array);
 	struct snapshot *snap = event->snapshot;
 
 	read_cpus(in, event, cpus);
 	for (size_t i = 0; by && i < json_object_array_length(by) && room_for_name(in, i); i++)
 		snap_event_add_key(event,
 				   to_text(in, snap, json_object_array_get_idx(by, i), "by"));
+	for (size_t i = 0; columns && i < json_object_array_length(columns) && room_for_name(in, i);
+	     i++)
+		read_column(in, event, json_object_array_get_idx(columns, i));
 	for (struct lh_entry *entry = first_member(lost); entry; entry = entry->next)
 		if (room_for_name(in, event->nr_lost))
 			snap_event_add_lost(event, intern_raw(snap, name_of(entry)),

@@ -25,6 +25,7 @@ static void free_event(void *item)
 	free(event->lost);
 	free(event->key_names);
 	free(event->value_names);
+	free(event->columns);
 	free(event);
 }
 
@@ -90,11 +91,58 @@ int snap_event_find_value(const struct snap_event *event, const char *name)
 	return find_name(event->value_names, event->nr_values, name);
 }
 
+void snap_event_add_column(struct snap_event *event, const struct snap_column *column)
+{
+	struct snapshot *snap = event->snapshot;
+
+	event->columns = must_grow(event->columns, event->nr_columns, sizeof(*event->columns));
+	event->columns[event->nr_columns++] = (struct snap_column){
+		snapshot_intern(snap, column->name), column->is_key,
+		snapshot_intern(snap, column->value), snapshot_intern(snap, column->type),
+	};
+}
+
+static const struct snap_column *key_column(const struct snap_event *event, size_t key)
+{
+	for (size_t i = 0; i < event->nr_columns; i++)
+		if (event->columns[i].is_key && event->columns[i].name == event->key_names[key])
+			return &event->columns[i];
+	return NULL;
+}
+
+const char *snap_key_value(const struct snap_event *event, size_t key)
+{
+	const struct snap_column *column = key_column(event, key);
+
+	return column ? column->value : event->key_names[key];
+}
+
+bool snap_key_is_ustack(const struct snap_event *event, size_t key)
+{
+	const struct snap_column *column = key_column(event, key);
+
+	return column ? !strcmp(column->type, "ustack") : !!strstr(event->key_names[key], "ustack");
+}
+
+/* A field can hide the built-in of its name, so task.NAME goes first. */
+int snap_event_find_builtin(const struct snap_event *event, const char *builtin)
+{
+	int found = -1;
+
+	for (size_t i = 0; i < event->nr_keys; i++) {
+		const char *value = snap_key_value(event, i);
+
+		if (starts_with(value, "task.") && !strcmp(value + strlen("task."), builtin))
+			return i;
+		if (found < 0 && !strcmp(value, builtin))
+			found = i;
+	}
+	return found;
+}
+
 int snap_event_timestamp_key(const struct snap_event *event)
 {
-	int column = snap_event_find_key(event, "task.timestamp");
-
-	return column < 0 ? snap_event_find_key(event, "timestamp") : column;
+	return snap_event_find_builtin(event, "timestamp");
 }
 
 size_t snap_event_add_key(struct snap_event *event, const char *name)

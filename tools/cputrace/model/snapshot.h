@@ -75,6 +75,14 @@ struct snap_loss {
 	uint64_t count;
 };
 
+/* What a key, a sum or the histogram holds, as its producer describes it. */
+struct snap_column {
+	const char *name;
+	bool is_key;
+	const char *value;		/* the expression, in the module's plain form */
+	const char *type;		/* such as "s32", "string" or "ustack" */
+};
+
 struct snap_event {
 	struct snapshot *snapshot;
 	const char *name;
@@ -97,6 +105,8 @@ struct snap_event {
 	size_t nr_keys;
 	const char **value_names;
 	size_t nr_values;
+	struct snap_column *columns;	/* keys first; none from the library or release 1.0 */
+	size_t nr_columns;
 	struct snap_row **rows;
 	size_t nr_rows;
 
@@ -124,6 +134,13 @@ struct snap_event *snapshot_event(struct snapshot *snap, const char *name);
 /* Keys are declared before the first row, values at any time. Both return the position. */
 size_t snap_event_add_key(struct snap_event *event, const char *name);
 size_t snap_event_add_value(struct snap_event *event, const char *name);
+/* Copies @column and its strings. */
+void snap_event_add_column(struct snap_event *event, const struct snap_column *column);
+/* The expression that a key holds, whatever "as" has named it. */
+const char *snap_key_value(const struct snap_event *event, size_t key);
+bool snap_key_is_ustack(const struct snap_event *event, size_t key);
+/* The position of the key that holds a built-in value, such as comm or task.comm; or -1. */
+int snap_event_find_builtin(const struct snap_event *event, const char *builtin);
 /* The position, or -1. */
 int snap_event_find_key(const struct snap_event *event, const char *name);
 int snap_event_find_value(const struct snap_event *event, const char *name);

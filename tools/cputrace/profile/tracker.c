@@ -119,18 +119,16 @@ void tracker_stop(struct tracker *tracker)
 static bool is_user_stack(const struct snap_event *event, const struct snap_row *row, size_t key)
 {
 	return row->keys && row->keys[key].type == SNAP_KEY_STACK &&
-	       strstr(event->key_names[key], "ustack");
+	       snap_key_is_ustack(event, key);
 }
 
 /* A row has no time, so its comm is all that says which program of a process it is from. */
 static const struct task_state *state_of(const struct tracker *tracker,
 					 const struct snap_event *event, const struct snap_row *row)
 {
-	int column = snap_event_find_key(event, "task.comm");
+	int column = snap_event_find_builtin(event, "comm");
 	const char *comm = NULL;
 
-	if (column < 0)
-		column = snap_event_find_key(event, "comm");
 	if (column >= 0 && row->keys[column].type == SNAP_KEY_TEXT)
 		comm = row->keys[column].text;
 	return history_task_called(&tracker->history, row->ustack_pid, comm);
@@ -227,7 +225,7 @@ static uint64_t oldest_open_pair_ns(const struct snapshot *snap)
 		const struct snap_event *event = snap->events[i];
 
 		for (size_t key = 0; strstr(event->source, "..") && key < event->nr_keys; key++) {
-			if (strstr(event->key_names[key], "ustack"))
+			if (snap_key_is_ustack(event, key))
 				oldest = MAX(oldest, event->oldest_open_ns);
 		}
 	}

@@ -18,13 +18,9 @@ static bool is_scheduler(const char *frame)
 static const struct snap_key *key_named(const struct snap_event *event, const struct snap_row *row,
 					const char *name)
 {
-	for (size_t i = 0; row->keys && i < event->nr_keys; i++) {
-		const char *key = event->key_names[i];
+	int key = snap_event_find_builtin(event, name);
 
-		if (!strcmp(key + (starts_with(key, "task.") ? strlen("task.") : 0), name))
-			return &row->keys[i];
-	}
-	return NULL;
+	return row->keys && key >= 0 ? &row->keys[key] : NULL;
 }
 
 static int32_t number_named(const struct snap_event *event, const struct snap_row *row,
