@@ -9,10 +9,10 @@
 export CPUTRACE_BTF=$here/kernel.btf
 eval "$(./kernel.btf)"
 
-# becomes TYPED SENT
+# becomes TYPED SENT, apart from the names that columns get from what was typed
 becomes()
 {
-	equal "$(cputrace ctl --dry-run "$1")" "$2"
+	equal "$(cputrace ctl --dry-run "$1" | sed 's/ as "[^"]*\$[^"]*"//g')" "$2"
 }
 
 # refused TYPED REASON
@@ -29,6 +29,25 @@ test_members_and_chains()
 		"count t:swap by=+$pid(\$arg2):s32,+$comm(+$parent(+$parent(\$arg1))):string sum=+$total(\$arg1):u64"
 	becomes 'count any:thing by=$current->parent->pid,$current->label,$current->slots[3]' \
 		"count any:thing by=+$pid(+$parent(\$current)):s32,+0(+$label(\$current)):string,+$slot(\$current):u16"
+}
+
+test_a_column_keeps_the_name_that_was_typed()
+{
+	exits 0 cputrace ctl --dry-run \
+		'count swap by=comm,$next->pid,$prev->pid as from sum=($next->pid - $prev->pid)'
+	equal "$(<out)" "count swap by=comm,+$pid(\$arg2):s32 as \"\$next->pid\",+$pid(\$arg1):s32 as \"from\" sum=(+$pid(\$arg2):s32 - +$pid(\$arg1):s32) as \"(\$next->pid - \$prev->pid)\""
+}
+
+test_names_inside_expressions()
+{
+	becomes 'scope look_up by=($size/1KiB).log2 hist=min($size,4KiB) if !($size&3)?$size>-$retval:0' \
+		'scope look_up by=($arg2:u32 / 1KiB).log2 hist=min($arg2:u32, 4KiB) if !($arg2:u32 & 3) ? $arg2:u32 > -$retval:s32 : 0'
+	becomes 'scope look_up by=$size*2,($retval==ENOENT):u8' \
+		'scope look_up by=($arg2:u32 * 2),($retval:s32 == -2):u8'
+	becomes 'count swap if $next->comm != ($prev->comm) && $next->pid > $prev->pid' \
+		"count swap if +$comm(\$arg2):string != (+$comm(\$arg1):string) && +$pid(\$arg2):s32 > +$pid(\$arg1):s32"
+	refused 'count swap by=($next->pid + $next->comm)' "'\\\$next->comm' is a string"
+	equal "$(tail -n 1 err)" '                              ^'
 }
 
 test_function_arguments()

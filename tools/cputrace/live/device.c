@@ -122,6 +122,8 @@ int device_explain(const struct device *device, int err)
 		cure_lockdown();
 	else if (err == -EPERM && (!reason || strstr(reason, "CAP_")))
 		cure_permission();
+	else if (err == -EINVAL && device->is_old)
+		print_cure("The module is older than this command; rmmod cputrace and try again.");
 	else if (err == -ENOENT)
 		print_cure("'cputrace list' shows the events, and with -v their fields.");
 	else if (err == -ENOMEM)

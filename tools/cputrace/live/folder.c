@@ -83,7 +83,6 @@ static int check_verb(const char *text)
 
 	if (!err && verb != CPT_VERB_ADD && verb != CPT_VERB_START && verb != CPT_VERB_STOP)
 		err = fail("these files take count, scope, start and stop, not '%s'", text);
-	line_release(&line);
 	return err;
 }
 

@@ -132,8 +132,6 @@ struct snapshot *query_dump(struct query *query, const char *words)
 	}
 	if (snap && !query->numeric)
 		names_apply(query->names, snap);
-	if (snap)
-		names_restore_headings(query->names, snap);
 	return snap;
 }
 

@@ -49,8 +49,8 @@ static void add_receipt(struct outcome *outcome, enum receipt_kind kind, const c
 	};
 }
 
-/* Cuts the receipts off the start of @reply. Returns the number of the refused line, or 0. */
-static size_t take_receipts(struct buffer *reply, struct outcome *outcome)
+/* Cuts the receipts off the start of @reply. Returns the refused line, or 0; and its @column. */
+static size_t take_receipts(struct buffer *reply, struct outcome *outcome, size_t *column)
 {
 	static const char *const words[] = {
 		[RECEIPT_ADDED] = "added ",
@@ -59,12 +59,15 @@ static size_t take_receipts(struct buffer *reply, struct outcome *outcome)
 	};
 	const char *at = reply->data, *end;
 	size_t refused = 0;
+	char *rest;
 
 	/* A dump begins with "#" or "{", and a refusal with "error: ". */
 	for (; (end = strchr(at, '\n')) && !strchr("#{", *at) && !starts_with(at, "error: ");
 	     at = end + 1) {
-		if (starts_with(at, "refused "))
-			refused = strtoul(at + strlen("refused "), NULL, 10);
+		if (starts_with(at, "refused ")) {
+			refused = strtoul(at + strlen("refused "), &rest, 10);
+			*column = strtoul(rest, NULL, 10);
+		}
 		for (size_t kind = 0; outcome && kind < ARRAY_SIZE(words); kind++)
 			if (starts_with(at, words[kind]))
 				add_receipt(outcome, kind, at + strlen(words[kind]));
@@ -80,7 +83,7 @@ static int send_batch(const struct plan *plan, struct device *device, struct bat
 {
 	bool has_receipts = device_has_receipts(device);
 	bool holds = outcome && outcome->store_dump;
-	size_t first_line = 2 + holds, line;
+	size_t first_line = 2 + holds, line, column = 0;
 	struct buffer text = {};
 	int err;
 
@@ -92,20 +95,20 @@ static int send_batch(const struct plan *plan, struct device *device, struct bat
 	err = device_try(device, text.data);
 	free(text.data);
 
-	line = has_receipts ? take_receipts(&device->reply, outcome) : first_line;
+	line = has_receipts ? take_receipts(&device->reply, outcome, &column) : first_line;
 	batch->refused = batch->end;
 	if (err && line >= first_line && line - first_line < batch->end - batch->first)
 		batch->refused = batch->first + line - first_line;
+	if (batch->refused < batch->end && column)
+		plain_restate(&plan->commands[batch->refused].plain, column - 1, &device->reply);
 	return err;
 }
 
 static bool resets(const struct planned_command *dump)
 {
-	struct line line = {};
-	bool reset = !line_parse(&line, dump->text) && line.command.query.reset;
+	struct line line;
 
-	line_release(&line);
-	return reset;
+	return !line_parse(&line, dump->text) && line.command.query.reset;
 }
 
 static int store_dump(const struct planned_command *dump, struct device *device,

@@ -1,50 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * One command, read by the module's parser, and changes to it.
- *
- * That parser does not know expressions such as $next->pid. It is given a copy
- * in which each is spelled as a plain name of the same length, so every span
- * that it finds also marks the same place in what the user typed.
- */
+/* One command as the user typed it, and the messages that point into it. */
 #ifndef CPUTRACE_NAMES_LINE_H
 #define CPUTRACE_NAMES_LINE_H
 
 #include "base/util.h"
 #include "lang/command.h"
-#include "lang/filter.h"
+#include "lang/expr.h"
 
-struct line_edit {
-	size_t offset, length;
-	char *text;
-};
-
+/**
+ * struct line - a parsed command; it owns no memory
+ * @typed: borrowed. The spans of @command and the place of @error point into it
+ * @command: what it asks for. Its values and its filter are parsed for each source
+ * @error: the latest refusal
+ */
 struct line {
 	const char *typed;
-	char *masked;			/* the spans point into this */
 	struct cpt_command command;
-	struct cpt_predicate *predicates;
-	size_t nr_predicates;
-	struct cpt_error error;		/* may point into either text */
-	struct line_edit *edits;
-	size_t nr_edits;
+	struct cpt_error error;
 };
 
-/* Returns 0, or -1 after a message. Call line_release() in either case. */
+/* Returns 0, or -1 after a message. */
 int line_parse(struct line *line, const char *typed);
-void line_release(struct line *line);
 /* Prints line->error, with the command and a caret. Returns -1. */
 int line_refuse(const struct line *line);
+/* Appends two lines: @typed, and a caret under @at. */
+void line_point_at(struct buffer *text, const char *typed, const char *at);
 
-/* Prints the warning of cpt_predicate_has_warning(), if there is a new one. */
-void predicate_warn(const struct cpt_predicate *predicate, struct cpt_span name, size_t array_size);
+/* Prints the warning of cpt_test_has_warning(), unless it was printed before. */
+void test_warn(const struct cpt_test *test, bool operand_names_field);
 
-struct cpt_span line_typed(const struct line *line, struct cpt_span span);
-/* What was typed there, without double quotes, to be freed. */
-char *line_unquoted(const struct line *line, struct cpt_span span);
-
-/* Takes over @text. Edits must not overlap; an empty span inserts. */
-void line_replace(struct line *line, struct cpt_span span, char *text);
-/* The edited command, to be freed. The edits are forgotten. */
-char *line_finish(struct line *line);
+/* Both are to be freed. The second leaves out double quotes. */
+char *span_copy(struct cpt_span span);
+char *span_unquoted(struct cpt_span span);
 
 #endif

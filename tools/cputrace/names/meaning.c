@@ -15,6 +15,8 @@
 
 /* Inside the kernel, unlike in stat(). */
 #define MINOR_BITS 20
+/* Numbers that every event has, and that stand for nothing else. */
+#define PLAIN_BUILTINS "pid tid ppid uid cpu timestamp"
 
 struct known_cgroup {
 	uint64_t id;
@@ -82,8 +84,8 @@ static struct meaning meaning_by_name(const char *source, struct cpt_span name)
 	return (struct meaning){};
 }
 
-static const struct tep_format_field *find_field(struct catalog *catalog, const char *source,
-						 struct cpt_span name)
+const struct tep_format_field *catalog_field(struct catalog *catalog, const char *source,
+					     struct cpt_span name)
 {
 	const struct tep_format_field *field = NULL;
 	struct tep_event *event;
@@ -97,26 +99,45 @@ static const struct tep_format_field *find_field(struct catalog *catalog, const 
 	return field;
 }
 
+struct cpt_type type_of_name(struct catalog *catalog, const char *source,
+			     const struct cpt_spec *spec, enum cpt_use use)
+{
+	/* A number of this type passes every check, which leaves the checks to the module. */
+	struct cpt_type type = { .size = spec->suffix == CPT_SUFFIX_IP ? 4 : 8, .is_signed = true };
+	const struct tep_format_field *field = NULL;
+	struct cpt_type declared;
+
+	if (span_is_among(spec->name, "comm COMM common_comm"))
+		return (struct cpt_type){ .shape = CPT_STRING };
+	/* Reading a format takes time, and only a comparison with a word depends on it. */
+	if (use == CPT_USE_STRING && spec->base == CPT_BASE_NAME)
+		field = catalog_field(catalog, source, spec->name);
+	if (!field) {
+		type.is_unknown = !span_is_among(spec->name, PLAIN_BUILTINS " time_ns");
+		return type;
+	}
+	declared = cpt_type_of_field(field->type, field->size, true);
+	return declared.shape == CPT_STRING || declared.is_char_pointer ? declared : type;
+}
+
 struct meaning meaning_of(struct catalog *catalog, const char *source, const struct cpt_spec *spec)
 {
 	const struct tep_format_field *field = NULL;
 
-	if (spec->suffix || spec->nr_derefs || spec->cast > CPT_CAST_SIGNED)
+	if (spec->suffix || spec->nr_derefs || spec->steps.len || spec->cast > CPT_CAST_SIGNED)
 		return (struct meaning){};
 	if (spec->base == CPT_BASE_RETVAL && !spec->cast && returns_pointer(catalog, source))
 		return (struct meaning){ .kind = MEANS_POINTER };
 	if (spec->base == CPT_BASE_RETVAL)
 		return meaning_of_result(source);
 	/* The usual keys are plain numbers or text, field or not; the format can stay unread. */
-	if (!spec->name.len || span_is_among(spec->name, "pid tid ppid uid cpu comm timestamp"))
+	if (!spec->name.len || span_is_among(spec->name, PLAIN_BUILTINS " comm"))
 		return (struct meaning){};
 	if (spec->base == CPT_BASE_NAME)
-		field = find_field(catalog, source, spec->name);
+		field = catalog_field(catalog, source, spec->name);
 
 	if (!field && cpt_span_is(spec->name, "cgroup"))
 		return (struct meaning){ .kind = MEANS_CGROUP };
-	if (field && field->flags & TEP_FIELD_IS_STRING && !(field->flags & TEP_FIELD_IS_DYNAMIC))
-		return (struct meaning){ .array_size = field->size };
 	if (field &&
 	    field->flags & (TEP_FIELD_IS_ARRAY | TEP_FIELD_IS_POINTER | TEP_FIELD_IS_STRING))
 		return (struct meaning){};
@@ -130,21 +151,15 @@ struct meaning meaning_of(struct catalog *catalog, const char *source, const str
 	return meaning_by_name(source, spec->name);
 }
 
-struct meaning meaning_of_translation(const struct translation *translation, const char *source,
-				      struct cpt_span expression)
+struct meaning meaning_of_resolved(const struct resolved *resolved, const char *source)
 {
-	const char *end = expression.text + expression.len, *last_word = end;
-
-	if (translation->enumeration.btf)
-		return (struct meaning){ .kind = MEANS_ENUM,
-					 .enumeration = translation->enumeration };
-	if (translation->is_device)
+	if (resolved->is_converted || !resolved->is_integer)
+		return (struct meaning){};
+	if (resolved->enumeration.btf)
+		return (struct meaning){ .kind = MEANS_ENUM, .enumeration = resolved->enumeration };
+	if (resolved->is_device)
 		return (struct meaning){ .kind = MEANS_DEVICE };
-	if (!translation_is_number(translation))
-		return (struct meaning){ .array_size = translation->array_size };
-	while (cpt_is_word(last_word[-1]))
-		last_word--;
-	return meaning_by_name(source, cpt_span_between(last_word, end));
+	return meaning_by_name(source, resolved->last_name);
 }
 
 static bool cgroup_has_id(const void *item, const void *id)
@@ -268,9 +283,9 @@ static bool cgroup_number(const char *name, int64_t *number)
 	return known;
 }
 
-bool meaning_number(const struct meaning *meaning, const char *name, int64_t *number)
+static bool find_number(const struct meaning *meaning, const char *name, int64_t *number)
 {
-	switch (*name ? meaning->kind : MEANS_NOTHING) {
+	switch (meaning->kind) {
 	case MEANS_ERROR:
 	case MEANS_USER_RESULT:
 	case MEANS_POINTER:
@@ -290,4 +305,16 @@ bool meaning_number(const struct meaning *meaning, const char *name, int64_t *nu
 	default:
 		return false;
 	}
+}
+
+bool meaning_number(const struct meaning *meaning, struct cpt_span word, u64 *number)
+{
+	char *name = xstrndup(word.text, word.len);
+	int64_t found;
+	bool is_known = *name && find_number(meaning, name, &found);
+
+	if (is_known)
+		*number = found;
+	free(name);
+	return is_known;
 }

@@ -4,8 +4,8 @@
 #define CPUTRACE_NAMES_MEANING_H
 
 #include "base/index.h"
-#include "lang/spec.h"
-#include "types.h"
+#include "lang/type.h"
+#include "members.h"
 
 struct meaning {
 	enum {
@@ -22,7 +22,6 @@ struct meaning {
 	} kind;
 	const struct tep_format_field *field;	/* of a table */
 	struct kernel_type enumeration;
-	size_t array_size;			/* of a string that has a fixed one */
 };
 
 /* Where names come from. For this machine, all but @types starts as zeros. */
@@ -39,12 +38,19 @@ struct catalog {
 struct catalog catalog_of_recording(struct tep_handle *formats, const char *arch);
 void catalog_release(struct catalog *catalog);
 
+/* The field of that name in the tracepoint @source, or NULL. It lasts as long as @catalog. */
+const struct tep_format_field *catalog_field(struct catalog *catalog, const char *source,
+					     struct cpt_span name);
+/* What can be told of a field's or a built-in's type without the module, as far as @use needs. */
+struct cpt_type type_of_name(struct catalog *catalog, const char *source,
+			     const struct cpt_spec *spec, enum cpt_use use);
+
 struct meaning meaning_of(struct catalog *catalog, const char *source, const struct cpt_spec *spec);
-struct meaning meaning_of_translation(const struct translation *translation, const char *source,
-				      struct cpt_span expression);
+struct meaning meaning_of_resolved(const struct resolved *resolved, const char *source);
 
 /* To be freed; or NULL. */
 char *meaning_name(struct catalog *catalog, const struct meaning *meaning, int64_t number);
-bool meaning_number(const struct meaning *meaning, const char *name, int64_t *number);
+/* Whether @word is the name of a number. */
+bool meaning_number(const struct meaning *meaning, struct cpt_span word, u64 *number);
 
 #endif

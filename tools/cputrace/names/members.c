@@ -1,66 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Turns $next->mm->owner->comm into the nested offsets that the module fetches. */
 #include <bpf/btf.h>
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "lang/spec.h"
-#include "types.h"
+#include "members.h"
 
-/* Where the value of the expression so far lies. */
+/* Where the value of the steps so far lies. */
 struct walk {
 	struct kernel_types *types;
 	struct cpt_error *error;
-	struct cpt_span done, rest;
+	const struct cpt_spec *typed;
+	struct cpt_span done;		/* the variable and the steps that were taken */
 	struct kernel_type type;
-	char *base;		/* the value itself, or with in_memory the address before @offset */
+	struct cpt_spec *spec;		/* the value; if @in_memory, the base of @offset */
 	bool in_memory;
 	uint64_t offset;
+	bool is_too_deep, is_too_far;	/* for a spec to hold */
 };
-
-static bool module_accepts(struct cpt_span value)
-{
-	struct cpt_error error;
-	struct cpt_spec spec;
-
-	return !cpt_spec_parse(&spec, &value, &error);
-}
-
-static bool is_suffix(const char *dot)
-{
-	char *value = xasprintf("x%s", dot);
-	struct cpt_span rest = cpt_span_of(value);
-	struct cpt_error error;
-	struct cpt_spec spec;
-	/* With more steps behind it, it is a member that merely has a suffix's name. */
-	bool suffix = !cpt_spec_parse(&spec, &rest, &error) && !starts_with(rest.text, "->") &&
-		      (rest.text[0] != '.' || rest.text[1] == '.');
-
-	free(value);
-	return suffix;
-}
-
-size_t expression_length(const char *text)
-{
-	struct cpt_span rest = cpt_span_of(text), after;
-	bool has_steps = false;
-
-	if (!cpt_span_take(&rest, "$") || !cpt_span_take_word(&rest).len)
-		return 0;
-	for (after = rest;; rest = after, has_steps = true) {
-		if (cpt_span_take(&after, "[")) {
-			if (!cpt_span_take_word(&after).len || !cpt_span_take(&after, "]"))
-				break;
-		} else if ((*rest.text == '.' && is_suffix(rest.text)) ||
-			   !(cpt_span_take(&after, "->") || cpt_span_take(&after, ".")) ||
-			   !cpt_span_take_word(&after).len) {
-			break;
-		}
-	}
-	return has_steps || !module_accepts(cpt_span_between(text, rest.text)) ? rest.text - text :
-										 0;
-}
 
 static const struct btf_type *plain(struct kernel_type type)
 {
@@ -94,10 +50,8 @@ static int start_at_argument(struct walk *walk, struct prototype prototype, stru
 	const struct btf_type *function = btf__type_by_id(prototype.type.btf, prototype.type.id);
 
 	walk->type = (struct kernel_type){ prototype.type.btf, function->type };
-	if (cpt_span_is(name, "retval") && function->type && !prototype.hidden) {
-		walk->base = xstrdup("$retval");
+	if (cpt_span_is(name, "retval") && function->type && !prototype.hidden)
 		return 0;
-	}
 	for (unsigned int i = prototype.hidden; i < btf_vlen(function); i++) {
 		const struct btf_param *parameter = &btf_params(function)[i];
 		char numbered[16];
@@ -111,7 +65,8 @@ static int start_at_argument(struct walk *walk, struct prototype prototype, stru
 		if (cpt_span_is(name, name_at(walk, parameter->name_off)) ||
 		    cpt_span_is(name, numbered)) {
 			walk->type.id = parameter->type;
-			walk->base = xasprintf("$%s", numbered);
+			walk->spec->base = CPT_BASE_ARG;
+			walk->spec->arg = i - prototype.hidden;
 			return 0;
 		}
 	}
@@ -120,17 +75,14 @@ static int start_at_argument(struct walk *walk, struct prototype prototype, stru
 
 static int start(struct walk *walk, struct prototype prototype)
 {
-	const char *at = walk->rest.text;
-	struct cpt_span name;
+	struct cpt_span name = walk->typed->name;
+	const char *at = walk->done.text;
 
-	cpt_span_take(&walk->rest, "$");
-	name = cpt_span_take_word(&walk->rest);
 	if (!kernel_types_available(walk->types))
 		return cpt_refuse(walk->error, -ENOENT, at,
 				  "this kernel has no BTF, which names need; set CPUTRACE_BTF to a file that has it, or give $argN and offsets");
 	if (cpt_span_is(name, "current")) {
 		walk->type = kernel_struct(walk->types, "task_struct");
-		walk->base = xstrdup("$current");
 		walk->in_memory = true;
 		return walk->type.btf ? 0 : cpt_refuse(walk->error, -ENOENT, at,
 						       "this BTF has no task_struct");
@@ -141,17 +93,23 @@ static int start(struct walk *walk, struct prototype prototype)
 	return start_at_argument(walk, prototype, name);
 }
 
-/* Afterwards the base is the value itself. */
+/* Makes the spec the value itself. The dereferences that the user typed stay outermost. */
 static void load(struct walk *walk)
 {
-	char *inner = walk->base;
+	struct cpt_spec *spec = walk->spec;
+	s32 *place = spec->offsets + walk->typed->nr_derefs;
 
 	if (!walk->in_memory)
 		return;
-	walk->base = xasprintf("+%" PRIu64 "(%s)", walk->offset, inner);
+	walk->is_too_deep |= spec->nr_derefs == CPT_DEREFS_MAX;
+	walk->is_too_far |= walk->offset > INT32_MAX;
+	if (!walk->is_too_deep) {
+		memmove(place + 1, place,
+			(spec->offsets + spec->nr_derefs++ - place) * sizeof(*place));
+		*place = walk->offset;
+	}
 	walk->in_memory = false;
 	walk->offset = 0;
-	free(inner);
 }
 
 static void follow_pointer(struct walk *walk)
@@ -209,9 +167,8 @@ static int refuse_type(struct walk *walk, const char *at, const char *problem)
 }
 
 /* Either of -> and . does for both, which lets a member have the name of a suffix. */
-static int step_to_member(struct walk *walk)
+static int step_to_member(struct walk *walk, struct cpt_span name)
 {
-	struct cpt_span name = cpt_span_take_word(&walk->rest);
 	struct found_member member;
 
 	if (btf_is_ptr(plain(walk->type)))
@@ -234,14 +191,12 @@ static int step_to_member(struct walk *walk)
 	return 0;
 }
 
-static int step_to_element(struct walk *walk)
+static int step_to_element(struct walk *walk, struct cpt_span digits)
 {
 	const struct btf_type *type = plain(walk->type);
-	struct cpt_span digits = cpt_span_take_word(&walk->rest);
 	long long size;
 	u64 index;
 
-	cpt_span_take(&walk->rest, "]");
 	if (!cpt_parse_number(digits, 0, &index) || index >> 24)
 		return cpt_refuse(walk->error, -EINVAL, digits.text, "an index is a small number");
 	if (!btf_is_ptr(type) && (!btf_is_array(type) || !walk->in_memory))
@@ -296,67 +251,80 @@ static bool is_signed(const struct btf_type *type)
 	return false;
 }
 
-static int choose_cast(struct walk *walk, enum expression_use use, struct translation *result)
+/* A type or a dereference that the user typed stands. */
+static void imply_cast(struct walk *walk, enum cpt_cast cast, unsigned int size)
 {
-	static const char *const numbers[2][4] = {
-		{ "u8", "u16", "u32", "u64" },
-		{ "s8", "s16", "s32", "s64" },
-	};
+	if (walk->typed->cast || walk->typed->nr_derefs)
+		return;
+	walk->spec->cast = cast;
+	walk->spec->size = size;
+}
+
+static int choose_cast(struct walk *walk, struct resolved *result)
+{
+	const struct cpt_spec *typed = walk->typed;
 	const struct btf_type *type = plain(walk->type);
 	bool pointer = btf_is_ptr(type), array = btf_is_array(type);
+	bool as_declared = !typed->nr_derefs && !typed->cast && !typed->suffix;
 	uint32_t inner = array ? btf_array(type)->type : type->type;
+	struct kernel_type target = { walk->type.btf, inner };
 
-	if (use == EXPRESSION_AS_TEXT ||
-	    (use == EXPRESSION_AS_TYPED && (pointer || array) && is_character(walk, inner))) {
+	if ((!typed->nr_derefs && typed->cast >= CPT_CAST_STRING) ||
+	    (as_declared && (pointer || array) && is_character(walk, inner))) {
 		if (pointer || (btf_is_int(type) && type->size == 8))
 			load(walk);
 		walk->in_memory = true;
-		result->cast = "string";
+		imply_cast(walk, CPT_CAST_STRING, 8);
 		/* An array of one at the end of a structure is an old way to leave it open. */
 		if (array && btf_array(type)->nelems > 1 && is_character(walk, inner))
 			result->array_size = btf_array(type)->nelems;
 	} else if (pointer) {
-		struct kernel_type target = { walk->type.btf, inner };
-
-		result->cast = btf_is_func_proto(plain(target)) ? "symbol" : "x64";
-	} else if (btf_is_int(type) && has_typedef(walk, cpt_type_is_big_endian)) {
-		result->cast = type->size == 2 ? "be16" : type->size == 4 ? "be32" : "be64";
+		/* A suffix already says how to show it. */
+		if (!typed->suffix)
+			imply_cast(walk, btf_is_func_proto(plain(target)) ? CPT_CAST_SYMBOL :
+									    CPT_CAST_HEX, 8);
 	} else if ((btf_is_int(type) || btf_is_any_enum(type)) && type->size <= 8) {
-		result->cast = numbers[is_signed(type)][__builtin_ctz(type->size | 8)];
+		imply_cast(walk, has_typedef(walk, cpt_type_is_big_endian) ? CPT_CAST_BIG_ENDIAN :
+				 is_signed(type) ? CPT_CAST_SIGNED : CPT_CAST_UNSIGNED, type->size);
+		result->is_integer = true;
 		result->is_device = has_typedef(walk, is_dev_t);
 		if (btf_is_enum(type))
 			result->enumeration = (struct kernel_type){
 				walk->type.btf, btf__resolve_type(walk->type.btf, walk->type.id) };
-	} else if (use == EXPRESSION_AS_TYPED) {
+	} else if (as_declared) {
 		return refuse_type(walk, walk->done.text, "is not a number, a pointer or a string");
 	}
 	return 0;
 }
 
-int expression_translate(struct kernel_types *types, struct prototype prototype,
-			 struct cpt_span expression, enum expression_use use,
-			 struct translation *result, struct cpt_error *error)
+int members_resolve(struct kernel_types *types, struct prototype prototype,
+		    const struct cpt_spec *typed, struct resolved *result, struct cpt_error *error)
 {
-	struct walk walk = { .types = types, .error = error, .rest = expression };
-	int err = start(&walk, prototype);
+	struct walk walk = {
+		.types = types, .error = error, .typed = typed, .spec = &result->spec,
+		.done = cpt_span_between(typed->name.text - 1, typed->steps.text),
+	};
+	struct cpt_span rest = typed->steps, word;
+	bool is_index;
+	int err;
 
-	*result = (struct translation){ .cast = "" };
-	while (!err) {
-		walk.done = cpt_span_between(expression.text, walk.rest.text);
-		if (cpt_span_take(&walk.rest, "["))
-			err = step_to_element(&walk);
-		else if (cpt_span_take(&walk.rest, "->") || cpt_span_take(&walk.rest, "."))
-			err = step_to_member(&walk);
-		else
-			break;
+	*result = (struct resolved){
+		.spec = *typed, .last_name = typed->name,
+		.is_converted = typed->suffix || typed->nr_derefs || typed->cast > CPT_CAST_SIGNED,
+	};
+	err = start(&walk, prototype);
+	while (!err && cpt_step_take(&rest, &word, &is_index)) {
+		err = is_index ? step_to_element(&walk, word) : step_to_member(&walk, word);
+		walk.done = cpt_span_between(walk.done.text, rest.text);
+		result->last_name = word;
 	}
-	if (!err)
-		err = choose_cast(&walk, use, result);
-	if (err) {
-		free(walk.base);
-		return err;
-	}
+	err = err ?: choose_cast(&walk, result);
 	load(&walk);
-	result->fetch = walk.base;
-	return 0;
+	if (!err && walk.is_too_deep)
+		return cpt_refuse(error, -E2BIG, typed->text.text,
+				  "dereferences nest deeper than the limit of %d", CPT_DEREFS_MAX);
+	if (!err && walk.is_too_far)
+		return cpt_refuse(error, -E2BIG, typed->text.text,
+				  "this lies more than 2 GiB from its pointer; use a smaller index");
+	return err;
 }

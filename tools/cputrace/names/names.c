@@ -24,12 +24,11 @@ void names_free(struct names *names)
 {
 	if (!names)
 		return;
-	for (size_t i = 0; i < names->nr_aliases; i++) {
-		free(names->aliases[i].probe);
-		free(names->aliases[i].sent);
-		free(names->aliases[i].typed);
+	for (size_t i = 0; i < names->nr_keys; i++) {
+		free(names->keys[i].probe);
+		free(names->keys[i].value);
 	}
-	free(names->aliases);
+	free(names->keys);
 	kernel_types_release(&names->types);
 	catalog_release(&names->catalog);
 	free(names);
@@ -42,8 +41,18 @@ const char *probe_name(const char *source)
 	return separator ? separator + 1 : source;
 }
 
-/* The source that gives @value, to be freed: of a pair, the end's for end.NAME. */
-static char *source_of(const struct snap_event *event, const char *value)
+void names_learn_key(struct names *names, const char *source, const char *value,
+		     struct meaning meaning)
+{
+	const char *probe = strstr(value, "$current") ? "" : probe_name(source);
+
+	names->keys = must_grow(names->keys, names->nr_keys, sizeof(*names->keys));
+	names->keys[names->nr_keys++] =
+		(struct learnt_key){ xstrdup(probe), xstrdup(value), meaning };
+}
+
+/* The source that gives the value @spec, to be freed: one side, if the event has a pair. */
+static char *source_of(const struct snap_event *event, const struct cpt_spec *spec)
 {
 	const char *dots = strstr(event->source, "..");
 
@@ -52,43 +61,37 @@ static char *source_of(const struct snap_event *event, const char *value)
 		dots = strstr(dots + 2, "..");
 	if (!dots)
 		return xstrdup(event->source);
-	if (starts_with(value, "end.") || strstr(value, "$retval"))
+	if (spec->at_end || spec->base == CPT_BASE_RETVAL)
 		return xstrdup(dots + 2);
 	return xstrndup(event->source, dots - event->source);
 }
 
-static const struct alias *find_alias(const struct names *names, const struct snap_event *event,
-				      const char *value)
+static const struct learnt_key *find_learnt(const struct names *names, const char *source,
+					    const char *value)
 {
-	const struct alias *found = NULL;
-	char *source = source_of(event, value);
-
-	for (size_t i = 0; i < names->nr_aliases && !found; i++) {
-		const struct alias *alias = &names->aliases[i];
-
-		if (!strcmp(alias->sent, value) &&
-		    (!*alias->probe || !strcmp(alias->probe, probe_name(source))))
-			found = alias;
-	}
-	free(source);
-	return found;
+	for (const struct learnt_key *key = names->keys; key < names->keys + names->nr_keys; key++)
+		if (!strcmp(key->value, value) &&
+		    (!*key->probe || !strcmp(key->probe, probe_name(source))))
+			return key;
+	return NULL;
 }
 
+/* Only a lone operand has a meaning: the result of arithmetic is just a number. */
 static struct meaning meaning_of_key(struct names *names, const struct snap_event *event,
-				     const char *key)
+				     const char *value)
 {
-	const struct alias *alias = find_alias(names, event, key);
-	struct cpt_span text = cpt_span_of(key);
-	struct meaning meaning = {};
+	struct cpt_span rest = cpt_span_of(value);
+	const struct learnt_key *learnt;
+	struct meaning meaning;
 	struct cpt_error error;
 	struct cpt_spec spec;
 	char *source;
 
-	if (alias)
-		return alias->meaning;
-	source = source_of(event, key);
-	if (!cpt_spec_parse(&spec, &text, &error))
-		meaning = meaning_of(&names->catalog, source, &spec);
+	if (cpt_spec_parse(&spec, &rest, false, &error) || rest.len)
+		return (struct meaning){};
+	source = source_of(event, &spec);
+	learnt = names->keys ? find_learnt(names, source, value) : NULL;
+	meaning = learnt ? learnt->meaning : meaning_of(&names->catalog, source, &spec);
 	free(source);
 	return meaning;
 }
@@ -105,7 +108,7 @@ static bool name_column(struct names *names, struct snap_event *event, size_t co
 		if (!keys || keys[column].type != SNAP_KEY_NUMBER)
 			continue;
 		if (!looked)
-			meaning = meaning_of_key(names, event, event->key_names[column]);
+			meaning = meaning_of_key(names, event, snap_key_value(event, column));
 		looked = true;
 		name = meaning_name(&names->catalog, &meaning, (int64_t)keys[column].number);
 		if (name)
@@ -127,26 +130,5 @@ void names_apply(struct names *names, struct snapshot *snap)
 			changed |= name_column(names, event, column);
 		if (changed)
 			snap_event_regroup(event);
-	}
-}
-
-static void restore(const struct names *names, struct snap_event *event, const char **headings,
-		    size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		const struct alias *alias = find_alias(names, event, headings[i]);
-
-		if (alias)
-			headings[i] = snapshot_intern(event->snapshot, alias->typed);
-	}
-}
-
-void names_restore_headings(const struct names *names, struct snapshot *snap)
-{
-	for (size_t i = 0; i < snap->nr_events && names->nr_aliases; i++) {
-		struct snap_event *event = snap->events[i];
-
-		restore(names, event, event->key_names, event->nr_keys);
-		restore(names, event, event->value_names, event->nr_values);
 	}
 }

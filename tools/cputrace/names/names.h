@@ -24,7 +24,5 @@ void names_free(struct names *names);	/* accepts NULL */
 
 /* An event's source says which tracepoint its keys belong to. */
 void names_apply(struct names *names, struct snapshot *snap);
-/* Afterwards: calls the keys and values that rewrite.h translated what the user called them. */
-void names_restore_headings(const struct names *names, struct snapshot *snap);
 
 #endif

@@ -21,13 +21,13 @@ struct expansion {
 	struct probes probes[2];	/* by side */
 };
 
-static void add_command(struct expansion *expansion, char *text, const char *match)
+static void add_command(struct expansion *expansion, struct plain_line plain, const char *match)
 {
 	struct plan *plan = expansion->plan;
 
 	plan->commands = must_grow(plan->commands, plan->count, sizeof(*plan->commands));
 	plan->commands[plan->count++] = (struct planned_command){
-		text, match ? xstrdup(match) : NULL, expansion->origin
+		plain.text.data, plain, match ? xstrdup(match) : NULL, expansion->origin
 	};
 }
 
@@ -101,7 +101,7 @@ static void add_options(struct expansion *expansion, struct buffer *text, const 
 /* The whole word, with any quotes around it. */
 static struct cpt_span source_word(const struct line *line)
 {
-	const char *start = line->masked;
+	const char *start = line->typed;
 
 	start += strspn(start, " \t");
 	start += strcspn(start, " \t");
@@ -109,46 +109,54 @@ static struct cpt_span source_word(const struct line *line)
 	return cpt_span_between(start, line->command.request.after_source.text);
 }
 
-static void add_source(struct buffer *text, const char *before, const struct probe *probe)
+static void add_source(struct plain_line *plain, struct cpt_span typed, const struct probe *probe)
 {
 	const char *quote = strpbrk(probe->source, " \t,") || strstr(probe->source, "..") ? "\"" :
 											    "";
+	size_t start = plain->text.length;
 
-	buffer_printf(text, "%s%s%s%s", before, quote, probe->source, quote);
+	buffer_printf(&plain->text, "%s%s%s", quote, probe->source, quote);
+	plain_mark(plain, start, typed, false);
 }
 
 /* Returns 0, or a negative errno with the line's error. */
 static int add_event(struct expansion *expansion, const struct probe *begin,
 		     const struct probe *end)
 {
-	const char *const sources[] = { begin->source, end ? end->source : begin->source };
 	struct line *line = &expansion->line;
+	const struct cpt_request *request = &line->command.request;
 	const struct probe *unfit = end && end->unfit ? end : begin;
-	struct buffer head = {};
+	struct plain_line plain = { .typed = line->typed };
+	struct cpt_span source = source_word(line);
+	struct resolver resolver = {
+		.names = expansion->names, .error = &line->error,
+		.sources = { begin->source, end ? end->source : begin->source },
+		.bare_is_function = request->is_scope && !end,
+	};
 	int err;
 
 	if (unfit->unfit)
-		return cpt_refuse(&line->error, -EINVAL, source_word(line).text, "%s",
-				  unfit->unfit);
-	err = values_rewrite(expansion->names, line, sources);
-	if (err) {
-		free(line_finish(line));
-		return err;
+		return cpt_refuse(&line->error, -EINVAL, source.text, "%s", unfit->unfit);
+	plain_copy(&plain, cpt_span_between(line->typed, source.text));
+	add_source(&plain, request->source[CPT_BEGIN], begin);
+	if (end) {
+		buffer_printf(&plain.text, "..");
+		add_source(&plain, request->source[CPT_END], end);
 	}
-	add_source(&head, "", begin);
-	if (end)
-		add_source(&head, "..", end);
-	add_options(expansion, &head, begin, end);
-	line_replace(line, source_word(line), head.data);
-	add_command(expansion, line_finish(line),
-		    expansion->probes[CPT_BEGIN].from_glob ? label_of(begin) : NULL);
-	return 0;
+	add_options(expansion, &plain.text, begin, end);
+	err = values_print(&resolver, request, &plain);
+	if (err)
+		plain_release(&plain);
+	else
+		add_command(expansion, plain,
+			    expansion->probes[CPT_BEGIN].from_glob ? label_of(begin) : NULL);
+	return err;
 }
 
 static struct probe_use use_of_probes(const struct expansion *expansion)
 {
 	const struct cpt_request *request = &expansion->line.command.request;
-	const char *rest = line_typed(&expansion->line, request->after_source).text;
+	const char *rest = request->after_source.text;
 	struct probe_use use = {
 		.is_whole_scope = request->is_scope && !request->source[CPT_END].text,
 		.is_one_event = request->source[CPT_END].text || request->name.text,
@@ -174,7 +182,7 @@ static int find_probes(struct expansion *expansion)
 	bool pair = request->source[CPT_END].text;
 
 	for (int side = CPT_BEGIN; side <= pair; side++) {
-		char *source = line_unquoted(&expansion->line, request->source[side]);
+		char *source = span_unquoted(request->source[side]);
 		int err = probes_find(&expansion->probes[side], source, &use);
 		const struct strings *warnings = &expansion->probes[side].warnings;
 
@@ -216,7 +224,10 @@ static int expand(struct expansion *expansion)
 	size_t count_before = plan->count;
 
 	if (line->command.verb != CPT_VERB_ADD) {
-		add_command(expansion, line_finish(line), NULL);
+		struct plain_line plain = { .typed = line->typed };
+
+		plain_copy(&plain, cpt_span_of(line->typed));
+		add_command(expansion, plain, NULL);
 		return 0;
 	}
 	if (expansion->target->repeats && chooses_tasks(&line->command.request))
@@ -243,7 +254,6 @@ int plan_make(struct plan *plan, struct names *names, const struct strings *comm
 		err = line_parse(&expansion.line, commands->items[i]) ?: expand(&expansion);
 		probes_release(&expansion.probes[CPT_BEGIN]);
 		probes_release(&expansion.probes[CPT_END]);
-		line_release(&expansion.line);
 	}
 	return err;
 }
@@ -257,7 +267,7 @@ void plan_report_skipped(const struct plan *plan)
 void plan_release(struct plan *plan)
 {
 	for (size_t i = 0; i < plan->count; i++) {
-		free(plan->commands[i].text);
+		plain_release(&plan->commands[i].plain);
 		free(plan->commands[i].match);
 	}
 	free(plan->commands);

@@ -5,6 +5,7 @@
 
 #include "base/util.h"
 #include "names.h"
+#include "plain.h"
 #include "probe/locate.h"
 
 /* Options for the events that do not choose their own. Any may be NULL. */
@@ -16,7 +17,8 @@ struct rewrite_target {
 };
 
 struct planned_command {
-	char *text;
+	const char *text;	/* that of @plain */
+	struct plain_line plain;
 	char *match;		/* what a glob matched, which may be skipped; or NULL */
 	size_t origin;		/* the position of the user's command */
 };
@@ -32,7 +34,10 @@ struct plan {
 	struct hash_index labels;
 };
 
-/* Returns 0, or -1 after a message. @names learns how to name the results. */
+/*
+ * Returns 0, or -1 after a message. @names learns how to name the results.
+ * @commands must last as long as the plan is sent.
+ */
 int plan_make(struct plan *plan, struct names *names, const struct strings *commands,
 	      const struct rewrite_target *target);
 void plan_report_skipped(const struct plan *plan);

@@ -1,24 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the rewriting of commands leaves for the naming of their results. */
+/* What the resolving of commands leaves for the naming of their results. */
 #ifndef CPUTRACE_NAMES_STATE_H
 #define CPUTRACE_NAMES_STATE_H
 
 #include "meaning.h"
 
-/* A value that the module knows by another text than the user does. */
-struct alias {
-	char *probe;		/* the function or tracepoint, without kind or system */
-	char *sent, *typed;
+/* A key whose meaning its plain form no longer shows, such as a member that is an enum. */
+struct learnt_key {
+	char *probe;		/* as probe_name() gives it; or "" for any source */
+	char *value;		/* as the module got it */
 	struct meaning meaning;
 };
 
 struct names {
 	struct catalog catalog;
 	struct kernel_types types;
-	struct alias *aliases;
-	size_t nr_aliases;
+	struct learnt_key *keys;
+	size_t nr_keys;
 };
 
+void names_learn_key(struct names *names, const char *source, const char *value,
+		     struct meaning meaning);
 /* "sched_switch" for "sched:sched_switch", and "vfs_read" for "kprobe:vfs_read". */
 const char *probe_name(const char *source);
 

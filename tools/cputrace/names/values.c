@@ -1,238 +1,115 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
-#include <stdlib.h>
-
 #include "values.h"
 
-struct rewriter {
-	struct names *names;
-	struct line *line;
-	const char *const *sources;
-	struct prototype prototypes[2];
-	bool looked_up[2];
-};
-
-static struct prototype find_prototype(struct kernel_types *types, const char *source,
-				       bool bare_is_function)
+/* A column keeps the name that it was typed with, for every reader of the session. */
+static int print_name(struct resolver *resolver, const struct cpt_item *item,
+		      struct plain_line *plain)
 {
-	static const char *const untyped[] = { "uprobe:", "uretprobe:", "task:runq", "task:offcpu",
-					       "task:oncpu", "anchor:", "syscalls:" };
-	const char *name = probe_name(source);
-	struct prototype prototype = {};
+	const char *quote = cpt_span_has(item->name, "\"") ? "'" : "\"";
 
-	for (size_t i = 0; i < ARRAY_SIZE(untyped); i++)
-		if (starts_with(source, untyped[i]))
-			return prototype;
-	if (starts_with(source, "kprobe:") || starts_with(source, "kretprobe:") ||
-	    (name == source && bare_is_function))
-		return prototype_of_function(types, name);
-	prototype = prototype_of_tracepoint(types, name);
-	return prototype.type.btf || name != source ? prototype :
-						      prototype_of_function(types, name);
+	if (cpt_span_has(item->name, quote) || cpt_span_has(item->name, "\t"))
+		return cpt_refuse(resolver->error, -EINVAL, item->text.text,
+				  "this text cannot head a column; add 'as NAME' after it");
+	buffer_printf(&plain->text, " as %s", quote);
+	plain_copy(plain, item->name);
+	buffer_printf(&plain->text, "%s", quote);
+	return 0;
 }
 
-static struct prototype prototype_at(struct rewriter *rewriter, enum cpt_side side)
+/* Returns 1 if a name was replaced, 0 if none was, or a negative errno. */
+static int print_items(struct resolver *resolver, const struct cpt_item *items, size_t count,
+		       enum cpt_use use, enum cpt_side side, struct plain_line *plain)
 {
-	const struct cpt_request *request = &rewriter->line->command.request;
+	bool changed = false;
 
-	if (!rewriter->looked_up[side])
-		rewriter->prototypes[side] =
-			find_prototype(&rewriter->names->types, rewriter->sources[side],
-				       request->is_scope && !request->source[CPT_END].text);
-	rewriter->looked_up[side] = true;
-	return rewriter->prototypes[side];
-}
+	for (const struct cpt_item *item = items; item < items + count; item++) {
+		int result;
 
-/* The expression inside @spec as it was typed; empty if the module can read the value as it is. */
-static struct cpt_span expression_in(const struct line *line, const struct cpt_spec *spec)
-{
-	struct cpt_span typed;
-
-	/* An int is returned in half a register; untyped, its -1 would not be negative. */
-	if (spec->base == CPT_BASE_RETVAL && !spec->cast && !spec->nr_derefs) {
-		typed = line_typed(line, spec->text);
-		return (struct cpt_span){ strchr(typed.text, '$'), strlen("$retval") };
+		buffer_printf(&plain->text, "%s", item > items ? "," : "");
+		result = resolve_expression(resolver, item->text, use, side, plain);
+		if (result < 0)
+			return result;
+		changed |= result;
+		if (use != CPT_USE_MATCH && (result || item->name.text != item->text.text) &&
+		    print_name(resolver, item, plain))
+			return -EINVAL;
 	}
-	if (spec->base != CPT_BASE_NAME)
-		return (struct cpt_span){};
-	typed = line_typed(line, spec->name);
-	return *typed.text == '$' ? typed : (struct cpt_span){};
-}
-
-static enum expression_use use_of(const struct cpt_spec *spec)
-{
-	if (spec->nr_derefs)
-		return EXPRESSION_AS_NUMBER;
-	if (spec->cast == CPT_CAST_STRING || spec->cast == CPT_CAST_USTRING)
-		return EXPRESSION_AS_TEXT;
-	return spec->cast || spec->suffix ? EXPRESSION_AS_NUMBER : EXPRESSION_AS_TYPED;
-}
-
-static enum cpt_side side_of(const struct cpt_spec *spec, struct cpt_span expression)
-{
-	return spec->at_end || (expression.len && starts_with(expression.text, "$retval")) ?
-		CPT_END : CPT_BEGIN;
-}
-
-static char *splice_in(struct cpt_span typed, struct cpt_span expression,
-		       const struct cpt_spec *spec, const struct translation *translation)
-{
-	const char *after = expression.text + expression.len;
-	/* A suffix says how to show a pointer, so it gets no second say. */
-	bool casts = !spec->cast && !spec->nr_derefs && *translation->cast &&
-		     (!spec->suffix || (strcmp(translation->cast, "x64") &&
-					strcmp(translation->cast, "symbol")));
-
-	return xasprintf("%.*s%s%s%s%.*s", (int)(expression.text - typed.text), typed.text,
-			 translation->fetch, casts ? ":" : "", casts ? translation->cast : "",
-			 (int)(typed.text + typed.len - after), after);
-}
-
-/* Gives the value's text for the module in *@sent, to be freed; NULL if it needs no change. */
-static int translate(struct rewriter *rewriter, const struct cpt_spec *spec, enum cpt_side side,
-		     char **sent, struct meaning *meaning)
-{
-	struct line *line = rewriter->line;
-	struct cpt_span expression = expression_in(line, spec);
-	bool optional = spec->base == CPT_BASE_RETVAL;
-	struct prototype prototype = {};
-	struct translation translation;
-	int err;
-
-	*sent = NULL;
-	if (!expression.len)
-		return 0;
-	if (!starts_with(expression.text, "$current->"))
-		prototype = prototype_at(rewriter, side);
-	err = expression_translate(&rewriter->names->types, prototype, expression, use_of(spec),
-				   &translation, &line->error);
-	if (err)
-		return optional ? 0 : err;
-	/* A returned pointer stays a number, which a filter can compare with 0. */
-	if (!optional || translation_is_number(&translation))
-		*sent = splice_in(line_typed(line, spec->text), expression, spec, &translation);
-	*meaning = (struct meaning){ .array_size = translation.array_size };
-	if (!spec->suffix && !spec->nr_derefs && spec->cast <= CPT_CAST_SIGNED)
-		*meaning = meaning_of_translation(&translation, rewriter->sources[side],
-						  expression);
-	free(translation.fetch);
-	return 0;
-}
-
-static int rewrite_column(struct rewriter *rewriter, const struct cpt_spec *spec)
-{
-	struct names *names = rewriter->names;
-	enum cpt_side side = side_of(spec, expression_in(rewriter->line, spec));
-	struct meaning meaning;
-	char *sent;
-	int err = translate(rewriter, spec, side, &sent, &meaning);
-
-	if (!sent)
-		return err;
-	names->aliases = xreallocarray(names->aliases, names->nr_aliases + 1,
-				       sizeof(*names->aliases));
-	names->aliases[names->nr_aliases++] = (struct alias){
-		.probe = xstrdup(strstr(sent, "$current") ? "" :
-							    probe_name(rewriter->sources[side])),
-		.sent = xstrdup(sent),
-		.typed = line_unquoted(rewriter->line, spec->text),
-		.meaning = meaning,
-	};
-	line_replace(rewriter->line, spec->text, sent);
-	return 0;
+	return changed;
 }
 
 /* One list for both sides becomes two, since a name may be another argument at the end. */
-static int rewrite_match(struct rewriter *rewriter)
+static int print_match(struct resolver *resolver, const struct cpt_request *request,
+		       struct plain_line *plain)
 {
-	const struct cpt_request *request = &rewriter->line->command.request;
-	struct buffer word = {};
-	bool changed = false;
-	int err = 0;
+	int changed = 0;
 
-	for (unsigned int i = 0; i < 2 * request->nr_match && !err; i++) {
-		enum cpt_side side = i / request->nr_match;
-		const struct cpt_spec *spec = &request->match[side][i % request->nr_match];
-		struct meaning meaning;
-		char *sent;
-
-		err = translate(rewriter, spec, side, &sent, &meaning);
-		changed |= !!sent;
-		if (!sent)
-			sent = line_unquoted(rewriter->line, spec->text);
-		buffer_printf(&word, "%s%s",
-			      !i		     ? "match=" :
-			      i == request->nr_match ? ".." :
-						       ",",
-			      sent);
-		free(sent);
+	for (int side = CPT_BEGIN; side <= CPT_END && changed >= 0; side++) {
+		buffer_printf(&plain->text, "%s", side == CPT_BEGIN ? "match=" : "..");
+		changed = print_items(resolver, request->match[side], request->nr_match,
+				      CPT_USE_MATCH, side, plain) ?: changed;
 	}
-	if (changed && !err)
-		line_replace(rewriter->line, request->word[CPT_OPT_MATCH], word.data);
-	else
-		free(word.data);
-	return err;
+	return changed;
 }
 
-static bool may_be_a_name(const struct cpt_predicate *predicate)
+static int print_list(struct resolver *resolver, const char *option, const struct cpt_item *items,
+		      size_t count, enum cpt_use use, struct plain_line *plain)
 {
-	struct cpt_span digits = predicate->operand;
-	u64 number;
-
-	cpt_span_take(&digits, "-");
-	return predicate->relation != CPT_MATCHES && !cpt_parse_number(digits, 0, &number);
+	buffer_printf(&plain->text, "%s", option);
+	return print_items(resolver, items, count, use, CPT_BEGIN, plain);
 }
 
-/* Says whether the operand was the name of a number. */
-static bool rewrite_operand(struct line *line, const struct cpt_predicate *predicate,
-			    const struct meaning *meaning)
+static int print_option(struct resolver *resolver, const struct cpt_request *request,
+			enum cpt_option option, struct plain_line *plain)
 {
-	struct cpt_span operand = predicate->operand;
-	char *name = line_unquoted(line, operand);
-	int64_t number;
-	bool is_name = may_be_a_name(predicate) && meaning_number(meaning, name, &number);
+	size_t length, nr_pieces = plain->nr_pieces;
+	int changed = 0;
 
-	if (predicate->kind == CPT_OPERAND_QUOTED)
-		operand = (struct cpt_span){ operand.text - 1, operand.len + 2 };
-	if (is_name)
-		line_replace(line, operand, xasprintf("%" PRId64, number));
-	free(name);
-	return is_name;
-}
-
-static int rewrite_predicate(struct rewriter *rewriter, const struct cpt_predicate *predicate)
-{
-	const struct cpt_spec *spec = &predicate->value;
-	enum cpt_side side = side_of(spec, expression_in(rewriter->line, spec));
-	struct meaning meaning;
-	char *sent;
-	int err = translate(rewriter, spec, side, &sent, &meaning);
-
-	if (sent)
-		line_replace(rewriter->line, spec->text, sent);
-	if (err || predicate->kind == CPT_OPERAND_CPUS || cpt_predicate_is_numeral(predicate))
-		return err;
-	if (!sent)
-		meaning = meaning_of(&rewriter->names->catalog, rewriter->sources[side], spec);
-	if (!rewrite_operand(rewriter->line, predicate, &meaning))
-		predicate_warn(predicate, line_typed(rewriter->line, spec->text),
-			       meaning.array_size);
+	buffer_printf(&plain->text, " ");
+	length = plain->text.length;
+	if (option == CPT_OPT_BY)
+		changed = print_list(resolver, "by=", request->keys, request->nr_keys, CPT_USE_KEY,
+				     plain);
+	else if (option == CPT_OPT_SUM)
+		changed = print_list(resolver, "sum=", request->sums, request->nr_sums,
+				     CPT_USE_NUMBER, plain);
+	else if (option == CPT_OPT_HIST)
+		changed = print_list(resolver, "hist=", &request->hist, 1, CPT_USE_NUMBER, plain);
+	else if (option == CPT_OPT_MATCH)
+		changed = print_match(resolver, request, plain);
+	if (changed)
+		return changed < 0 ? changed : 0;
+	/* An option without names goes to the module exactly as it was typed. */
+	plain->text.length = length;
+	plain->nr_pieces = nr_pieces;
+	plain_copy(plain, request->word[option]);
 	return 0;
 }
 
-int values_rewrite(struct names *names, struct line *line, const char *const sources[2])
+/* The first option that was typed after @done, or -1. */
+static int next_option(const struct cpt_request *request, const char *done)
 {
-	struct rewriter rewriter = { .names = names, .line = line, .sources = sources };
-	const struct cpt_request *request = &line->command.request;
-	int err = rewrite_match(&rewriter);
+	const struct cpt_span *word = request->word;
+	int next = -1;
 
-	for (unsigned int i = 0; i < request->nr_keys && !err; i++)
-		err = rewrite_column(&rewriter, &request->keys[i]);
-	for (unsigned int i = 0; i < request->nr_sums && !err; i++)
-		err = rewrite_column(&rewriter, &request->sums[i]);
-	if (cpt_request_has(request, CPT_OPT_HIST) && !err)
-		err = rewrite_column(&rewriter, &request->hist);
-	for (size_t i = 0; i < line->nr_predicates && !err; i++)
-		err = rewrite_predicate(&rewriter, &line->predicates[i]);
-	return err;
+	for (int id = 0; id < CPT_NR_OPTIONS; id++)
+		if (word[id].text && word[id].text > done &&
+		    (next < 0 || word[id].text < word[next].text))
+			next = id;
+	return next;
+}
+
+int values_print(struct resolver *resolver, const struct cpt_request *request,
+		 struct plain_line *plain)
+{
+	int result = 0;
+
+	for (int id = next_option(request, plain->typed); id >= 0 && !result;
+	     id = next_option(request, request->word[id].text))
+		result = print_option(resolver, request, id, plain);
+	if (!result && request->filter.text) {
+		buffer_printf(&plain->text, " if ");
+		result = resolve_expression(resolver, request->filter, CPT_USE_FILTER, CPT_BEGIN,
+					    plain);
+	}
+	return result < 0 ? result : 0;
 }

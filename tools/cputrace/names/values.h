@@ -1,15 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The names among a command's values and in its filter, turned into numbers. */
+/* The options and the filter of a command, in the plain form that the module takes. */
 #ifndef CPUTRACE_NAMES_VALUES_H
 #define CPUTRACE_NAMES_VALUES_H
 
-#include "line.h"
-#include "state.h"
+#include "resolve.h"
 
-/*
- * Adds edits to @line for the @sources of its begin and its end, which are the
- * same unless it has a pair. Returns 0, or a negative errno with line->error.
- */
-int values_rewrite(struct names *names, struct line *line, const char *const sources[2]);
+/* Appends them in the order in which they were typed. Returns 0, or a negative errno. */
+int values_print(struct resolver *resolver, const struct cpt_request *request,
+		 struct plain_line *plain);
 
 #endif

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "resolve.h"
+#include "unparse.h"
+
+/* The binder of one expression. A leaf's number is its place in @leaves. */
+struct binding {
+	struct cpt_binder binder;
+	struct resolver *resolver;
+	enum cpt_side side;
+	struct plain_leaf *leaves;
+	size_t nr_leaves;
+};
+
+static struct prototype find_prototype(struct kernel_types *types, const char *source,
+				       bool bare_is_function)
+{
+	const char *name = probe_name(source);
+	struct prototype prototype = {};
+
+	if (name_is_among(source, "uprobe:* uretprobe:* anchor:* syscalls:*") ||
+	    name_is_among(source, "task:runq task:offcpu task:oncpu"))
+		return prototype;
+	if (name_is_among(source, "kprobe:* kretprobe:*") || (name == source && bare_is_function))
+		return prototype_of_function(types, name);
+	prototype = prototype_of_tracepoint(types, name);
+	return prototype.type.btf || name != source ? prototype :
+						      prototype_of_function(types, name);
+}
+
+static struct prototype prototype_at(struct resolver *resolver, enum cpt_side side)
+{
+	if (!resolver->looked_up[side])
+		resolver->prototypes[side] = find_prototype(&resolver->names->types,
+							    resolver->sources[side],
+							    resolver->bare_is_function);
+	resolver->looked_up[side] = true;
+	return resolver->prototypes[side];
+}
+
+static enum cpt_side side_of(const struct binding *binding, const struct cpt_spec *spec)
+{
+	return spec->at_end || spec->base == CPT_BASE_RETVAL ? CPT_END : binding->side;
+}
+
+static const char *source_of(const struct binding *binding, const struct cpt_spec *spec)
+{
+	return binding->resolver->sources[side_of(binding, spec)];
+}
+
+/* Fills in @leaf if the operand needs the kernel's types. */
+static int resolve_leaf(struct binding *binding, const struct cpt_spec *spec,
+			struct plain_leaf *leaf)
+{
+	struct resolver *resolver = binding->resolver;
+	bool is_required = spec->steps.len || spec->base == CPT_BASE_PARAMETER;
+	struct prototype prototype = {};
+	struct resolved result;
+	int err;
+
+	/* An int is returned in half a register; without its type, -1 would not be negative. */
+	if (!is_required && (spec->base != CPT_BASE_RETVAL || spec->cast || spec->nr_derefs))
+		return 0;
+	if (spec->base != CPT_BASE_CURRENT)
+		prototype = prototype_at(resolver, side_of(binding, spec));
+	err = members_resolve(&resolver->names->types, prototype, spec, &result, resolver->error);
+	/* A returned pointer stays a number, which a filter can compare with 0. */
+	if (err || (!is_required && !result.is_integer))
+		return is_required ? err : 0;
+	leaf->resolved = result;
+	leaf->is_resolved = true;
+	return 0;
+}
+
+static int bind_leaf(struct cpt_binder *binder, const struct cpt_spec *spec, enum cpt_use use,
+		     struct cpt_type *type)
+{
+	struct binding *binding = (struct binding *)binder;
+	struct plain_leaf *leaf = &binding->leaves[binding->nr_leaves];
+	int err;
+
+	leaf->resolved.spec = *spec;
+	err = resolve_leaf(binding, spec, leaf);
+	if (err)
+		return err;
+	type->is_signed = spec->base == CPT_BASE_RETVAL;
+	if (spec->base == CPT_BASE_NAME || spec->base == CPT_BASE_TASK)
+		*type = type_of_name(&binding->resolver->names->catalog, source_of(binding, spec),
+				     spec, use);
+	err = cpt_type_apply(type, &leaf->resolved.spec, use, binder->error);
+	if (leaf->is_resolved)
+		type->array_size = leaf->resolved.array_size;
+	return err ?: (int)binding->nr_leaves++;
+}
+
+static int bind_test(struct cpt_binder *binder, unsigned int leaf, const struct cpt_test *test)
+{
+	struct binding *binding = (struct binding *)binder;
+	/* For the task's own name, the format stays unread. */
+	bool may_name_field = test->is_bare && !cpt_span_is(test->spec->name, "comm");
+
+	binding->leaves[leaf].compares_strings = test->kind == CPT_TEST_STRINGS;
+	binding->leaves[leaf].other = test->other;
+	test_warn(test, may_name_field && catalog_field(&binding->resolver->names->catalog,
+							source_of(binding, test->spec),
+							test->operand));
+	return 0;
+}
+
+static struct meaning meaning_of_leaf(const struct binding *binding, unsigned int number)
+{
+	const struct plain_leaf *leaf = &binding->leaves[number];
+	const struct cpt_spec *spec = &leaf->resolved.spec;
+
+	if (leaf->is_resolved)
+		return meaning_of_resolved(&leaf->resolved, source_of(binding, spec));
+	return meaning_of(&binding->resolver->names->catalog, source_of(binding, spec), spec);
+}
+
+static int bind_constant(struct cpt_binder *binder, unsigned int leaf, struct cpt_span word,
+			 u64 *number)
+{
+	struct meaning meaning = meaning_of_leaf((struct binding *)binder, leaf);
+
+	return meaning_number(&meaning, word, number);
+}
+
+static bool has_names(const struct binding *binding, const struct cpt_expr *expr)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < binding->nr_leaves; i++)
+		found |= binding->leaves[i].is_resolved;
+	for (size_t i = 0; i < expr->count; i++)
+		found |= expr->nodes[i].is_named;
+	return found;
+}
+
+int resolve_expression(struct resolver *resolver, struct cpt_span text, enum cpt_use use,
+		       enum cpt_side side, struct plain_line *plain)
+{
+	struct cpt_expr expr = { .nodes = xcalloc(cpt_expr_capacity(text), sizeof(*expr.nodes)) };
+	struct binding binding = {
+		.binder = { bind_leaf, bind_test, bind_constant, resolver->error },
+		.resolver = resolver, .side = side,
+		.leaves = xcalloc(cpt_expr_capacity(text) / 2, sizeof(*binding.leaves)),
+	};
+	int result = cpt_expr_parse(&expr, text, use, &binding.binder) ?:
+		     has_names(&binding, &expr);
+	size_t start = plain->text.length;
+
+	if (result > 0)
+		unparse(plain, &expr, binding.leaves, use != CPT_USE_FILTER);
+	else if (!result)
+		plain_copy(plain, text);
+	if (result > 0 && use == CPT_USE_KEY && cpt_expr_is_leaf(&expr))
+		names_learn_key(resolver->names,
+				source_of(&binding, &binding.leaves->resolved.spec),
+				plain->text.data + start, meaning_of_leaf(&binding, 0));
+	free(binding.leaves);
+	free(expr.nodes);
+	return result;
+}
