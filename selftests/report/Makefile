@@ -9,7 +9,7 @@ TESTS_host := reading.py layouts.py overhead.py questions.py symbols.py fuzz.sh 
 TEST_PROGS := $(filter-out prune,$(TESTS_host)) recordings.py live.py
 TEST_GEN_PROGS := prune
 TEST_GEN_FILES := fuzz generate workload libspinner.so
-TEST_FILES := common.py peer.py perfdata.py seeds.py
+TEST_FILES := common.py expressions.py peer.py perfdata.py seeds.py
 EXTRA_CLEAN := libspinner.debug
 
 include ../common.mk

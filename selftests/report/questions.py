@@ -6,9 +6,10 @@ import collections
 import pathlib
 import random
 
+import expressions
 import perfdata as pd
-from common import (TEXT, ask, cputrace, equal, key_of, main, only, refused, report, rows, test,
-                    write)
+from common import (TEXT, ask, cputrace, equal, events_in, key_of, main, only, refused, report,
+                    rows, test, write)
 
 TRACED = pd.USUAL | pd.RAW
 
@@ -85,6 +86,68 @@ def filters_and_sums_agree_with_python():
                 equal(bucket['count'], sum(bucket['min'] <= size <= bucket['max'] for size in sizes))
 
 
+NUMBERS = {'tiny': (8, True), 'half': (16, False), 'size': (32, True), 'flags': (32, False),
+           'offset': (64, True), 'big': (64, False)}
+STRINGS = {'disk': ['sda', 'sdb', 'nvme0'], 'peer': ['sda', 'vda']}
+
+
+def random_records():
+    """Write a recording of demo:io, and return its records."""
+    chance = random.Random(5)
+    recording = pd.Recording(tracepoint(
+        'demo:io', *((f'int {name}', bits // 8, int(signed)) for name, (bits, signed) in NUMBERS.items()),
+        *((f'char {name}[8]', 8, 1) for name in STRINGS)))
+    records = [{name: expressions.cut(chance.choice([0, 1, 2, 7, -1, -5, 1 << bits - 1,
+                                                     chance.getrandbits(64)]), signed, bits)
+                for name, (bits, signed) in NUMBERS.items()} |
+               {name: chance.choice(texts) for name, texts in STRINGS.items()} for _ in range(40)]
+    for time, record in enumerate(records):
+        recording.sample(time, values=[part.encode() if isinstance(part, str) else part
+                                       for part in record.values()])
+    write(recording.file())
+    return records
+
+
+@test
+def random_expressions_agree_with_python():
+    records, nr_rows = random_records(), 0
+    for seed in range(10):
+        generator = expressions.Generator(seed, NUMBERS, STRINGS)
+        questions = [expressions.Question.draw(generator) for _ in range(100)]
+        events = report('-n', *(f'count demo:io {question.options()}' for question in questions))
+        for question, event in zip(questions, events.values(), strict=True):
+            equal((question.options(), expressions.answer_in(event)),
+                  (question.options(), question.answer(records)))
+            nr_rows += len(event['rows'])
+    assert nr_rows > 5000, nr_rows
+
+
+@test
+def columns_have_names_and_types():
+    random_records()
+    event = only(report('count demo:io by=disk,(size / 1KiB).log2 as kb,big.hex as "the id" '
+                        'sum=(half * 2) as twice hist=tiny'))
+    equal([tuple(column.values()) for column in event['columns']], [
+        ('disk', 'key', 'disk', 'string'), ('kb', 'key', '(size / 1KiB).log2', 's64'),
+        ('the id', 'key', 'big.hex', 'x64'), ('twice', 'value', '(half * 2)', 'u64'),
+        ('tiny', 'value', 'tiny', 's8')])
+    equal((event['by'], list(event['rows'][0]['values'])), (['disk', 'kb', 'the id'], ['twice', 'tiny']))
+    write(cputrace('report', '--format', 'json', 'count demo:io by=disk as d sum=size').stdout, 'saved')
+    equal(only(events_in(cputrace('dump', '-i', 'saved', '--format', 'json').stdout))['columns'],
+          [{'name': 'd', 'role': 'key', 'value': 'disk', 'type': 'string'},
+           {'name': 'size', 'role': 'value', 'value': 'size', 'type': 's32'}])
+
+
+@test
+def a_word_that_names_a_field_is_text_with_a_warning():
+    records = random_records()
+    result = cputrace('report', '--format', 'json', 'count demo:io if disk == peer')
+    assert 'write (peer) for the value' in result.stderr, result.stderr
+    equal(only(events_in(result.stdout))['count'], 0)
+    equal(only(report('count demo:io if disk == (peer)'))['count'],
+          sum(record['disk'] == record['peer'] for record in records))
+
+
 @test
 def targets():
     recording = pd.Recording(pd.Event(sample_type=pd.USUAL | pd.CGROUP))
@@ -141,6 +204,10 @@ def what_cannot_be_answered_is_refused_with_a_caret():
             ('count * by=+8(size)', '+8', 'no memory'), ('count * by=$arg1', '$', 'hold no'),
             ('count * by=end.size', 'end', 'of a scope'), ('count * if size ~ 1', '~', 'for strings'),
             ('count * colour=red', 'colour', 'unknown option'), ('reset *', 'reset', 'live session'),
+            ('count * by=(size + disk)', 'disk', 'needs a number'),
+            ('count * by=(size + $file->f_mode)', '$file', 'no arguments by name'),
+            ('count * if size & 3 == 1', '&', 'add parentheses'),
+            ('count * if size > 1kb', '1kb', 'the units are'),
             ('scope one..one match=size..disk', 'disk', 'different shape'),
             ('scope task:runq', 'task', 'sched:sched_wakeup')]:
         message = cputrace('report', command, status=1).stderr
@@ -179,6 +246,15 @@ def values_and_filters_at_either_end():
     for text in 'id == 2', 'time_ns > 10', 'end.id == 8 && id != 1':
         event = only(report(f'scope begin..end if {text}'))
         equal((times(event), event['filtered']), ({(): (1, 60)}, 1))
+
+
+@test
+def an_expression_takes_values_from_both_ends():
+    pair((10, '(', 1, 1), (20, ')', 1, 7), (30, '(', 1, 9), (2030, ')', 1, 4))
+    equal(ask('scope begin..end by=(end.id - id),(time_ns / 1us)'), {(6, 0): 1, (-5, 2): 1})
+    for text in 'end.id < id', 'time_ns >= 2us', 'time_ns > id * 100':
+        equal(times(only(report(f'scope begin..end if {text}'))), {(): (1, 2000)})
+    equal(times(only(report('scope begin..end match=(id + 6)..id'))), {(): (1, 10)})
 
 
 @test

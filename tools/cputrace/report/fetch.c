@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads a compiled value out of a sample. */
+/* Reads a bound value out of a sample. */
 #include "value.h"
 
 #include "base/index.h"
@@ -12,7 +12,7 @@ static const uint8_t *raw_at(const struct hit *hit, uint64_t offset, uint64_t si
 	return offset + size <= hit->sample.raw_size ? hit->sample.raw + offset : NULL;
 }
 
-static bool field_number(const struct value *value, const struct hit *hit, uint64_t *number)
+static bool field_number(const struct value *value, const struct hit *hit, u64 *number)
 {
 	const uint8_t *at = raw_at(hit, value->offset, value->field_size);
 	bool swap = hit->sample.swap;
@@ -26,7 +26,7 @@ static bool field_number(const struct value *value, const struct hit *hit, uint6
 }
 
 /* A request without a sector, such as a flush, is issued with 0 and completes with -1. */
-static bool request_number(const struct value *value, const struct hit *hit, uint64_t *number)
+static bool request_number(const struct value *value, const struct hit *hit, u64 *number)
 {
 	const uint8_t *device = raw_at(hit, value->device_offset, sizeof(uint32_t));
 	const uint8_t *at = raw_at(hit, value->offset, sizeof(uint64_t));
@@ -77,7 +77,7 @@ static bool recorded_little_endian(const struct hit *hit)
 	return hit->sample.swap != (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 }
 
-bool value_number(const struct value *value, const struct hit *hit, uint64_t *number)
+bool value_number(const struct value *value, const struct hit *hit, u64 *number)
 {
 	if (value->op == VALUE_REQUEST)
 		return request_number(value, hit, number);
@@ -85,9 +85,9 @@ bool value_number(const struct value *value, const struct hit *hit, uint64_t *nu
 		*number = sample_number(value->op, hit);
 	else if (!field_number(value, hit, number))
 		return false;
-	if (value->is_big_endian && recorded_little_endian(hit))
-		*number = cpt_swap_bytes(*number, value->size);
-	*number = cpt_narrow(*number, value->size, value->is_signed);
+	if (value->type.is_big_endian && recorded_little_endian(hit))
+		*number = cpt_swap_bytes(*number, value->type.size);
+	*number = cpt_narrow(*number, value->type.size, value->type.is_signed);
 	return true;
 }
 
@@ -125,7 +125,7 @@ static bool field_bytes(const struct value *value, const struct hit *hit, struct
 		size = hit->sample.raw_size - offset;	/* an open array ends the record */
 	}
 	*bytes = (struct cpt_span){ (const char *)raw_at(hit, offset, size), size };
-	if (bytes->text && value->shape == SHAPE_STRING)
+	if (bytes->text && value->type.shape == CPT_STRING)
 		bytes->len = strnlen(bytes->text, size);
 	return bytes->text;
 }
@@ -146,7 +146,7 @@ const struct function *value_function(const struct value *value, const struct hi
 {
 	const struct symbol *symbol;
 
-	if (value->op == VALUE_FUNC || value->op == VALUE_PC)
+	if (value && (value->op == VALUE_FUNC || value->op == VALUE_PC))
 		return hit_function(hit);
 	symbol = hit_kernel_symbol(hit, number);
 	return symbol == &unmapped_symbol ? NULL : function_of(symbol);

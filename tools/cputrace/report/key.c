@@ -46,30 +46,29 @@ static void add_symbol_offset(struct key *key, const struct hit *hit, uint64_t a
 	add_part(key, PART_TEXT, text, strlen(text));
 }
 
-static void add_number(struct key *key, const struct value *value, const struct hit *hit,
-		       uint64_t number)
+/* @leaf is NULL for a number that was computed. */
+static void add_number(struct key *key, const struct cpt_type *type, const struct value *leaf,
+		       const struct hit *hit, uint64_t number)
 {
-	const struct cpt_spec *spec = value->spec;
 	const struct function *function;
 	uint32_t address;
 
-	switch (value->style) {
-	case SHOWN_PLAIN:
-		if (spec->suffix)
-			number = cpt_key_group(spec->suffix, spec->bucket_size, number,
-					       value->is_signed);
-		add_part(key, value->is_signed ? PART_SIGNED : PART_UNSIGNED, &number, WORD);
+	switch (type->style) {
+	case CPT_STYLE_PLAIN:
+		if (type->grouping)
+			number = cpt_key_group(type, number);
+		add_part(key, type->is_signed ? PART_SIGNED : PART_UNSIGNED, &number, WORD);
 		break;
-	case SHOWN_IP:
+	case CPT_STYLE_IP:
 		/* In the recorded memory it is in network order. */
 		address = hit->sample.swap ? bswap_32(number) : number;
 		add_part(key, PART_IP, &address, sizeof(address));
 		break;
-	case SHOWN_SYMBOL_OFFSET:
+	case CPT_STYLE_SYMBOL_OFFSET:
 		add_symbol_offset(key, hit, number);
 		break;
 	default:
-		function = value->style == SHOWN_SYMBOL ? value_function(value, hit, number) : NULL;
+		function = cpt_is_symbol(type) ? value_function(leaf, hit, number) : NULL;
 		if (function)
 			add_part(key, PART_FUNCTION, &function, sizeof(struct function *));
 		else
@@ -79,9 +78,9 @@ static void add_number(struct key *key, const struct value *value, const struct 
 
 static void add_bytes(struct key *key, const struct value *value, struct cpt_span bytes)
 {
-	enum part_type type = value->style == SHOWN_IP ? PART_IP : PART_BYTES;
+	enum part_type type = value->type.style == CPT_STYLE_IP ? PART_IP : PART_BYTES;
 
-	if (value->shape == SHAPE_STRING)
+	if (value->type.shape == CPT_STRING)
 		type = bytes.len > CPT_STRING_MAX ? PART_CUT_TEXT : PART_TEXT;
 	add_part(key, type, bytes.text, bytes.len > CPT_STRING_MAX ? CPT_STRING_MAX : bytes.len);
 }
@@ -95,17 +94,23 @@ static void add_stack(struct key *key, const struct value *value, const struct h
 		 (depth < CPT_FRAMES_MAX ? depth : CPT_FRAMES_MAX) * sizeof(struct function *));
 }
 
-void key_add(struct key *key, const struct value *value, const struct hit *hit)
+void key_add(struct key *key, const struct evaluation *evaluation)
 {
+	const struct cpt_expr *tree = &evaluation->expressions[CPT_BEGIN]->tree;
+	enum cpt_side side = tree->type.at_end ? CPT_END : CPT_BEGIN;
+	const struct expression *own = evaluation->expressions[side];
+	const struct value *leaf = cpt_expr_is_leaf(&own->tree) ? own->leaves : NULL;
+	const struct cpt_type *type = &own->tree.type;
+	const struct hit *hit = evaluation->hits[side];
 	struct cpt_span bytes;
-	uint64_t number;
+	u64 number;
 
-	if (value->shape == SHAPE_STACK)
-		add_stack(key, value, hit);
-	else if (value->shape == SHAPE_NUMBER && value_number(value, hit, &number))
-		add_number(key, value, hit, number);
-	else if (value->shape != SHAPE_NUMBER && value_bytes(value, hit, &bytes))
-		add_bytes(key, value, bytes);
+	if (type->shape == CPT_NUMBER && evaluate(evaluation, &number))
+		add_number(key, type, leaf, hit, number);
+	else if (cpt_is_stack(type))
+		add_stack(key, own->leaves, hit);
+	else if (type->shape != CPT_NUMBER && value_bytes(own->leaves, hit, &bytes))
+		add_bytes(key, own->leaves, bytes);
 	else
 		add_part(key, PART_FAULT, "", 0);
 }

@@ -6,7 +6,7 @@
 #ifndef CPUTRACE_REPORT_KEY_H
 #define CPUTRACE_REPORT_KEY_H
 
-#include "value.h"
+#include "expression.h"
 
 #define KEY_WORDS_MAX (CPT_KEYS_MAX * (1 + CPT_FRAMES_MAX))
 
@@ -17,7 +17,7 @@ struct key {
 };
 
 /* At most CPT_KEYS_MAX times after nr_words was set to 0. */
-void key_add(struct key *key, const struct value *value, const struct hit *hit);
+void key_add(struct key *key, const struct evaluation *evaluation);
 /* The row of @event that these words stand for. */
 struct snap_row *key_row(struct snap_event *event, const uint64_t *words);
 

@@ -19,7 +19,6 @@ struct counting {
 static int check_command(struct line *line)
 {
 	const struct cpt_request *request = &line->command.request;
-	const char *expression = line->typed;
 
 	if (line->command.verb != CPT_VERB_ADD)
 		return cpt_refuse(&line->error, -EINVAL, line->typed,
@@ -27,11 +26,6 @@ static int check_command(struct line *line)
 	if (cpt_request_has(request, CPT_OPT_ON_EXEC))
 		return cpt_refuse(&line->error, -EINVAL, request->word[CPT_OPT_ON_EXEC].text,
 				  "on_exec is for a live session; perf already starts at the exec");
-	for (const char *masked = line->masked; *expression; expression++, masked++) {
-		if (*expression != *masked)
-			return cpt_refuse(&line->error, -EINVAL, expression,
-					  "a recording holds no arguments by name; use the event's fields");
-	}
 	return 0;
 }
 
@@ -61,6 +55,39 @@ static const char *common_arch(const struct inputs *inputs)
 	return arch;
 }
 
+/* A tap at the other end of @tap's scope, or NULL. Scopes pair only within one boot. */
+static const struct tap *other_end(const struct report_query *query, const struct tap *tap)
+{
+	const struct tap *found = NULL;
+
+	for (size_t i = 0; tap->origin.in_scope && i < query->nr_taps; i++) {
+		const struct tap *other = query->taps[i];
+
+		if (other->answer != tap->answer || other->side == tap->side)
+			continue;
+		if (other->origin.input->boot == tap->origin.input->boot)
+			return other;
+		found = found ?: other;
+	}
+	return found;
+}
+
+static int compile_taps(struct report_query *query, size_t first)
+{
+	struct tap **taps = query->taps;
+	int err = 0;
+
+	for (size_t i = first; !err && i < query->nr_taps; i++)
+		err = tap_compile(taps[i], other_end(query, taps[i]), &query->catalog);
+	for (size_t i = first; !err && i < query->nr_taps; i++) {
+		if (taps[i]->side == CPT_END)
+			err = tap_check_match(other_end(query, taps[i]), taps[i]);
+		else if (!taps[i]->answer->event->nr_columns)
+			tap_describe_columns(taps[i]);
+	}
+	return err;
+}
+
 int report_query_bind(struct report_query *query, const struct inputs *inputs)
 {
 	query->inputs = inputs;
@@ -73,7 +100,9 @@ int report_query_bind(struct report_query *query, const struct inputs *inputs)
 		query->tapped[i].taps = xcalloc(input_events(&inputs->list[i])->count,
 						sizeof(struct tap *));
 	for (size_t i = 0; i < query->nr_lines; i++) {
-		if (report_query_add_sources(query, &query->lines[i]))
+		size_t first = query->nr_taps;
+
+		if (report_query_add_sources(query, &query->lines[i]) || compile_taps(query, first))
 			return line_refuse(&query->lines[i]);
 	}
 	return 0;
@@ -99,7 +128,7 @@ static void count_hit(void *context, const struct hit *hit, unsigned int worker)
 	for (const struct tap *tap = report_query_taps(counting->query, hit); tap;
 	     tap = tap->next) {
 		struct worker_stats *counted = &(*state)->by_answer[tap->answer->number];
-		const struct occurrence occurrence = { { tap }, { hit } };
+		const struct occurrence occurrence = { { tap, tap }, { hit, hit } };
 
 		if (tap->origin.in_scope || !tap_aims_at(tap, hit))
 			continue;
@@ -141,7 +170,7 @@ static const char *cgroup_path(const struct input *input, __int128 id)
 /* Ids of different boots would be confused, so then they stay numbers. */
 static void name_cgroups(const struct inputs *inputs, struct snap_event *event)
 {
-	int column = snap_event_find_key(event, "cgroup");
+	int column = snap_event_find_builtin(event, "cgroup");
 
 	for (size_t i = 0; i < inputs->count; i++) {
 		if (column < 0 || inputs->list[i].boot)
@@ -182,29 +211,17 @@ void report_query_answer(struct report_query *query, bool numeric)
 		name_cgroups(query->inputs, query->answers[i]->event);
 }
 
-static void free_taps(struct tap *tap)
-{
-	while (tap) {
-		struct tap *next = tap->next;
-
-		tap_free(tap);
-		tap = next;
-	}
-}
-
 void report_query_release(struct report_query *query)
 {
-	for (size_t i = 0; query->tapped && i < query->inputs->count; i++) {
-		for (size_t j = 0; j < input_events(&query->inputs->list[i])->count; j++)
-			free_taps(query->tapped[i].taps[j]);
+	for (size_t i = 0; i < query->nr_taps; i++)
+		tap_free(query->taps[i]);
+	free(query->taps);
+	for (size_t i = 0; query->tapped && i < query->inputs->count; i++)
 		free(query->tapped[i].taps);
-	}
 	free(query->tapped);
 	for (size_t i = 0; i < query->nr_answers; i++)
 		free(query->answers[i]);
 	free(query->answers);
-	for (size_t i = 0; i < query->nr_lines; i++)
-		line_release(&query->lines[i]);
 	free(query->lines);
 	snapshot_free(query->snap);
 	catalog_release(&query->catalog);

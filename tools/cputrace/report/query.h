@@ -21,6 +21,8 @@ struct report_query {
 	struct snapshot *snap;
 	struct answer **answers;
 	size_t nr_answers;
+	struct tap **taps;		/* all of them, in the order of their answers */
+	size_t nr_taps;
 	struct tapped_input *tapped;
 };
 

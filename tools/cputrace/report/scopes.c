@@ -75,9 +75,10 @@ static void add_task(struct pairing *pairing, const struct hit *hit, int32_t tid
 /* Numbers go in bare: a field may be signed at one end and not at the other. */
 static void make_match(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
 {
+	const struct occurrence occurrence = { { tap, tap }, { hit, hit } };
 	size_t nr_match = answer_request(tap->answer)->nr_match;
 	size_t task_place = pairing->task_places[tap->answer->number];
-	uint64_t number;
+	u64 number;
 
 	pairing->match.nr_words = 0;
 	pairing->task = NO_TASK;
@@ -88,11 +89,14 @@ static void make_match(struct pairing *pairing, const struct tap *tap, const str
 	if (!nr_match && !tap->answer->task_state)
 		add_word(pairing, tap->flags.op && value_number(&tap->flags, hit, &number) ?
 				  number & CONTEXT_FLAGS : 0);
-	for (const struct value *value = tap->match; value < tap->match + nr_match; value++) {
-		if (value->shape != SHAPE_NUMBER || value->spec->suffix ||
-		    !value_number(value, hit, &number))
-			key_add(&pairing->match, value, hit);
-		else if (value == tap->match + task_place)
+	for (size_t i = 0; i < nr_match; i++) {
+		const struct evaluation value = evaluation_of(&occurrence, SLOT_MATCH + i);
+		const struct cpt_type *type = tap_type(tap, SLOT_MATCH + i);
+
+		if (type->shape != CPT_NUMBER || type->grouping || cpt_is_symbol(type) ||
+		    type->style == CPT_STYLE_IP || !evaluate(&value, &number))
+			key_add(&pairing->match, &value);
+		else if (i == task_place)
 			add_task(pairing, hit, number);
 		else
 			add_word(pairing, number);
@@ -196,7 +200,7 @@ static struct open_scope *find_living(struct pairing *pairing, uint64_t now)
 
 static void begin_scope(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
 {
-	const struct occurrence occurrence = { { tap }, { hit } };
+	const struct occurrence occurrence = { { tap, tap }, { hit, hit } };
 	const struct answer *answer = tap->answer;
 	struct hit_stats *stats = &pairing->by_answer[answer->number].stats;
 	struct open_scope *scope;
@@ -209,7 +213,7 @@ static void begin_scope(struct pairing *pairing, const struct tap *tap, const st
 	if (scope && answer->task_state == STATE_RUNQ && !is_switch(hit))
 		return;
 	stats->hits++;
-	if (!answer->filter_at_end && !occurrence_passes(&occurrence)) {
+	if (!tap_type(tap, SLOT_FILTER)->at_end && !occurrence_passes(&occurrence)) {
 		stats->filtered++;
 		if (scope && answer->again == CPT_AGAIN_NEST)
 			scope->skipped++;
@@ -253,7 +257,7 @@ static void end_scope(struct pairing *pairing, const struct tap *tap, struct hit
 	}
 	occurrence = (struct occurrence){ { scope->tap, tap }, { scope->begin, hit } };
 	hit->duration = hit->sample.time - scope->begin->sample.time;
-	if (answer->filter_at_end && !occurrence_passes(&occurrence))
+	if (tap_type(tap, SLOT_FILTER)->at_end && !occurrence_passes(&occurrence))
 		counted->stats.filtered++;
 	else
 		worker_stats_enter(counted, &occurrence, was_switched(pairing, scope, hit),
@@ -277,7 +281,7 @@ static void take_back_wakeup(struct pairing *pairing, const struct tap *tap, con
 /* Makes the hit one of the task whose state changes. False if no scope begins or ends. */
 static bool turn_to_subject(struct pairing *pairing, const struct tap *tap, struct hit *hit)
 {
-	uint64_t tid, state;
+	u64 tid, state;
 
 	if (!value_number(&tap->subject, hit, &tid) || !tid)
 		return false;
@@ -299,7 +303,7 @@ static bool turn_to_subject(struct pairing *pairing, const struct tap *tap, stru
 static void note_switch(struct pairing *pairing, const struct hit *hit)
 {
 	const struct switch_fields *fields = &pairing->switch_fields[hit->input->index];
-	uint64_t key[] = { hit->input->boot, 0 }, state;
+	u64 key[] = { hit->input->boot, 0 }, state;
 
 	++*switches_of(pairing, hit);
 	if (fields->prev_pid.op && fields->prev_state.op &&
@@ -363,15 +367,9 @@ static void find_task_place(struct pairing *pairing, const struct tap *tap)
 	size_t *place = &pairing->task_places[tap->answer->number];
 
 	for (size_t i = 0; i < answer_request(tap->answer)->nr_match && i < *place; i++) {
-		if (tap->match[i].names_task)
+		if (tap_type(tap, SLOT_MATCH + i)->names_task)
 			*place = i;
 	}
-}
-
-static void find_number(struct value *value, const struct origin *origin, const char *name)
-{
-	if (!value_of_field(value, origin, name) || value->shape != SHAPE_NUMBER)
-		value->op = VALUE_NONE;
 }
 
 static void study_event(struct pairing *pairing, const struct input *input, size_t index)
@@ -386,8 +384,8 @@ static void study_event(struct pairing *pairing, const struct input *input, size
 	if (strcmp(origin.event->name, SWITCH))
 		return;
 	origin.format = tracepoints_format(&query->tracepoints, query->inputs, input, index);
-	find_number(&fields->prev_pid, &origin, "prev_pid");
-	find_number(&fields->prev_state, &origin, "prev_state");
+	fields->prev_pid = origin_number(&origin, "prev_pid");
+	fields->prev_state = origin_number(&origin, "prev_state");
 }
 
 static void study_inputs(struct pairing *pairing, const struct inputs *inputs)

@@ -27,7 +27,7 @@ static const struct edge {
 	{ "task:oncpu", SWITCH, "prev_pid", "prev_comm", .side = CPT_END, .runs = true },
 };
 
-static const struct cpt_spec duration_spec = {
+static const struct cpt_item duration = {
 	.text = { "time_ns", sizeof("time_ns") - 1 },
 	.name = { "time_ns", sizeof("time_ns") - 1 },
 };
@@ -122,14 +122,14 @@ static int refuse_source(const struct inputs *inputs, struct line *line, enum cp
 	return -ENOENT;
 }
 
-static void add_sum(struct answer *answer, const struct cpt_spec *spec, bool with_histogram)
+static void add_sum(struct answer *answer, const struct cpt_item *item, bool with_histogram)
 {
-	char *name = xstrndup(spec->text.text, spec->text.len);
+	char *name = span_copy(item->name);
 	int column = snap_event_find_value(answer->event, name);
 
 	if (column < 0) {
 		column = snap_event_add_value(answer->event, name);
-		answer->sums[answer->nr_sums++] = spec;
+		answer->sums[answer->nr_sums++] = item;
 	}
 	answer->histograms |= (unsigned int)with_histogram << column;
 	free(name);
@@ -140,13 +140,13 @@ static void add_columns(struct answer *answer)
 	const struct cpt_request *request = answer_request(answer);
 
 	for (size_t i = 0; i < request->nr_keys; i++) {
-		char *name = line_unquoted(answer->line, request->keys[i].text);
+		char *name = span_copy(request->keys[i].name);
 
 		snap_event_add_key(answer->event, name);
 		free(name);
 	}
 	if (request->is_scope)
-		add_sum(answer, &duration_spec, true);
+		add_sum(answer, &duration, true);
 	for (size_t i = 0; i < request->nr_sums; i++)
 		add_sum(answer, &request->sums[i], false);
 	if (cpt_request_has(request, CPT_OPT_HIST))
@@ -162,7 +162,7 @@ static void add_columns(struct answer *answer)
 static struct answer *add_answer(struct report_query *query, struct line *line, const char *source)
 {
 	const struct cpt_request *request = &line->command.request;
-	char *name = request->name.text ? line_unquoted(line, request->name) : xstrdup(source);
+	char *name = request->name.text ? span_unquoted(request->name) : xstrdup(source);
 	struct answer *answer;
 
 	for (int number = 2; snapshot_find(query->snap, name); number++) {
@@ -188,13 +188,11 @@ static struct answer *add_answer(struct report_query *query, struct line *line, 
 	answer->event->scope = request->is_scope;
 	answer->event->elapsed_ns = query->snap->elapsed_ns;
 	add_columns(answer);
-	for (size_t i = 0; i < line->nr_predicates; i++)
-		answer->filter_at_end |= spec_at_end(&line->predicates[i].value);
 	return answer;
 }
 
-static int add_tap(struct report_query *query, const struct answer *answer, enum cpt_side side,
-		   struct origin origin)
+static void add_tap(struct report_query *query, const struct answer *answer, enum cpt_side side,
+		    struct origin origin)
 {
 	size_t event = origin.event->index;
 	struct tap **link = &query->tapped[origin.input->index].taps[event];
@@ -215,39 +213,39 @@ static int add_tap(struct report_query *query, const struct answer *answer, enum
 	tap->origin.in_scope = answer->event->scope;
 	tap->origin.format = tracepoints_format(&query->tracepoints, query->inputs,
 						origin.input, event);
-	return tap_compile(tap, &query->catalog);
+	query->taps = must_grow(query->taps, query->nr_taps, sizeof(struct tap *));
+	query->taps[query->nr_taps++] = tap;
 }
 
 /* Taps the events of one name in every recording. @origin has the subject, if there is one. */
-static int add_taps(struct report_query *query, const struct answer *answer, enum cpt_side side,
-		    size_t line, struct origin origin)
+static void add_taps(struct report_query *query, const struct answer *answer, enum cpt_side side,
+		     size_t line, struct origin origin)
 {
-	int err = 0;
-
 	for (size_t i = 0; i < query->inputs->count; i++) {
 		origin.input = &query->inputs->list[i];
-		for (size_t j = 0; j < input_events(origin.input)->count && !err; j++) {
+		for (size_t j = 0; j < input_events(origin.input)->count; j++) {
 			origin.event = &input_events(origin.input)->list[j];
 			if (origin.input->events[j].line == line)
-				err = add_tap(query, answer, side, origin);
+				add_tap(query, answer, side, origin);
 		}
 	}
-	return err;
 }
 
 static int add_counts(struct report_query *query, struct line *line, const char *source)
 {
 	const struct inputs *inputs = query->inputs;
 	size_t found = find_line(inputs, source, 0);
-	int err = found < inputs->nr_lines ? 0 : refuse_source(inputs, line, CPT_BEGIN, source);
 
-	for (; !err && found < inputs->nr_lines; found = find_line(inputs, source, found + 1)) {
+	if (found == inputs->nr_lines)
+		return refuse_source(inputs, line, CPT_BEGIN, source);
+	for (; found < inputs->nr_lines; found = find_line(inputs, source, found + 1)) {
 		const struct answer *answer = add_answer(query, line, inputs->lines[found]);
 
-		err = answer ? add_taps(query, answer, CPT_BEGIN, found, (struct origin){ 0 }) :
-			       -EEXIST;
+		if (!answer)
+			return -EEXIST;
+		add_taps(query, answer, CPT_BEGIN, found, (struct origin){ 0 });
 	}
-	return err;
+	return 0;
 }
 
 static int add_task_state(struct report_query *query, struct line *line, const char *state)
@@ -273,38 +271,11 @@ static int add_task_state(struct report_query *query, struct line *line, const c
 		if (found == inputs->nr_lines && edge->instead)
 			found = find_line(inputs, edge->instead, 0);
 		if (found < inputs->nr_lines)
-			err = add_taps(query, answer, edge->side, found, subject);
+			add_taps(query, answer, edge->side, found, subject);
 		else if (!edge->optional)
 			err = refuse_source(inputs, line, CPT_BEGIN, edge->event);
 	}
 	return err;
-}
-
-static int check_match(struct line *line, const struct tap *begin, const struct tap *end)
-{
-	for (size_t i = 0; i < line->command.request.nr_match; i++) {
-		if (begin->match[i].shape != end->match[i].shape)
-			return value_mismatch(&end->match[i],
-					      "its partner in match= has a different shape",
-					      &line->error);
-	}
-	return 0;
-}
-
-static const struct tap *any_tap(const struct report_query *query, const struct answer *answer,
-				 enum cpt_side side)
-{
-	for (size_t i = 0; i < query->inputs->count; i++) {
-		for (size_t j = 0; j < input_events(&query->inputs->list[i])->count; j++) {
-			const struct tap *tap = query->tapped[i].taps[j];
-
-			while (tap && (tap->answer != answer || tap->side != side))
-				tap = tap->next;
-			if (tap)
-				return tap;
-		}
-	}
-	return NULL;
 }
 
 /* @function, unless NULL, is what the pair stands for. */
@@ -333,10 +304,9 @@ static int add_pair(struct report_query *query, struct line *line, char *const s
 		return -EEXIST;
 	if (function && !line->command.request.again)
 		answer->again = CPT_AGAIN_NEST;
-	return add_taps(query, answer, CPT_BEGIN, found[CPT_BEGIN], (struct origin){ 0 }) ?:
-	       add_taps(query, answer, CPT_END, found[CPT_END], (struct origin){ 0 }) ?:
-	       check_match(line, any_tap(query, answer, CPT_BEGIN),
-			   any_tap(query, answer, CPT_END));
+	add_taps(query, answer, CPT_BEGIN, found[CPT_BEGIN], (struct origin){ 0 });
+	add_taps(query, answer, CPT_END, found[CPT_END], (struct origin){ 0 });
+	return 0;
 }
 
 static bool is_task_state(const char *source)
@@ -351,14 +321,14 @@ static bool is_task_state(const char *source)
 int report_query_add_sources(struct report_query *query, struct line *line)
 {
 	const struct cpt_request *request = &line->command.request;
-	char *source = line_unquoted(line, request->source[CPT_BEGIN]), *pair[2] = { NULL };
+	char *source = span_unquoted(request->source[CPT_BEGIN]), *pair[2] = { NULL };
 	int err;
 
 	if (!request->is_scope) {
 		err = add_counts(query, line, source);
 	} else if (request->source[CPT_END].text) {
 		pair[CPT_BEGIN] = xstrdup(source);
-		pair[CPT_END] = line_unquoted(line, request->source[CPT_END]);
+		pair[CPT_END] = span_unquoted(request->source[CPT_END]);
 		err = add_pair(query, line, pair, NULL);
 	} else if (is_task_state(source)) {
 		err = add_task_state(query, line, source);

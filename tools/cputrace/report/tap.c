@@ -8,58 +8,28 @@
 /* Ends the search for an ancestor in a file whose forks go round in a circle. */
 #define GENERATIONS_MAX 4096
 
-static bool takes(const struct tap *tap, const struct cpt_spec *spec)
-{
-	return !tap->origin.in_scope || spec_at_end(spec) == (tap->side == CPT_END);
-}
-
-static int compile_sum(struct tap *tap, size_t index, struct cpt_error *error)
-{
-	const struct cpt_spec *spec = tap->answer->sums[index];
-	struct value *value = &tap->sums[index];
-	int err = value_compile(value, spec, &tap->origin, error);
-
-	if (!err && value->shape != SHAPE_NUMBER)
-		return value_mismatch(value, "sum= and hist= need a number", error);
-	if (!err && spec->suffix)
-		return cpt_refuse(error, -EINVAL, spec->text.text,
-				  "suffixes shape keys; leave this one out in sum= and hist=");
-	return err;
-}
-
-static int compile_match(struct tap *tap, size_t index, struct cpt_error *error)
-{
-	struct value *value = &tap->match[index];
-	int err = value_compile(value, &answer_request(tap->answer)->match[tap->side][index],
-				&tap->origin, error);
-
-	if (!err && value->shape == SHAPE_STACK)
-		return value_mismatch(value, "match= takes numbers and strings", error);
-	return err;
-}
-
-static int compile_values(struct tap *tap, struct catalog *catalog)
+static int compile_values(struct tap *tap, const struct tap *other, struct catalog *catalog)
 {
 	const struct cpt_request *request = answer_request(tap->answer);
-	struct line *line = tap->answer->line;
+	const struct cpt_item *match = request->match[tap->side];
+	const struct origin *own[2] = { &tap->origin }, *both[2] = {};
+	struct cpt_error *error = &tap->answer->line->error;
 	int err = 0;
 
-	for (size_t i = 0; !err && i < request->nr_keys; i++) {
-		if (takes(tap, &request->keys[i]))
-			err = value_compile(&tap->keys[i], &request->keys[i], &tap->origin,
-					    &line->error);
-	}
-	for (size_t i = 0; !err && i < tap->answer->nr_sums; i++) {
-		if (takes(tap, tap->answer->sums[i]))
-			err = compile_sum(tap, i, &line->error);
-	}
+	both[tap->side] = &tap->origin;
+	both[!tap->side] = other ? &other->origin : NULL;
+	for (size_t i = 0; !err && i < request->nr_keys; i++)
+		err = expression_parse(&tap->slots[SLOT_KEYS + i], request->keys[i].text,
+				       CPT_USE_KEY, both, catalog, error);
+	for (size_t i = 0; !err && i < tap->answer->nr_sums; i++)
+		err = expression_parse(&tap->slots[SLOT_SUMS + i], tap->answer->sums[i]->text,
+				       CPT_USE_NUMBER, both, catalog, error);
 	for (size_t i = 0; !err && i < request->nr_match; i++)
-		err = compile_match(tap, i, &line->error);
-	for (size_t i = 0; !err && i < line->nr_predicates; i++) {
-		if (takes(tap, &line->predicates[i].value))
-			err = test_compile(&tap->tests[i], &line->predicates[i], &tap->origin,
-					   catalog, &line->error);
-	}
+		err = expression_parse(&tap->slots[SLOT_MATCH + i], match[i].text, CPT_USE_MATCH,
+				       own, catalog, error);
+	if (!err && request->filter.text)
+		err = expression_parse(&tap->slots[SLOT_FILTER], request->filter, CPT_USE_FILTER,
+				       both, catalog, error);
 	return err;
 }
 
@@ -120,7 +90,7 @@ static int compile_target(struct tap *tap)
 	if (tap->origin.subject_tid && !tap->origin.subject_runs)
 		return cpt_refuse(&line->error, -EINVAL, request->cgroup.text,
 				  "a recording knows the cgroup of the running task alone");
-	path = line_unquoted(line, request->cgroup);
+	path = span_unquoted(request->cgroup);
 	find_cgroups(tap, path);
 	free(path);
 	return tap->nr_cgroups ? 0 : cpt_refuse(&line->error, -ENOENT, request->cgroup.text,
@@ -132,9 +102,9 @@ static int compile_subject(struct tap *tap)
 {
 	const struct origin *origin = &tap->origin;
 
-	value_of_field(&tap->prev_state, origin, "prev_state");
-	if (value_of_field(&tap->subject, origin, origin->subject_tid) &&
-	    tap->subject.shape == SHAPE_NUMBER && tap->prev_state.shape == SHAPE_NUMBER)
+	tap->prev_state = origin_number(origin, "prev_state");
+	tap->subject = origin_number(origin, origin->subject_tid);
+	if (tap->subject.op)
 		return 0;
 	return cpt_refuse(&tap->answer->line->error, -EINVAL,
 			  answer_request(tap->answer)->source[CPT_BEGIN].text,
@@ -142,32 +112,64 @@ static int compile_subject(struct tap *tap)
 			  origin->input->recording.name, origin->subject_tid);
 }
 
-int tap_compile(struct tap *tap, struct catalog *catalog)
+int tap_compile(struct tap *tap, const struct tap *other, struct catalog *catalog)
 {
 	struct line *line = tap->answer->line;
 	int err = 0;
 
-	tap->tests = xcalloc(line->nr_predicates + 1, sizeof(*tap->tests));
 	if (tap->origin.in_scope && !tap->origin.event->time_at)
 		return cpt_refuse(&line->error, -EINVAL,
 				  answer_request(tap->answer)->source[CPT_BEGIN].text,
 				  "the samples of %s have no times; record again with -T",
 				  tap->origin.event->name);
-	if (!value_of_field(&tap->flags, &tap->origin, "common_flags") ||
-	    tap->flags.shape != SHAPE_NUMBER)
-		tap->flags.op = VALUE_NONE;
+	tap->flags = origin_number(&tap->origin, "common_flags");
 	if (tap->origin.subject_tid)
 		err = compile_subject(tap);
 	if (!err && tap->side == CPT_BEGIN)
 		err = compile_target(tap);
-	return err ?: compile_values(tap, catalog);
+	return err ?: compile_values(tap, other, catalog);
+}
+
+int tap_check_match(const struct tap *begin, const struct tap *end)
+{
+	const struct cpt_request *request = answer_request(end->answer);
+
+	for (size_t i = 0; i < request->nr_match; i++) {
+		const struct cpt_type *type = tap_type(end, SLOT_MATCH + i);
+
+		if (tap_type(begin, SLOT_MATCH + i)->shape != type->shape)
+			return cpt_type_refuse(type, request->match[CPT_END][i].text,
+					       "its partner in match= has a different shape",
+					       &end->answer->line->error);
+	}
+	return 0;
+}
+
+static void add_column(const struct tap *tap, size_t slot, const struct cpt_item *item)
+{
+	char *name = span_copy(item->name), *value = span_copy(item->text);
+
+	snap_event_add_column(tap->answer->event, &(struct snap_column){
+		name, slot < SLOT_SUMS, value, cpt_type_name(tap_type(tap, slot)),
+	});
+	free(value);
+	free(name);
+}
+
+void tap_describe_columns(const struct tap *tap)
+{
+	const struct cpt_request *request = answer_request(tap->answer);
+
+	for (size_t i = 0; i < request->nr_keys; i++)
+		add_column(tap, SLOT_KEYS + i, &request->keys[i]);
+	for (size_t i = 0; i < tap->answer->nr_sums; i++)
+		add_column(tap, SLOT_SUMS + i, tap->answer->sums[i]);
 }
 
 void tap_free(struct tap *tap)
 {
-	for (size_t i = 0; tap->tests && i < tap->answer->line->nr_predicates; i++)
-		free(tap->tests[i].cpus);
-	free(tap->tests);
+	for (size_t i = 0; i < NR_SLOTS; i++)
+		expression_release(&tap->slots[i]);
 	free(tap->cpus);
 	free(tap->cgroups);
 	free(tap);
@@ -219,15 +221,8 @@ bool tap_aims_at(const struct tap *tap, const struct hit *hit)
 
 bool occurrence_passes(const struct occurrence *occurrence)
 {
-	const struct tap *begin = occurrence->taps[CPT_BEGIN];
-	const struct line *line = begin->answer->line;
-	unsigned int next = line->nr_predicates ? 0 : CPT_FILTER_ACCEPT;
+	const struct evaluation filter = evaluation_of(occurrence, SLOT_FILTER);
+	u64 holds;
 
-	while (next < CPT_FILTER_REJECT) {
-		enum cpt_side side = begin->tests[next].predicate ? CPT_BEGIN : CPT_END;
-
-		next = line->predicates[next].next[test_passes(&occurrence->taps[side]->tests[next],
-							       occurrence->hits[side])];
-	}
-	return next == CPT_FILTER_ACCEPT;
+	return !filter.expressions[CPT_BEGIN]->tree.nodes || (evaluate(&filter, &holds) && holds);
 }

@@ -9,20 +9,27 @@
 
 #include "key.h"
 #include "names/line.h"
-#include "predicate.h"
 #include "row_table.h"
 #include "stats.h"
 
 #define ANSWER_SUMS_MAX (CPT_SUMS_MAX + 2)	/* and a scope's time, and hist= */
 
+/* Where a tap keeps the first expression of each kind. */
+enum {
+	SLOT_FILTER,
+	SLOT_KEYS,
+	SLOT_SUMS = SLOT_KEYS + CPT_KEYS_MAX,
+	SLOT_MATCH = SLOT_SUMS + ANSWER_SUMS_MAX,
+	NR_SLOTS = SLOT_MATCH + CPT_MATCH_MAX,
+};
+
 struct answer {
 	struct line *line;
 	struct snap_event *event;
 	size_t number;
-	const struct cpt_spec *sums[ANSWER_SUMS_MAX];
+	const struct cpt_item *sums[ANSWER_SUMS_MAX];
 	size_t nr_sums;
 	unsigned int histograms;	/* a bit for each sum that has one */
-	bool filter_at_end;
 	enum cpt_again again;
 	enum { STATE_NONE, STATE_RUNQ, STATE_OFFCPU, STATE_ONCPU } task_state;
 };
@@ -33,9 +40,7 @@ struct tap {
 	struct origin origin;
 	enum cpt_side side;		/* a count has only the begin */
 
-	/* A value of the other side is VALUE_NONE. */
-	struct value keys[CPT_KEYS_MAX], sums[ANSWER_SUMS_MAX], match[CPT_MATCH_MAX];
-	struct test *tests;
+	struct expression slots[NR_SLOTS];
 	struct value flags;			/* common_flags; or VALUE_NONE */
 	struct value subject, prev_state;	/* for task states */
 
@@ -44,7 +49,7 @@ struct tap {
 	size_t nr_cgroups;
 };
 
-/* What is counted: a sample, or the two that begin and end a scope. */
+/* What is counted, by side: the two samples that begin and end a scope, or one sample twice. */
 struct occurrence {
 	const struct tap *taps[2];
 	const struct hit *hits[2];
@@ -56,8 +61,14 @@ struct worker_stats {
 	struct row_table rows;
 };
 
-/* @tap has its first four members and zeros. Returns 0, or a negative errno in the line. */
-int tap_compile(struct tap *tap, struct catalog *catalog);
+/*
+ * @tap has its first four members and zeros. @other is a tap at the other end of its
+ * scope, or NULL for a count. Returns 0, or a negative errno with the line's error.
+ */
+int tap_compile(struct tap *tap, const struct tap *other, struct catalog *catalog);
+/* Both take compiled taps. The first returns 0, or a negative errno with the line's error. */
+int tap_check_match(const struct tap *begin, const struct tap *end);
+void tap_describe_columns(const struct tap *tap);
 void tap_free(struct tap *tap);
 /* Whether the hit is within the command's cpus=, pid=, tid=, cgroup= and mode=. */
 bool tap_aims_at(const struct tap *tap, const struct hit *hit);
@@ -74,6 +85,20 @@ void worker_stats_close(struct worker_stats *counted, const struct answer *answe
 static inline const struct cpt_request *answer_request(const struct answer *answer)
 {
 	return &answer->line->command.request;
+}
+
+static inline const struct cpt_type *tap_type(const struct tap *tap, size_t slot)
+{
+	return &tap->slots[slot].tree.type;
+}
+
+static inline struct evaluation evaluation_of(const struct occurrence *occurrence, size_t slot)
+{
+	const struct tap *const *taps = occurrence->taps;
+
+	return (struct evaluation){
+		{ &taps[CPT_BEGIN]->slots[slot], &taps[CPT_END]->slots[slot] }, occurrence->hits,
+	};
 }
 
 #endif

@@ -6,27 +6,29 @@ struct builtin {
 	enum value_op op;
 	uint32_t needs;		/* in sample_type */
 	const char *option;	/* of perf record, that sets it */
-	uint8_t size;		/* signed if 4 */
-	enum value_shape shape;
-	enum value_style style;
+	struct cpt_type type;
 };
 
+#define ID(is_task) { .size = 4, .is_signed = true, .names_task = is_task }
+#define WORD(shown) { .size = 8, .style = CPT_STYLE_##shown }
+
 static const struct builtin builtins[] = {
-	{ "pid", VALUE_PID, PERF_SAMPLE_TID, .size = 4 },
-	{ "tid", VALUE_TID, PERF_SAMPLE_TID, .size = 4 },
-	{ "ppid", VALUE_PPID, PERF_SAMPLE_TID, .size = 4 },
-	{ "comm", VALUE_COMM, PERF_SAMPLE_TID, .shape = SHAPE_STRING },
-	{ "cgroup", VALUE_CGROUP, PERF_SAMPLE_CGROUP, "--all-cgroups", .size = 8 },
-	{ "cpu", VALUE_CPU, PERF_SAMPLE_CPU, "--sample-cpu", .size = 4 },
-	{ "timestamp", VALUE_TIMESTAMP, PERF_SAMPLE_TIME, "-T", .size = 8 },
-	{ "pc", VALUE_PC, PERF_SAMPLE_IP, .size = 8, .style = SHOWN_HEX },
-	{ "func", VALUE_FUNC, PERF_SAMPLE_IP, .size = 8, .style = SHOWN_SYMBOL },
-	{ "dso", VALUE_DSO, PERF_SAMPLE_IP, .shape = SHAPE_STRING },
-	{ "stack", VALUE_STACK, PERF_SAMPLE_CALLCHAIN, "-g", .shape = SHAPE_STACK },
-	{ "ustack", VALUE_USTACK, PERF_SAMPLE_CALLCHAIN, "-g", .shape = SHAPE_STACK },
-	{ "period", VALUE_PERIOD, .size = 8 },
-	{ "addr", VALUE_ADDR, PERF_SAMPLE_ADDR, "-d", .size = 8, .style = SHOWN_HEX },
-	{ "weight", VALUE_WEIGHT, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, "-W", .size = 8 },
+	{ "pid", VALUE_PID, PERF_SAMPLE_TID, NULL, ID(true) },
+	{ "tid", VALUE_TID, PERF_SAMPLE_TID, NULL, ID(true) },
+	{ "ppid", VALUE_PPID, PERF_SAMPLE_TID, NULL, ID(false) },
+	{ "comm", VALUE_COMM, PERF_SAMPLE_TID, NULL, { .shape = CPT_STRING } },
+	{ "cgroup", VALUE_CGROUP, PERF_SAMPLE_CGROUP, "--all-cgroups", WORD(PLAIN) },
+	{ "cpu", VALUE_CPU, PERF_SAMPLE_CPU, "--sample-cpu", ID(false) },
+	{ "timestamp", VALUE_TIMESTAMP, PERF_SAMPLE_TIME, "-T", WORD(PLAIN) },
+	{ "pc", VALUE_PC, PERF_SAMPLE_IP, NULL, WORD(HEX) },
+	{ "func", VALUE_FUNC, PERF_SAMPLE_IP, NULL, WORD(SYMBOL) },
+	{ "dso", VALUE_DSO, PERF_SAMPLE_IP, NULL, { .shape = CPT_STRING } },
+	{ "stack", VALUE_STACK, PERF_SAMPLE_CALLCHAIN, "-g", { .shape = CPT_STACK } },
+	{ "ustack", VALUE_USTACK, PERF_SAMPLE_CALLCHAIN, "-g", { .shape = CPT_USTACK } },
+	{ "period", VALUE_PERIOD, 0, NULL, WORD(PLAIN) },
+	{ "addr", VALUE_ADDR, PERF_SAMPLE_ADDR, "-d", WORD(HEX) },
+	{ "weight", VALUE_WEIGHT, PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, "-W",
+	  WORD(PLAIN) },
 };
 
 /* The spellings of tracefs and of perf. */
@@ -48,21 +50,6 @@ static const struct {
 	{ "|umode_t|", 2, false },
 };
 
-bool spec_at_end(const struct cpt_spec *spec)
-{
-	return spec->at_end || spec->base == CPT_BASE_RETVAL ||
-	       (spec->base == CPT_BASE_NAME && cpt_span_is(spec->name, "time_ns"));
-}
-
-int value_mismatch(const struct value *value, const char *rule, struct cpt_error *error)
-{
-	static const char *const shapes[] = { "a number", "a string", "an array", "a stack" };
-
-	return cpt_refuse(error, -EINVAL, value->spec->text.text,
-			  "type mismatch: '%.*s' is %s, and %s", CPT_QUOTE(value->spec->text),
-			  shapes[value->shape], rule);
-}
-
 static bool is_system_call(const struct origin *origin)
 {
 	return origin->format && !strcmp(origin->format->system, "syscalls");
@@ -77,35 +64,10 @@ static void narrow_argument(struct value *value, const char *type)
 	snprintf(wanted, sizeof(wanted), "|%s|", type);
 	for (size_t i = 0; i < ARRAY_SIZE(argument_types); i++) {
 		if (strstr(argument_types[i].types, wanted)) {
-			value->size = argument_types[i].size;
-			value->is_signed = argument_types[i].is_signed;
+			value->type.size = argument_types[i].size;
+			value->type.is_signed = argument_types[i].is_signed;
 		}
 	}
-}
-
-static void bind_field(struct value *value, const struct origin *origin,
-		       const struct tep_format_field *field)
-{
-	bool is_pointer = strchr(field->type, '*');
-	bool is_char = strstr(field->type, "char") && !strstr(field->type, "unsigned char");
-
-	value->op = VALUE_FIELD;
-	value->offset = field->offset;
-	value->field_size = field->size;
-	if (field->flags & TEP_FIELD_IS_DYNAMIC)
-		value->op = field->flags & TEP_FIELD_IS_RELATIVE ? VALUE_REL_LOC : VALUE_DATA_LOC;
-	if (field->flags & (TEP_FIELD_IS_DYNAMIC | TEP_FIELD_IS_ARRAY) ||
-	    (field->size != 1 && field->size != 2 && field->size != 4 && field->size != 8)) {
-		value->shape = is_char && !is_pointer ? SHAPE_STRING : SHAPE_BYTES;
-		return;
-	}
-	value->size = field->size;
-	value->is_signed = field->flags & TEP_FIELD_IS_SIGNED && !is_pointer;
-	value->style = is_pointer ? SHOWN_HEX : SHOWN_PLAIN;
-	value->names_task = !strcmp(field->type, "pid_t");
-	value->is_big_endian = cpt_type_is_big_endian(field->type);
-	if (is_system_call(origin))
-		narrow_argument(value, field->type);
 }
 
 static const struct tep_format_field *find_in(const struct tep_format_field *field,
@@ -116,36 +78,53 @@ static const struct tep_format_field *find_in(const struct tep_format_field *fie
 	return field;
 }
 
-static bool bind_named_field(struct value *value, const struct origin *origin, struct cpt_span name)
+const struct tep_format_field *origin_field(const struct origin *origin, struct cpt_span name)
 {
-	const struct tep_format_field *field;
-
 	if (!origin->format || !(origin->event->sample_type & PERF_SAMPLE_RAW))
-		return false;
-	field = find_in(origin->format->format.fields, name) ?:
-		find_in(origin->format->format.common_fields, name);
-	if (field)
-		bind_field(value, origin, field);
-	return field;
+		return NULL;
+	return find_in(origin->format->format.fields, name) ?:
+	       find_in(origin->format->format.common_fields, name);
 }
 
-bool value_of_field(struct value *value, const struct origin *origin, const char *name)
+static bool bind_field(struct value *value, const struct origin *origin, struct cpt_span name)
 {
-	*value = (struct value){ 0 };
-	return bind_named_field(value, origin, cpt_span_of(name));
+	const struct tep_format_field *field = origin_field(origin, name);
+
+	if (!field)
+		return false;
+	value->op = !(field->flags & TEP_FIELD_IS_DYNAMIC) ? VALUE_FIELD :
+		    field->flags & TEP_FIELD_IS_RELATIVE ? VALUE_REL_LOC : VALUE_DATA_LOC;
+	value->offset = field->offset;
+	value->field_size = field->size;
+	value->type = cpt_type_of_field(field->type, field->size,
+					field->flags & TEP_FIELD_IS_SIGNED);
+	/* A recording has only the pointer. */
+	value->type.is_char_pointer = false;
+	if (is_system_call(origin))
+		narrow_argument(value, field->type);
+	return true;
+}
+
+struct value origin_number(const struct origin *origin, const char *name)
+{
+	struct value value = {};
+
+	if (bind_field(&value, origin, cpt_span_of(name)) && value.type.shape != CPT_NUMBER)
+		value.op = VALUE_NONE;
+	return value;
 }
 
 /* A record lacks the address of a block request, so its device and sector stand for "rq". */
 static bool bind_request(struct value *value, const struct origin *origin)
 {
-	struct value device, sector;
+	struct value device = origin_number(origin, "dev");
+	struct value sector = origin_number(origin, "sector");
 
-	if (!value_of_field(&device, origin, "dev") || !value_of_field(&sector, origin, "sector") ||
-	    device.field_size != sizeof(uint32_t) || sector.field_size != sizeof(uint64_t) ||
+	if (device.field_size != sizeof(uint32_t) || sector.field_size != sizeof(uint64_t) ||
 	    !cpt_event_has_request(origin->format->name))
 		return false;
 	value->op = VALUE_REQUEST;
-	value->style = SHOWN_HEX;
+	value->type.style = CPT_STYLE_HEX;
 	value->offset = sector.offset;
 	value->device_offset = device.offset;
 	return true;
@@ -154,10 +133,10 @@ static bool bind_request(struct value *value, const struct origin *origin)
 static int bind_builtin(struct value *value, const struct origin *origin,
 			const struct builtin *builtin, struct cpt_error *error)
 {
-	const char *at = value->spec->name.text;
+	const char *at = value->spec.name.text;
 
 	if (builtin->op == VALUE_COMM && origin->subject_comm &&
-	    bind_named_field(value, origin, cpt_span_of(origin->subject_comm)))
+	    bind_field(value, origin, cpt_span_of(origin->subject_comm)))
 		return 0;
 	if (builtin->needs && !(origin->event->sample_type & builtin->needs))
 		return cpt_refuse(error, -EINVAL, at, "the samples of %s in %s hold no '%s'%s%s",
@@ -170,11 +149,7 @@ static int bind_builtin(struct value *value, const struct origin *origin,
 				  "there is no '%s' here, because the task is not the one running",
 				  builtin->name);
 	value->op = builtin->op;
-	value->size = builtin->size;
-	value->is_signed = builtin->size == 4;
-	value->shape = builtin->shape;
-	value->style = builtin->style;
-	value->names_task = builtin->op == VALUE_TID || builtin->op == VALUE_PID;
+	value->type = builtin->type;
 	return 0;
 }
 
@@ -198,15 +173,15 @@ static int refuse_name(const struct cpt_spec *spec, const struct origin *origin,
 
 static int bind_name(struct value *value, const struct origin *origin, struct cpt_error *error)
 {
-	struct cpt_span name = value->spec->name;
+	struct cpt_span name = value->spec.name;
 
-	if (value->spec->base == CPT_BASE_NAME) {
+	if (value->spec.base == CPT_BASE_NAME) {
 		if (origin->in_scope && cpt_span_is(name, "time_ns")) {
 			value->op = VALUE_DURATION;
 			return 0;
 		}
 		/* The fields of a switch or a wake-up are not those of the task's state. */
-		if (!origin->subject_tid && bind_named_field(value, origin, name))
+		if (!origin->subject_tid && bind_field(value, origin, name))
 			return 0;
 		if (cpt_span_is(name, "rq") && bind_request(value, origin))
 			return 0;
@@ -219,7 +194,7 @@ static int bind_name(struct value *value, const struct origin *origin, struct cp
 		if (cpt_span_is(name, builtins[i].name))
 			return bind_builtin(value, origin, &builtins[i], error);
 	}
-	return refuse_name(value->spec, origin, error);
+	return refuse_name(&value->spec, origin, error);
 }
 
 /* The arguments of a system call are its fields, after its number. */
@@ -227,11 +202,11 @@ static bool bind_argument(struct value *value, const struct origin *origin)
 {
 	const struct tep_format_field *field = origin->format->format.fields;
 
-	if (value->spec->base == CPT_BASE_RETVAL)
-		return bind_named_field(value, origin, cpt_span_of("ret"));
-	if (value->spec->base != CPT_BASE_ARG || !starts_with(origin->format->name, "sys_enter_"))
+	if (value->spec.base == CPT_BASE_RETVAL)
+		return bind_field(value, origin, cpt_span_of("ret"));
+	if (value->spec.base != CPT_BASE_ARG || !starts_with(origin->format->name, "sys_enter_"))
 		return false;
-	for (unsigned int i = 0; field && i <= value->spec->arg; i++)
+	for (unsigned int i = 0; field && i <= value->spec.arg; i++)
 		field = field->next;
 	if (!field)
 		return false;
@@ -243,8 +218,14 @@ static bool bind_argument(struct value *value, const struct origin *origin)
 
 static int bind_base(struct value *value, const struct origin *origin, struct cpt_error *error)
 {
-	const struct cpt_spec *spec = value->spec;
+	const struct cpt_spec *spec = &value->spec;
 
+	if (spec->at_end && !origin->in_scope)
+		return cpt_refuse(error, -EINVAL, spec->text.text,
+				  "end. is for the keys, sums and filter of a scope");
+	if (spec->base == CPT_BASE_PARAMETER || spec->steps.len)
+		return cpt_refuse(error, -EINVAL, spec->text.text,
+				  "a recording holds no arguments by name; use the event's fields");
 	if (spec->nr_derefs || spec->cast == CPT_CAST_USTRING || spec->suffix == CPT_SUFFIX_USTRING)
 		return cpt_refuse(error, -EINVAL, spec->text.text,
 				  "a recording holds no memory to follow a pointer into; ask this of a live session");
@@ -257,64 +238,15 @@ static int bind_base(struct value *value, const struct origin *origin, struct cp
 			  origin->event->name, CPT_QUOTE(spec->text));
 }
 
-static int apply_cast(struct value *value, struct cpt_error *error)
+int value_bind(struct value *value, const struct cpt_spec *spec, enum cpt_use use,
+	       const struct origin *origin, struct cpt_error *error)
 {
-	enum cpt_cast cast = value->spec->cast;
+	int err;
 
-	if (cast == CPT_CAST_NONE || (cast == CPT_CAST_STRING && value->shape == SHAPE_STRING))
-		return 0;
-	if (cast == CPT_CAST_STRING)
-		return value_mismatch(value, "a recording does not hold what it points to", error);
-	if (value->shape != SHAPE_NUMBER)
-		return value_mismatch(value, "only a number can be given a type", error);
-	value->names_task = false;
-	value->size = value->spec->size;
-	value->is_signed = cast == CPT_CAST_SIGNED;
-	value->is_big_endian = cast == CPT_CAST_BIG_ENDIAN;
-	value->style = cast == CPT_CAST_HEX ? SHOWN_HEX :
-		       cast == CPT_CAST_SYMBOL ? SHOWN_SYMBOL_OFFSET : SHOWN_PLAIN;
-	return 0;
-}
-
-static int apply_suffix(struct value *value, struct cpt_error *error)
-{
-	enum cpt_suffix suffix = value->spec->suffix;
-	bool is_number = value->shape == SHAPE_NUMBER, is_bytes = value->shape == SHAPE_BYTES;
-
-	switch (suffix) {
-	case CPT_SUFFIX_NONE:
-		return 0;
-	case CPT_SUFFIX_IP:
-		value->style = SHOWN_IP;
-		value->is_big_endian = false;	/* its bytes are shown in the order of memory */
-		return is_bytes || (is_number && value->size == 4) ? 0 :
-		       value_mismatch(value, ".ip needs a byte array or a number of 32 bits",
-				      error);
-	case CPT_SUFFIX_HEX:
-		value->style = SHOWN_HEX;
-		value->is_signed = false;
-		is_number |= is_bytes;
-		break;
-	case CPT_SUFFIX_SYM:
-	case CPT_SUFFIX_FUNCTION:
-		value->style = SHOWN_SYMBOL;
-		break;
-	case CPT_SUFFIX_SYM_OFFSET:
-		value->style = SHOWN_SYMBOL_OFFSET;
-		break;
-	default:
-		value->style = SHOWN_PLAIN;
-	}
-	return is_number ? 0 : value_mismatch(value, "this suffix needs a number", error);
-}
-
-int value_compile(struct value *value, const struct cpt_spec *spec, const struct origin *origin,
-		  struct cpt_error *error)
-{
-	*value = (struct value){ .spec = spec, .size = sizeof(uint64_t) };
-	if (spec->at_end && !origin->in_scope)
-		return cpt_refuse(error, -EINVAL, spec->text.text,
-				  "end. is for the keys, sums and filter of a scope");
-	return bind_base(value, origin, error) ?: apply_cast(value, error) ?:
-	       apply_suffix(value, error);
+	*value = (struct value){ .spec = *spec, .type.size = sizeof(uint64_t) };
+	err = bind_base(value, origin, error);
+	if (!err && spec->cast == CPT_CAST_STRING && value->type.shape != CPT_STRING)
+		return cpt_type_refuse(&value->type, spec->text,
+				       "a recording does not hold what it points to", error);
+	return err ?: cpt_type_apply(&value->type, spec, use, error);
 }

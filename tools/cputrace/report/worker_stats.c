@@ -19,13 +19,12 @@ static void add_sums(struct row_totals *row, const struct occurrence *occurrence
 	const struct tap *begin = occurrence->taps[CPT_BEGIN];
 
 	for (size_t i = 0; i < begin->answer->nr_sums; i++) {
-		enum cpt_side side = begin->sums[i].op ? CPT_BEGIN : CPT_END;
-		const struct value *value = &occurrence->taps[side]->sums[i];
-		uint64_t number;
+		const struct evaluation sum = evaluation_of(occurrence, SLOT_SUMS + i);
+		bool is_signed = tap_type(begin, SLOT_SUMS + i)->is_signed;
+		u64 number;
 
-		if (value_number(value, occurrence->hits[side], &number)) {
-			snap_value_record(&row->sums[i],
-					  value->is_signed ? (__int128)(int64_t)number : number,
+		if (evaluate(&sum, &number)) {
+			snap_value_record(&row->sums[i], is_signed ? (__int128)(s64)number : number,
 					  begin->answer->histograms >> i & 1);
 		} else {
 			row->sums[i].supported = true;
@@ -38,18 +37,17 @@ void worker_stats_enter(struct worker_stats *counted, const struct occurrence *o
 			bool switched, struct key *key)
 {
 	const struct tap *begin = occurrence->taps[CPT_BEGIN];
-	const struct hit *last = occurrence->hits[CPT_END] ?: occurrence->hits[CPT_BEGIN];
 	size_t nr_keys = answer_request(begin->answer)->nr_keys;
 	struct row_totals *row;
 
-	hit_stats_count(&counted->stats, last->sample.cpu);
+	hit_stats_count(&counted->stats, occurrence->hits[CPT_END]->sample.cpu);
 	if (!nr_keys && !begin->answer->nr_sums)
 		return;
 	key->nr_words = 0;
 	for (size_t i = 0; i < nr_keys; i++) {
-		enum cpt_side side = begin->keys[i].op ? CPT_BEGIN : CPT_END;
+		const struct evaluation part = evaluation_of(occurrence, SLOT_KEYS + i);
 
-		key_add(key, &occurrence->taps[side]->keys[i], occurrence->hits[side]);
+		key_add(key, &part);
 	}
 	row = row_table_get(&counted->rows, key->words, key->nr_words);
 	row->count++;
