@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# libFuzzer targets: the module's two parsers, built in user space, and the
-# command's reader of snapshots. Each NAME.c has NAME.seeds, one a line, and NAME.dict.
+# The module's two parsers, built in user space: grammar.c has known answers. The others are
+# libFuzzer targets, one of them for the command's reader of snapshots. Each of those has
+# NAME.seeds, one a line, and NAME.dict.
 #
 #   make fuzz-long [FUZZ_SECONDS=3600]   a long run of all three at once
 
 FUZZERS := command filter snapshot
-TESTS_host := fuzz.sh
-TEST_PROGS := $(TESTS_host)
+TESTS_host := grammar fuzz.sh
+TEST_PROGS := fuzz.sh
+TEST_GEN_PROGS := grammar
 TEST_GEN_FILES := $(FUZZERS)
 TEST_FILES := $(FUZZERS:=.seeds) $(FUZZERS:=.dict)
 
@@ -16,16 +18,16 @@ include ../common.mk
 FUZZ_SECONDS ?= 3600
 SANITIZERS := address,undefined -fno-sanitize-recover=all
 FUZZ_CC := clang -O1 -g -Wall -D_GNU_SOURCE -I$(TOP)/module -fsanitize=fuzzer,$(SANITIZERS)
-VALUES := $(addprefix $(TOP)/module/lang/,lex.c spec.c)
+LANGUAGE := $(wildcard $(TOP)/module/lang/*.c)
 HEADERS := $(wildcard *.h $(TOP)/module/lang/*.h)
 SOURCE := $(TOP)/tools/cputrace
 SNAPSHOTS := $(wildcard $(addprefix $(SOURCE)/,base/* model/* format/* diff/* \
 	cmd/subcommand.* cmd/diff.c))
 
-$(OUTPUT)/command: command.c $(VALUES) $(addprefix $(TOP)/module/lang/,command.c option.c) $(HEADERS)
-	$(FUZZ_CC) $(filter %.c,$^) -o $@
+$(OUTPUT)/grammar: grammar.c $(LANGUAGE) $(HEADERS)
+	$(CC) $(CFLAGS) -I$(TOP)/module -fsanitize=$(SANITIZERS) $(filter %.c,$^) -o $@
 
-$(OUTPUT)/filter: filter.c $(VALUES) $(TOP)/module/lang/filter.c $(HEADERS)
+$(OUTPUT)/command $(OUTPUT)/filter: $(OUTPUT)/%: %.c $(LANGUAGE) $(HEADERS)
 	$(FUZZ_CC) $(filter %.c,$^) -o $@
 
 $(OUTPUT)/snapshot: snapshot.c mutate_json.c $(SNAPSHOTS) $(TOP)/module/lang/lex.c $(HEADERS)

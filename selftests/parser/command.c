@@ -14,20 +14,33 @@ static void check_unquoting(struct cpt_span span)
 	free(bare);
 }
 
+static void check_item(const struct cpt_item *item, enum cpt_use use, struct cpt_span line)
+{
+	static struct cpt_error error;
+	struct cpt_expr expr;
+
+	check_inside(item->text, line);
+	check_inside(item->name, line);
+	if (!is_refused(parse_any(&expr, item->text, use, &error), &error, line))
+		assert(expr.count && (expr.type.shape == CPT_NUMBER ||
+				      (cpt_expr_is_leaf(&expr) && use != CPT_USE_NUMBER)));
+	free(expr.nodes);
+}
+
 static void check_values(const struct cpt_request *request, struct cpt_span line)
 {
 	assert(request->nr_keys <= CPT_KEYS_MAX && request->nr_sums <= CPT_SUMS_MAX &&
 	       request->nr_match <= CPT_MATCH_MAX);
 	for (unsigned int i = 0; i < request->nr_keys; i++)
-		check_spec(&request->keys[i], line);
+		check_item(&request->keys[i], CPT_USE_KEY, line);
 	for (unsigned int i = 0; i < request->nr_sums; i++)
-		check_spec(&request->sums[i], line);
+		check_item(&request->sums[i], CPT_USE_NUMBER, line);
 	for (unsigned int i = 0; i < request->nr_match; i++) {
-		check_spec(&request->match[CPT_BEGIN][i], line);
-		check_spec(&request->match[CPT_END][i], line);
+		check_item(&request->match[CPT_BEGIN][i], CPT_USE_MATCH, line);
+		check_item(&request->match[CPT_END][i], CPT_USE_MATCH, line);
 	}
 	if (cpt_request_has(request, CPT_OPT_HIST))
-		check_spec(&request->hist, line);
+		check_item(&request->hist, CPT_USE_NUMBER, line);
 }
 
 static void check_request(const struct cpt_request *request, struct cpt_span line)

@@ -1,178 +1,139 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Feeds any bytes to the filter parser, and runs what it accepts. The parser
- * turns !, &&, || and parentheses into jumps; a plain recursive reading of the
- * same text must reach the same verdicts.
+ * Feeds any bytes to the parser of expressions, and runs what it accepts. The evaluator
+ * follows links that the parser makes; a plain recursive walk of the same tree, in
+ * arithmetic of 128 bits, must reach the same results.
  */
-#include <stdlib.h>
-
-#include "lang/filter.h"
 #include "promises.h"
 
 #define NR_TRIALS 6
 
-struct reading {
-	struct cpt_span rest;
-	const struct cpt_predicate *predicate;	/* the next one in the text */
-	const bool *holds;			/* whether that one does */
+/* The values of all leaves follow from @dice. */
+struct trial {
+	const struct cpt_expr *expr;
+	bool is_filter;
+	u64 dice;
 };
 
-static bool take(struct reading *reading, const char *token)
+static const struct cpt_node *leaf_node(const struct cpt_expr *expr, unsigned int leaf)
 {
-	cpt_span_skip_blanks(&reading->rest);
-	return cpt_span_take(&reading->rest, token);
+	const struct cpt_node *node = expr->nodes;
+
+	while ((node->op != CPT_LEAF && node->op != CPT_TEST) || node->number != leaf)
+		node++;
+	return node;
 }
 
-static bool read_predicate(struct reading *reading)
+/* Random numbers are seldom equal, so most lie beside the constant that follows. */
+static bool fetch(void *context, unsigned int leaf, u64 *number)
 {
-	const struct cpt_predicate *predicate = reading->predicate++;
-	const char *end = predicate->operand.text + predicate->operand.len;
+	const struct trial *trial = context;
+	const struct cpt_node *node = leaf_node(trial->expr, leaf);
+	u64 dice = (trial->dice + leaf) * 0x9e3779b97f4a7c15ULL;
+	u64 near = node->parent == CPT_NO_NODE ? 0 : node[1].number;
 
-	assert(reading->rest.text == predicate->value.text.text);
-	end += predicate->kind != CPT_OPERAND_WORD;
-	cpt_span_skip(&reading->rest, end - reading->rest.text);
-	return *reading->holds++;
+	*number = dice >> 62 ? near + (dice >> 32) % 3 - 1 : dice;
+	*number = node->op == CPT_TEST ? dice >> 63 :
+					 cpt_narrow(*number, node->size, node->is_signed);
+	return dice >> 40 & 7;
 }
 
-static bool read_alternatives(struct reading *reading);
-
-static bool read_term(struct reading *reading)
+/* The same operation, in a type that holds signed and unsigned numbers alike. */
+static u64 operate_widely(const struct cpt_node *node, u64 left, u64 right)
 {
-	bool negated = false, value;
-
-	while (take(reading, "!"))
-		negated = !negated;
-	if (!take(reading, "("))
-		return read_predicate(reading) != negated;
-	value = read_alternatives(reading);
-	assert(take(reading, ")"));
-	return value != negated;
-}
-
-static bool read_alternatives(struct reading *reading)
-{
-	bool any = false;
-
-	do {
-		bool all = read_term(reading);
-
-		while (take(reading, "&&"))
-			all &= read_term(reading);
-		any |= all;
-	} while (take(reading, "||"));
-	return any;
-}
-
-static void check_verdict(struct cpt_span text, const struct cpt_predicate *predicates, int count,
-			  const bool *holds)
-{
-	struct reading reading = { text, predicates, holds };
-	unsigned int i = 0;
-
-	while (i < CPT_FILTER_REJECT)
-		i = predicates[i].next[holds[i]];
-	assert(read_alternatives(&reading) == (i == CPT_FILTER_ACCEPT));
-	assert(reading.predicate == predicates + count);
-}
-
-/* The same comparison, in a type that holds signed and unsigned numbers alike. */
-static bool relates_widely(__int128 value, enum cpt_relation relation, __int128 constant)
-{
-	const bool results[] = {
-		[CPT_EQUAL] = value == constant, [CPT_UNEQUAL] = value != constant,
-		[CPT_LESS] = value < constant, [CPT_LESS_EQUAL] = value <= constant,
-		[CPT_GREATER] = constant < value, [CPT_GREATER_EQUAL] = value >= constant,
-		[CPT_SHARES_BITS] = value & constant,
+	__int128 a = node->operands_signed ? (__int128)(s64)left : left;
+	__int128 b = node->operands_signed ? (__int128)(s64)right : right;
+	const u64 results[] = {
+		[CPT_CAST] = cpt_narrow(right, node->size, node->is_signed),
+		[CPT_SWAP] = cpt_swap_bytes(right, node->size),
+		[CPT_NEGATE] = -b, [CPT_COMPLEMENT] = ~b, [CPT_ABS] = b < 0 ? -b : b,
+		[CPT_NOT] = !b, [CPT_AND] = a && b, [CPT_OR] = a || b,
+		[CPT_EQUAL] = a == b, [CPT_UNEQUAL] = a != b,
+		[CPT_LESS] = a < b, [CPT_LESS_EQUAL] = a <= b, [CPT_GREATER] = b < a,
+		[CPT_GREATER_EQUAL] = a >= b, [CPT_MULTIPLY] = left * right,
+		[CPT_DIVIDE] = b ? a / b : 0, [CPT_REMAINDER] = b ? a % b : 0, [CPT_ADD] = a + b,
+		[CPT_SUBTRACT] = a - b, [CPT_SHIFT_LEFT] = left << (b & 63),
+		[CPT_SHIFT_RIGHT] = a >> (b & 63), [CPT_BIT_AND] = a & b, [CPT_BIT_XOR] = a ^ b,
+		[CPT_BIT_OR] = a | b, [CPT_MIN] = a < b ? a : b, [CPT_MAX] = a < b ? b : a,
 	};
 
-	return results[relation];
+	return results[node->op];
 }
 
-/* Binds the predicate to a number or a string that @dice chooses, and tests that. */
-static bool evaluate(const struct cpt_predicate *predicate, struct cpt_span text, u64 dice)
+static bool walk(struct trial *trial, unsigned int nth, bool is_condition, u64 *result);
+
+static bool walk_operands(struct trial *trial, unsigned int nth, u64 *result)
 {
-	unsigned int size = 1 << (dice >> 62);
-	bool is_signed = dice >> 61 & 1, result;
+	const struct cpt_node *node = &trial->expr->nodes[nth];
+	bool is_logical = cpt_is_logical(node->op);
+	u64 left = 0, right = 0;
+
+	*result = node->number;
+	if (!cpt_nr_operands(node->op))
+		return node->op == CPT_CONSTANT || fetch(trial, node->number, result);
+	if (cpt_nr_operands(node->op) > 1 &&
+	    !walk(trial, node->left, is_logical || node->op == CPT_CHOICE, &left))
+		return false;
+	if (node->op == CPT_CHOICE)
+		return walk(trial, left ? node->middle : nth - 1, false, result);
+	if (node->op != (left ? CPT_OR : CPT_AND) && !walk(trial, nth - 1, is_logical, &right))
+		return false;
+	*result = operate_widely(node, left, right);
+	return right || (node->op != CPT_DIVIDE && node->op != CPT_REMAINDER);
+}
+
+/* In a filter, a comparison or a condition that has no result is false. */
+static bool walk(struct trial *trial, unsigned int nth, bool is_condition, u64 *result)
+{
+	if (walk_operands(trial, nth, result))
+		return true;
+	*result = 0;
+	return trial->is_filter && (is_condition || cpt_is_comparison(trial->expr->nodes[nth].op));
+}
+
+/* Links only go forward, so an evaluation always ends. */
+static void check_node(const struct cpt_expr *expr, unsigned int nth, struct cpt_span text)
+{
+	const struct cpt_node *node = &expr->nodes[nth];
+
+	check_inside(node->text, text);
+	assert(node->depth < CPT_OPERANDS_MAX);
+	assert(nth + 1 == expr->count ? node->parent == CPT_NO_NODE :
+					node->parent > nth && node->parent < expr->count);
+	assert(node->catcher == CPT_NO_NODE ||
+	       (node->catcher >= nth && node->catcher < expr->count));
+}
+
+static void parse_and_run(struct cpt_span text, enum cpt_use use)
+{
 	static struct cpt_error error;
-	u64 constant, value;
+	struct cpt_expr expr;
+	struct trial trial = { &expr, use == CPT_USE_FILTER, text.len };
 
-	if (!cpt_predicate_is_numeral(predicate) &&
-	    !is_refused(cpt_predicate_expect_string(predicate, &error), &error, text))
-		return cpt_string_relates(is_signed ? predicate->operand : predicate->value.text,
-					  predicate->relation, predicate->operand);
-	if (is_refused(cpt_predicate_expect_number(predicate, size, is_signed, &constant, &error),
-		       &error, text))
-		return dice >> 60 & 1;
+	if (!is_refused(parse_any(&expr, text, use, &error), &error, text)) {
+		assert(expr.count && expr.count <= cpt_expr_capacity(text));
+		for (unsigned int i = 0; i < expr.count; i++)
+			check_node(&expr, i, text);
+		for (int i = 0; i < NR_TRIALS; i++) {
+			u64 got = 0, wanted;
 
-	value = dice >> 60 & 1 ? dice : constant + (dice >> 32) % 3 - 1;
-	value = cpt_narrow(value, size, is_signed);
-	result = cpt_number_relates(value, predicate->relation, constant, is_signed);
-	if (is_signed)
-		assert(result == relates_widely((s64)value, predicate->relation, (s64)constant));
-	else
-		assert(result == relates_widely(value, predicate->relation, constant));
-	return result;
-}
-
-static void run_filter(struct cpt_span text, const struct cpt_predicate *predicates, int count)
-{
-	bool *holds = calloc(count, sizeof(*holds));
-	u64 dice = text.len;
-
-	for (int trial = 0; trial < NR_TRIALS; trial++) {
-		for (int i = 0; i < count; i++) {
-			dice = dice * 6364136223846793005ULL + 1;
-			/* Real comparisons seldom hold, so most trials toss a coin. */
-			holds[i] = trial < 2 ? evaluate(&predicates[i], text, dice) : dice >> 63;
+			trial.dice = trial.dice * 6364136223846793005ULL + 1;
+			assert(cpt_expr_evaluate(&expr, fetch, &trial, &got) ==
+			       walk(&trial, expr.count - 1, true, &wanted));
+			assert(got == wanted);
 		}
-		check_verdict(text, predicates, count, holds);
 	}
-	free(holds);
-}
-
-/* A pattern that is called too long for a string matches none that fits. */
-static void check_warning(const struct cpt_predicate *predicate)
-{
-	struct cpt_span value = predicate->value.text, operand = predicate->operand;
-	static struct cpt_error warning;
-
-	if (cpt_predicate_has_warning(predicate, value, value.len + 1, &warning) &&
-	    !cpt_find_lookalike(operand) && predicate->relation == CPT_MATCHES)
-		assert(cpt_string_relates(value, CPT_MATCHES, operand) == (*operand.text == '!'));
-}
-
-/* Jumps only go forward, so a filter always ends. */
-static void check_predicate(const struct cpt_predicate *predicate, int position, int count,
-			    struct cpt_span text)
-{
-	check_spec(&predicate->value, text);
-	check_inside(predicate->operand, text);
-	check_warning(predicate);
-	if (predicate->kind == CPT_OPERAND_CPUS)
-		check_cpus(predicate->operand, text);
-	for (int truth = 0; truth < 2; truth++)
-		assert(predicate->next[truth] >= CPT_FILTER_REJECT ||
-		       (predicate->next[truth] > position && predicate->next[truth] < count));
+	free(expr.nodes);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	struct cpt_span text = { (const char *)data, size };
-	struct cpt_predicate *predicates;
-	static struct cpt_error error;
-	int count;
 
 	/* The command parser lets no longer line through. */
 	if (size > CPT_LINE_MAX)
 		return 0;
-	predicates = calloc(cpt_filter_capacity(text), sizeof(*predicates));
-	count = cpt_filter_parse(text, predicates, &error);
-	if (!is_refused(count, &error, text)) {
-		assert(count && count <= CPT_LINE_MAX / 5 + 1);
-		for (int i = 0; i < count; i++)
-			check_predicate(&predicates[i], i, count, text);
-		run_filter(text, predicates, count);
-	}
-	free(predicates);
+	parse_and_run(text, CPT_USE_FILTER);
+	parse_and_run(text, CPT_USE_NUMBER);
 	return 0;
 }
