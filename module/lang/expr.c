@@ -365,6 +365,9 @@ static bool is_compared_with_text(const struct parser *parser, unsigned int leaf
 	if (take_token(&rest, infixes)->op == CPT_MATCHES)
 		return true;
 	word = take_word_or_quoted(&rest);
+	/* In min(a == b, c), the comma is no part of a bare word. */
+	if (open_group(parser) && word.text + word.len == rest.text && cpt_span_has(word, ","))
+		return false;
 	if (word.len && binder->constant && binder->constant(binder, leaf, word, &number) > 0)
 		return false;
 	next = take_token(&rest, infixes);
@@ -730,7 +733,10 @@ int cpt_expr_parse(struct cpt_expr *expr, struct cpt_span text, enum cpt_use use
 		   struct cpt_binder *binder)
 {
 	struct cpt_node *end = expr->nodes + cpt_expr_capacity(text);
-	struct parser parser = { expr, text, use, binder, binder->error, end, end };
+	struct parser parser = {
+		.expr = expr, .rest = text, .use = use, .binder = binder, .error = binder->error,
+		.waiting = end, .end = end,
+	};
 	const char *lookalike = cpt_find_lookalike(text);
 	int more;
 

@@ -35,6 +35,12 @@ def cut(number, signed, bits=64):
     return number - (number >> bits - 1 << bits) * signed
 
 
+def draw_numbers(chance, numbers):
+    """A value for each field: mostly small or extreme, so that comparisons often hold."""
+    return {name: cut(chance.choice([0, 1, 2, 7, -1, -5, 1 << bits - 1, chance.getrandbits(64)]),
+                      signed, bits) for name, (bits, signed) in numbers.items()}
+
+
 class Expression(NamedTuple):
     text: str
     result: Callable[[Record], int]     # raises ZeroDivisionError if there is none

@@ -87,7 +87,7 @@ def filters_and_sums_agree_with_python():
 
 
 NUMBERS = {'tiny': (8, True), 'half': (16, False), 'size': (32, True), 'flags': (32, False),
-           'offset': (64, True), 'big': (64, False)}
+           'offset': (64, True), 'big': (64, False), 'ret': (32, True)}
 STRINGS = {'disk': ['sda', 'sdb', 'nvme0'], 'peer': ['sda', 'vda']}
 
 
@@ -97,9 +97,7 @@ def random_records():
     recording = pd.Recording(tracepoint(
         'demo:io', *((f'int {name}', bits // 8, int(signed)) for name, (bits, signed) in NUMBERS.items()),
         *((f'char {name}[8]', 8, 1) for name in STRINGS)))
-    records = [{name: expressions.cut(chance.choice([0, 1, 2, 7, -1, -5, 1 << bits - 1,
-                                                     chance.getrandbits(64)]), signed, bits)
-                for name, (bits, signed) in NUMBERS.items()} |
+    records = [expressions.draw_numbers(chance, NUMBERS) |
                {name: chance.choice(texts) for name, texts in STRINGS.items()} for _ in range(40)]
     for time, record in enumerate(records):
         recording.sample(time, values=[part.encode() if isinstance(part, str) else part
@@ -120,6 +118,20 @@ def random_expressions_agree_with_python():
                   (question.options(), question.answer(records)))
             nr_rows += len(event['rows'])
     assert nr_rows > 5000, nr_rows
+
+
+@test
+def the_plain_form_of_an_expression_means_the_same():
+    """The name of an error makes the command print the whole of an expression from its tree."""
+    records, generator = random_records(), expressions.Generator(10, NUMBERS, STRINGS)
+    questions = [expressions.Question.draw(generator) for _ in range(200)]
+    typed = [f'count demo:io {question.options()}'.replace('by=', 'by=(ret == EXDEV ? (0) : ')
+             .replace(' as k0', ') as k0').replace(' if ', ' if ret == EXDEV ? (0) : ')
+             for question in questions]
+    plain = cputrace('ctl', '--dry-run', *typed).stdout.splitlines()
+    for question, line, event in zip(questions, plain, report('-n', *plain).values(), strict=True):
+        equal((line.count('ret == -18 ?'), line, expressions.answer_in(event)),
+              (2, line, question.answer(records)))
 
 
 @test
