@@ -11,42 +11,42 @@ struct cached_comm {
 	const char *recorded, *shared;
 };
 
-struct viewer {
+struct hit_cache {
 	struct cached_comm comms[COMM_SLOTS];
 	const struct symbol *symbols[SYMBOLIZER_FRAMES_MAX];
 	size_t nr_inputs;
 	struct symbolizer *symbolizers[];	/* by input, made on first use */
 };
 
-struct viewer *viewer_new(const struct inputs *inputs)
+struct hit_cache *hit_cache_new(const struct inputs *inputs)
 {
-	struct viewer *viewer =
-		xcalloc(1, sizeof(*viewer) + inputs->count * sizeof(struct symbolizer *));
+	struct hit_cache *cache =
+		xcalloc(1, sizeof(*cache) + inputs->count * sizeof(struct symbolizer *));
 
-	viewer->nr_inputs = inputs->count;
-	return viewer;
+	cache->nr_inputs = inputs->count;
+	return cache;
 }
 
-void viewer_narrow(struct viewer *viewer, const struct input *kept)
+void hit_cache_narrow(struct hit_cache *cache, const struct input *kept)
 {
-	for (size_t i = 0; i < viewer->nr_inputs; i++) {
+	for (size_t i = 0; i < cache->nr_inputs; i++) {
 		if (kept && kept->index == i)
 			continue;
-		symbolizer_free(viewer->symbolizers[i]);
-		viewer->symbolizers[i] = NULL;
+		symbolizer_free(cache->symbolizers[i]);
+		cache->symbolizers[i] = NULL;
 	}
 }
 
-void viewer_free(struct viewer *viewer)
+void hit_cache_free(struct hit_cache *cache)
 {
-	if (viewer)
-		viewer_narrow(viewer, NULL);
-	free(viewer);
+	if (cache)
+		hit_cache_narrow(cache, NULL);
+	free(cache);
 }
 
 static struct symbolizer *symbolizer_of(const struct hit *hit)
 {
-	struct symbolizer **symbolizer = &hit->viewer->symbolizers[hit->input->index];
+	struct symbolizer **symbolizer = &hit->cache->symbolizers[hit->input->index];
 
 	if (!*symbolizer)
 		*symbolizer = symbolizer_new(&hit->input->history);
@@ -63,7 +63,7 @@ const char *hit_comm(const struct hit *hit)
 	int32_t tid = hit->sample.tid;
 	const struct task_state *task = hit_task(hit, tid);
 	const char *recorded = task ? task->comm : NULL;
-	struct cached_comm *slot = &hit->viewer->comms[(uint32_t)tid % COMM_SLOTS];
+	struct cached_comm *slot = &hit->cache->comms[(uint32_t)tid % COMM_SLOTS];
 	char made_up[sizeof(":-2147483648")];
 
 	if (slot->shared && slot->tid == tid && slot->recorded == recorded)
@@ -88,7 +88,7 @@ const struct symbol *hit_kernel_symbol(const struct hit *hit, uint64_t address)
 size_t hit_stack(const struct hit *hit, enum symbolizer_frames which,
 		 const struct function **frames)
 {
-	const struct symbol **symbols = hit->viewer->symbols;
+	const struct symbol **symbols = hit->cache->symbols;
 	size_t count =
 		symbolizer_stack(symbolizer_of(hit), &hit->sample, hit->moment, which, symbols);
 

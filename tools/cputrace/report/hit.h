@@ -8,20 +8,20 @@
 #include "perfdata/symbolizer.h"
 
 /* One thread's caches. */
-struct viewer;
+struct hit_cache;
 
 struct hit {
 	struct perf_sample sample;
 	uint64_t moment;		/* its place in the history */
 	const struct input *input;
-	struct viewer *viewer;
+	struct hit_cache *cache;
 	uint64_t duration;		/* of the scope that it ends */
 };
 
-struct viewer *viewer_new(const struct inputs *inputs);
+struct hit_cache *hit_cache_new(const struct inputs *inputs);
 /* Frees the caches of every input but @kept, which may be NULL. */
-void viewer_narrow(struct viewer *viewer, const struct input *kept);
-void viewer_free(struct viewer *viewer);	/* accepts NULL */
+void hit_cache_narrow(struct hit_cache *cache, const struct input *kept);
+void hit_cache_free(struct hit_cache *cache);	/* accepts NULL */
 
 /* NULL for a task that is not known. */
 const struct task_state *hit_task(const struct hit *hit, int32_t tid);

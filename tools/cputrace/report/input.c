@@ -25,15 +25,15 @@ static bool is_taken(const struct input *input, size_t before, const char *name)
 	return false;
 }
 
-static size_t line_of(struct inputs *inputs, const char *name)
+static size_t name_index_of(struct inputs *inputs, const char *name)
 {
-	for (size_t i = 0; i < inputs->nr_lines; i++) {
-		if (!strcmp(inputs->lines[i], name))
+	for (size_t i = 0; i < inputs->nr_names; i++) {
+		if (!strcmp(inputs->names[i], name))
 			return i;
 	}
-	inputs->lines = must_grow(inputs->lines, inputs->nr_lines, sizeof(*inputs->lines));
-	inputs->lines[inputs->nr_lines] = name;
-	return inputs->nr_lines++;
+	inputs->names = must_grow(inputs->names, inputs->nr_names, sizeof(*inputs->names));
+	inputs->names[inputs->nr_names] = name;
+	return inputs->nr_names++;
 }
 
 static void name_events(struct inputs *inputs, struct input *input)
@@ -49,7 +49,7 @@ static void name_events(struct inputs *inputs, struct input *input)
 			name = xasprintf("%s~%d", events->list[i].name, number);
 		}
 		input->events[i].name = name;
-		input->events[i].line = line_of(inputs, name);
+		input->events[i].name_index = name_index_of(inputs, name);
 	}
 }
 
@@ -88,7 +88,7 @@ void inputs_close(struct inputs *inputs)
 		perf_recording_close(&input->recording);
 	}
 	free(inputs->list);
-	free(inputs->lines);
+	free(inputs->names);
 }
 
 static void prepare_history(struct input *input, const struct symbol_search *search,

@@ -16,7 +16,7 @@ struct input_event {
 	uint64_t unknown_abi;
 	uint16_t excess;
 	bool hidden;		/* perf's own dummy event */
-	size_t line;		/* events of one name have the same, in all recordings */
+	size_t name_index;	/* the place of @name in inputs->names */
 };
 
 /* Each recording has its own history, since it may come from another machine. */
@@ -25,7 +25,7 @@ struct input {
 	struct perf_recording recording;
 	struct history history;
 	struct prescan *prescans;	/* one for each stream */
-	struct sample_cache *caches;		/* the same; each is whole, or else empty */
+	struct sample_cache *caches;	/* one for each stream: all its samples, or none */
 	struct input_event *events;	/* in the order of the header's */
 	bool timed;			/* see perf_events_timed() */
 	uint64_t first_time, last_time;
@@ -35,10 +35,10 @@ struct input {
 struct inputs {
 	struct input *list;
 	size_t count;
-	const char **lines;		/* the distinct names of all events */
-	size_t nr_lines;
+	const char **names;		/* the distinct names of all events */
+	size_t nr_names;
 	unsigned int nr_threads;
-	int64_t cache_budget;		/* set it before the prescan, if caches will do */
+	int64_t cache_budget;		/* bytes for sample caches; set before the prescan */
 	uint64_t from, until;		/* samples at other times are left out; both inclusive */
 };
 

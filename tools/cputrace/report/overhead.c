@@ -8,81 +8,84 @@
 #include "stats.h"
 
 /*
- * A thread adds up equal stacks before it takes them apart, which is the dearer
- * step. This much of them is enough to gain from that.
+ * Splitting a stack into lines costs more than adding it to an equal one, so each
+ * thread collects up to this many bytes of distinct stacks before it splits them.
  */
 #define PENDING_BYTES_MAX (16 << 20)
+/* Keeps the threads off each other's cache lines. */
+#define WORKER_ALIGNMENT 128
 
-struct counter {
+struct overhead_worker {
 	struct overview overview;
 	struct hit_stats *stats;	/* by event */
-	struct stack *stack;		/* the one in hand */
-} __attribute__((aligned(128)));
+	struct stack *stack;		/* scratch, for the current sample */
+} __attribute__((aligned(WORKER_ALIGNMENT)));
 
-struct census {
+struct overhead_pass {
 	struct overview *total;
 	pthread_mutex_t lock;		/* for @total */
-	struct counter *counters;	/* by worker */
-	uint32_t *event_of_line;
+	struct overhead_worker *workers;	/* by worker */
+	uint32_t *event_of_name;
 	size_t nr_events;
 	bool columns[NR_COLUMNS];
 	bool by_period, with_callers;
 };
 
-static void start_counter(const struct census *census, struct counter *counter)
+static void start_worker(const struct overhead_pass *pass, struct overhead_worker *own)
 {
-	overview_init(&counter->overview, census->total->options);
-	counter->stats = xcalloc(census->nr_events, sizeof(*counter->stats));
-	counter->stack = xcalloc(STACK_WORDS(SYMBOLIZER_FRAMES_MAX), sizeof(uint64_t));
+	overview_init(&own->overview, pass->total->options);
+	own->stats = xcalloc(pass->nr_events, sizeof(*own->stats));
+	own->stack = xcalloc(STACK_WORDS(SYMBOLIZER_FRAMES_MAX), sizeof(uint64_t));
 }
 
-static void hand_in(struct census *census, struct counter *counter)
+static void merge_worker(struct overhead_pass *pass, struct overhead_worker *own)
 {
-	if (!census->total->options->keeps_stacks)
-		overview_fold(&counter->overview);
-	pthread_mutex_lock(&census->lock);
-	overview_merge(census->total, &counter->overview);
-	pthread_mutex_unlock(&census->lock);
+	if (!pass->total->options->keeps_stacks)
+		overview_fold(&own->overview);
+	pthread_mutex_lock(&pass->lock);
+	overview_merge(pass->total, &own->overview);
+	pthread_mutex_unlock(&pass->lock);
 }
 
 /* Naming is skipped where it is not needed, and with it the reading of binaries. */
-static size_t take_frames(const struct census *census, const struct hit *hit, struct stack *stack)
+static size_t take_frames(const struct overhead_pass *pass, const struct hit *hit,
+			  struct stack *stack)
 {
 	static const struct function nowhere;
 
-	if (census->with_callers)
+	if (pass->with_callers)
 		return hit_stack(hit, FRAMES_ALL, stack->frames);
-	stack->frames[0] = census->columns[COLUMN_DSO] || census->columns[COLUMN_SYM] ?
+	stack->frames[0] = pass->columns[COLUMN_DSO] || pass->columns[COLUMN_SYM] ?
 			   hit_function(hit) : &nowhere;
 	return 1;
 }
 
 static void count_hit(void *context, const struct hit *hit, unsigned int worker)
 {
-	struct census *census = context;
-	struct counter *counter = &census->counters[worker];
+	struct overhead_pass *pass = context;
+	struct overhead_worker *own = &pass->workers[worker];
 	const struct perf_sample *sample = &hit->sample;
-	uint32_t event = census->event_of_line[hit->input->events[sample->event->index].line];
-	uint64_t period = census->by_period ? sample->period : 1;
+	uint32_t event = pass->event_of_name[hit->input->events[sample->event->index].name_index];
+	uint64_t period = pass->by_period ? sample->period : 1;
 
-	if (!counter->stack)
-		start_counter(census, counter);
-	counter->stats[event].hits++;
-	hit_stats_count(&counter->stats[event], sample->cpu);
-	counter->stack->owner = (struct owner){
+	if (!own->stack)
+		start_worker(pass, own);
+	own->stats[event].hits++;
+	hit_stats_count(&own->stats[event], sample->cpu);
+	own->stack->owner = (struct owner){
 		.event = event,
-		.pid = census->columns[COLUMN_PID] ? sample->pid : 0,
-		.tid = census->columns[COLUMN_TID] ? sample->tid : 0,
-		.cpu = census->columns[COLUMN_CPU] ? sample->cpu : 0,
-		.comm = census->columns[COLUMN_COMM] ? hit_comm(hit) : NULL,
+		.pid = pass->columns[COLUMN_PID] ? sample->pid : 0,
+		.tid = pass->columns[COLUMN_TID] ? sample->tid : 0,
+		.cpu = pass->columns[COLUMN_CPU] ? sample->cpu : 0,
+		.comm = pass->columns[COLUMN_COMM] ? hit_comm(hit) : NULL,
 	};
-	overview_add(&counter->overview, counter->stack, take_frames(census, hit, counter->stack),
+	overview_add(&own->overview, own->stack, take_frames(pass, hit, own->stack),
 		     &(struct weight){ 1, period, period, period });
-	if (counter->overview.stacks.bytes > PENDING_BYTES_MAX)
-		hand_in(census, counter);
+	if (own->overview.stacks.bytes > PENDING_BYTES_MAX)
+		merge_worker(pass, own);
 }
 
-static struct snapshot *list_events(const struct inputs *inputs, uint32_t *event_of_line)
+static struct snapshot *list_events(const struct inputs *inputs, uint32_t *event_of_name)
 {
 	struct snapshot *snap = snapshot_new();
 
@@ -97,7 +100,7 @@ static struct snapshot *list_events(const struct inputs *inputs, uint32_t *event
 			if (recorded->hidden)
 				continue;
 			if (!snapshot_find(snap, recorded->name))
-				event_of_line[recorded->line] = snap->nr_events;
+				event_of_name[recorded->name_index] = snap->nr_events;
 			event = snapshot_event(snap, recorded->name);
 			event->elapsed_ns = snap->elapsed_ns;
 			input_describe_event(input, j, event);
@@ -118,36 +121,36 @@ struct snapshot *overhead_count(struct overview *overview, const struct inputs *
 				bool by_period)
 {
 	const struct overview_options *options = overview->options;
-	size_t counters_size = inputs->nr_threads * sizeof(struct counter);
-	struct census census = {
+	size_t workers_size = inputs->nr_threads * sizeof(struct overhead_worker);
+	struct overhead_pass pass = {
 		.total = overview,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.counters = must_have(aligned_alloc(__alignof__(struct counter), counters_size)),
-		.event_of_line = xcalloc(inputs->nr_lines, sizeof(uint32_t)),
+		.workers = must_have(aligned_alloc(WORKER_ALIGNMENT, workers_size)),
+		.event_of_name = xcalloc(inputs->nr_names, sizeof(uint32_t)),
 		.by_period = by_period,
 	};
-	struct snapshot *snap = list_events(inputs, census.event_of_line);
+	struct snapshot *snap = list_events(inputs, pass.event_of_name);
 
-	memset(census.counters, 0, counters_size);
-	census.nr_events = snap->nr_events;
+	memset(pass.workers, 0, workers_size);
+	pass.nr_events = snap->nr_events;
 	for (enum column column = 0; column < NR_COLUMNS; column++)
-		census.columns[column] = overview_has_column(options, column);
-	census.with_callers = overhead_needs_callers(options);
-	scan_in_parallel(&(struct scan){ .inputs = inputs, .context = &census, .take = count_hit });
+		pass.columns[column] = overview_has_column(options, column);
+	pass.with_callers = overhead_needs_callers(options);
+	scan_in_parallel(&(struct scan){ .inputs = inputs, .context = &pass, .take = count_hit });
 
 	for (unsigned int i = 0; i < inputs->nr_threads; i++) {
-		struct counter *counter = &census.counters[i];
+		struct overhead_worker *own = &pass.workers[i];
 
-		if (!counter->stack)
+		if (!own->stack)
 			continue;
-		hand_in(&census, counter);
+		merge_worker(&pass, own);
 		for (size_t j = 0; j < snap->nr_events; j++)
-			hit_stats_close(&counter->stats[j], snap->events[j]);
-		free(counter->stats);
-		free(counter->stack);
+			hit_stats_close(&own->stats[j], snap->events[j]);
+		free(own->stats);
+		free(own->stack);
 	}
 	overview_fold(overview);
-	free(census.counters);
-	free(census.event_of_line);
+	free(pass.workers);
+	free(pass.event_of_name);
 	return snap;
 }

@@ -55,35 +55,35 @@ static const char *common_arch(const struct inputs *inputs)
 	return arch;
 }
 
-/* A tap at the other end of @tap's scope, or NULL. Scopes pair only within one boot. */
-static const struct tap *other_end(const struct report_query *query, const struct tap *tap)
+/* A link at the other end of @link's scope, or NULL. Scopes pair only within one boot. */
+static const struct link *other_end(const struct report_query *query, const struct link *link)
 {
-	const struct tap *found = NULL;
+	const struct link *found = NULL;
 
-	for (size_t i = 0; tap->origin.in_scope && i < query->nr_taps; i++) {
-		const struct tap *other = query->taps[i];
+	for (size_t i = 0; link->origin.in_scope && i < query->nr_links; i++) {
+		const struct link *other = query->links[i];
 
-		if (other->answer != tap->answer || other->side == tap->side)
+		if (other->answer != link->answer || other->side == link->side)
 			continue;
-		if (other->origin.input->boot == tap->origin.input->boot)
+		if (other->origin.input->boot == link->origin.input->boot)
 			return other;
 		found = found ?: other;
 	}
 	return found;
 }
 
-static int compile_taps(struct report_query *query, size_t first)
+static int compile_links(struct report_query *query, size_t first)
 {
-	struct tap **taps = query->taps;
+	struct link **links = query->links;
 	int err = 0;
 
-	for (size_t i = first; !err && i < query->nr_taps; i++)
-		err = tap_compile(taps[i], other_end(query, taps[i]), &query->catalog);
-	for (size_t i = first; !err && i < query->nr_taps; i++) {
-		if (taps[i]->side == CPT_END)
-			err = tap_check_match(other_end(query, taps[i]), taps[i]);
-		else if (!taps[i]->answer->event->nr_columns)
-			tap_describe_columns(taps[i]);
+	for (size_t i = first; !err && i < query->nr_links; i++)
+		err = link_compile(links[i], other_end(query, links[i]), &query->catalog);
+	for (size_t i = first; !err && i < query->nr_links; i++) {
+		if (links[i]->side == CPT_END)
+			err = link_check_match(other_end(query, links[i]), links[i]);
+		else if (!links[i]->answer->event->nr_columns)
+			link_describe_columns(links[i]);
 	}
 	return err;
 }
@@ -95,14 +95,15 @@ int report_query_bind(struct report_query *query, const struct inputs *inputs)
 	query->catalog = catalog_of_recording(query->tracepoints.tep, common_arch(inputs));
 	query->snap = snapshot_new();
 	query->snap->elapsed_ns = inputs_elapsed_ns(inputs);
-	query->tapped = xcalloc(inputs->count, sizeof(*query->tapped));
+	query->by_input = xcalloc(inputs->count, sizeof(*query->by_input));
 	for (size_t i = 0; i < inputs->count; i++)
-		query->tapped[i].taps = xcalloc(input_events(&inputs->list[i])->count,
-						sizeof(struct tap *));
+		query->by_input[i].links = xcalloc(input_events(&inputs->list[i])->count,
+						   sizeof(struct link *));
 	for (size_t i = 0; i < query->nr_lines; i++) {
-		size_t first = query->nr_taps;
+		size_t first = query->nr_links;
 
-		if (report_query_add_sources(query, &query->lines[i]) || compile_taps(query, first))
+		if (report_query_add_sources(query, &query->lines[i]) ||
+		    compile_links(query, first))
 			return line_refuse(&query->lines[i]);
 	}
 	return 0;
@@ -125,12 +126,12 @@ static void count_hit(void *context, const struct hit *hit, unsigned int worker)
 
 	if (!*state)
 		*state = new_worker_state(counting->query);
-	for (const struct tap *tap = report_query_taps(counting->query, hit); tap;
-	     tap = tap->next) {
-		struct worker_stats *counted = &(*state)->by_answer[tap->answer->number];
-		const struct occurrence occurrence = { { tap, tap }, { hit, hit } };
+	for (const struct link *link = report_query_links(counting->query, hit); link;
+	     link = link->next) {
+		struct worker_stats *counted = &(*state)->by_answer[link->answer->number];
+		const struct occurrence occurrence = { { link, link }, { hit, hit } };
 
-		if (tap->origin.in_scope || !tap_aims_at(tap, hit))
+		if (link->origin.in_scope || !link_covers(link, hit))
 			continue;
 		counted->stats.hits++;
 		if (occurrence_passes(&occurrence))
@@ -213,12 +214,12 @@ void report_query_answer(struct report_query *query, bool numeric)
 
 void report_query_release(struct report_query *query)
 {
-	for (size_t i = 0; i < query->nr_taps; i++)
-		tap_free(query->taps[i]);
-	free(query->taps);
-	for (size_t i = 0; query->tapped && i < query->inputs->count; i++)
-		free(query->tapped[i].taps);
-	free(query->tapped);
+	for (size_t i = 0; i < query->nr_links; i++)
+		link_free(query->links[i]);
+	free(query->links);
+	for (size_t i = 0; query->by_input && i < query->inputs->count; i++)
+		free(query->by_input[i].links);
+	free(query->by_input);
 	for (size_t i = 0; i < query->nr_answers; i++)
 		free(query->answers[i]);
 	free(query->answers);

@@ -3,12 +3,12 @@
 #ifndef CPUTRACE_REPORT_QUERY_H
 #define CPUTRACE_REPORT_QUERY_H
 
-#include "tap.h"
+#include "link.h"
 #include "tracepoints.h"
 
-/* The taps on the events of one recording, by event. Those that end scopes come first. */
-struct tapped_input {
-	struct tap **taps;
+/* The links on the events of one recording, by event. Those that end scopes come first. */
+struct input_links {
+	struct link **links;
 };
 
 /* All zeros is an empty one. */
@@ -21,9 +21,9 @@ struct report_query {
 	struct snapshot *snap;
 	struct answer **answers;
 	size_t nr_answers;
-	struct tap **taps;		/* all of them, in the order of their answers */
-	size_t nr_taps;
-	struct tapped_input *tapped;
+	struct link **links;		/* all of them, in the order of their answers */
+	size_t nr_links;
+	struct input_links *by_input;
 };
 
 /* These two return 0, or -1 after a message. @commands and @inputs are borrowed. */
@@ -33,13 +33,13 @@ int report_query_bind(struct report_query *query, const struct inputs *inputs);
 void report_query_answer(struct report_query *query, bool numeric);
 void report_query_release(struct report_query *query);
 
-static inline const struct tap *report_query_taps(const struct report_query *query,
-						  const struct hit *hit)
+static inline const struct link *report_query_links(const struct report_query *query,
+						    const struct hit *hit)
 {
-	return query->tapped[hit->input->index].taps[hit->sample.event->index];
+	return query->by_input[hit->input->index].links[hit->sample.event->index];
 }
 
-/* sources.c: adds the answers and taps of one command. 0, or a negative errno in @line. */
+/* sources.c: adds the answers and links of one command. 0, or a negative errno in @line. */
 int report_query_add_sources(struct report_query *query, struct line *line);
 /* scopes.c */
 void report_query_pair_scopes(const struct report_query *query);

@@ -29,7 +29,7 @@ struct pass {
 	struct jobs jobs;
 	struct source *sources;
 	size_t nr_sources;
-	struct viewer **viewers;	/* by worker */
+	struct hit_cache **caches;	/* by worker */
 	uint64_t malformed;		/* atomic */
 
 	/* For reading in order: a binary heap, earliest first. */
@@ -145,7 +145,7 @@ static void order_ids(struct hit *hit)
 static bool read_samples(struct pass *pass, struct source *source, uint64_t limit,
 			 hit_handler *handle, unsigned int worker)
 {
-	struct hit hit = { .input = source->input, .viewer = pass->viewers[worker] };
+	struct hit hit = { .input = source->input, .cache = pass->caches[worker] };
 	struct perf_record record;
 
 	while (limit && perf_reader_next(&source->reader, &record)) {
@@ -187,14 +187,14 @@ static void end_pass(struct pass *pass)
 
 /* In parallel */
 
-static void hand_over(struct pass *pass, const struct hit *hit, unsigned int worker)
+static void deliver(struct pass *pass, const struct hit *hit, unsigned int worker)
 {
 	pass->scan->take(pass->scan->context, hit, worker);
 }
 
 static void read_cached(struct pass *pass, const struct source *source, unsigned int worker)
 {
-	struct hit hit = { .input = source->input, .viewer = pass->viewers[worker] };
+	struct hit hit = { .input = source->input, .cache = pass->caches[worker] };
 	struct sample_cache_reader reader = {
 		.block = source->cached, .events = input_events(source->input),
 	};
@@ -203,7 +203,7 @@ static void read_cached(struct pass *pass, const struct source *source, unsigned
 		hit.moment = hit.sample.time;
 		order_ids(&hit);
 		if (is_in_time(pass, &hit.sample))
-			hand_over(pass, &hit, worker);
+			deliver(pass, &hit, worker);
 	}
 	jobs_add_progress(&pass->jobs, source->cached->size);
 }
@@ -214,13 +214,13 @@ static void read_source(struct jobs *jobs, size_t job, unsigned int worker)
 	/* A copy, since its neighbours in the array are written by other threads. */
 	struct source source = pass->sources[job];
 
-	if (!pass->viewers[worker])
-		pass->viewers[worker] = viewer_new(pass->scan->inputs);
-	viewer_narrow(pass->viewers[worker], source.input);
+	if (!pass->caches[worker])
+		pass->caches[worker] = hit_cache_new(pass->scan->inputs);
+	hit_cache_narrow(pass->caches[worker], source.input);
 	if (source.cached)
 		read_cached(pass, &source, worker);
 	else
-		read_samples(pass, &source, UINT64_MAX, hand_over, worker);
+		read_samples(pass, &source, UINT64_MAX, deliver, worker);
 }
 
 void scan_in_parallel(const struct scan *scan)
@@ -229,15 +229,15 @@ void scan_in_parallel(const struct scan *scan)
 	struct pass pass = {
 		.scan = scan,
 		.jobs = { .title = "Counting", .run = read_source, .context = &pass },
-		.viewers = xcalloc(nr_threads, sizeof(struct viewer *)),
+		.caches = xcalloc(nr_threads, sizeof(struct hit_cache *)),
 	};
 
 	add_sources(&pass, true);
 	pass.jobs.count = pass.nr_sources;
 	jobs_run(&pass.jobs, nr_threads);
 	for (unsigned int i = 0; i < nr_threads; i++)
-		viewer_free(pass.viewers[i]);
-	free(pass.viewers);
+		hit_cache_free(pass.caches[i]);
+	free(pass.caches);
 	end_pass(&pass);
 }
 
@@ -329,7 +329,7 @@ static void merge_sources(struct jobs *jobs, size_t job, unsigned int worker)
 		while (pass->nr_queued && (!lagging || pass->queue[0].time <= horizon(lagging))) {
 			struct hit *hit = dequeue(pass);
 
-			hand_over(pass, hit, worker);
+			deliver(pass, hit, worker);
 			free(hit);
 		}
 		if (lagging && !read_samples(pass, lagging, PRESCAN_BLOCK_SAMPLES, enqueue, worker))
@@ -337,12 +337,12 @@ static void merge_sources(struct jobs *jobs, size_t job, unsigned int worker)
 	}
 }
 
-void scan_in_order(const struct scan *scan, struct viewer *viewer)
+void scan_in_order(const struct scan *scan, struct hit_cache *cache)
 {
 	struct pass pass = {
 		.scan = scan,
 		.jobs = { .title = "Pairing", .run = merge_sources, .context = &pass, .count = 1 },
-		.viewers = &viewer,
+		.caches = &cache,
 	};
 
 	add_sources(&pass, false);

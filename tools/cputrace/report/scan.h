@@ -10,14 +10,14 @@ struct scan {
 	void *context;
 	/* @hit lasts for the call. @worker is below inputs->nr_threads. */
 	void (*take)(void *context, const struct hit *hit, unsigned int worker);
-	/* For scan_in_order(): sorting is dear, so it asks first. */
+	/* For scan_in_order(): whether the hit is worth copying and sorting. */
 	bool (*wants)(void *context, const struct hit *hit);
 };
 
 /* From several threads, in no order. */
 void scan_in_parallel(const struct scan *scan);
-/* From one thread, by time across all files. The hits are named through @viewer. */
-void scan_in_order(const struct scan *scan, struct viewer *viewer);
+/* From one thread, by time across all files. The hits are named through @cache. */
+void scan_in_order(const struct scan *scan, struct hit_cache *cache);
 
 /* A copy that owns its call chain and its record; to be freed. */
 struct hit *hit_copy(const struct hit *hit);

@@ -20,7 +20,7 @@
 struct open_scope {
 	struct open_scope *outer;	/* the open scope with the same match before this one */
 	uint64_t hash;
-	const struct tap *tap;
+	const struct link *link;
 	struct hit *begin;
 	int32_t task;			/* whose death abandons it */
 	uint64_t switches;		/* of the task that began it, until then */
@@ -73,25 +73,25 @@ static void add_task(struct pairing *pairing, const struct hit *hit, int32_t tid
 }
 
 /* Numbers go in bare: a field may be signed at one end and not at the other. */
-static void make_match(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
+static void make_match(struct pairing *pairing, const struct link *link, const struct hit *hit)
 {
-	const struct occurrence occurrence = { { tap, tap }, { hit, hit } };
-	size_t nr_match = answer_request(tap->answer)->nr_match;
-	size_t task_place = pairing->task_places[tap->answer->number];
+	const struct occurrence occurrence = { { link, link }, { hit, hit } };
+	size_t nr_match = answer_request(link->answer)->nr_match;
+	size_t task_place = pairing->task_places[link->answer->number];
 	u64 number;
 
 	pairing->match.nr_words = 0;
 	pairing->task = NO_TASK;
-	add_word(pairing, tap->answer->number << 32 | hit->input->boot);
+	add_word(pairing, link->answer->number << 32 | hit->input->boot);
 	if (!nr_match)
 		add_task(pairing, hit, hit->sample.tid);
 	/* An interrupt neither ends nor replaces the scope of the task that it falls on. */
-	if (!nr_match && !tap->answer->task_state)
-		add_word(pairing, tap->flags.op && value_number(&tap->flags, hit, &number) ?
+	if (!nr_match && !link->answer->task_state)
+		add_word(pairing, link->flags.op && value_number(&link->flags, hit, &number) ?
 				  number & CONTEXT_FLAGS : 0);
 	for (size_t i = 0; i < nr_match; i++) {
 		const struct evaluation value = evaluation_of(&occurrence, SLOT_MATCH + i);
-		const struct cpt_type *type = tap_type(tap, SLOT_MATCH + i);
+		const struct cpt_type *type = link_type(link, SLOT_MATCH + i);
 
 		if (type->shape != CPT_NUMBER || type->grouping || cpt_is_symbol(type) ||
 		    type->style == CPT_STYLE_IP || !evaluate(&value, &number))
@@ -121,13 +121,13 @@ static struct open_scope *find_open(const struct pairing *pairing)
 	return hash_index_find(&pairing->open, pairing->hash, has_match, &pairing->match);
 }
 
-static void open_scope(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
+static void open_scope(struct pairing *pairing, const struct link *link, const struct hit *hit)
 {
 	size_t size = pairing->match.nr_words * sizeof(uint64_t);
 	struct open_scope *scope = xmalloc(sizeof(*scope) + size);
 
 	*scope = (struct open_scope){
-		.outer = find_open(pairing), .hash = pairing->hash, .tap = tap,
+		.outer = find_open(pairing), .hash = pairing->hash, .link = link,
 		.begin = hit_copy(hit), .task = pairing->task, .nr_words = pairing->match.nr_words,
 	};
 	if (pairing->counts_switches)
@@ -149,7 +149,7 @@ static void drop(struct pairing *pairing, struct open_scope *scope)
 
 static void lose(struct pairing *pairing, struct open_scope *scope, const char *reason)
 {
-	snap_event_add_lost(scope->tap->answer->event, reason, 1);
+	snap_event_add_lost(scope->link->answer->event, reason, 1);
 	drop(pairing, scope);
 }
 
@@ -198,22 +198,22 @@ static struct open_scope *find_living(struct pairing *pairing, uint64_t now)
 	}
 }
 
-static void begin_scope(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
+static void begin_scope(struct pairing *pairing, const struct link *link, const struct hit *hit)
 {
-	const struct occurrence occurrence = { { tap, tap }, { hit, hit } };
-	const struct answer *answer = tap->answer;
+	const struct occurrence occurrence = { { link, link }, { hit, hit } };
+	const struct answer *answer = link->answer;
 	struct hit_stats *stats = &pairing->by_answer[answer->number].stats;
 	struct open_scope *scope;
 
-	if (!tap_aims_at(tap, hit))
+	if (!link_covers(link, hit))
 		return;
-	make_match(pairing, tap, hit);
+	make_match(pairing, link, hit);
 	scope = find_living(pairing, hit->sample.time);
 	/* A preempted task can be woken too, and has been waiting since before. */
 	if (scope && answer->task_state == STATE_RUNQ && !is_switch(hit))
 		return;
 	stats->hits++;
-	if (!tap_type(tap, SLOT_FILTER)->at_end && !occurrence_passes(&occurrence)) {
+	if (!link_type(link, SLOT_FILTER)->at_end && !occurrence_passes(&occurrence)) {
 		stats->filtered++;
 		if (scope && answer->again == CPT_AGAIN_NEST)
 			scope->skipped++;
@@ -225,26 +225,26 @@ static void begin_scope(struct pairing *pairing, const struct tap *tap, const st
 	}
 	if (scope && answer->again == CPT_AGAIN_LAST)
 		lose(pairing, scope, "replaced");
-	open_scope(pairing, tap, hit);
+	open_scope(pairing, link, hit);
 }
 
 static bool was_switched(struct pairing *pairing, const struct open_scope *scope,
 			 const struct hit *end)
 {
-	if (scope->tap->answer->task_state)
-		return scope->tap->answer->task_state == STATE_OFFCPU;
+	if (scope->link->answer->task_state)
+		return scope->link->answer->task_state == STATE_OFFCPU;
 	return scope->begin->sample.tid == end->sample.tid &&
 	       scope->switches != *switches_of(pairing, end);
 }
 
-static void end_scope(struct pairing *pairing, const struct tap *tap, struct hit *hit)
+static void end_scope(struct pairing *pairing, const struct link *link, struct hit *hit)
 {
-	const struct answer *answer = tap->answer;
+	const struct answer *answer = link->answer;
 	struct worker_stats *counted = &pairing->by_answer[answer->number];
 	struct occurrence occurrence;
 	struct open_scope *scope;
 
-	make_match(pairing, tap, hit);
+	make_match(pairing, link, hit);
 	scope = find_living(pairing, hit->sample.time);
 	if (!scope) {
 		/* Every switch ends some task's state, whether that task was chosen or not. */
@@ -255,9 +255,9 @@ static void end_scope(struct pairing *pairing, const struct tap *tap, struct hit
 		scope->skipped--;
 		return;
 	}
-	occurrence = (struct occurrence){ { scope->tap, tap }, { scope->begin, hit } };
+	occurrence = (struct occurrence){ { scope->link, link }, { scope->begin, hit } };
 	hit->duration = hit->sample.time - scope->begin->sample.time;
-	if (tap_type(tap, SLOT_FILTER)->at_end && !occurrence_passes(&occurrence))
+	if (link_type(link, SLOT_FILTER)->at_end && !occurrence_passes(&occurrence))
 		counted->stats.filtered++;
 	else
 		worker_stats_enter(counted, &occurrence, was_switched(pairing, scope, hit),
@@ -266,24 +266,24 @@ static void end_scope(struct pairing *pairing, const struct tap *tap, struct hit
 }
 
 /* A task that leaves a CPU was not waiting for one: it had been woken before it could sleep. */
-static void take_back_wakeup(struct pairing *pairing, const struct tap *tap, const struct hit *hit)
+static void cancel_wakeup(struct pairing *pairing, const struct link *link, const struct hit *hit)
 {
 	struct open_scope *scope;
 
-	make_match(pairing, tap, hit);
+	make_match(pairing, link, hit);
 	scope = find_living(pairing, hit->sample.time);
 	if (scope) {
-		pairing->by_answer[tap->answer->number].stats.hits--;
+		pairing->by_answer[link->answer->number].stats.hits--;
 		drop(pairing, scope);
 	}
 }
 
 /* Makes the hit one of the task whose state changes. False if no scope begins or ends. */
-static bool turn_to_subject(struct pairing *pairing, const struct tap *tap, struct hit *hit)
+static bool turn_to_subject(struct pairing *pairing, const struct link *link, struct hit *hit)
 {
 	u64 tid, state;
 
-	if (!value_number(&tap->subject, hit, &tid) || !tid)
+	if (!value_number(&link->subject, hit, &tid) || !tid)
 		return false;
 	if (hit->sample.tid != (int32_t)tid) {
 		const struct task_state *task = hit_task(hit, tid);
@@ -291,12 +291,12 @@ static bool turn_to_subject(struct pairing *pairing, const struct tap *tap, stru
 		hit->sample.tid = tid;
 		hit->sample.pid = task ? task->pid : (int32_t)tid;
 	}
-	if (tap->side == CPT_END || tap->answer->task_state == STATE_ONCPU || !tap->prev_state.op ||
-	    !value_number(&tap->prev_state, hit, &state))
+	if (link->side == CPT_END || link->answer->task_state == STATE_ONCPU ||
+	    !link->prev_state.op || !value_number(&link->prev_state, hit, &state))
 		return true;
-	if (tap->answer->task_state == STATE_OFFCPU)
+	if (link->answer->task_state == STATE_OFFCPU)
 		return !(state & DEAD_STATES);
-	take_back_wakeup(pairing, tap, hit);
+	cancel_wakeup(pairing, link, hit);
 	return !(state & SLEEPING_STATES);
 }
 
@@ -316,18 +316,18 @@ static void note_switch(struct pairing *pairing, const struct hit *hit)
 static void take_hit(void *context, const struct hit *sampled, unsigned int worker)
 {
 	struct pairing *pairing = context;
-	const struct tap *tap;
+	const struct link *link;
 
-	for (tap = report_query_taps(pairing->query, sampled); tap; tap = tap->next) {
+	for (link = report_query_links(pairing->query, sampled); link; link = link->next) {
 		struct hit hit = *sampled;
 
-		if (!tap->origin.in_scope ||
-		    (tap->origin.subject_tid && !turn_to_subject(pairing, tap, &hit)))
+		if (!link->origin.in_scope ||
+		    (link->origin.subject_tid && !turn_to_subject(pairing, link, &hit)))
 			continue;
-		if (tap->side == CPT_BEGIN)
-			begin_scope(pairing, tap, &hit);
+		if (link->side == CPT_BEGIN)
+			begin_scope(pairing, link, &hit);
 		else
-			end_scope(pairing, tap, &hit);
+			end_scope(pairing, link, &hit);
 	}
 	if (pairing->counts_switches && is_switch(sampled))
 		note_switch(pairing, sampled);
@@ -337,8 +337,9 @@ static bool wants_hit(void *context, const struct hit *hit)
 {
 	const struct pairing *pairing = context;
 
-	for (const struct tap *tap = report_query_taps(pairing->query, hit); tap; tap = tap->next) {
-		if (tap->origin.in_scope)
+	for (const struct link *link = report_query_links(pairing->query, hit); link;
+	     link = link->next) {
+		if (link->origin.in_scope)
 			return true;
 	}
 	return pairing->counts_switches && is_switch(hit);
@@ -348,7 +349,7 @@ static void settle(struct pairing *pairing, struct open_scope *scope)
 {
 	const struct hit *begin = scope->begin;
 	uint64_t until = pairing->query->inputs->until, last = begin->input->last_time;
-	struct snap_event *event = scope->tap->answer->event;
+	struct snap_event *event = scope->link->answer->event;
 	uint64_t age = (until < last ? until : last) - begin->sample.time;
 
 	if (has_died(pairing, scope, until, true)) {
@@ -362,12 +363,12 @@ static void settle(struct pairing *pairing, struct open_scope *scope)
 }
 
 /* As in the module, the first place that names a task at either end does so at both. */
-static void find_task_place(struct pairing *pairing, const struct tap *tap)
+static void find_task_place(struct pairing *pairing, const struct link *link)
 {
-	size_t *place = &pairing->task_places[tap->answer->number];
+	size_t *place = &pairing->task_places[link->answer->number];
 
-	for (size_t i = 0; i < answer_request(tap->answer)->nr_match && i < *place; i++) {
-		if (tap_type(tap, SLOT_MATCH + i)->names_task)
+	for (size_t i = 0; i < answer_request(link->answer)->nr_match && i < *place; i++) {
+		if (link_type(link, SLOT_MATCH + i)->names_task)
 			*place = i;
 	}
 }
@@ -378,9 +379,9 @@ static void study_event(struct pairing *pairing, const struct input *input, size
 	const struct report_query *query = pairing->query;
 	struct origin origin = { .input = input, .event = &input_events(input)->list[index] };
 
-	for (const struct tap *tap = query->tapped[input->index].taps[index]; tap;
-	     tap = tap->next)
-		find_task_place(pairing, tap);
+	for (const struct link *link = query->by_input[input->index].links[index]; link;
+	     link = link->next)
+		find_task_place(pairing, link);
 	if (strcmp(origin.event->name, SWITCH))
 		return;
 	origin.format = tracepoints_format(&query->tracepoints, query->inputs, input, index);
@@ -400,7 +401,7 @@ static void study_inputs(struct pairing *pairing, const struct inputs *inputs)
 void report_query_pair_scopes(const struct report_query *query)
 {
 	struct pairing *pairing = xcalloc(1, sizeof(*pairing));
-	struct viewer *viewer = viewer_new(query->inputs);
+	struct hit_cache *cache = hit_cache_new(query->inputs);
 
 	pairing->query = query;
 	pairing->by_answer = xcalloc(query->nr_answers, sizeof(*pairing->by_answer));
@@ -415,7 +416,7 @@ void report_query_pair_scopes(const struct report_query *query)
 		pairing->counts_switches |= answer->event->scope && !answer->task_state;
 	}
 	study_inputs(pairing, query->inputs);
-	scan_in_order(&(struct scan){ query->inputs, pairing, take_hit, wants_hit }, viewer);
+	scan_in_order(&(struct scan){ query->inputs, pairing, take_hit, wants_hit }, cache);
 
 	/* Dropping a scope moves others within the table, perhaps to a slot already passed. */
 	for (size_t i = 0; pairing->open.nr_items; i = (i + 1) % pairing->open.nr_slots) {
@@ -426,7 +427,7 @@ void report_query_pair_scopes(const struct report_query *query)
 		worker_stats_close(&pairing->by_answer[i], query->answers[i]);
 	row_table_clear(&pairing->switches);
 	row_table_clear(&pairing->deaths);
-	viewer_free(viewer);
+	hit_cache_free(cache);
 	free(pairing->switch_fields);
 	free(pairing->task_places);
 	hash_index_clear(&pairing->open, NULL);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the recorded events that a command's sources mean, and taps them. */
+/* Finds the recorded events that a command's sources mean, and adds links to them. */
 #include <stdlib.h>
 
 #include "base/util.h"
@@ -89,19 +89,19 @@ static bool means(const char *source, const struct input *input, size_t index)
 	return names_perf_event(cpt_span_of(source), event->name);
 }
 
-/* The first of inputs->lines from @from on that @source means; or their number. */
-static size_t find_line(const struct inputs *inputs, const char *source, size_t from)
+/* The first of inputs->names from @from on that @source means; or their number. */
+static size_t find_name(const struct inputs *inputs, const char *source, size_t from)
 {
-	size_t first = inputs->nr_lines;
+	size_t first = inputs->nr_names;
 
 	for (size_t i = 0; i < inputs->count; i++) {
 		const struct input *input = &inputs->list[i];
 
 		for (size_t j = 0; j < input_events(input)->count; j++) {
-			size_t line = input->events[j].line;
+			size_t name = input->events[j].name_index;
 
-			if (line >= from && line < first && means(source, input, j))
-				first = line;
+			if (name >= from && name < first && means(source, input, j))
+				first = name;
 		}
 	}
 	return first;
@@ -114,10 +114,10 @@ static int refuse_source(const struct inputs *inputs, struct line *line, enum cp
 
 	cpt_error_set(&line->error, sources[side].text ?: sources[CPT_BEGIN].text,
 		      "no recorded event is '%s': there %s", source,
-		      inputs->nr_lines == 1 ? "is only" : "are");
-	for (size_t i = 0; i < inputs->nr_lines && i < LISTED_EVENTS_MAX; i++)
-		cpt_error_add(&line->error, "%s %s", i ? "," : "", inputs->lines[i]);
-	if (inputs->nr_lines > LISTED_EVENTS_MAX)
+		      inputs->nr_names == 1 ? "is only" : "are");
+	for (size_t i = 0; i < inputs->nr_names && i < LISTED_EVENTS_MAX; i++)
+		cpt_error_add(&line->error, "%s %s", i ? "," : "", inputs->names[i]);
+	if (inputs->nr_names > LISTED_EVENTS_MAX)
 		cpt_error_add(&line->error, ", and more that --header-only shows");
 	return -ENOENT;
 }
@@ -191,42 +191,42 @@ static struct answer *add_answer(struct report_query *query, struct line *line, 
 	return answer;
 }
 
-static void add_tap(struct report_query *query, const struct answer *answer, enum cpt_side side,
-		    struct origin origin)
+static void add_link(struct report_query *query, const struct answer *answer, enum cpt_side side,
+		     struct origin origin)
 {
 	size_t event = origin.event->index;
-	struct tap **link = &query->tapped[origin.input->index].taps[event];
-	struct tap *tap = xcalloc(1, sizeof(*tap));
+	struct link **place = &query->by_input[origin.input->index].links[event];
+	struct link *link = xcalloc(1, sizeof(*link));
 	bool counted = false;
 
-	for (const struct tap *other = *link; other; other = other->next)
+	for (const struct link *other = *place; other; other = other->next)
 		counted |= other->answer == answer;
 	if (!counted)
 		input_describe_event(origin.input, event, answer->event);
-	while (*link && side == CPT_BEGIN)
-		link = &(*link)->next;
-	tap->next = *link;
-	*link = tap;
-	tap->answer = answer;
-	tap->side = side;
-	tap->origin = origin;
-	tap->origin.in_scope = answer->event->scope;
-	tap->origin.format = tracepoints_format(&query->tracepoints, query->inputs,
-						origin.input, event);
-	query->taps = must_grow(query->taps, query->nr_taps, sizeof(struct tap *));
-	query->taps[query->nr_taps++] = tap;
+	while (*place && side == CPT_BEGIN)
+		place = &(*place)->next;
+	link->next = *place;
+	*place = link;
+	link->answer = answer;
+	link->side = side;
+	link->origin = origin;
+	link->origin.in_scope = answer->event->scope;
+	link->origin.format = tracepoints_format(&query->tracepoints, query->inputs,
+						 origin.input, event);
+	query->links = must_grow(query->links, query->nr_links, sizeof(struct link *));
+	query->links[query->nr_links++] = link;
 }
 
-/* Taps the events of one name in every recording. @origin has the subject, if there is one. */
-static void add_taps(struct report_query *query, const struct answer *answer, enum cpt_side side,
-		     size_t line, struct origin origin)
+/* Links @answer to the events of one name in every recording. @origin may have a subject. */
+static void add_links(struct report_query *query, const struct answer *answer, enum cpt_side side,
+		      size_t name, struct origin origin)
 {
 	for (size_t i = 0; i < query->inputs->count; i++) {
 		origin.input = &query->inputs->list[i];
 		for (size_t j = 0; j < input_events(origin.input)->count; j++) {
 			origin.event = &input_events(origin.input)->list[j];
-			if (origin.input->events[j].line == line)
-				add_tap(query, answer, side, origin);
+			if (origin.input->events[j].name_index == name)
+				add_link(query, answer, side, origin);
 		}
 	}
 }
@@ -234,16 +234,16 @@ static void add_taps(struct report_query *query, const struct answer *answer, en
 static int add_counts(struct report_query *query, struct line *line, const char *source)
 {
 	const struct inputs *inputs = query->inputs;
-	size_t found = find_line(inputs, source, 0);
+	size_t found = find_name(inputs, source, 0);
 
-	if (found == inputs->nr_lines)
+	if (found == inputs->nr_names)
 		return refuse_source(inputs, line, CPT_BEGIN, source);
-	for (; found < inputs->nr_lines; found = find_line(inputs, source, found + 1)) {
-		const struct answer *answer = add_answer(query, line, inputs->lines[found]);
+	for (; found < inputs->nr_names; found = find_name(inputs, source, found + 1)) {
+		const struct answer *answer = add_answer(query, line, inputs->names[found]);
 
 		if (!answer)
 			return -EEXIST;
-		add_taps(query, answer, CPT_BEGIN, found, (struct origin){ 0 });
+		add_links(query, answer, CPT_BEGIN, found, (struct origin){ 0 });
 	}
 	return 0;
 }
@@ -267,11 +267,11 @@ static int add_task_state(struct report_query *query, struct line *line, const c
 
 		if (strcmp(edge->state, state))
 			continue;
-		found = find_line(inputs, edge->event, 0);
-		if (found == inputs->nr_lines && edge->instead)
-			found = find_line(inputs, edge->instead, 0);
-		if (found < inputs->nr_lines)
-			add_taps(query, answer, edge->side, found, subject);
+		found = find_name(inputs, edge->event, 0);
+		if (found == inputs->nr_names && edge->instead)
+			found = find_name(inputs, edge->instead, 0);
+		if (found < inputs->nr_names)
+			add_links(query, answer, edge->side, found, subject);
 		else if (!edge->optional)
 			err = refuse_source(inputs, line, CPT_BEGIN, edge->event);
 	}
@@ -288,24 +288,24 @@ static int add_pair(struct report_query *query, struct line *line, char *const s
 	char *name;
 
 	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
-		found[side] = find_line(inputs, sources[side], 0);
-		if (found[side] == inputs->nr_lines)
+		found[side] = find_name(inputs, sources[side], 0);
+		if (found[side] == inputs->nr_names)
 			return refuse_source(inputs, line, side, sources[side]);
-		if (find_line(inputs, sources[side], found[side] + 1) < inputs->nr_lines)
+		if (find_name(inputs, sources[side], found[side] + 1) < inputs->nr_names)
 			return cpt_refuse(&line->error, -EINVAL,
 					  line->command.request.source[side].text,
 					  "several recorded events are '%s', and a scope takes one",
 					  sources[side]);
 	}
-	name = xasprintf("%s..%s", inputs->lines[found[CPT_BEGIN]], inputs->lines[found[CPT_END]]);
+	name = xasprintf("%s..%s", inputs->names[found[CPT_BEGIN]], inputs->names[found[CPT_END]]);
 	answer = add_answer(query, line, function ?: name);
 	free(name);
 	if (!answer)
 		return -EEXIST;
 	if (function && !line->command.request.again)
 		answer->again = CPT_AGAIN_NEST;
-	add_taps(query, answer, CPT_BEGIN, found[CPT_BEGIN], (struct origin){ 0 });
-	add_taps(query, answer, CPT_END, found[CPT_END], (struct origin){ 0 });
+	add_links(query, answer, CPT_BEGIN, found[CPT_BEGIN], (struct origin){ 0 });
+	add_links(query, answer, CPT_END, found[CPT_END], (struct origin){ 0 });
 	return 0;
 }
 

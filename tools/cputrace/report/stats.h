@@ -13,7 +13,7 @@ struct hit_stats {
 };
 
 void hit_stats_add_cpu(struct hit_stats *stats, uint32_t cpu);
-/* Adds the books to @event, and leaves them empty. */
+/* Adds the counts to @event, and leaves @stats empty. */
 void hit_stats_close(struct hit_stats *stats, struct snap_event *event);
 
 /* @cpu may be SAMPLE_NO_CPU. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The rows of an answer, from their counting to their place in the snapshot. */
-#include "tap.h"
+#include "link.h"
 
 struct row_totals {
 	uint64_t count, switched;
@@ -16,11 +16,11 @@ void worker_stats_init(struct worker_stats *counted, const struct answer *answer
 
 static void add_sums(struct row_totals *row, const struct occurrence *occurrence)
 {
-	const struct tap *begin = occurrence->taps[CPT_BEGIN];
+	const struct link *begin = occurrence->links[CPT_BEGIN];
 
 	for (size_t i = 0; i < begin->answer->nr_sums; i++) {
 		const struct evaluation sum = evaluation_of(occurrence, SLOT_SUMS + i);
-		bool is_signed = tap_type(begin, SLOT_SUMS + i)->is_signed;
+		bool is_signed = link_type(begin, SLOT_SUMS + i)->is_signed;
 		u64 number;
 
 		if (evaluate(&sum, &number)) {
@@ -36,7 +36,7 @@ static void add_sums(struct row_totals *row, const struct occurrence *occurrence
 void worker_stats_enter(struct worker_stats *counted, const struct occurrence *occurrence,
 			bool switched, struct key *key)
 {
-	const struct tap *begin = occurrence->taps[CPT_BEGIN];
+	const struct link *begin = occurrence->links[CPT_BEGIN];
 	size_t nr_keys = answer_request(begin->answer)->nr_keys;
 	struct row_totals *row;
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A command adds events to the report, as it would to a session; here they are
- * called answers. A tap joins an answer to one event of one recording, and holds
+ * called answers. A link joins an answer to one event of one recording, and holds
  * the command's target, values and filter as they apply to that event.
  */
-#ifndef CPUTRACE_REPORT_TAP_H
-#define CPUTRACE_REPORT_TAP_H
+#ifndef CPUTRACE_REPORT_LINK_H
+#define CPUTRACE_REPORT_LINK_H
 
 #include "key.h"
 #include "names/line.h"
@@ -14,7 +14,7 @@
 
 #define ANSWER_SUMS_MAX (CPT_SUMS_MAX + 2)	/* and a scope's time, and hist= */
 
-/* Where a tap keeps the first expression of each kind. */
+/* Where a link keeps the first expression of each kind. */
 enum {
 	SLOT_FILTER,
 	SLOT_KEYS,
@@ -34,8 +34,8 @@ struct answer {
 	enum { STATE_NONE, STATE_RUNQ, STATE_OFFCPU, STATE_ONCPU } task_state;
 };
 
-struct tap {
-	struct tap *next;		/* on the same recorded event */
+struct link {
+	struct link *next;		/* on the same recorded event */
 	const struct answer *answer;
 	struct origin origin;
 	enum cpt_side side;		/* a count has only the begin */
@@ -51,7 +51,7 @@ struct tap {
 
 /* What is counted, by side: the two samples that begin and end a scope, or one sample twice. */
 struct occurrence {
-	const struct tap *taps[2];
+	const struct link *links[2];
 	const struct hit *hits[2];
 };
 
@@ -62,21 +62,21 @@ struct worker_stats {
 };
 
 /*
- * @tap has its first four members and zeros. @other is a tap at the other end of its
+ * @link has its first four members and zeros. @other is a link at the other end of its
  * scope, or NULL for a count. Returns 0, or a negative errno with the line's error.
  */
-int tap_compile(struct tap *tap, const struct tap *other, struct catalog *catalog);
-/* Both take compiled taps. The first returns 0, or a negative errno with the line's error. */
-int tap_check_match(const struct tap *begin, const struct tap *end);
-void tap_describe_columns(const struct tap *tap);
-void tap_free(struct tap *tap);
+int link_compile(struct link *link, const struct link *other, struct catalog *catalog);
+/* Both take compiled links. The first returns 0, or a negative errno with the line's error. */
+int link_check_match(const struct link *begin, const struct link *end);
+void link_describe_columns(const struct link *link);
+void link_free(struct link *link);
 /* Whether the hit is within the command's cpus=, pid=, tid=, cgroup= and mode=. */
-bool tap_aims_at(const struct tap *tap, const struct hit *hit);
+bool link_covers(const struct link *link, const struct hit *hit);
 bool occurrence_passes(const struct occurrence *occurrence);
 
 /* worker_stats.c */
 void worker_stats_init(struct worker_stats *counted, const struct answer *answer);
-/* Counts it in the books and in its row. @key is scratch. */
+/* Counts it in the totals and in its row. @key is scratch. */
 void worker_stats_enter(struct worker_stats *counted, const struct occurrence *occurrence,
 			bool switched, struct key *key);
 /* Adds the worker's counts to the answer's event, and leaves it empty. */
@@ -87,17 +87,17 @@ static inline const struct cpt_request *answer_request(const struct answer *answ
 	return &answer->line->command.request;
 }
 
-static inline const struct cpt_type *tap_type(const struct tap *tap, size_t slot)
+static inline const struct cpt_type *link_type(const struct link *link, size_t slot)
 {
-	return &tap->slots[slot].tree.type;
+	return &link->slots[slot].tree.type;
 }
 
 static inline struct evaluation evaluation_of(const struct occurrence *occurrence, size_t slot)
 {
-	const struct tap *const *taps = occurrence->taps;
+	const struct link *const *links = occurrence->links;
 
 	return (struct evaluation){
-		{ &taps[CPT_BEGIN]->slots[slot], &taps[CPT_END]->slots[slot] }, occurrence->hits,
+		{ &links[CPT_BEGIN]->slots[slot], &links[CPT_END]->slots[slot] }, occurrence->hits,
 	};
 }
 
