@@ -29,7 +29,7 @@ void line_point_at(struct buffer *text, const char *typed, const char *at);
 /* Prints the warning of cpt_test_has_warning(), unless it was printed before. */
 void test_warn(const struct cpt_test *test, bool operand_names_field);
 
-/* Both are to be freed. The second leaves out double quotes. */
+/* Copies, to be freed. span_unquoted() leaves out double quotes. */
 char *span_copy(struct cpt_span span);
 char *span_unquoted(struct cpt_span span);
 

@@ -67,7 +67,7 @@ static bool returns_pointer(const struct catalog *catalog, const char *source)
 	       prototype_returns_pointer(prototype_of_function(catalog->types, function.text));
 }
 
-/* The kernel has no types for these, but it is consistent in what it calls them. */
+/* Errors, signals and system calls have no types of their own, but the kernel names them alike. */
 static struct meaning meaning_by_name(const char *source, struct cpt_span name)
 {
 	bool raw_syscall = name_is_among(source + strcspn(source, ":/"),

@@ -24,14 +24,23 @@ struct meaning {
 	struct kernel_type enumeration;
 };
 
-/* Where names come from. For this machine, all but @types starts as zeros. */
+/**
+ * struct catalog - where names come from; for this machine, all but @types starts as zeros
+ * @formats: of tracepoints; borrowed if @recorded
+ * @types: borrowed; NULL for a recording
+ * @recorded: the numbers are from a recording, so this machine's devices and cgroups do not apply
+ * @foreign: that recording is from another architecture
+ * @cgroups: paths by id
+ * @cgroups_are_fresh: clear it to have @cgroups read again when an id is unknown
+ *
+ * Look-ups fill it, so only one thread may use it.
+ */
 struct catalog {
 	struct tep_handle *formats;
-	struct kernel_types *types;	/* borrowed; NULL for a recording */
-	bool recorded;		/* elsewhere or earlier; @formats is borrowed */
-	bool foreign;		/* on another architecture */
+	struct kernel_types *types;
+	bool recorded, foreign;
 	struct hash_index cgroups;
-	bool cgroups_are_fresh;	/* clear it to have them read again if one is unknown */
+	bool cgroups_are_fresh;
 };
 
 /* @formats is borrowed, and may be NULL. @arch is as uname gives it. */

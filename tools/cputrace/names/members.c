@@ -56,7 +56,7 @@ static int start_at_argument(struct walk *walk, struct prototype prototype, stru
 		const struct btf_param *parameter = &btf_params(function)[i];
 		char numbered[16];
 
-		/* A larger one takes two registers or the stack, and the numbering slips. */
+		/* A larger argument takes two registers or the stack, and the numbering slips. */
 		if (btf__resolve_size(walk->type.btf, parameter->type) > 8)
 			return cpt_refuse(walk->error, -EINVAL, name.text - 1,
 					  "$%s does not fit a register; give $argN and offsets",

@@ -58,7 +58,7 @@ static bool chooses_tasks(const struct cpt_request *request)
 	return request->pid || request->tid || request->cgroup.text;
 }
 
-/* Each has a part for each side. What the user has written stands. */
+/* Options such as entries= have a part for each side. One that the user typed is kept. */
 static void add_probe_options(const struct cpt_request *request, struct buffer *text,
 			      const struct probe *begin, const struct probe *end)
 {

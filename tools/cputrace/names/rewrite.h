@@ -8,29 +8,48 @@
 #include "plain.h"
 #include "probe/locate.h"
 
-/* Options for the events that do not choose their own. Any may be NULL. */
+/**
+ * struct rewrite_target - options for the events that do not choose their own; all borrowed
+ * @task: such as "pid=7 on_exec"; or NULL
+ * @cgroup: a path; or NULL
+ * @cpus: a list; or NULL
+ * @files: whose programs and libraries uprobes mean
+ * @repeats: an earlier plan has the events that choose their own tasks
+ */
 struct rewrite_target {
-	const char *task;	/* such as "pid=7 on_exec" */
-	const char *cgroup, *cpus;
-	struct locate_target files;	/* whose programs and libraries uprobes mean */
-	bool repeats;		/* an earlier plan has the events that choose their own tasks */
+	const char *task, *cgroup, *cpus;
+	struct locate_target files;
+	bool repeats;
 };
 
+/**
+ * struct planned_command - one line for the module; its plan owns it
+ * @text: the text of @plain
+ * @plain: the line, and what was typed for each part
+ * @match: the function that a glob matched, which may be skipped; or NULL
+ * @origin: the position of the user's command
+ */
 struct planned_command {
-	const char *text;	/* that of @plain */
+	const char *text;
 	struct plain_line plain;
-	char *match;		/* what a glob matched, which may be skipped; or NULL */
-	size_t origin;		/* the position of the user's command */
+	char *match;
+	size_t origin;
 };
 
-/* All zeros is an empty one. */
+/**
+ * struct plan - all that the module is sent for some commands; all zeros is an empty one
+ * @commands: in the order of sending
+ * @count: how many there are
+ * @skipped: "FUNCTION: REASON" for each match of a glob that was left out
+ * @has_timestamps: an event has the key timestamp
+ * @has_user_stacks: an event has the key ustack
+ */
 struct plan {
 	struct planned_command *commands;
 	size_t count;
-	struct strings skipped;		/* "FUNCTION: REASON" */
+	struct strings skipped;
 	bool has_timestamps, has_user_stacks;
-
-	/* private */
+	/* private: the names given so far */
 	struct hash_index labels;
 };
 

@@ -29,7 +29,7 @@ static size_t literal_length(const char *text)
 	return length + !!text[length];
 }
 
-/* It spares most formats the reading of BTF. @before is the last sign, with . for ->. */
+/* A cheap test that spares most formats the BTF. @before is the previous sign, with . for ->. */
 static bool may_be_enumerator(const char *word, char before)
 {
 	if (cpt_is_digit(*word) || !strcmp(word, "REC") || before == '.')

@@ -8,8 +8,13 @@
 
 struct btf;
 
-/* All zeros is ready for use: BTF is read when it is first needed. */
+/**
+ * struct kernel_types - BTF, read when it is first needed; all zeros is ready for use
+ *
+ * It is for one thread. Types and names that it gives last until kernel_types_release().
+ */
 struct kernel_types {
+	/* private: */
 	struct btf **btfs;	/* the kernel's, then its modules' */
 	size_t count;
 	bool tried_kernel, tried_modules;
@@ -37,7 +42,7 @@ struct kernel_type kernel_struct(struct kernel_types *types, const char *name);
 
 /* Appends "TYPE NAME", as C would declare it. */
 void type_declare(struct buffer *text, struct kernel_type type, const char *name);
-/* Both add one declaration for each. */
+/* These add a declaration to @lines for each argument, or each member. */
 void prototype_describe(struct strings *lines, struct prototype prototype);
 void struct_describe(struct strings *lines, struct kernel_type type);
 

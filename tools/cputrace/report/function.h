@@ -16,7 +16,7 @@ struct function {
 	size_t number;		/* from 0 up, to index tables by */
 };
 
-/* The results of all three last until functions_release(). */
+/* Texts and functions last until functions_release(). */
 const char *shared_text(const char *text);
 const struct function *function_named(const char *name, const char *frame, const char *dso,
 				      bool kernel);
@@ -27,7 +27,7 @@ static inline const struct function *function_of(const struct symbol *symbol)
 	return __atomic_load_n(&symbol->memo, __ATOMIC_ACQUIRE) ?: function_from_symbol(symbol);
 }
 
-/* These two are for when no other thread runs. */
+/* Count and release only while no other thread runs. */
 size_t functions_count(void);
 void functions_release(void);
 

@@ -5,15 +5,22 @@
 
 #include "perfdata/reader.h"
 
+/**
+ * struct jobs - work to share among threads; it has to last for jobs_run()
+ * @title: of the progress bar
+ * @count: how many jobs there are
+ * @total_bytes: the progress that all of them add up to
+ * @run: does one job. @worker is below the number of threads, and unique among running jobs
+ * @context: for @run
+ */
 struct jobs {
 	const char *title;
 	size_t count;
 	uint64_t total_bytes;
-	/* @worker is below the number of threads; no two running jobs have the same. */
 	void (*run)(struct jobs *jobs, size_t job, unsigned int worker);
 	void *context;
 
-	/* private, and atomic */
+	/* private: changed atomically */
 	size_t next;
 	uint64_t done_bytes;
 };

@@ -66,8 +66,9 @@ struct worker_stats {
  * scope, or NULL for a count. Returns 0, or a negative errno with the line's error.
  */
 int link_compile(struct link *link, const struct link *other, struct catalog *catalog);
-/* Both take compiled links. The first returns 0, or a negative errno with the line's error. */
+/* Whether match= has the same shapes at both ends: 0, or a negative errno in the line. */
 int link_check_match(const struct link *begin, const struct link *end);
+/* Gives the answer's event the names and types of its columns. */
 void link_describe_columns(const struct link *link);
 void link_free(struct link *link);
 /* Whether the hit is within the command's cpus=, pid=, tid=, cgroup= and mode=. */
@@ -76,7 +77,7 @@ bool occurrence_passes(const struct occurrence *occurrence);
 
 /* worker_stats.c */
 void worker_stats_init(struct worker_stats *counted, const struct answer *answer);
-/* Counts it in the totals and in its row. @key is scratch. */
+/* Counts @occurrence in the totals and in its row. @key is scratch. */
 void worker_stats_enter(struct worker_stats *counted, const struct occurrence *occurrence,
 			bool switched, struct key *key);
 /* Adds the worker's counts to the answer's event, and leaves it empty. */

@@ -11,7 +11,22 @@ struct input_links {
 	struct link **links;
 };
 
-/* All zeros is an empty one. */
+/**
+ * struct report_query - the commands of a report; all zeros is an empty one
+ * @lines: the parsed commands
+ * @nr_lines: how many there are
+ * @inputs: the recordings, borrowed
+ * @tracepoints: their formats
+ * @catalog: names the constants in expressions
+ * @snap: the result, which lasts until report_query_release()
+ * @answers: one for each event of @snap
+ * @nr_answers: how many there are
+ * @links: owns all links, in the order of their answers
+ * @nr_links: how many there are
+ * @by_input: the links of each recording
+ *
+ * Once it is bound, the counting threads only read it, so it has no lock.
+ */
 struct report_query {
 	struct line *lines;
 	size_t nr_lines;
@@ -21,12 +36,12 @@ struct report_query {
 	struct snapshot *snap;
 	struct answer **answers;
 	size_t nr_answers;
-	struct link **links;		/* all of them, in the order of their answers */
+	struct link **links;
 	size_t nr_links;
 	struct input_links *by_input;
 };
 
-/* These two return 0, or -1 after a message. @commands and @inputs are borrowed. */
+/* Parsing and binding return 0, or -1 after a message. @commands and @inputs are borrowed. */
 int report_query_parse(struct report_query *query, const struct strings *commands);
 int report_query_bind(struct report_query *query, const struct inputs *inputs);
 /* Fills query->snap. Unless @numeric, numbers such as errors and system calls are named. */

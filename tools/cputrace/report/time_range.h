@@ -5,8 +5,14 @@
 
 #include "input.h"
 
+/**
+ * struct time_range - the samples to keep; plain data
+ * @relative: the bounds are billionths of a percent of the recorded span, not nanoseconds
+ * @from: the start
+ * @until: the end, which is included
+ */
 struct time_range {
-	bool relative;		/* in billionths of a percent of the span, not in nanoseconds */
+	bool relative;
 	uint64_t from, until;
 };
 

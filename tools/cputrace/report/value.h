@@ -45,11 +45,12 @@ struct value {
 /* Returns 0, or a negative errno with @error. */
 int value_bind(struct value *value, const struct cpt_spec *spec, enum cpt_use use,
 	       const struct origin *origin, struct cpt_error *error);
-/* Both give NULL, or VALUE_NONE, unless the samples hold such a field. */
+/* NULL unless the samples hold such a field. */
 const struct tep_format_field *origin_field(const struct origin *origin, struct cpt_span name);
+/* Its op is VALUE_NONE unless the samples hold such a field, and it is a number. */
 struct value origin_number(const struct origin *origin, const char *name);
 
-/* fetch.c. Both are false if the record is too short to hold the value. */
+/* fetch.c. Reading a number or bytes gives false if the record is too short. */
 bool value_number(const struct value *value, const struct hit *hit, u64 *number);
 /* The bytes last as long as the hit. A string comes without its NUL. */
 bool value_bytes(const struct value *value, const struct hit *hit, struct cpt_span *bytes);
