@@ -27,5 +27,6 @@ clean-files := cputrace-features.h
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # These run for every hit, and index nothing on their stacks by what a task can choose.
-unguarded := source/tracepoint source/syscall source/perf source/kprobe sink/count sink/pairing
+unguarded := source/tracepoint source/syscall source/perf source/kprobe sink/count sink/pairing \
+	sink/scope_hit dispatch/fanout value/fetch
 $(foreach file,$(unguarded),$(eval CFLAGS_module/$(file).o += -fno-stack-protector))

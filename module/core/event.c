@@ -6,15 +6,7 @@
 #include "../dispatch/target.h"
 #include "../lib/cpus.h"
 #include "../lib/memory.h"
-#include "../sink/count.h"
-#include "../sink/scope.h"
 #include "event.h"
-
-static bool needs_sink(const struct cpt_request *request)
-{
-	return request->is_scope || request->nr_keys || request->nr_sums ||
-	       cpt_request_has(request, CPT_OPT_HIST) || request->filter.text;
-}
 
 static int describe(struct cpt_event *event, const struct cpt_request *request,
 		    const struct cpt_source_descs *descs, struct cpt_error *error)
@@ -41,20 +33,6 @@ static int describe(struct cpt_event *event, const struct cpt_request *request,
 	return PTR_ERR_OR_ZERO(cpus);
 }
 
-static int compile(struct cpt_event *event, const struct cpt_request *request,
-		   struct cpt_source_descs *descs, struct cpt_error *error)
-{
-	const struct cpt_scope_caps both_caps = {
-		.begin = &descs->sides[CPT_BEGIN].caps,
-		.end = request->is_scope ? &descs->sides[CPT_END].caps : NULL,
-	};
-
-	if (!needs_sink(request))
-		return 0;
-	event->plan = cpt_alloc(sizeof(*event->plan));
-	return event->plan ? cpt_plan_compile(event->plan, request, &both_caps, error) : -ENOMEM;
-}
-
 static enum cpt_scope_kind scope_kind(const struct cpt_request *request,
 				      const struct cpt_source_descs *descs)
 {
@@ -65,40 +43,29 @@ static enum cpt_scope_kind scope_kind(const struct cpt_request *request,
 		return end->caps.subject_is_elsewhere ? CPT_SCOPE_OFF_CPU : CPT_SCOPE_ON_CPU;
 	if (!descs->is_pair && request->returns[CPT_BEGIN].text)
 		return request->is_go[CPT_BEGIN] ? CPT_SCOPE_GO_CALL : CPT_SCOPE_USER_CALL;
-	if (!descs->is_pair)
-		return CPT_SCOPE_CALL;
-	if ((begin->event.is_tracepoint || begin->event.is_syscall) &&
-	    (end->event.is_tracepoint || end->event.is_syscall))
-		return CPT_SCOPE_TRACEPOINTS;
-	return CPT_SCOPE_PAIR;
+	return descs->is_pair ? CPT_SCOPE_PAIR : CPT_SCOPE_CALL;
 }
 
 static int make_sink(struct cpt_event *event, const struct cpt_request *request,
-		     const struct cpt_source_descs *descs, struct cpt_error *error)
+		     struct cpt_source_descs *descs, struct cpt_error *error)
 {
-	bool nests;
+	const struct cpt_sink_desc desc = {
+		.request = request,
+		.both_caps.begin = &descs->sides[CPT_BEGIN].caps,
+		.both_caps.end = request->is_scope ? &descs->sides[CPT_END].caps : NULL,
+		.cpus = cpt_event_cpus(event),
+		.kind = scope_kind(request, descs),
+	};
 
-	if (!event->plan)
-		return 0;
-	if (!request->is_scope)
-		return cpt_count_create(&event->sink, event->plan, request, cpt_event_cpus(event));
-	/* Functions and anchors nest. */
-	nests = !request->source[CPT_END].text && !descs->sides[CPT_BEGIN].caps.has_subject;
-	return cpt_scope_create(&event->sink, event->plan, request, scope_kind(request, descs),
-				nests, error);
+	return cpt_sink_create(&event->sink, &desc, error);
 }
 
 static int wire_side(struct cpt_event *event, enum cpt_side side, const struct cpt_target *target,
 		     const struct cpumask *cpus)
 {
 	const struct cpt_attachment *attachment = &event->attachment;
-	struct cpt_fanout *fanout = attachment->hits[side];
-	int err;
+	int err = event->sink->ops->join(event->sink, side, attachment->hits[side], target, cpus);
 
-	if (event->sink)
-		err = cpt_listener_join(&event->sink->listeners[side], fanout, target, cpus);
-	else
-		err = cpt_plain_count_join(&event->hits, fanout, target, cpus);
 	if (!err && attachment->misses[side])
 		err = cpt_plain_count_join(&event->misses[side], attachment->misses[side], target,
 					   cpus);
@@ -117,9 +84,6 @@ static int wire(struct cpt_event *event, const struct cpt_request *request,
 
 	if (err || !request->is_scope)
 		return err;
-	/* One hit may end a scope and begin the next, in that order. */
-	event->sink->listeners[CPT_BEGIN].last = event->attachment.hits[CPT_BEGIN] ==
-						 event->attachment.hits[CPT_END];
 	return wire_side(event, CPT_END, ends_in_target ? event->target : NULL, cpu_possible_mask);
 }
 
@@ -138,7 +102,6 @@ struct cpt_event *cpt_event_create(const struct cpt_request *request, struct cpt
 	event->target = cpt_target_hold(target);
 	err = cpt_source_descs_find(descs, request, source, error) ?:
 	      describe(event, request, descs, error) ?:
-	      compile(event, request, descs, error) ?:
 	      make_sink(event, request, descs, error) ?:
 	      cpt_attach(&event->attachment, descs, request, cpt_event_cpus(event), target,
 			 error) ?:
@@ -199,26 +162,21 @@ bool cpt_event_run(struct cpt_event *event, bool run)
 	/* The time covers all hits, so that no scope lasts longer than its event has run. */
 	if (run)
 		toggle_gauges(event);
-	cpt_plain_count_run(&event->hits, run);
 	cpt_plain_count_run(&event->misses[CPT_BEGIN], run);
 	cpt_plain_count_run(&event->misses[CPT_END], run);
-	if (event->sink)
-		cpt_sink_run(event->sink, run);
+	event->sink->running = run;
+	event->sink->ops->run(event->sink);
 	run_sources(event->attachment.sources, run);
 	if (!run)
 		toggle_gauges(event);
-	return !run && event->sink;
+	return !run && event->sink->table;
 }
 
 static void free_event(struct cpt_deferred *deferred)
 {
 	struct cpt_event *event = container_of(deferred, struct cpt_event, deferred);
 
-	if (event->sink)
-		cpt_sink_free(event->sink);
-	if (event->plan)
-		cpt_plan_free(event->plan);
-	cpt_free(event->plan);
+	cpt_sink_free(event->sink);
 	cpt_free(event->own_cpus);
 	cpt_free(event->options);
 	cpt_free(event->label);
@@ -230,11 +188,10 @@ static void free_event(struct cpt_deferred *deferred)
 void cpt_event_destroy(struct cpt_event *event)
 {
 	cpt_event_run(event, false);
-	cpt_plain_count_leave(&event->hits);
 	cpt_plain_count_leave(&event->misses[CPT_BEGIN]);
 	cpt_plain_count_leave(&event->misses[CPT_END]);
 	if (event->sink)
-		cpt_sink_leave(event->sink);
+		event->sink->ops->leave(event->sink);
 	cpt_detach(&event->attachment);
 	cpt_target_put(event->target);
 	cpt_defer_free(&event->deferred, free_event);

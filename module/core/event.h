@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* An event: sources, wired to a shared counter or to a sink. */
+/* An event: sources, wired to a sink. */
 #ifndef CPT_EVENT_H
 #define CPT_EVENT_H
 
 #include "../lib/stopwatch.h"
 #include "../sink/plain_count.h"
-#include "../sink/snapshot.h"
+#include "../sink/sink.h"
 #include "../source/attach.h"
 
 /* Totals that others keep, of which an event shows what came while it ran. */
@@ -32,9 +32,8 @@ struct cpt_event {
 	struct cpumask *own_cpus;	/* NULL without cpus= */
 	struct cpt_target *target;
 	struct cpt_attachment attachment;
-	struct cpt_plan *plan;		/* NULL for a plain count, like the sink */
 	struct cpt_sink *sink;
-	struct cpt_plain_count hits, misses[2];
+	struct cpt_plain_count misses[2];
 	struct cpt_stopwatch gauges[CPT_NR_GAUGES];
 	struct cpt_deferred deferred;
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading and resetting an event. */
 #include "../lib/strbuf.h"
-#include "../sink/sink.h"
 #include "event_read.h"
 
 /* What was read from totals that go on growing. */
@@ -72,8 +71,7 @@ static int read_notes(const struct cpt_event *event, struct cpt_snapshot *snapsh
 		if (sources[side] && sources[side]->ops->note)
 			add_note(&notes, sources[side]->ops->note(sources[side]));
 	}
-	if (event->plan)
-		add_note(&notes, event->plan->note);
+	add_note(&notes, event->sink->note);
 	if (!notes.len && !notes.failed)
 		return 0;
 	cpt_put(&notes, "", 1);
@@ -125,36 +123,34 @@ int cpt_event_read_totals(const struct cpt_event *event, struct cpt_snapshot *sn
 	result->counts = new_counts(snapshot);
 	if (!result->counts)
 		return -ENOMEM;
-	result->count = cpt_plain_count_read(&event->hits, result->counts);
-	result->hits = result->count;
+	if (event->sink->ops->read_totals)
+		event->sink->ops->read_totals(event->sink, result);
 	return read_notes(event, snapshot, result) ?: fill_receipt(event, snapshot, result);
 }
 
 int cpt_event_read_buffers(struct cpt_event *event, struct cpt_snapshot *snapshot,
 			   struct cpt_result *result, const struct cpt_query *query)
 {
-	if (!event->sink)
-		return 0;
-	return cpt_sink_read(event->sink, snapshot, result, query, event->running);
+	return event->sink->table ? event->sink->ops->read(event->sink, snapshot, result, query) : 0;
 }
 
 /* Whether its rows have a value of that name. */
 bool cpt_event_measures(const struct cpt_event *event, struct cpt_span name)
 {
-	return event->sink && cpt_sink_measures(event->sink, name);
+	return event->sink->table && cpt_table_has_measure(event->sink->table, name);
 }
 
 int cpt_event_prepare_reset(struct cpt_event *event, bool will_read)
 {
-	return event->sink ? cpt_table_prepare_swap(&event->sink->table, will_read) : 0;
+	return event->sink->table ? cpt_table_prepare_swap(event->sink->table, will_read) : 0;
 }
 
 /* Says whether hits may still be under way, so that a grace period has to follow. */
 bool cpt_event_swap(struct cpt_event *event)
 {
-	if (event->sink)
-		cpt_table_swap(&event->sink->table);
-	return event->sink && event->running;
+	if (event->sink->table)
+		cpt_table_swap(event->sink->table);
+	return event->sink->table && event->running;
 }
 
 /* Take off the totals what @result holds or, without one, everything. */
@@ -162,7 +158,8 @@ void cpt_event_subtract(struct cpt_event *event, const struct cpt_result *result
 {
 	const struct receipt *receipt = result ? result->receipt : NULL;
 
-	cpt_plain_count_subtract(&event->hits, result ? result->counts : NULL);
+	if (event->sink->ops->subtract)
+		event->sink->ops->subtract(event->sink, result);
 	for (int side = CPT_BEGIN; side <= CPT_END; side++)
 		cpt_plain_count_subtract(&event->misses[side],
 					 receipt ? receipt->misses[side] : NULL);
@@ -173,6 +170,6 @@ void cpt_event_subtract(struct cpt_event *event, const struct cpt_result *result
 
 void cpt_event_commit_reset(struct cpt_event *event)
 {
-	if (event->sink)
-		cpt_table_commit_swap(&event->sink->table);
+	if (event->sink->table)
+		cpt_table_commit_swap(event->sink->table);
 }

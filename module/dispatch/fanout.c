@@ -3,6 +3,7 @@
 #include <linux/hash.h>
 #include <linux/mutex.h>
 #include <linux/rculist.h>
+#include <asm/local64.h>
 
 #include "../lib/cgroups.h"
 #include "../lib/memory.h"
@@ -17,6 +18,8 @@
 struct fanout_cpu {
 	struct cpt_channel_cpu all;	/* all.next starts the chain */
 	unsigned long stamp;		/* the chain is right while this is the task's stamp */
+	unsigned long short_stamp;	/* the same, and the chain has at most one channel: */
+	struct cpt_channel_cpu *only;
 };
 
 /* What the targets of this CPU's task depended on when it was last looked at. */
@@ -58,40 +61,56 @@ static struct fanout_cpu __percpu *fanout_cpus(const struct cpt_fanout *fanout)
 	return (struct fanout_cpu __percpu *)fanout->all.cpu;
 }
 
+static __always_inline bool is_up_to_date(const struct task_view *view, long generation)
+{
+	return view->task == current && view->born == current->start_time &&
+	       view->cgroup == cpt_cgroup_id(current) && view->generation == generation;
+}
+
 /* A number that changes whenever the running task's targets may have. */
 static unsigned long task_stamp(void)
 {
 	long generation = atomic_long_read_acquire(&cpt_targets_generation);
 	struct task_view *view = raw_cpu_ptr(&task_view);
-	const struct task_struct *task = current;
-	u64 cgroup = cpt_cgroup_id(task);
 
-	if (unlikely(view->task != task || view->born != task->start_time ||
-		     view->cgroup != cgroup || view->generation != generation)) {
+	if (unlikely(!is_up_to_date(view, generation))) {
 		/* First, so that a nested hit never pairs the new view with the old stamp. */
 		this_cpu_add(task_view.stamp, 2);
 		barrier();
-		view->task = task;
-		view->born = task->start_time;
-		view->cgroup = cgroup;
+		view->task = current;
+		view->born = current->start_time;
+		view->cgroup = cpt_cgroup_id(current);
 		view->generation = generation;
 	}
 	return READ_ONCE(view->stamp);
 }
 
-static __always_inline void deliver_to_list(struct cpt_channel_cpu *cpu, struct cpt_hit *hit)
+/* A hit on its way: whole, or only its first two arguments. */
+struct delivery {
+	struct cpt_fanout *fanout;
+	struct cpt_hit *hit;
+	unsigned long first, second;
+	unsigned int cpu;	/* whose active lists apply */
+};
+
+/* Without a @hit, a listener that needs one has only just started, and is passed over. */
+static __always_inline void deliver_to_listener(struct cpt_listener *listener, struct cpt_hit *hit,
+						unsigned long first, unsigned long second)
+{
+	if (hit)
+		listener->handler(listener, hit);
+	else if (likely(listener->args_handler))
+		listener->args_handler(listener, first, second);
+}
+
+static __always_inline void deliver_to_list(struct cpt_channel_cpu *cpu, struct cpt_hit *hit,
+					    unsigned long first, unsigned long second)
 {
 	const struct cpt_link *link;
 
 	hlist_for_each_entry_rcu_notrace(link, &cpu->active, node)
-		link->listener->handler(link->listener, hit);
+		deliver_to_listener(link->listener, hit, first, second);
 }
-
-struct delivery {
-	struct cpt_fanout *fanout;
-	struct cpt_hit *hit;
-	unsigned int cpu;	/* whose active lists apply */
-};
 
 static void deliver_to_target(const struct cpt_target *target, void *data)
 {
@@ -101,16 +120,8 @@ static void deliver_to_target(const struct cpt_target *target, void *data)
 	if (!channel)
 		return;
 	this_cpu_inc(channel->cpu->hits);
-	if (delivery->hit)
-		deliver_to_list(per_cpu_ptr(channel->cpu, delivery->cpu), delivery->hit);
-}
-
-static noinline void deliver_uncached(struct cpt_fanout *fanout, struct cpt_hit *hit,
-				      struct task_struct *task, unsigned int cpu)
-{
-	struct delivery delivery = { fanout, hit, cpu };
-
-	cpt_visit_targets(task, deliver_to_target, &delivery);
+	deliver_to_list(per_cpu_ptr(channel->cpu, delivery->cpu), delivery->hit, delivery->first,
+			delivery->second);
 }
 
 static void chain_target(const struct cpt_target *target, void *data)
@@ -126,14 +137,17 @@ static void chain_target(const struct cpt_target *target, void *data)
 	}
 }
 
-/* Without a @hit only the counters move: a listener that has just started is passed over. */
-static void deliver_to_targets(struct cpt_fanout *fanout, struct cpt_hit *hit)
+static noinline void deliver_to_targets(struct cpt_fanout *fanout, struct cpt_hit *hit,
+					unsigned long first, unsigned long second)
 {
 	struct fanout_cpu *cpu = raw_cpu_ptr(fanout_cpus(fanout));
 	unsigned long cached, stamp;
+	struct cpt_channel *channel;
 
 	if (unlikely(READ_ONCE(cpu->stamp) & STAMP_IN_USE)) {
-		deliver_uncached(fanout, hit, current, raw_smp_processor_id());
+		cpt_visit_targets(current, deliver_to_target, &(struct delivery){
+			fanout, hit, first, second, raw_smp_processor_id()
+		});
 		return;
 	}
 	cached = this_cpu_add_return(fanout_cpus(fanout)->stamp, STAMP_IN_USE) - STAMP_IN_USE;
@@ -141,14 +155,15 @@ static void deliver_to_targets(struct cpt_fanout *fanout, struct cpt_hit *hit)
 	if (cached != stamp) {
 		cpu->all.next = NULL;
 		cpt_visit_targets(current, chain_target, fanout);
+		channel = cpu->all.next;
+		if (!channel || !raw_cpu_ptr(channel->cpu)->next) {
+			WRITE_ONCE(cpu->only, channel ? raw_cpu_ptr(channel->cpu) : NULL);
+			WRITE_ONCE(cpu->short_stamp, stamp);
+		}
 	}
-	for (const struct cpt_channel *channel = cpu->all.next; channel;) {
-		struct cpt_channel_cpu *channel_cpu = raw_cpu_ptr(channel->cpu);
-
+	for (channel = cpu->all.next; channel; channel = raw_cpu_ptr(channel->cpu)->next) {
 		this_cpu_inc(channel->cpu->hits);
-		if (hit)
-			deliver_to_list(channel_cpu, hit);
-		channel = channel_cpu->next;
+		deliver_to_list(raw_cpu_ptr(channel->cpu), hit, first, second);
 	}
 	barrier();
 	WRITE_ONCE(cpu->stamp, stamp);
@@ -159,30 +174,71 @@ void cpt_fanout_emit_for_subject(struct cpt_fanout *fanout, struct cpt_hit *hit)
 {
 	unsigned int cpu = task_cpu(hit->subject);
 
-	deliver_to_list(per_cpu_ptr(fanout->all.cpu, cpu), hit);
+	deliver_to_list(per_cpu_ptr(fanout->all.cpu, cpu), hit, 0, 0);
 	if (READ_ONCE(fanout->targeted))
-		deliver_uncached(fanout, hit, hit->subject, cpu);
+		cpt_visit_targets(hit->subject, deliver_to_target,
+				  &(struct delivery){ .fanout = fanout, .hit = hit, .cpu = cpu });
 }
 
-static void handle_for_lists(struct cpt_listener *listener, struct cpt_hit *hit)
+static noinline void deliver_to_all(struct cpt_fanout *fanout, struct cpt_hit *hit,
+				    unsigned long first, unsigned long second)
 {
-	struct cpt_fanout *fanout = container_of(listener, struct cpt_fanout, to_lists);
-
-	deliver_to_list(raw_cpu_ptr(fanout->all.cpu), hit);
+	deliver_to_list(raw_cpu_ptr(fanout->all.cpu), hit, first, second);
 	if (READ_ONCE(fanout->targeted))
-		deliver_to_targets(fanout, hit);
+		deliver_to_targets(fanout, hit, first, second);
 }
 
-static void handle_for_counts(struct cpt_listener *listener, struct cpt_hit *hit)
+static noinline void deliver_to_several(struct cpt_channel_cpu *cpu, struct cpt_hit *hit,
+					unsigned long first, unsigned long second)
 {
-	deliver_to_targets(container_of(listener, struct cpt_fanout, to_counts), NULL);
+	deliver_to_list(cpu, hit, first, second);
+}
+
+/*
+ * Usually a task concerns at most one channel, and that one listener. Walking no list,
+ * this needs no guard against nested hits, and can end with a jump to the handler.
+ */
+static __always_inline void deliver(struct cpt_fanout *fanout, struct cpt_hit *hit,
+				    unsigned long first, unsigned long second)
+{
+	struct fanout_cpu *cpu = raw_cpu_ptr(fanout_cpus(fanout));
+	const struct task_view *view = raw_cpu_ptr(&task_view);
+	struct cpt_channel_cpu *only;
+	struct hlist_node *node;
+
+	if (READ_ONCE(cpu->all.active.first) ||
+	    !is_up_to_date(view, atomic_long_read_acquire(&cpt_targets_generation)))
+		return deliver_to_all(fanout, hit, first, second);
+	barrier();
+	if (READ_ONCE(cpu->short_stamp) != READ_ONCE(view->stamp))
+		return deliver_to_all(fanout, hit, first, second);
+	only = READ_ONCE(cpu->only);
+	if (!only)
+		return;
+	local64_inc((local64_t *)&only->hits);
+	node = rcu_dereference_raw(hlist_first_rcu(&only->active));
+	if (node && READ_ONCE(node->next))
+		deliver_to_several(only, hit, first, second);
+	else if (node)
+		deliver_to_listener(hlist_entry(node, struct cpt_link, node)->listener, hit, first,
+				    second);
+}
+
+static void handle_hit(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	deliver(listener->channel->fanout, hit, 0, 0);
+}
+
+static void handle_args(struct cpt_listener *listener, unsigned long first, unsigned long second)
+{
+	deliver(container_of(listener, struct cpt_fanout, args_to_lists), NULL, first, second);
 }
 
 int cpt_fanout_init(struct cpt_fanout *fanout)
 {
-	fanout->to_lists.handler = handle_for_lists;
-	fanout->to_counts.handler = handle_for_counts;
-	fanout->to_counts.ignores_hit = true;
+	fanout->to_lists = (struct cpt_listener){ .handler = handle_hit, .channel = &fanout->all };
+	fanout->args_to_lists = fanout->to_lists;
+	fanout->args_to_lists.args_handler = handle_args;
 	fanout->all.fanout = fanout;
 	fanout->all.cpu = (struct cpt_channel_cpu __percpu *)cpt_alloc_percpu(struct fanout_cpu);
 	return fanout->all.cpu ? 0 : -ENOMEM;
@@ -229,14 +285,15 @@ static struct cpt_listener *choose_entry(struct cpt_fanout *fanout)
 {
 	const struct cpt_channel_cpu *any_cpu = per_cpu_ptr(fanout->all.cpu,
 							 cpumask_first(cpu_possible_mask));
-	struct cpt_listener *only;
+	struct cpt_listener *lists = fanout->hit_listeners ? &fanout->to_lists :
+							     &fanout->args_to_lists, *only;
 
-	if (!fanout->listeners)
-		return fanout->targeted ? &fanout->to_counts : NULL;
+	if (!fanout->listeners && !fanout->targeted)
+		return NULL;
 	if (fanout->listeners > 1 || fanout->targeted || hlist_empty(&any_cpu->active))
-		return &fanout->to_lists;
+		return lists;
 	only = hlist_entry(any_cpu->active.first, struct cpt_link, node)->listener;
-	return only->cpus == cpu_possible_mask ? only : &fanout->to_lists;
+	return only->cpus == cpu_possible_mask ? only : lists;
 }
 
 static void run_channel(struct cpt_channel *channel, bool run)
@@ -313,6 +370,8 @@ void cpt_listener_run(struct cpt_listener *listener, bool run)
 			hlist_add_head_rcu(&link->node, active);
 	}
 	channel->fanout->listeners += run ? 1 : -1;
+	if (!listener->args_handler)
+		channel->fanout->hit_listeners += run ? 1 : -1;
 	run_channel(channel, run);
 	mutex_unlock(&dispatch_lock);
 }

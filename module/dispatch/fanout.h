@@ -16,45 +16,71 @@
 
 struct cpt_target;
 
+/**
+ * struct cpt_channel_cpu - one CPU's part of a channel; only that CPU writes @hits and @next
+ * @hits: what plain counts share
+ * @active: of struct cpt_link; RCU, read with preemption off
+ * @next: in this CPU's chain of the channels that concern its running task
+ */
 struct cpt_channel_cpu {
 	u64 hits;
-	struct hlist_head active;	/* of struct cpt_link; RCU, read with preemption off */
-	struct cpt_channel *next;		/* in this CPU's chain for the running task */
+	struct hlist_head active;
+	struct cpt_channel *next;
 };
 
+/**
+ * struct cpt_channel - the hits of one source for one target; freed a grace period after its users
+ * @cpu: its parts
+ * @fanout: of the source
+ * @target: only compared, never followed; NULL for all tasks
+ * @node: in the table of channels; RCU
+ * @users: under the lock in fanout.c
+ * @running: how many of those do; likewise
+ * @deferred: for freeing
+ */
 struct cpt_channel {
 	struct cpt_channel_cpu __percpu *cpu;
 	struct cpt_fanout *fanout;
-	const struct cpt_target *target;	/* only compared, never followed */
+	const struct cpt_target *target;
 	struct hlist_node node;
-	unsigned int users, running;		/* under the lock in fanout.c */
+	unsigned int users, running;
 	struct cpt_deferred deferred;
 };
 
+/**
+ * struct cpt_listener - part of a sink, and constant while it runs
+ * @handler: runs in any context, with preemption off
+ * @args_handler: optional; the same for a listener that needs only $arg1 and $arg2
+ * @last: it comes after the channel's other listeners
+ * @links: in the channel's active lists
+ * @channel: held from join to leave
+ * @cpus: where it listens
+ */
 struct cpt_listener {
-	/* Runs in any context, with preemption off. */
 	void (*handler)(struct cpt_listener *listener, struct cpt_hit *hit);
-	bool last;			/* after the channel's other listeners */
-	bool ignores_hit;		/* so it may be given none */
-
+	void (*args_handler)(struct cpt_listener *listener, unsigned long first, unsigned long second);
+	bool last;
 	struct cpt_link __percpu *links;
 	struct cpt_channel *channel;
 	const struct cpumask *cpus;
 };
 
+/**
+ * struct cpt_fanout - part of a source; written under the lock in fanout.c
+ * @all: the channel for all tasks
+ * @entry: who gets a hit: NULL if nobody, the only listener if there is one for all CPUs,
+ *	else one of the next two. RCU, as the lists are
+ * @to_lists: hands a hit to the active lists
+ * @args_to_lists: the same, while all listeners have an args_handler
+ * @listeners: how many are running
+ * @hit_listeners: how many of those have no args_handler
+ * @targeted: how many channels with a target are running
+ */
 struct cpt_fanout {
 	struct cpt_channel all;
-
-	/*
-	 * Who gets a hit: NULL if nobody, the only listener if there is one
-	 * for all CPUs, else one of the two below. RCU, as the lists are.
-	 */
 	struct cpt_listener *entry;
-	struct cpt_listener to_lists, to_counts;
-
-	/* Written under the lock in fanout.c, like the entry: */
-	unsigned int listeners;		/* that are running */
-	unsigned int targeted;		/* channels that are running */
+	struct cpt_listener to_lists, args_to_lists;
+	unsigned int listeners, hit_listeners, targeted;
 };
 
 struct cpt_link {
@@ -84,14 +110,18 @@ static __always_inline bool cpt_fanout_count(struct cpt_fanout *fanout)
 	return READ_ONCE(fanout->entry);
 }
 
-/* Delivers a hit that needs no description, and says whether it did. Preemption must be off. */
-static __always_inline bool cpt_fanout_deliver_empty(struct cpt_fanout *fanout)
+/*
+ * Delivers a hit if its first two arguments will do, and says whether it did. That
+ * must not be a hit with hit->trapped. Preemption must be off.
+ */
+static __always_inline bool cpt_fanout_deliver_args(struct cpt_fanout *fanout, unsigned long first,
+						    unsigned long second)
 {
 	struct cpt_listener *entry = READ_ONCE(fanout->entry);
 
-	if (!entry || !entry->ignores_hit)
+	if (!entry || !entry->args_handler)
 		return false;
-	entry->handler(entry, NULL);
+	entry->args_handler(entry, first, second);
 	return true;
 }
 

@@ -5,7 +5,7 @@
 
 #include "buffer.h"
 
-/* With the spare for reset and the books, these stay under 256 KiB and 1 MiB a CPU. */
+/* With the spare for reset and the counters, these stay under 256 KiB and 1 MiB a CPU. */
 #define BUDGET		(120 * SZ_1K)
 #define LARGE_BUDGET	(500 * SZ_1K)
 
@@ -45,10 +45,10 @@ static size_t fixed_size(const struct cpt_layout *layout)
 }
 
 /* Call once the stats are added. @rows is 0 for the default. */
-void cpt_layout_finish(struct cpt_layout *layout, const struct cpt_keys *keys, unsigned int rows)
+void cpt_layout_finish(struct cpt_layout *layout, const struct cpt_exprs *keys, unsigned int rows)
 {
 	size_t budget = layout->nr_hists ? LARGE_BUDGET : BUDGET, largest_row, typical_row;
-	unsigned int max_words = 0, typical_words = 0;
+	unsigned int max_words = cpt_keys_max_words(keys), typical_words = 0;
 
 	if (layout->nr_stats)
 		layout->totals_size = sizeof(struct cpt_totals) +
@@ -58,12 +58,11 @@ void cpt_layout_finish(struct cpt_layout *layout, const struct cpt_keys *keys, u
 		layout->totals_size += layout->hists[i].nr_chunks * sizeof(u32);
 	}
 
-	for (unsigned int i = 0; i < keys->count; i++) {
-		const struct cpt_value *key = &keys->values[i];
+	cpt_for_each_expr(key, keys) {
+		bool is_stack = cpt_is_stack(&key->tree.type);
 
-		max_words += cpt_key_max_words(key);
-		typical_words += cpt_is_stack(key) ? TYPICAL_FRAMES : cpt_key_max_words(key);
-		if (cpt_is_stack(key))
+		typical_words += is_stack ? TYPICAL_FRAMES : cpt_key_max_words(key);
+		if (is_stack)
 			budget = LARGE_BUDGET;
 	}
 	largest_row = cpt_row_size(layout, max_words) + all_chunks_size(layout);
@@ -81,8 +80,12 @@ static void init_row(struct cpt_row *row, const struct cpt_layout *layout, unsig
 {
 	memset(row, 0, cpt_row_size(layout, key_words));
 	row->key_words = key_words;
-	for (unsigned int i = 0; i < layout->nr_stats; i++)
-		cpt_row_totals(row)->stats[i].min = U64_MAX;
+	for (unsigned int i = 0; i < layout->nr_stats; i++) {
+		struct cpt_stat *stat = &cpt_row_totals(row)->stats[i];
+
+		stat->min = layout->is_signed & BIT(i) ? S64_MAX : U64_MAX;
+		stat->max = stat->min + 1;
+	}
 }
 
 /* Empty a buffer that no hit can reach. It keeps its memory, if it has any. */
@@ -118,11 +121,32 @@ void cpt_buffer_clear(struct cpt_buffer *buffer, const struct cpt_layout *layout
 	smp_store_release(&buffer->other, other);
 }
 
+/*
+ * Safe while the buffer is busy, as a row is complete before it is linked.
+ * Keys say their own lengths, so two that differ do so before either ends.
+ */
+static __always_inline struct cpt_row *find_row(const struct cpt_buffer *buffer,
+						const struct cpt_entry *entry)
+{
+	struct cpt_row *row = READ_ONCE(buffer->heads[entry->hash >> buffer->hash_shift]);
+
+	while (row && !cpt_words_equal(row->key, entry->key, entry->key_words))
+		row = row->next;
+	return row;
+}
+
+/* Fills in entry->hash. Gives NULL if the key has no row yet. */
+struct cpt_row *cpt_buffer_find(const struct cpt_buffer *buffer, struct cpt_entry *entry)
+{
+	entry->hash = cpt_hash_words(buffer->seed, entry->key, entry->key_words);
+	return find_row(buffer, entry);
+}
+
 static struct cpt_row *find_or_add_row(struct cpt_buffer *buffer, const struct cpt_layout *layout,
 				       const struct cpt_entry *entry)
 {
-	struct cpt_row **head = cpt_buffer_head(buffer, entry->key, entry->key_words);
-	struct cpt_row *row = cpt_row_find(head, entry->key, entry->key_words);
+	struct cpt_row **head = &buffer->heads[entry->hash >> buffer->hash_shift];
+	struct cpt_row *row = find_row(buffer, entry);
 	size_t end;
 
 	if (likely(row))
@@ -176,8 +200,18 @@ static bool find_buckets(struct cpt_buffer *buffer, const struct cpt_layout *lay
 	return true;
 }
 
-static noinline void add_totals(struct cpt_buffer *buffer, const struct cpt_layout *layout,
-				struct cpt_row *row, const struct cpt_entry *entry)
+static void add_stat(struct cpt_stat *stat, u64 value, bool is_signed)
+{
+	stat->sum += value;
+	if (cpt_is_less(value, stat->min, is_signed))
+		stat->min = value;
+	if (cpt_is_less(stat->max, value, is_signed))
+		stat->max = value;
+}
+
+/* Gives false if this hit has interrupted another in the same row. */
+static bool add_totals(struct cpt_buffer *buffer, const struct cpt_layout *layout,
+		       struct cpt_row *row, const struct cpt_entry *entry)
 {
 	u64 *buckets[CPT_HISTS_MAX] = {};
 	struct cpt_totals *totals;
@@ -187,34 +221,45 @@ static noinline void add_totals(struct cpt_buffer *buffer, const struct cpt_layo
 		find_buckets(buffer, layout, row, entry, buckets);
 	}
 	totals = cpt_row_totals(row);
-
-	cpt_row_begin_update(row);
+	if (READ_ONCE(row->updating))
+		return false;
+	WRITE_ONCE(row->updating, true);
+	/* Pairs with the barrier after the copying in try_copy_row(). */
+	smp_wmb();
 	totals->switched += entry->switched;
 	for (unsigned int i = 0; i < layout->nr_stats; i++) {
 		if (unlikely(entry->unmeasured & BIT(i)))
 			totals->stats[i].unmeasured++;
 		else
-			cpt_stat_add(&totals->stats[i], entry->values[i],
-				     (u64)(layout->is_signed >> i) << 63);
+			add_stat(&totals->stats[i], entry->values[i], layout->is_signed & BIT(i));
 	}
 	for (unsigned int i = 0; i < CPT_HISTS_MAX; i++)
 		if (buckets[i])
 			++*buckets[i];
-	cpt_row_end_update(row);
+	local64_inc(&row->count);
+	/* Pairs with the acquires in try_copy_row(). */
+	smp_store_release(&row->updating, false);
+	return true;
 }
 
-/* The entry ends up in exactly one place: its row, (other), or a loss. */
+/* The entry, which has its hash, ends up in exactly one place: its row, (other), or a loss. */
 void cpt_buffer_add(struct cpt_buffer *buffer, const struct cpt_layout *layout,
 		    const struct cpt_entry *entry)
 {
-	struct cpt_row *row;
+	struct cpt_row *row = buffer->other;
 
-	if (!cpt_buffer_enter(buffer))
+	if (unlikely(READ_ONCE(buffer->busy) || !row)) {
+		local64_inc(&buffer->stats.lost[row ? CPT_LOST_NESTED : CPT_LOST_MEMORY]);
 		return;
-	row = layout->max_rows ? find_or_add_row(buffer, layout, entry) : buffer->other;
-	if (layout->nr_stats)
-		add_totals(buffer, layout, row, entry);
-	else
+	}
+	WRITE_ONCE(buffer->busy, true);
+	barrier();
+	if (layout->max_rows)
+		row = find_or_add_row(buffer, layout, entry);
+	if (!layout->nr_stats)
 		local64_inc(&row->count);
-	cpt_buffer_leave(buffer);
+	else if (!add_totals(buffer, layout, row, entry))
+		local64_inc(&buffer->stats.lost[CPT_LOST_NESTED]);
+	barrier();
+	WRITE_ONCE(buffer->busy, false);
 }

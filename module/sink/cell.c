@@ -8,18 +8,18 @@
 #define CUT_MARK "...(cut)"
 
 /* Equal names get the same pointer. Gives NULL without memory. */
-static const char *name_address(struct cpt_namer *namer, u64 address, bool with_offset)
+static const char *name_address(struct cpt_symbolizer *symbolizer, u64 address, bool with_offset)
 {
 	const u64 key[] = { address, with_offset };
 	struct cpt_term *known, *name;
 
-	known = cpt_dictionary_get(&namer->by_address, namer->snapshot, key, sizeof(key));
+	known = cpt_dictionary_get(&symbolizer->by_address, symbolizer->snapshot, key, sizeof(key));
 	if (!known)
 		return NULL;
 	if (!known->value) {
-		cpt_symbol_name(namer->text, address, with_offset);
-		name = cpt_dictionary_get(&namer->by_name, namer->snapshot, namer->text,
-					  strlen(namer->text) + 1);
+		cpt_symbol_name(symbolizer->text, address, with_offset);
+		name = cpt_dictionary_get(&symbolizer->by_name, symbolizer->snapshot, symbolizer->text,
+					  strlen(symbolizer->text) + 1);
 		known->value = name ? name->key : NULL;
 	}
 	return known->value;
@@ -29,27 +29,24 @@ static const char *name_address(struct cpt_namer *namer, u64 address, bool with_
  * Make keys that look alike equal: addresses become names, a task's name loses
  * its tail, and an unread string the place where it lies.
  */
-int cpt_key_normalize(struct cpt_namer *namer, const struct cpt_keys *keys, u64 *words,
+int cpt_key_normalize(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *keys, u64 *words,
 		      unsigned int nr_words)
 {
 	const u64 *end = words + nr_words;
 
 	for (unsigned int nth = 0; words < end; nth++) {
-		const struct cpt_value *value = &keys->values[cpt_key_column(keys, nth)];
-		unsigned int len = cpt_key_words(value, words);
+		const struct cpt_bound_expr *key = &keys->items[cpt_key_column(keys, nth)];
+		size_t used = strnlen((const char *)words, key->padded_size);
+		unsigned int len = cpt_key_words(key, words);
 
-		if (value->is_padded_comm) {
-			size_t used = strnlen((const char *)words, TASK_COMM_LEN);
-
-			memset((char *)words + used, 0, TASK_COMM_LEN - used);
-		}
-		if (value->may_reread && (words[0] & CPT_KEY_FAULT))
+		memset((char *)words + used, 0, key->padded_size - used);
+		if (cpt_key_may_reread(key) && (words[0] & CPT_KEY_FAULT))
 			memset(words + 1, 0, (len - 1) * sizeof(*words));
-		for (unsigned int i = cpt_key_has_header(value);
-		     cpt_holds_addresses(value) && i < len; i++) {
-			bool with_offset = value->style == CPT_STYLE_SYMBOL_OFFSET;
+		for (unsigned int i = key->has_header;
+		     cpt_holds_addresses(&key->tree.type) && i < len; i++) {
+			bool with_offset = key->tree.type.style == CPT_STYLE_SYMBOL_OFFSET;
 
-			words[i] = (unsigned long)name_address(namer, words[i], with_offset);
+			words[i] = (unsigned long)name_address(symbolizer, words[i], with_offset);
 			if (!words[i])
 				return -ENOMEM;
 		}
@@ -79,18 +76,18 @@ static size_t format_ip(char *out, size_t size, const void *bytes, size_t len)
 }
 
 /* For text that is not in the key as it stands. */
-static int make_text(struct cpt_namer *namer, const struct cpt_value *value, const void *bytes,
+static int make_text(struct cpt_symbolizer *symbolizer, const struct cpt_type *type, const void *bytes,
 		     size_t len, bool is_cut, struct cpt_cell *cell)
 {
-	char *text = namer->text;
+	char *text = symbolizer->text;
 	size_t used = 0;
 
-	BUILD_BUG_ON(sizeof(namer->text) < 2 * CPT_STRING_MAX + sizeof(CUT_MARK));
-	if (value->shape == CPT_STRING) {
+	BUILD_BUG_ON(sizeof(symbolizer->text) < 2 * CPT_STRING_MAX + sizeof(CUT_MARK));
+	if (type->shape == CPT_STRING) {
 		memcpy(text, bytes, len);
 		used = len;
-	} else if (value->style == CPT_STYLE_IP) {
-		used = format_ip(text, sizeof(namer->text), bytes, len);
+	} else if (type->style == CPT_STYLE_IP) {
+		used = format_ip(text, sizeof(symbolizer->text), bytes, len);
 	}
 	if (!used)
 		for (size_t i = 0; i < len; i++)
@@ -98,48 +95,49 @@ static int make_text(struct cpt_namer *namer, const struct cpt_value *value, con
 	if (is_cut)
 		used += strscpy(text + used, CUT_MARK, sizeof(CUT_MARK));
 
-	*cell = text_cell(cpt_snapshot_copy(namer->snapshot, text, used), used);
+	*cell = text_cell(cpt_snapshot_copy(symbolizer->snapshot, text, used), used);
 	return cell->text ? 0 : -ENOMEM;
 }
 
-static int make_number(struct cpt_namer *namer, const struct cpt_value *value, const u64 *word,
+static int make_number(struct cpt_symbolizer *symbolizer, const struct cpt_type *type, const u64 *word,
 		       struct cpt_cell *cell)
 {
 	const char *name = (const char *)(unsigned long)*word;
 
-	if (value->style == CPT_STYLE_IP)
-		return make_text(namer, value, word, sizeof(struct in_addr), false, cell);
-	if (cpt_value_is_symbol(value))
+	if (type->style == CPT_STYLE_IP)
+		return make_text(symbolizer, type, word, sizeof(struct in_addr), false, cell);
+	if (cpt_is_symbol(type))
 		*cell = text_cell(name, strlen(name));
-	else if (value->style == CPT_STYLE_HEX)
+	else if (type->style == CPT_STYLE_HEX)
 		*cell = (struct cpt_cell){ CPT_CELL_ADDRESS, .number = *word };
 	else
-		*cell = (struct cpt_cell){ value->is_signed ? CPT_CELL_SIGNED : CPT_CELL_UNSIGNED,
+		*cell = (struct cpt_cell){ type->is_signed ? CPT_CELL_SIGNED : CPT_CELL_UNSIGNED,
 					   .number = *word };
 	return 0;
 }
 
-static int make_cell(struct cpt_namer *namer, const struct cpt_value *value, const u64 *words,
+static int make_cell(struct cpt_symbolizer *symbolizer, const struct cpt_bound_expr *key, const u64 *words,
 		     struct cpt_cell *cell)
 {
-	u64 header = cpt_key_has_header(value) ? *words++ : 0;
+	const struct cpt_type *type = &key->tree.type;
+	u64 header = key->has_header ? *words++ : 0;
 	unsigned int len = header & CPT_KEY_LEN_MASK;
 	const char *text = (const char *)words;
 
 	if (header & CPT_KEY_FAULT)
 		*cell = text_cell("(fault)", strlen("(fault)"));
-	else if (value->shape == CPT_NUMBER)
-		return make_number(namer, value, words, cell);
-	else if (value->shape == CPT_STACK)
+	else if (type->shape == CPT_NUMBER)
+		return make_number(symbolizer, type, words, cell);
+	else if (type->shape == CPT_STACK)
 		*cell = (struct cpt_cell){ CPT_CELL_STACK, len, .names = (const void *)words };
-	else if (value->shape == CPT_USTACK)
+	else if (type->shape == CPT_USTACK)
 		*cell = (struct cpt_cell){ CPT_CELL_USTACK, len, .addresses = words };
-	else if (value->is_padded_comm)
-		*cell = text_cell(text, strnlen(text, TASK_COMM_LEN));
-	else if (value->shape == CPT_STRING && !(header & CPT_KEY_CUT))
+	else if (key->padded_size)
+		*cell = text_cell(text, strnlen(text, key->padded_size));
+	else if (type->shape == CPT_STRING && !(header & CPT_KEY_CUT))
 		*cell = text_cell(text, len);
 	else
-		return make_text(namer, value, words, len, header & CPT_KEY_CUT, cell);
+		return make_text(symbolizer, type, words, len, header & CPT_KEY_CUT, cell);
 	return 0;
 }
 
@@ -147,29 +145,29 @@ static int make_cell(struct cpt_namer *namer, const struct cpt_value *value, con
  * @words are normalized and last as long as the snapshot. An open scope has no
  * values of the end yet, and those cells stay null.
  */
-int cpt_key_to_cells(struct cpt_namer *namer, const struct cpt_keys *keys, const u64 *words,
+int cpt_key_to_cells(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *keys, const u64 *words,
 		     unsigned int nr_words, struct cpt_result_row *row)
 {
 	const u64 *end = words + nr_words;
 	int err = 0;
 
-	row->cells = cpt_snapshot_alloc(namer->snapshot, keys->count * sizeof(*row->cells));
+	row->cells = cpt_snapshot_alloc(symbolizer->snapshot, keys->count * sizeof(*row->cells));
 	if (!row->cells)
 		return -ENOMEM;
 	for (unsigned int nth = 0; !err && words < end; nth++) {
 		unsigned int column = cpt_key_column(keys, nth);
-		const struct cpt_value *value = &keys->values[column];
+		const struct cpt_bound_expr *key = &keys->items[column];
 
-		if (value->shape == CPT_USTACK)
+		if (key->tree.type.shape == CPT_USTACK)
 			row->ustack_pid = words[0] >> CPT_KEY_PID_SHIFT;
-		err = make_cell(namer, value, words, &row->cells[column]);
-		words += cpt_key_words(value, words);
+		err = make_cell(symbolizer, key, words, &row->cells[column]);
+		words += cpt_key_words(key, words);
 	}
 	return err;
 }
 
-void cpt_namer_free(struct cpt_namer *namer)
+void cpt_symbolizer_free(struct cpt_symbolizer *symbolizer)
 {
-	cpt_dictionary_free(&namer->by_address);
-	cpt_dictionary_free(&namer->by_name);
+	cpt_dictionary_free(&symbolizer->by_address);
+	cpt_dictionary_free(&symbolizer->by_name);
 }

@@ -9,16 +9,16 @@
 #include "dictionary.h"
 
 /* Starts zeroed, but for the snapshot. Use it under cpt_symbols_lock(). */
-struct cpt_namer {
+struct cpt_symbolizer {
 	struct cpt_snapshot *snapshot;
 	struct cpt_dictionary by_address, by_name;
 	char text[KSYM_SYMBOL_LEN];
 };
 
-int cpt_key_normalize(struct cpt_namer *namer, const struct cpt_keys *keys, u64 *words,
+int cpt_key_normalize(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *keys, u64 *words,
 		      unsigned int nr_words);
-int cpt_key_to_cells(struct cpt_namer *namer, const struct cpt_keys *keys, const u64 *words,
+int cpt_key_to_cells(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *keys, const u64 *words,
 		     unsigned int nr_words, struct cpt_result_row *row);
-void cpt_namer_free(struct cpt_namer *namer);
+void cpt_symbolizer_free(struct cpt_symbolizer *symbolizer);
 
 #endif

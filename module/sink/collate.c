@@ -31,7 +31,7 @@ struct cpt_collator {
 	bool with_rows;
 	struct cpt_dictionary rows;
 	struct cpt_result_row *other;
-	struct cpt_namer namer;
+	struct cpt_symbolizer symbolizer;
 	struct row_copy copy;
 	u64 key[CPT_KEY_WORDS_MAX];
 };
@@ -41,10 +41,14 @@ static void try_copy_row(void *data)
 	struct row_copy *copy = data;
 	const struct cpt_layout *layout = copy->layout;
 	const struct cpt_totals *totals = cpt_row_totals(copy->row);
-	/* Pairs with cpt_row_end_update(). */
-	u32 sequence = smp_load_acquire(&copy->row->sequence);
 
 	copy->count = local64_read(&copy->row->count);
+	copy->is_whole = !layout->nr_stats;
+	/* An update that is in this count has set its flag before. */
+	smp_rmb();
+	/* Pairs with the release at the end of an update. */
+	if (copy->is_whole || smp_load_acquire(&copy->row->updating))
+		return;
 	memcpy(copy->totals, totals, layout->totals_size);
 	for (unsigned int i = 0; i < layout->nr_hists; i++) {
 		const struct cpt_hist_layout *hist = &layout->hists[i];
@@ -58,9 +62,11 @@ static void try_copy_row(void *data)
 				       copy->buffer->memory + offsets[chunk], CPT_CHUNK_SIZE);
 		}
 	}
-	/* Pairs with cpt_row_begin_update(). */
+	/* Pairs with the barrier at the start of an update. */
 	smp_rmb();
-	copy->is_whole = !(sequence & 1) && sequence == READ_ONCE(copy->row->sequence);
+	/* An update that has touched the copy is still under way, or has moved the count. */
+	copy->is_whole = !smp_load_acquire(&copy->row->updating) &&
+			 copy->count == local64_read(&copy->row->count);
 }
 
 /* A row that is hit faster than it can be copied is copied by its own CPU, between hits. */
@@ -77,7 +83,7 @@ static void copy_row(struct row_copy *copy, unsigned int cpu)
 
 static struct cpt_result_row *new_row(struct cpt_collator *collator)
 {
-	struct cpt_snapshot *snapshot = collator->namer.snapshot;
+	struct cpt_snapshot *snapshot = collator->symbolizer.snapshot;
 	const struct cpt_result *result = collator->result;
 	struct cpt_result_row *row;
 
@@ -100,21 +106,21 @@ static struct cpt_result_row *new_row(struct cpt_collator *collator)
 static struct cpt_result_row *row_for_key(struct cpt_collator *collator, const u64 *key,
 					  unsigned int words)
 {
-	const struct cpt_keys *keys = collator->table->keys;
-	struct cpt_namer *namer = &collator->namer;
+	const struct cpt_exprs *keys = collator->table->keys;
+	struct cpt_symbolizer *symbolizer = &collator->symbolizer;
 	struct cpt_result_row *row;
 	struct cpt_term *term;
 
 	memcpy(collator->key, key, words * sizeof(*key));
-	if (cpt_key_normalize(namer, keys, collator->key, words))
+	if (cpt_key_normalize(symbolizer, keys, collator->key, words))
 		return NULL;
-	term = cpt_dictionary_get(&collator->rows, namer->snapshot, collator->key,
+	term = cpt_dictionary_get(&collator->rows, symbolizer->snapshot, collator->key,
 				  words * sizeof(*key));
 	if (!term || term->value)
 		return term ? term->value : NULL;
 
 	row = new_row(collator);
-	if (!row || cpt_key_to_cells(namer, keys, term->key, words, row))
+	if (!row || cpt_key_to_cells(symbolizer, keys, term->key, words, row))
 		return NULL;
 	list_add_tail(&row->node, &collator->result->rows);
 	term->value = row;
@@ -124,7 +130,7 @@ static struct cpt_result_row *row_for_key(struct cpt_collator *collator, const u
 static u64 *chunk_of(struct cpt_collator *collator, struct cpt_summary *summary, unsigned int chunk)
 {
 	if (!summary->chunks[chunk])
-		summary->chunks[chunk] = cpt_snapshot_alloc(collator->namer.snapshot,
+		summary->chunks[chunk] = cpt_snapshot_alloc(collator->symbolizer.snapshot,
 							    CPT_CHUNK_SIZE);
 	return summary->chunks[chunk];
 }
@@ -169,9 +175,9 @@ static int add_copy(struct cpt_collator *collator, struct cpt_result_row *row)
 		row->switched += totals->switched;
 	for (unsigned int i = 0; i < layout->nr_stats; i++) {
 		const struct cpt_stat *stat = &totals->stats[i];
-		u64 flip = (u64)(layout->is_signed >> i) << 63;
 
-		summarize(&row->summaries[i], stat->sum, stat->min ^ flip, stat->max ^ flip, flip);
+		summarize(&row->summaries[i], stat->sum, stat->min, stat->max,
+			  layout->is_signed & BIT(i));
 		row->summaries[i].unmeasured += stat->unmeasured;
 	}
 	for (unsigned int i = 0; !err && i < layout->nr_hists; i++)
@@ -225,7 +231,7 @@ static int collate_buffer(struct cpt_buffer *buffer, unsigned int cpu, void *dat
 	return err;
 }
 
-/* Add the table's books to the result, and its rows too if asked. */
+/* Add the table's counters to the result, and its rows too if asked. */
 int cpt_collate_table(struct cpt_collator *collator, bool with_active, bool with_rows)
 {
 	const struct cpt_table *table = collator->table;
@@ -274,7 +280,7 @@ struct cpt_collator *cpt_collate_begin(struct cpt_snapshot *snapshot, struct cpt
 		return NULL;
 	collator->table = table;
 	collator->result = result;
-	collator->namer.snapshot = snapshot;
+	collator->symbolizer.snapshot = snapshot;
 	collator->copy.layout = &table->layout;
 	cpt_symbols_lock();
 	return collator;
@@ -303,6 +309,6 @@ void cpt_collate_end(struct cpt_collator *collator)
 	if (collator->other)
 		list_add_tail(&collator->other->node, &result->rows);
 	cpt_dictionary_free(&collator->rows);
-	cpt_namer_free(&collator->namer);
+	cpt_symbolizer_free(&collator->symbolizer);
 	kvfree(collator);
 }

@@ -48,6 +48,13 @@ void cpt_open_give_shared(struct cpt_open *open, struct cpt_slot *slot)
 	} while (!atomic64_try_cmpxchg(open->free, &list, next_list(list, number)));
 }
 
+/* Slots are first taken in order. Each CPU may keep one, and have a local one to spill. */
+static void check_room(struct cpt_open *open, unsigned int ever_taken)
+{
+	if (ever_taken + 2 * nr_cpu_ids >= open->nr_slots && !READ_ONCE(open->is_crowded))
+		WRITE_ONCE(open->is_crowded, true);
+}
+
 static struct cpt_slot *pop_free(struct cpt_open *open)
 {
 	struct cpt_slot *slot;
@@ -60,6 +67,7 @@ static struct cpt_slot *pop_free(struct cpt_open *open)
 		slot = slot_at(open, lower_32_bits(list) - 1);
 	} while (!atomic64_try_cmpxchg(open->free, &list,
 				       next_list(list, READ_ONCE(slot->next_free))));
+	check_room(open, lower_32_bits(list));
 	return slot;
 }
 
@@ -112,6 +120,7 @@ static size_t memory_size(const struct cpt_open *open)
 int cpt_open_init(struct cpt_open *open, unsigned int nr_slots, unsigned int extra_words)
 {
 	open->nr_slots = nr_slots;
+	check_room(open, 0);
 	open->slot_size = ALIGN(sizeof(struct cpt_slot) + extra_words * sizeof(u64),
 				L1_CACHE_BYTES);
 	open->hash_shift = 64 - order_base_2(max_t(unsigned int, nr_slots, MIN_HEADS));

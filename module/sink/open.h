@@ -20,16 +20,17 @@
 struct cpt_slot {
 	struct cpt_slot *next;		/* older ones */
 	unsigned long *head;		/* of its chain; NULL while free */
-	const struct task_struct *task;	/* that began it; only compared, never followed */
-	u64 start;			/* in ticks */
-	unsigned long switches;		/* of that task, by then */
-	unsigned long call;
-	u32 context;			/* or the goroutine */
-	u32 skipped;			/* inner begins that opened nothing */
 	u32 next_free;
-	u16 key_words;
-	u8 unreadable;			/* a bit for each sum */
-	u8 unread;			/* as scratch->unread was */
+	struct_group(begun,
+		u32 context;			/* or the goroutine */
+		u32 skipped;			/* inner begins that opened nothing */
+		u16 key_words;
+		u8 unread;			/* as scratch->unread was */
+		const struct task_struct *task;	/* only compared, never followed */
+		u64 start;			/* in ticks */
+		unsigned long switches;		/* of that task, by then */
+		unsigned long call;
+	);
 	u64 words[];
 };
 
@@ -37,6 +38,7 @@ struct cpt_open {
 	unsigned long *heads;
 	unsigned int hash_shift;
 	bool ran_dry;			/* so CPUs no longer keep a slot for themselves */
+	bool is_crowded;		/* there may be no room left for the CPUs' local slots */
 	struct cpt_slot *__percpu *kept;
 	void *slots;
 	size_t slot_size;

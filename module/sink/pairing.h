@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the parts of a scope share: scope.c, pairing.c and scope_tasks.c. */
+/* What the parts of a scope share: scope.c, scope_hit.c, pairing.c and scope_tasks.c. */
 #ifndef CPT_PAIRING_H
 #define CPT_PAIRING_H
 
 #include "clock.h"
 #include "counters.h"
-#include "open.h"
-#include "sink.h"
+#include "local.h"
+#include "table_sink.h"
 #include "watch.h"
 
 enum cpt_pairing {
@@ -19,23 +19,45 @@ enum cpt_pairing {
 
 /* Constant while it runs, but for the slots and the buffers. */
 struct cpt_scope {
-	struct cpt_sink sink;
+	struct cpt_table_sink sink;
+	struct cpt_program begin, match[2];
 	struct cpt_open open;
+	struct cpt_locals locals;
 	enum cpt_scope_kind kind;
 	enum cpt_pairing pairing;
 	enum cpt_again again;
-	bool has_end_keys;
+	bool has_begin_values;		/* a filter, a key or something to save */
+	bool begin_needs_scratch, closing_needs_scratch;
 	bool shares_ends;		/* with other tasks or functions, so none is unmatched */
 	unsigned int wanted, counters;	/* those asked for, and those that can be read */
 	u64 seed;
 
 	/* Where the parts of slot->words start. The match key comes first. */
-	unsigned int verdicts_at, sums_at, meter_at, key_at;
-	unsigned int verdict_words;	/* in use, unless the filter is deferred */
+	unsigned int meter_at, saved_at, key_at;
 
 	struct cpt_watch deaths, switches;
 	u64 stopped_at;			/* 0 while running */
 };
+
+/* What a begin and its end have in common. */
+struct cpt_identity {
+	const struct task_struct *task;
+	unsigned int context;
+	unsigned int match_words;
+	u64 *match;
+};
+
+/* What a begin has taken, on its way into a slot. */
+struct cpt_begin_values {
+	const u64 *saved;		/* the key follows */
+	unsigned int key_words;
+	u8 unread;
+};
+
+static __always_inline bool cpt_pairs_calls(const struct cpt_scope *scope)
+{
+	return scope->pairing == CPT_BY_CALL || scope->pairing == CPT_BY_GOROUTINE;
+}
 
 static __always_inline u64 cpt_slot_age(const struct cpt_slot *slot, u64 now)
 {
@@ -68,18 +90,49 @@ static __always_inline struct cpt_meter *cpt_meter_of(const struct cpt_scope *sc
 	return (struct cpt_meter *)(slot->words + scope->meter_at);
 }
 
+/* Changes when the scope's task is switched out, or its goroutine moves to another thread. */
+static __always_inline unsigned long cpt_switch_count(const struct cpt_scope *scope,
+						      const struct task_struct *task)
+{
+	if (scope->pairing == CPT_BY_GOROUTINE)
+		return (unsigned long)current + cpt_switches_of(current);
+	return cpt_switches_of(task);
+}
+
+/* All that is known without an end, but for the sums and the counters. */
+static __always_inline void cpt_scope_fill_entry(const struct cpt_scope *scope,
+						 struct cpt_slot *slot, u64 now,
+						 struct cpt_entry *entry)
+{
+	entry->key = slot->words + scope->key_at;
+	entry->saved = slot->words + scope->saved_at;
+	entry->key_words = slot->key_words;
+	entry->unmeasured = 0;
+	entry->values[0] = cpt_slot_age(slot, now);
+}
+
 /* Stat 0 is the time, then come the sums, then the counters that were asked for. */
 static inline unsigned int cpt_first_counter_stat(const struct cpt_scope *scope)
 {
-	return 1 + scope->sink.plan->sums.count;
+	return 1 + scope->sink.plan.sums.count;
 }
 
+/* scope_hit.c */
 void cpt_scope_choose_handlers(struct cpt_scope *scope);
-void cpt_scope_fill_entry(const struct cpt_scope *scope, const struct cpt_slot *slot, u64 now,
-			  struct cpt_entry *entry);
+
+/* pairing.c; any context, with preemption off */
+void cpt_scope_open(struct cpt_scope *scope, struct cpt_hit *hit, const struct cpt_identity *id,
+		    const struct cpt_begin_values *values);
+void cpt_scope_skip(struct cpt_scope *scope, const struct cpt_identity *id);
+struct cpt_slot *cpt_scope_close(struct cpt_scope *scope, const struct cpt_hit *hit,
+				 const struct cpt_identity *id, struct cpt_buffer **buffer);
+void cpt_scope_spill(struct cpt_locals *locals, const struct cpt_slot *local);
 void cpt_scope_drop(struct cpt_scope *scope, struct cpt_chain *chain, struct cpt_slot *slot,
 		    enum cpt_loss loss);
-void cpt_scope_split(struct cpt_sink *sink);
+void cpt_scope_lose_begin(const struct cpt_scope *scope, enum cpt_loss loss);
+
+/* scope_tasks.c */
+void cpt_scope_split(struct cpt_scope *scope);
 void cpt_scope_on_death(struct cpt_watch *watch, const struct task_struct *task, bool arrives);
 void cpt_scope_on_switch(struct cpt_watch *watch, const struct task_struct *task, bool arrives);
 

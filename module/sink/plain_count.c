@@ -2,6 +2,7 @@
 /* A plain count. Only a CPU itself may write its counter, so nothing here does. */
 #include "../lib/memory.h"
 #include "plain_count.h"
+#include "sink.h"
 
 int cpt_plain_count_join(struct cpt_plain_count *plain_count, struct cpt_fanout *fanout,
 			 const struct cpt_target *target, const struct cpumask *cpus)
@@ -67,3 +68,56 @@ void cpt_plain_count_subtract(struct cpt_plain_count *plain_count, const u64 *co
 		cpt_stopwatch_subtract(&plain_count->shares[cpu], plain_count->running,
 				       counts ? counts[cpu] : count_on(plain_count, cpu));
 }
+
+struct plain_sink {
+	struct cpt_sink base;
+	struct cpt_plain_count hits;
+};
+
+static struct cpt_plain_count *hits_of(struct cpt_sink *sink)
+{
+	return &container_of(sink, struct plain_sink, base)->hits;
+}
+
+static bool takes_request(const struct cpt_request *request)
+{
+	return !request->is_scope && !request->nr_keys && !request->nr_sums &&
+	       !request->hist.text.text && !request->filter.text;
+}
+
+static int join_sink(struct cpt_sink *sink, enum cpt_side side, struct cpt_fanout *fanout,
+		     const struct cpt_target *target, const struct cpumask *cpus)
+{
+	return cpt_plain_count_join(hits_of(sink), fanout, target, cpus);
+}
+
+static void run_sink(struct cpt_sink *sink)
+{
+	cpt_plain_count_run(hits_of(sink), sink->running);
+}
+
+static void read_totals(struct cpt_sink *sink, struct cpt_result *result)
+{
+	result->count = cpt_plain_count_read(hits_of(sink), result->counts);
+	result->hits = result->count;
+}
+
+static void subtract_totals(struct cpt_sink *sink, const struct cpt_result *result)
+{
+	cpt_plain_count_subtract(hits_of(sink), result ? result->counts : NULL);
+}
+
+static void leave_sink(struct cpt_sink *sink)
+{
+	cpt_plain_count_leave(hits_of(sink));
+}
+
+const struct cpt_sink_ops cpt_plain_count_sink = {
+	.size = sizeof(struct plain_sink),
+	.takes = takes_request,
+	.join = join_sink,
+	.run = run_sink,
+	.read_totals = read_totals,
+	.subtract = subtract_totals,
+	.leave = leave_sink,
+};

@@ -6,11 +6,17 @@
 #include "../dispatch/fanout.h"
 #include "../lib/stopwatch.h"
 
-/* Its owner serialises all calls. One that never joined a fanout counts nothing. */
+/**
+ * struct cpt_plain_count - its owner serialises all calls; starts zeroed
+ * @channel: held from join to leave. Without one it counts nothing
+ * @cpus: must last as long
+ * @shares: by CPU: what came while it ran
+ * @running: it does now
+ */
 struct cpt_plain_count {
 	struct cpt_channel *channel;
 	const struct cpumask *cpus;
-	struct cpt_stopwatch *shares;	/* by CPU */
+	struct cpt_stopwatch *shares;
 	bool running;
 };
 

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Making, starting, reading and freeing a scope. Its hit path is in pairing.c. */
+/* Making, starting, reading and freeing a scope. Its hit path starts in scope_hit.c. */
 #include <linux/random.h>
 #include <linux/slab.h>
 
 #include "../lib/memory.h"
-#include "collate.h"
 #include "pairing.h"
-#include "scope.h"
 
 static struct cpt_scope *scope_of(struct cpt_sink *sink)
 {
-	return container_of(sink, struct cpt_scope, sink);
+	return container_of(sink, struct cpt_scope, sink.base);
 }
 
 static u64 read_clock(void)
@@ -26,6 +24,7 @@ static u64 read_clock(void)
 /* Nothing saw the ends, or the deaths, that came while the scope was stopped. */
 static void drop_all(struct cpt_scope *scope)
 {
+	cpt_locals_spill_all(&scope->locals);
 	for (unsigned int i = 0; i < scope->open.nr_slots; i++) {
 		struct cpt_chain chain;
 
@@ -37,21 +36,37 @@ static void drop_all(struct cpt_scope *scope)
 	}
 }
 
-static void run_scope(struct cpt_sink *sink, bool run)
+static void run_watches(struct cpt_scope *scope, bool run)
 {
-	struct cpt_scope *scope = scope_of(sink);
-
-	if (run && scope->stopped_at)
-		drop_all(scope);
 	scope->stopped_at = run ? 0 : read_clock();
 	cpt_watch_run(&scope->deaths, run);
 	cpt_watch_run(&scope->switches, run);
 }
 
-static int read_open(struct cpt_sink *sink, struct cpt_collator *collator,
-		     struct cpt_result *result, bool exact)
+/* No begin is heard while ends are not. */
+static void run_scope(struct cpt_sink *sink)
 {
 	struct cpt_scope *scope = scope_of(sink);
+	struct cpt_listener *listeners = scope->sink.listeners;
+
+	if (sink->running) {
+		if (scope->stopped_at)
+			drop_all(scope);
+		run_watches(scope, true);
+		cpt_listener_run(&listeners[CPT_END], true);
+	}
+	cpt_listener_run(&listeners[CPT_BEGIN], sink->running);
+	cpt_scope_split(scope);
+	if (!sink->running) {
+		cpt_listener_run(&listeners[CPT_END], false);
+		run_watches(scope, false);
+	}
+}
+
+static int read_open(struct cpt_table_sink *sink, struct cpt_collator *collator,
+		     struct cpt_result *result, bool exact)
+{
+	struct cpt_scope *scope = scope_of(&sink->base);
 	u64 now = scope->stopped_at ?: read_clock(), found = 0;
 	struct cpt_slot *copy = kmalloc(scope->open.slot_size, CPT_GFP_READER);
 	int err = copy ? 0 : -ENOMEM;
@@ -69,12 +84,14 @@ static int read_open(struct cpt_sink *sink, struct cpt_collator *collator,
 		result->oldest_open_ns = max(result->oldest_open_ns, cpt_slot_age(copy, now));
 		if (result->has_open_rows) {
 			cpt_scope_fill_entry(scope, copy, now, &entry);
+			entry.unmeasured = ~0U << cpt_first_counter_stat(scope);
+			cpt_plan_add_sums(&sink->plan, &(struct cpt_input){ .saved = entry.saved }, &entry);
 			err = cpt_collate_entry(collator, &entry);
 		}
 	}
 	kfree(copy);
 
-	/* The CPUs' books were read one after another, and scopes may have moved between them. */
+	/* The CPUs' counters were read one after another, and scopes may have moved between them. */
 	if (!exact)
 		result->open = found;
 	if (!result->open)
@@ -83,16 +100,34 @@ static int read_open(struct cpt_sink *sink, struct cpt_collator *collator,
 	return err;
 }
 
-static void forget_addresses(struct cpt_sink *sink, const struct cpt_leaving *leaving)
+static int read_scope(struct cpt_sink *sink, struct cpt_snapshot *snapshot,
+		      struct cpt_result *result, const struct cpt_query *query)
 {
-	struct cpt_scope *scope = scope_of(sink);
+	if (sink->running && !query->reset && !query->open)
+		cpt_scope_split(scope_of(sink));
+	cpt_locals_spill_all(&scope_of(sink)->locals);
+	return cpt_table_sink_read(sink, snapshot, result, query);
+}
 
+static void split_before_swap(struct cpt_table *table)
+{
+	struct cpt_scope *scope = container_of(table, struct cpt_scope, sink.table);
+
+	if (scope->sink.base.running)
+		cpt_scope_split(scope);
+}
+
+static void forget_addresses(struct cpt_address_holder *holder, const struct cpt_leaving *leaving)
+{
+	struct cpt_scope *scope = container_of(holder, struct cpt_scope, sink.holder);
+
+	cpt_locals_spill_all(&scope->locals);
 	for (unsigned int i = 0; i < scope->open.nr_slots; i++) {
 		struct cpt_chain chain;
 		struct cpt_slot *slot = cpt_open_lock_slot(&scope->open, i, &chain);
 
 		if (slot) {
-			cpt_key_forget(&sink->plan->keys, slot->words + scope->key_at,
+			cpt_key_forget(&scope->sink.plan.keys, slot->words + scope->key_at,
 				       slot->key_words, leaving);
 			cpt_chain_unlock(&chain);
 		}
@@ -103,6 +138,9 @@ static void free_scope(struct cpt_sink *sink)
 {
 	struct cpt_scope *scope = scope_of(sink);
 
+	cpt_holder_remove(&scope->sink.holder);
+	cpt_locals_free(&scope->locals);
+	scope->locals.cpu = NULL;
 	/* Open slots still have their tasks marked as metered. */
 	if (scope->stopped_at && scope->switches.handler)
 		drop_all(scope);
@@ -110,39 +148,52 @@ static void free_scope(struct cpt_sink *sink)
 	cpt_watch_free(&scope->switches);
 	cpt_counters_put(scope->counters);
 	cpt_open_free(&scope->open);
+	cpt_program_free(&scope->begin);
+	cpt_program_free(&scope->match[CPT_BEGIN]);
+	cpt_program_free(&scope->match[CPT_END]);
+	cpt_table_sink_free(sink);
 	cpt_clock_put();
 }
 
-static const struct cpt_sink_ops scope_ops = {
-	.run = run_scope,
-	.split = cpt_scope_split,
-	.read_open = read_open,
-	.forget = forget_addresses,
-	.free = free_scope,
-};
-
-static unsigned int max_words(const struct cpt_keys *keys, bool at_end)
+/* An end takes its stack right into the slot, with the frames that are then dropped. */
+static bool unwinds_at_end(const struct cpt_plan *plan)
 {
-	unsigned int words = 0;
-
-	for (unsigned int i = 0; i < keys->count; i++)
-		if (keys->values[i].at_end == at_end)
-			words += cpt_key_max_words(&keys->values[i]);
-	return words;
+	cpt_for_each_expr(key, &plan->keys)
+		if (key->tree.type.shape == CPT_STACK && key->tree.type.at_end)
+			return true;
+	return false;
 }
 
-static int make_slots(struct cpt_scope *scope, unsigned int max_open)
+static int make_slots(struct cpt_scope *scope, unsigned int max_open, struct cpt_error *error)
 {
-	const struct cpt_plan *plan = scope->sink.plan;
+	const struct cpt_plan *plan = &scope->sink.plan;
+	unsigned int words;
+	int err;
 
-	scope->has_end_keys = max_words(&plan->keys, true);
-	scope->verdicts_at = max_words(&plan->match[CPT_BEGIN], false);
-	scope->verdict_words = plan->filter.at_end ? BITS_TO_LONGS(plan->filter.count) : 0;
-	scope->sums_at = scope->verdicts_at + cpt_condition_begin_words(&plan->filter);
-	scope->meter_at = scope->sums_at + plan->sums.count;
-	scope->key_at = scope->meter_at +
-			(scope->counters ? sizeof(struct cpt_meter) / sizeof(u64) : 0);
-	return cpt_open_init(&scope->open, max_open, scope->key_at + max_words(&plan->keys, false));
+	scope->meter_at = cpt_keys_max_words(&plan->match[CPT_BEGIN]);
+	scope->saved_at = scope->meter_at +
+			  (scope->counters ? sizeof(struct cpt_meter) / sizeof(u64) : 0);
+	scope->key_at = scope->saved_at + plan->saved_words;
+	words = scope->key_at + cpt_keys_max_words(&plan->keys);
+	err = cpt_open_init(&scope->open, max_open,
+			    words + unwinds_at_end(plan) * CPT_SPARE_FRAMES);
+	if (err || scope->wanted || (scope->pairing != CPT_BY_TASK && scope->pairing != CPT_BY_CALL))
+		return err;
+	scope->locals.spill = cpt_scope_spill;
+	return cpt_locals_init(&scope->locals, words + CPT_SPARE_FRAMES, error);
+}
+
+static int build_programs(struct cpt_scope *scope)
+{
+	const struct cpt_plan *plan = &scope->sink.plan;
+	int err = 0;
+
+	scope->has_begin_values = plan->filter.tree.count || plan->keys.count || plan->saved_words;
+	if (scope->has_begin_values)
+		err = cpt_program_build(&scope->begin, cpt_write_begin, plan);
+	for (int side = CPT_BEGIN; !err && side <= CPT_END && scope->pairing == CPT_BY_MATCH; side++)
+		err = cpt_program_build(&scope->match[side], cpt_write_match, &plan->match[side]);
+	return err;
 }
 
 static int get_counters(struct cpt_scope *scope, const struct cpt_request *request,
@@ -172,7 +223,7 @@ static int watch_tasks(struct cpt_scope *scope, const struct cpt_request *reques
 	int err;
 
 	/* A state ends with the task's last switch, unless its process has left the target. */
-	if (scope->sink.plan->matches_task || (scope->pairing == CPT_BY_SUBJECT && request->pid))
+	if (scope->sink.plan.matches_task || (scope->pairing == CPT_BY_SUBJECT && request->pid))
 		return cpt_watch_init(&scope->deaths, CPT_WATCH_LAST_SWITCH, cpt_scope_on_death,
 				      error);
 	if (scope->pairing == CPT_BY_MATCH || scope->pairing == CPT_BY_SUBJECT)
@@ -186,13 +237,13 @@ static int watch_tasks(struct cpt_scope *scope, const struct cpt_request *reques
 
 static void add_measures(struct cpt_scope *scope)
 {
-	cpt_sink_add_measure(&scope->sink, (struct cpt_measure){
+	cpt_table_add_measure(&scope->sink.table, (struct cpt_measure){
 		.name = "time_ns", .is_time = true, .has_hist = true,
 	});
-	cpt_sink_add_sums(&scope->sink);
+	cpt_table_sink_add_sums(&scope->sink);
 	for (int counter = 0; counter < CPT_NR_COUNTERS; counter++)
 		if (scope->wanted & BIT(counter))
-			cpt_sink_add_measure(&scope->sink, (struct cpt_measure){
+			cpt_table_add_measure(&scope->sink.table, (struct cpt_measure){
 				.name = cpt_counter_name(counter),
 				.is_time = counter == CPT_CPU_TIME,
 				.unsupported = !(scope->counters & BIT(counter)),
@@ -210,35 +261,51 @@ static enum cpt_pairing pairing_for(enum cpt_scope_kind kind, const struct cpt_r
 	return request->nr_match ? CPT_BY_MATCH : CPT_BY_TASK;
 }
 
-int cpt_scope_create(struct cpt_sink **sink, const struct cpt_plan *plan,
-		     const struct cpt_request *request, enum cpt_scope_kind kind, bool nests,
-		     struct cpt_error *error)
+static int init_scope(struct cpt_sink *sink, const struct cpt_sink_desc *desc,
+		      struct cpt_error *error)
 {
-	struct cpt_scope *scope;
+	const struct cpt_request *request = desc->request;
+	struct cpt_scope *scope = scope_of(sink);
+	enum cpt_scope_kind kind = desc->kind;
+	/* Functions and anchors nest. */
+	bool nests = !request->source[CPT_END].text && !desc->both_caps.begin->has_subject;
 	int err;
 
-	*sink = cpt_sink_new(sizeof(*scope), plan,
-			     1 + plan->sums.count + hweight32(request->counters));
-	if (!*sink)
-		return -ENOMEM;
-	scope = scope_of(*sink);
-	scope->sink.ops = &scope_ops;
-	scope->sink.sorts_by_sum = true;
 	scope->kind = kind;
 	scope->pairing = pairing_for(kind, request);
 	scope->shares_ends = scope->pairing == CPT_BY_SUBJECT || kind == CPT_SCOPE_USER_CALL ||
 			     kind == CPT_SCOPE_GO_CALL;
 	scope->again = request->again ?: nests ? CPT_AGAIN_NEST : CPT_AGAIN_LAST;
-	cpt_clock_get();
 	scope->seed = get_random_u64();
+	scope->sink.read_open = read_open;
+	scope->sink.table.before_swap = split_before_swap;
+	scope->sink.holder.forget_early = forget_addresses;
+	cpt_clock_get();
 
-	err = get_counters(scope, request, error) ?:
-	      make_slots(scope, cpt_request_max_open(request)) ?:
-	      watch_tasks(scope, request, error);
+	err = cpt_table_sink_init(&scope->sink, desc, error) ?: get_counters(scope, request, error) ?:
+	      make_slots(scope, cpt_request_max_open(request), error) ?:
+	      watch_tasks(scope, request, error) ?: build_programs(scope);
 	if (err)
 		return err;
-	cpt_scope_choose_handlers(scope);
 	add_measures(scope);
 	/* Wherever it began, a scope may end on any CPU. */
-	return cpt_sink_finish(*sink, request->rows, cpu_possible_mask);
+	err = cpt_table_sink_finish(&scope->sink, request->rows, cpu_possible_mask);
+	cpt_scope_choose_handlers(scope);
+	return err;
 }
+
+static bool takes_request(const struct cpt_request *request)
+{
+	return request->is_scope;
+}
+
+const struct cpt_sink_ops cpt_scope_sink = {
+	.size = sizeof(struct cpt_scope),
+	.takes = takes_request,
+	.init = init_scope,
+	.join = cpt_table_sink_join,
+	.run = run_scope,
+	.read = read_scope,
+	.leave = cpt_table_sink_leave,
+	.free = free_scope,
+};

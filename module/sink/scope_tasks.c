@@ -28,6 +28,8 @@ void cpt_scope_on_death(struct cpt_watch *watch, const struct task_struct *task,
 {
 	struct cpt_scope *scope = container_of(watch, struct cpt_scope, deaths);
 
+	if (task == current)
+		cpt_locals_spill_here(&scope->locals);
 	if (scope->pairing == CPT_BY_GOROUTINE) {
 		/* Goroutines outlive any thread but the last. */
 		if (task == current && !atomic_read(&task->signal->live))
@@ -87,7 +89,7 @@ static bool hears_current(const struct cpt_listener *listener)
 /* Runs with interrupts off, and so never in the middle of this CPU's context switch. */
 static void split_on_this_cpu(void *data)
 {
-	struct cpt_sink *sink = data;
+	struct cpt_table_sink *sink = data;
 	struct cpt_listener *begin = &sink->listeners[CPT_BEGIN], *end = &sink->listeners[CPT_END];
 	struct cpt_hit hit = {
 		.regs = in_hardirq() ? get_irq_regs() : NULL,
@@ -99,7 +101,7 @@ static void split_on_this_cpu(void *data)
 	if (is_idle_task(current))
 		return;
 	end->handler(end, &hit);
-	if (sink->running && hears_current(begin))
+	if (sink->base.running && hears_current(begin))
 		begin->handler(begin, &hit);
 }
 
@@ -107,8 +109,9 @@ static void split_on_this_cpu(void *data)
  * A task can hold a CPU from before a task:oncpu starts until after it is read. No
  * switch then begins or ends its scope, so each CPU does that for its running task.
  */
-void cpt_scope_split(struct cpt_sink *sink)
+void cpt_scope_split(struct cpt_scope *scope)
 {
-	if (container_of(sink, struct cpt_scope, sink)->kind == CPT_SCOPE_ON_CPU)
-		on_each_cpu_mask(sink->listeners[CPT_BEGIN].cpus, split_on_this_cpu, sink, true);
+	if (scope->kind == CPT_SCOPE_ON_CPU)
+		on_each_cpu_mask(scope->sink.listeners[CPT_BEGIN].cpus, split_on_this_cpu,
+				 &scope->sink, true);
 }

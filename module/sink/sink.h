@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Where the hits of an event go when a shared counter will not do: into a table. */
+/* Where the hits of an event go. Each kind of sink is a table of operations, listed in sink.c. */
 #ifndef CPT_SINK_H
 #define CPT_SINK_H
 
 #include "../dispatch/fanout.h"
 #include "table.h"
 
-struct cpt_collator;
 /* What a scope needs to know of its sources. */
 enum cpt_scope_kind {
-	CPT_SCOPE_TRACEPOINTS,	/* two sources whose hits have no registers */
-	CPT_SCOPE_PAIR,		/* any other two */
+	CPT_SCOPE_PAIR,		/* any two */
 	CPT_SCOPE_CALL,		/* a function: hit->call joins entry and return */
 	CPT_SCOPE_USER_CALL,	/* the same, where other functions' calls pass the ends too */
 	CPT_SCOPE_GO_CALL,	/* likewise, within hit->goroutine, which may change threads */
@@ -18,44 +16,66 @@ enum cpt_scope_kind {
 	CPT_SCOPE_OFF_CPU,
 };
 
-struct cpt_sink;
+/**
+ * struct cpt_sink_desc - what a sink is made from; lasts while its command runs
+ * @request: the command
+ * @both_caps: of the sources, which learn what the sink reads
+ * @cpus: where the event counts; outlives the sink
+ * @kind: of a scope
+ */
+struct cpt_sink_desc {
+	const struct cpt_request *request;
+	struct cpt_scope_caps both_caps;
+	const struct cpumask *cpus;
+	enum cpt_scope_kind kind;
+};
 
-/* What a scope adds. All may sleep. */
+/**
+ * struct cpt_sink - the first member of each kind's structure; its event owns it
+ * @ops: its kind
+ * @table: its buffers, which a reset swaps; or NULL. If it has any, hits run its code
+ * @note: what a reader of its numbers must know, or NULL
+ * @running: set before ops->run()
+ */
+struct cpt_sink {
+	const struct cpt_sink_ops *ops;
+	struct cpt_table *table;
+	const char *note;
+	bool running;
+};
+
+/**
+ * struct cpt_sink_ops - a kind of sink. Its event serialises the calls, and all may sleep
+ * @size: of its structure, which starts zeroed
+ * @takes: whether a command is of this kind; the first kind in the list that takes it gets it
+ * @init: optional; before the sources are attached
+ * @join: listen to one side's source, the begin first
+ * @run: start or stop. After stopping a sink with a table, a grace period follows
+ * @read_totals: optional; add what is in no table, at the moment of a reset's swap
+ * @subtract: with @read_totals; take off what that gave or, without a result, everything
+ * @read: with a table; add the rest, which for a reset is what the swap has left
+ * @leave: stop listening. It is stopped, and may have failed at any step before
+ * @free: optional; a grace period after @leave
+ */
 struct cpt_sink_ops {
-	/* Before the listeners start, and after they stop. */
-	void (*run)(struct cpt_sink *sink, bool run);
-	/* Ends the scopes that may never end by themselves, and begins them anew if running. */
-	void (*split)(struct cpt_sink *sink);
-	/* Adds the rows too if result->has_open_rows. @exact: the books' count of them stands. */
-	int (*read_open)(struct cpt_sink *sink, struct cpt_collator *collator,
-			 struct cpt_result *result, bool exact);
-	void (*forget)(struct cpt_sink *sink, const struct cpt_leaving *leaving);
+	size_t size;
+	bool (*takes)(const struct cpt_request *request);
+	int (*init)(struct cpt_sink *sink, const struct cpt_sink_desc *desc, struct cpt_error *error);
+	int (*join)(struct cpt_sink *sink, enum cpt_side side, struct cpt_fanout *fanout,
+		    const struct cpt_target *target, const struct cpumask *cpus);
+	void (*run)(struct cpt_sink *sink);
+	void (*read_totals)(struct cpt_sink *sink, struct cpt_result *result);
+	void (*subtract)(struct cpt_sink *sink, const struct cpt_result *result);
+	int (*read)(struct cpt_sink *sink, struct cpt_snapshot *snapshot, struct cpt_result *result,
+		    const struct cpt_query *query);
+	void (*leave)(struct cpt_sink *sink);
 	void (*free)(struct cpt_sink *sink);
 };
 
-/* Its event serialises the calls below. */
-struct cpt_sink {
-	struct cpt_listener listeners[2];	/* by side; a count has only a begin */
-	struct cpt_table table;
-	const struct cpt_plan *plan;
-	const struct cpt_sink_ops *ops;		/* NULL for a count */
-	struct cpt_measure *measures;		/* one for each stat */
-	bool sorts_by_sum;
-	bool running;
-	struct cpt_address_holder holder;
-};
+extern const struct cpt_sink_ops cpt_plain_count_sink, cpt_scope_sink, cpt_count_sink;
 
-/* For the makers of sinks. The sink is the first member of @size zeroed bytes. */
-struct cpt_sink *cpt_sink_new(size_t size, const struct cpt_plan *plan, unsigned int nr_stats);
-void cpt_sink_add_measure(struct cpt_sink *sink, struct cpt_measure measure);
-void cpt_sink_add_sums(struct cpt_sink *sink);
-int cpt_sink_finish(struct cpt_sink *sink, unsigned int rows, const struct cpumask *cpus);
-
-void cpt_sink_run(struct cpt_sink *sink, bool run);
-bool cpt_sink_measures(const struct cpt_sink *sink, struct cpt_span name);
-int cpt_sink_read(struct cpt_sink *sink, struct cpt_snapshot *snapshot, struct cpt_result *result,
-		  const struct cpt_query *query, bool running);
-void cpt_sink_leave(struct cpt_sink *sink);
+int cpt_sink_create(struct cpt_sink **sink, const struct cpt_sink_desc *desc,
+		    struct cpt_error *error);
 void cpt_sink_free(struct cpt_sink *sink);
 
 #endif

@@ -8,7 +8,7 @@
 
 #include "../lang/histogram.h"
 #include "../lang/loss.h"
-#include "../lang/spec.h"
+#include "../lang/type.h"
 
 /* Histograms are kept in chunks, made when first hit. Negative values come second. */
 #define CPT_CHUNK_BUCKETS	16
@@ -38,14 +38,14 @@ struct cpt_cell {
 
 /* One key of by=. */
 struct cpt_column {
-	const char *name;
-	enum cpt_suffix grouping;
-	u64 bucket_size;
+	const char *name, *text;
+	const struct cpt_type *type;
 };
 
 /* Something that each row sums. */
 struct cpt_measure {
 	const char *name;
+	const char *text;	/* as typed; NULL for a scope's time and counters */
 	bool is_signed;
 	bool is_time;
 	bool has_hist;
@@ -75,6 +75,7 @@ struct cpt_result {
 	const char *error;		/* NULL unless it has failed */
 	const char *note;		/* what a reader of its numbers must know, or NULL */
 	bool is_scope, is_sampled, knows_missed, has_open_rows, sorts_by_sum;
+	bool has_table, is_native;	/* the latter: generated code takes its hits */
 	u64 elapsed_ns;
 	u64 hits, filtered, open, lost[CPT_NR_LOSSES], count;
 	u64 missed, unmatched, unfollowed, throttled, oldest_open_ns;

@@ -139,8 +139,22 @@ void cpt_table_forget(struct cpt_table *table, const struct cpt_leaving *leaving
 	mutex_unlock(&tables_lock);
 }
 
-/* Fill in table->layout first. Free the table even after a failure. */
-int cpt_table_init(struct cpt_table *table, const struct cpt_keys *keys,
+void cpt_table_add_measure(struct cpt_table *table, struct cpt_measure measure)
+{
+	table->measures[table->layout.nr_stats] = measure;
+	cpt_layout_add_stat(&table->layout, measure.is_signed, measure.has_hist);
+}
+
+bool cpt_table_has_measure(const struct cpt_table *table, struct cpt_span name)
+{
+	for (unsigned int i = 0; i < table->layout.nr_stats; i++)
+		if (cpt_span_is(name, table->measures[i].name))
+			return true;
+	return false;
+}
+
+/* Finish table->layout first. Free the table even after a failure. */
+int cpt_table_init(struct cpt_table *table, const struct cpt_exprs *keys,
 		   const struct cpumask *cpus)
 {
 	size_t size = table->layout.memory_size;

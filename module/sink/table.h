@@ -5,29 +5,45 @@
 
 #include "buffer.h"
 
-/*
- * Its owner serialises the calls below. Which buffers there are changes under
- * the lock in table.c, as CPUs and modules come and go on their own.
+/**
+ * struct cpt_table - part of a sink, whose event serialises the calls below
+ * @active: what hits write to; RCU, with preemption off
+ * @layout: of each buffer
+ * @keys: what the words of a row's key mean
+ * @cpus: those that get memory
+ * @before_swap: or NULL; may sleep
+ * @spare: empty, unless @spare_is_unread
+ * @spare_is_unread: between a swap and its commit
+ * @unread: older sets whose dump failed
+ * @carried: scopes that were open at the last reset
+ * @node: in the list of all tables
+ * @measures: one for each stat
+ *
+ * Which buffers there are changes under the lock in table.c, as CPUs and modules
+ * come and go on their own.
  */
 struct cpt_table {
 	struct cpt_buffer __percpu *active;
 	struct cpt_layout layout;
-	const struct cpt_keys *keys;
+	const struct cpt_exprs *keys;
 	const struct cpumask *cpus;
-	void (*before_swap)(struct cpt_table *table);	/* or NULL; may sleep */
+	void (*before_swap)(struct cpt_table *table);
 
 	struct cpt_buffer __percpu *spare;
-	bool spare_is_unread;		/* between a swap and its commit */
-	struct list_head unread;	/* older sets whose dump failed */
-	u64 carried;			/* scopes that were open at the last reset */
+	bool spare_is_unread;
+	struct list_head unread;
+	u64 carried;
 
 	struct list_head node;
+	struct cpt_measure measures[CPT_STATS_MAX];
 };
 
 int cpt_tables_init(void);
 void cpt_tables_exit(void);
 
-int cpt_table_init(struct cpt_table *table, const struct cpt_keys *keys,
+void cpt_table_add_measure(struct cpt_table *table, struct cpt_measure measure);
+bool cpt_table_has_measure(const struct cpt_table *table, struct cpt_span name);
+int cpt_table_init(struct cpt_table *table, const struct cpt_exprs *keys,
 		   const struct cpumask *cpus);
 void cpt_table_free(struct cpt_table *table);
 void cpt_table_forget(struct cpt_table *table, const struct cpt_leaving *leaving);

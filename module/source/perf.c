@@ -65,11 +65,11 @@ static void on_trap_record(struct perf_event *event, struct perf_sample_data *da
 static noinline void count_drop(const struct tap *tap)
 {
 	if (cpt_fanout_count(tap->source.second))
-		cpt_fanout_deliver_empty(tap->source.second);
+		cpt_fanout_deliver_args(tap->source.second, 0, 0);
 }
 
 /* An interrupt may take this hit's token, but then its own hit was the one dropped. */
-static void take_token(struct cpt_listener *listener, struct cpt_hit *hit)
+static void take_token(struct cpt_listener *listener, unsigned long first, unsigned long second)
 {
 	struct tap *tap = container_of(listener, struct tap, checker);
 	unsigned long tokens;
@@ -81,6 +81,11 @@ static void take_token(struct cpt_listener *listener, struct cpt_hit *hit)
 			return;
 		}
 	} while (this_cpu_cmpxchg(*tap->tokens, tokens, tokens - 1) != tokens);
+}
+
+static void take_token_for_hit(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	take_token(listener, 0, 0);
 }
 
 /* Opens the set if it has no events yet, and else closes it. */
@@ -125,8 +130,8 @@ static int attach_tap(struct cpt_source *source, const void *data, struct cpt_er
 	source->counts_misses = args->direct;
 	tap->set.handler = args->event->is_tracepoint ? on_tracepoint_record : on_trap_record;
 	tap->set.cpus = cpu_possible_mask;
-	tap->checker.handler = take_token;
-	tap->checker.ignores_hit = true;
+	tap->checker.handler = take_token_for_hit;
+	tap->checker.args_handler = take_token;
 	tap->tokens = cpt_alloc_percpu(unsigned long);
 	if (!tap->tokens)
 		return -ENOMEM;

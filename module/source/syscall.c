@@ -29,14 +29,18 @@ static __always_inline void emit(struct pt_regs *regs, bool is_exit, long result
 		return;
 	cpt_probe_enter();
 	fanout = rcu_dereference_raw(fanouts[is_exit][array_index_nospec(number, NR_syscalls)]);
-	if (fanout && cpt_fanout_count(fanout) && !cpt_fanout_deliver_empty(fanout)) {
-		hit.regs = regs;
-		hit.trapped = false;
-		if (is_exit)
-			hit.args[0] = result;
-		else
-			syscall_get_arguments(current, regs, hit.args);
-		cpt_fanout_deliver(fanout, &hit);
+	if (fanout && cpt_fanout_count(fanout)) {
+		unsigned long args[6] = { result };
+
+		/* Only what is used of these is loaded. */
+		if (!is_exit)
+			syscall_get_arguments(current, regs, args);
+		if (!cpt_fanout_deliver_args(fanout, args[0], args[1])) {
+			hit.regs = regs;
+			hit.trapped = false;
+			memcpy(hit.args, args, is_exit ? sizeof(*args) : sizeof(args));
+			cpt_fanout_deliver(fanout, &hit);
+		}
 	}
 	cpt_probe_leave();
 }

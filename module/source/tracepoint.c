@@ -51,7 +51,7 @@ static void probe_few(void *fanout, ulong a1, ulong a2, ulong a3, ulong a4, ulon
 	if (!cpt_fanout_count(fanout))
 		return;
 	cpt_probe_enter();
-	delivered = cpt_fanout_deliver_empty(fanout);
+	delivered = cpt_fanout_deliver_args(fanout, a1, a2);
 	cpt_probe_leave();
 	if (!delivered)
 		deliver_few(fanout, a1, a2, a3, a4, a5);

@@ -173,6 +173,33 @@ static void put_stats(struct cpt_strbuf *out, const struct cpt_snapshot *snapsho
 	cpt_puts(out, "}");
 }
 
+static void put_column(struct cpt_strbuf *out, const char *name, const char *role, const char *text,
+		       const char *type)
+{
+	separate(out);
+	cpt_puts(out, "{");
+	put_text(out, "name", name);
+	put_text(out, "role", role);
+	put_text(out, "value", text ?: name);
+	put_text(out, "type", type);
+	cpt_puts(out, "}");
+}
+
+static void put_columns(struct cpt_strbuf *out, const struct cpt_result *result)
+{
+	const struct cpt_measure *measure = result->measures;
+	const struct cpt_column *column = result->columns;
+
+	cpt_puts(out, ", \"columns\": [");
+	for (unsigned int i = 0; i < result->nr_columns; i++, column++)
+		put_column(out, column->name, "key", column->text, cpt_type_name(column->type));
+	for (unsigned int i = 0; i < result->nr_measures; i++, measure++)
+		if (!measure->hidden)
+			put_column(out, measure->name, "value", measure->text,
+				   measure->is_signed ? "s64" : "u64");
+	cpt_puts(out, "]");
+}
+
 static void put_particulars(struct cpt_strbuf *out, const struct cpt_result *result)
 {
 	if (result->unfollowed)
@@ -187,6 +214,10 @@ static void put_particulars(struct cpt_strbuf *out, const struct cpt_result *res
 	}
 	if (result->has_open_rows)
 		cpt_puts(out, ", \"open_rows\": true");
+	if (result->has_table)
+		cpt_putf(out, ", \"jit\": %s", result->is_native ? "true" : "false");
+	if (result->nr_columns || result->nr_measures)
+		put_columns(out, result);
 	if (result->nr_columns) {
 		cpt_puts(out, ", \"by\": [");
 		for (unsigned int i = 0; i < result->nr_columns; i++) {

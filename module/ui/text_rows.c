@@ -179,12 +179,13 @@ static size_t put_cell(struct cpt_strbuf *out, const struct cpt_column *column,
 	} else if (cell->type == CPT_CELL_ADDRESS) {
 		cpt_putf(out, "0x%llx", cell->number);
 	} else {
-		if (column->grouping == CPT_SUFFIX_LOG2)
+		if (column->type->grouping == CPT_SUFFIX_LOG2)
 			cpt_puts(out, "~ ");
 		cpt_put_number(out, cell->number, is_signed);
-		if (column->grouping == CPT_SUFFIX_BUCKETS) {
+		if (column->type->grouping == CPT_SUFFIX_BUCKETS) {
 			cpt_puts(out, "..");
-			cpt_put_number(out, cell->number + column->bucket_size - 1, is_signed);
+			cpt_put_number(out, cell->number + column->type->bucket_size - 1,
+				       is_signed);
 		}
 	}
 	return out->len - start;

@@ -3,6 +3,7 @@
 #include <linux/blk-mq.h>
 #include <linux/cred.h>
 #include <linux/sched/task_stack.h>
+#include <linux/sizes.h>
 #include <linux/timekeeping.h>
 #include <linux/uaccess.h>
 #include <asm/syscall.h>
@@ -20,14 +21,69 @@ static bool is_user_read(const struct cpt_value *value, unsigned int nth, unsign
 	return (value->user_reads & BIT(nth)) || address < TASK_SIZE_MAX;
 }
 
+static bool read_user(void *out, unsigned long address, size_t size)
+{
+	return current->mm && !copy_from_user_nofault(out, (const void __user *)address, size);
+}
+
 /* Read for the value's @nth dereference, counted from the outermost. */
 static bool read_memory(const struct cpt_value *value, unsigned int nth, void *out,
 			unsigned long address, size_t size)
 {
 	if (is_user_read(value, nth, address))
-		return current->mm &&
-		       !copy_from_user_nofault(out, (const void __user *)address, size);
+		return read_user(out, address, size);
 	return !copy_from_kernel_nofault(out, (const void *)address, size);
+}
+
+static noinline long load_elsewhere(unsigned long address, u64 *number, size_t size)
+{
+	*number = 0;
+	if (address < TASK_SIZE_MAX)
+		return read_user(number, address, size);
+	return !copy_from_kernel_nofault(number, (const void *)address, size);
+}
+
+/*
+ * Between the start of the linear map and the fixed mappings at the top, where x86 has
+ * the vsyscall page, copy_from_kernel_nofault() would allow any address.
+ */
+#define DEFINE_LOADERS(type)								\
+static long load_##type(unsigned long address, u64 *number)				\
+{											\
+	type loaded;									\
+											\
+	if (unlikely(address < PAGE_OFFSET || address >= -(unsigned long)SZ_16M))	\
+		return load_elsewhere(address, number, sizeof(type));			\
+	pagefault_disable();								\
+	__get_kernel_nofault(&loaded, (void *)address, type, fault);			\
+	pagefault_enable();								\
+	*number = loaded;								\
+	return 1;									\
+fault:											\
+	pagefault_enable();								\
+	return 0;									\
+}											\
+											\
+static long load_user_##type(unsigned long address, u64 *number)			\
+{											\
+	*number = 0;									\
+	return read_user(number, address, sizeof(type));				\
+}
+
+DEFINE_LOADERS(u8)
+DEFINE_LOADERS(u16)
+DEFINE_LOADERS(u32)
+DEFINE_LOADERS(u64)
+
+/* What reads the @nth dereference of a number, counted from the outermost. */
+cpt_loader *cpt_loader_for(const struct cpt_value *value, unsigned int nth)
+{
+	static cpt_loader *const loaders[2][4] = {
+		{ load_u8, load_u16, load_u32, load_u64 },
+		{ load_user_u8, load_user_u16, load_user_u32, load_user_u64 },
+	};
+
+	return loaders[value->user_reads >> nth & 1][ilog2(nth ? 8 : value->type.size)];
 }
 
 /* As the block layer's records have it: 0 for a command to a queue without a disk. */
@@ -38,8 +94,9 @@ static dev_t disk_of_request(const struct request *request)
 	return disk ? disk_devt(disk) : 0;
 }
 
-static u64 fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
-		      struct cpt_scratch *scratch)
+/* The number that any dereferences start from. */
+u64 cpt_fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
+		   struct cpt_scratch *scratch)
 {
 	struct task_struct *task = cpt_task_of(value, hit);
 
@@ -96,7 +153,7 @@ static u64 fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
 static bool fetch_address(const struct cpt_value *value, const struct cpt_hit *hit,
 			  struct cpt_scratch *scratch, unsigned long *address)
 {
-	*address = fetch_base(value, hit, scratch);
+	*address = cpt_fetch_base(value, hit, scratch);
 	for (int i = value->nr_derefs - 1; i > 0; i--)
 		if (!read_memory(value, i, address, *address + value->offsets[i], sizeof(*address)))
 			return false;
@@ -104,39 +161,21 @@ static bool fetch_address(const struct cpt_value *value, const struct cpt_hit *h
 	return true;
 }
 
-static __always_inline bool fetch_pointed_number(const struct cpt_value *value,
-						 const struct cpt_hit *hit,
-						 struct cpt_scratch *scratch, u64 *number)
+/* Gives false if memory could not be read. */
+bool cpt_fetch_number(const struct cpt_value *value, const struct cpt_hit *hit,
+		      struct cpt_scratch *scratch, u64 *number)
 {
+	const struct cpt_type *type = &value->type;
 	unsigned long address;
 
-	*number = 0;
-	return fetch_address(value, hit, scratch, &address) &&
-	       read_memory(value, 0, number, address, value->size);
-}
-
-static noinline bool fetch_swapped(const struct cpt_value *value, const struct cpt_hit *hit,
-				   struct cpt_scratch *scratch, u64 *number)
-{
-	if (!value->nr_derefs)
-		*number = fetch_base(value, hit, scratch);
-	else if (!fetch_pointed_number(value, hit, scratch, number))
+	*number = value->nr_derefs ? 0 : cpt_fetch_base(value, hit, scratch);
+	if (value->nr_derefs && (!fetch_address(value, hit, scratch, &address) ||
+				 !read_memory(value, 0, number, address, type->size)))
 		return false;
-	*number = cpt_swap_bytes(*number, value->size);
+	if (type->is_big_endian)
+		*number = cpt_swap_bytes(*number, type->size);
+	*number = cpt_narrow(*number, type->size, type->is_signed);
 	return true;
-}
-
-/* For cpt_fetch_number(), which narrows the result. */
-bool cpt_fetch_any_number(const struct cpt_value *value, const struct cpt_hit *hit,
-			  struct cpt_scratch *scratch, u64 *number)
-{
-	if (value->access == CPT_ACCESS_BASE) {
-		*number = fetch_base(value, hit, scratch);
-		return true;
-	}
-	if (likely(value->access == CPT_ACCESS_MEMORY))
-		return fetch_pointed_number(value, hit, scratch, number);
-	return fetch_swapped(value, hit, scratch, number);
 }
 
 static __always_inline bool read_string(const struct cpt_value *value, unsigned long address,
@@ -186,7 +225,7 @@ bool cpt_reread_prepare(struct cpt_reread *reread, const struct cpt_value *value
 	unsigned int nth = value->nr_derefs ? value->nr_derefs - 1 : 0;
 
 	*reread = (struct cpt_reread){
-		.address = fetch_base(value, hit, scratch) + value->offsets[nth],
+		.address = cpt_fetch_base(value, hit, scratch) + value->offsets[nth],
 		.mm = current->mm,
 		.tgid = current->tgid,
 		.exec_id = current->self_exec_id,
@@ -244,14 +283,14 @@ bool cpt_fetch_bytes(const struct cpt_value *value, const struct cpt_hit *hit,
 	case CPT_OP_RECORD_REL_LOC:
 		*bytes = locate(value, hit);
 		/* Even an empty string has its NUL: a probe event could not read this one. */
-		if (!bytes->len && value->shape == CPT_STRING)
+		if (!bytes->len && value->type.shape == CPT_STRING)
 			return false;
 		break;
 	default:
 		return fetch_pointed_string(value, hit, scratch, max, bytes);
 	}
 	bytes->len = min(bytes->len, max);
-	if (value->shape == CPT_STRING)
+	if (value->type.shape == CPT_STRING)
 		bytes->len = strnlen(bytes->text, bytes->len);
 	return true;
 }

@@ -24,8 +24,14 @@ struct cpt_reread {
 
 static_assert(sizeof(struct cpt_reread) == CPT_REREAD_WORDS * sizeof(u64));
 
-bool cpt_fetch_any_number(const struct cpt_value *value, const struct cpt_hit *hit,
-			  struct cpt_scratch *scratch, u64 *number);
+/* Reads a number of one size, widened with zeros. Gives 0 if there is no such memory. */
+typedef long cpt_loader(unsigned long address, u64 *number);
+
+cpt_loader *cpt_loader_for(const struct cpt_value *value, unsigned int nth);
+u64 cpt_fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
+		   struct cpt_scratch *scratch);
+bool cpt_fetch_number(const struct cpt_value *value, const struct cpt_hit *hit,
+		      struct cpt_scratch *scratch, u64 *number);
 bool cpt_fetch_bytes(const struct cpt_value *value, const struct cpt_hit *hit,
 		     struct cpt_scratch *scratch, size_t max, struct cpt_span *bytes);
 bool cpt_reread_prepare(struct cpt_reread *reread, const struct cpt_value *value,
@@ -47,25 +53,12 @@ static inline pid_t cpt_task_id(const struct cpt_value *value, struct task_struc
 	return type == PIDTYPE_PID ? task->pid : task->tgid;
 }
 
-/* As cpt_narrow(). */
-static __always_inline u64 cpt_value_narrow(const struct cpt_value *value, u64 number)
+/* Whether it is a string that an address leads to. */
+static inline bool cpt_is_pointed_string(const struct cpt_value *value)
 {
-	return ((number & value->mask) ^ value->sign_bit) - value->sign_bit;
-}
-
-/* Gives false if memory could not be read. Fields and arguments, the usual values, take no call. */
-static __always_inline bool cpt_fetch_number(const struct cpt_value *value,
-					     const struct cpt_hit *hit, struct cpt_scratch *scratch,
-					     u64 *number)
-{
-	if (value->access == CPT_ACCESS_FIELD)
-		*number = cpt_load_field(hit->record + value->position, value->field_size);
-	else if (value->access == CPT_ACCESS_ARG)
-		*number = hit->args[value->position];
-	else if (!cpt_fetch_any_number(value, hit, scratch, number))
-		return false;
-	*number = cpt_value_narrow(value, *number);
-	return true;
+	return value->type.shape == CPT_STRING && value->op != CPT_OP_COMM &&
+	       value->op != CPT_OP_RECORD_ARRAY && value->op != CPT_OP_RECORD_DATA_LOC &&
+	       value->op != CPT_OP_RECORD_REL_LOC;
 }
 
 #endif

@@ -3,22 +3,31 @@
 #include "key.h"
 #include "stack.h"
 
-static unsigned int add_number(const struct cpt_value *value, const struct cpt_hit *hit,
-			       struct cpt_scratch *scratch, u64 *words)
-{
-	bool has_header = cpt_key_has_header(value);
-	u64 number;
+/* Longer arrays are mostly empty, and cheaper by their length. */
+#define PADDED_MAX 32
 
-	if (!cpt_fetch_number(value, hit, scratch, &number)) {
-		words[0] = CPT_KEY_FAULT;
-		return 1;
+/* The two sides of match= may be strings of different kinds, so they are never padded. */
+void cpt_key_choose_form(struct cpt_bound_expr *key, enum cpt_use use)
+{
+	const struct cpt_type *type = &key->tree.type;
+
+	if (type->shape == CPT_STRING && use == CPT_USE_KEY) {
+		unsigned int size = key->values->op == CPT_OP_COMM ? TASK_COMM_LEN : type->array_size;
+
+		key->padded_size = size >= sizeof(u64) && size <= PADDED_MAX ? size : 0;
 	}
-	if (value->grouping)
-		number = cpt_key_group(value->grouping, value->bucket_size, number,
-				       value->is_signed);
-	words[0] = sizeof(number);
-	words[has_header] = number;
-	return 1 + has_header;
+	key->has_header = type->shape == CPT_NUMBER ? type->may_fail : !key->padded_size;
+}
+
+static unsigned int add_number(const struct cpt_bound_expr *key, const struct cpt_input *input,
+			       u64 *words)
+{
+	u64 number;
+	bool is_read = cpt_bound_expr_evaluate(key, input, &number);
+
+	words[0] = sizeof(number) | (is_read ? 0 : CPT_KEY_FAULT);
+	words[key->has_header] = is_read ? cpt_key_group(&key->tree.type, number) : 0;
+	return 1 + key->has_header;
 }
 
 static __always_inline unsigned int store_bytes(struct cpt_span bytes, u64 *words)
@@ -32,17 +41,30 @@ static __always_inline unsigned int store_bytes(struct cpt_span bytes, u64 *word
 	return 1 + last;
 }
 
-static unsigned int add_bytes(const struct cpt_value *value, const struct cpt_hit *hit,
-			      struct cpt_scratch *scratch, u64 *words)
+/* Store a string, an array or a stack, and give the number of words. */
+unsigned long cpt_key_add_bytes(const struct cpt_bound_expr *key, const struct cpt_hit *hit,
+				struct cpt_scratch *scratch, u64 *words)
 {
+	unsigned long *frames = (unsigned long *)(words + 1), depth;
+	const struct cpt_value *value = key->values;
 	struct cpt_span bytes;
 
-	if (value->is_padded_comm) {
-		memcpy(words, cpt_task_of(value, hit)->comm, TASK_COMM_LEN);
-		return CPT_COMM_WORDS;
+	if (value->type.shape == CPT_STACK) {
+		words[0] = cpt_kernel_stack(hit, value->at_entry, scratch, frames);
+		return 1 + words[0];
 	}
-	if (likely(cpt_fetch_bytes(value, hit, scratch, CPT_STRING_MAX + 1, &bytes)))
-		return store_bytes(bytes, words);
+	if (value->type.shape == CPT_USTACK) {
+		depth = cpt_user_stack(hit, value->at_entry, frames);
+		words[0] = depth | (u64)cpt_task_id(value, current, PIDTYPE_TGID) <<
+				   CPT_KEY_PID_SHIFT;
+		return 1 + depth;
+	}
+	if (likely(cpt_fetch_bytes(value, hit, scratch, CPT_STRING_MAX + 1, &bytes))) {
+		if (!key->padded_size)
+			return store_bytes(bytes, words);
+		memcpy_and_pad(words, round_up(key->padded_size, 8), bytes.text, bytes.len, 0);
+		return cpt_key_max_words(key);
+	}
 	words[0] = CPT_KEY_FAULT;
 	if (!value->may_reread)
 		return 1;
@@ -52,52 +74,44 @@ static unsigned int add_bytes(const struct cpt_value *value, const struct cpt_hi
 	return 1 + CPT_REREAD_WORDS;
 }
 
-/* Store one value, and give the number of words. */
-unsigned int cpt_key_add(const struct cpt_value *value, const struct cpt_hit *hit,
-			 struct cpt_scratch *scratch, u64 *words)
+/* Store the values of the begin, or those of the end, and give the number of words. */
+unsigned int cpt_key_build(const struct cpt_exprs *keys, bool at_end, const struct cpt_input *input,
+			   u64 *words)
 {
-	unsigned long *frames = (unsigned long *)(words + 1);
-	unsigned int depth;
+	unsigned int count = 0;
 
-	switch (value->shape) {
-	case CPT_NUMBER:
-		return add_number(value, hit, scratch, words);
-	case CPT_STACK:
-		depth = cpt_kernel_stack(hit, value->at_entry, scratch, frames);
-		words[0] = depth;
-		return 1 + depth;
-	case CPT_USTACK:
-		depth = cpt_user_stack(hit, value->at_entry, frames);
-		words[0] = depth | (u64)cpt_task_id(value, current, PIDTYPE_TGID) <<
-				   CPT_KEY_PID_SHIFT;
-		return 1 + depth;
-	default:
-		return add_bytes(value, hit, scratch, words);
+	cpt_for_each_expr(key, keys) {
+		if (key->tree.type.at_end != at_end)
+			continue;
+		if (key->tree.type.shape == CPT_NUMBER)
+			count += add_number(key, input, words + count);
+		else
+			count += cpt_key_add_bytes(key, input->hit, input->scratch, words + count);
 	}
+	return count;
 }
 
 /*
  * Copy the values of a scope's @begin to @words, with another try at each string
  * that could not be read then. Gives the number of words.
  */
-unsigned int cpt_key_reread(const struct cpt_keys *keys, const u64 *begin,
+unsigned int cpt_key_reread(const struct cpt_exprs *keys, const u64 *begin,
 			    struct cpt_scratch *scratch, u64 *words)
 {
 	unsigned int count = 0;
 
-	for (unsigned int i = 0; i < keys->count; i++) {
-		const struct cpt_value *value = &keys->values[i];
+	cpt_for_each_expr(key, keys) {
 		struct cpt_span string;
 		unsigned int len;
 
-		if (value->at_end)
+		if (key->tree.type.at_end)
 			continue;
-		len = cpt_key_words(value, begin);
-		if (!value->may_reread || !(*begin & CPT_KEY_FAULT)) {
+		len = cpt_key_words(key, begin);
+		if (!cpt_key_may_reread(key) || !(*begin & CPT_KEY_FAULT)) {
 			memcpy(words + count, begin, len * sizeof(*words));
 			count += len;
-		} else if (cpt_reread_string((const struct cpt_reread *)(begin + 1), value, scratch,
-					     CPT_STRING_MAX + 1, &string)) {
+		} else if (cpt_reread_string((const struct cpt_reread *)(begin + 1), key->values,
+					     scratch, CPT_STRING_MAX + 1, &string)) {
 			count += store_bytes(string, words + count);
 		} else {
 			words[count++] = CPT_KEY_FAULT;
@@ -107,44 +121,53 @@ unsigned int cpt_key_reread(const struct cpt_keys *keys, const u64 *begin,
 	return count;
 }
 
-unsigned int cpt_key_max_words(const struct cpt_value *value)
+unsigned int cpt_key_max_words(const struct cpt_bound_expr *key)
 {
-	if (value->shape == CPT_NUMBER)
-		return 1 + cpt_key_has_header(value);
-	if (cpt_is_stack(value))
-		return 1 + CPT_FRAMES_MAX;
-	if (value->op == CPT_OP_COMM)
-		return CPT_COMM_WORDS + cpt_key_has_header(value);
-	if (value->op == CPT_OP_RECORD_ARRAY && value->field_size < CPT_STRING_MAX)
-		return 1 + DIV_ROUND_UP(value->field_size, sizeof(u64));
-	return CPT_STRING_WORDS;
+	const struct cpt_type *type = &key->tree.type;
+	unsigned int size = min_not_zero(type->array_size, (unsigned int)CPT_STRING_MAX);
+
+	if (type->shape == CPT_NUMBER)
+		size = sizeof(u64);
+	else if (cpt_is_stack(type))
+		size = CPT_FRAMES_MAX * sizeof(u64);
+	else if (key->values->op == CPT_OP_COMM)
+		size = TASK_COMM_LEN;
+	return key->has_header + DIV_ROUND_UP(size, sizeof(u64));
+}
+
+unsigned int cpt_keys_max_words(const struct cpt_exprs *keys)
+{
+	unsigned int words = 0;
+
+	cpt_for_each_expr(key, keys)
+		words += cpt_key_max_words(key);
+	return words;
 }
 
 /* How many words the value that starts at @words has. */
-unsigned int cpt_key_words(const struct cpt_value *value, const u64 *words)
+unsigned int cpt_key_words(const struct cpt_bound_expr *key, const u64 *words)
 {
 	unsigned int len = words[0] & CPT_KEY_LEN_MASK;
 
-	if (!cpt_key_has_header(value))
-		return cpt_key_max_words(value);
-	if (cpt_is_stack(value))
-		return 1 + len;
-	return 1 + DIV_ROUND_UP(len, sizeof(*words));
+	if (cpt_key_is_fixed(key))
+		return cpt_key_max_words(key);
+	return 1 + (cpt_is_stack(&key->tree.type) ? len : DIV_ROUND_UP(len, sizeof(*words)));
 }
 
-unsigned int cpt_key_column(const struct cpt_keys *keys, unsigned int nth)
+/* The place in by= of the key's @nth value. */
+unsigned int cpt_key_column(const struct cpt_exprs *keys, unsigned int nth)
 {
 	for (unsigned int at_end = 0; at_end < 2; at_end++)
-		for (unsigned int i = 0; i < keys->count; i++)
-			if (keys->values[i].at_end == at_end && !nth--)
-				return i;
+		cpt_for_each_expr(key, keys)
+			if (key->tree.type.at_end == at_end && !nth--)
+				return key - keys->items;
 	return 0;
 }
 
-bool cpt_keys_hold_addresses(const struct cpt_keys *keys)
+bool cpt_keys_hold_addresses(const struct cpt_exprs *keys)
 {
-	for (unsigned int i = 0; i < keys->count; i++)
-		if (cpt_holds_addresses(&keys->values[i]))
+	cpt_for_each_expr(key, keys)
+		if (cpt_holds_addresses(&key->tree.type))
 			return true;
 	return false;
 }
@@ -153,17 +176,17 @@ bool cpt_keys_hold_addresses(const struct cpt_keys *keys)
  * Replace the leaving addresses in a stored key. The CPU that owns it only
  * compares its words, so this is safe beside it.
  */
-void cpt_key_forget(const struct cpt_keys *keys, u64 *words, unsigned int nr_words,
+void cpt_key_forget(const struct cpt_exprs *keys, u64 *words, unsigned int nr_words,
 		    const struct cpt_leaving *leaving)
 {
 	const u64 *end = words + nr_words;
 
 	for (unsigned int nth = 0; words < end; nth++) {
-		const struct cpt_value *value = &keys->values[cpt_key_column(keys, nth)];
-		unsigned int len = cpt_key_words(value, words);
+		const struct cpt_bound_expr *key = &keys->items[cpt_key_column(keys, nth)];
+		unsigned int len = cpt_key_words(key, words);
 
-		for (unsigned int i = cpt_key_has_header(value);
-		     cpt_holds_addresses(value) && i < len; i++) {
+		for (unsigned int i = key->has_header;
+		     cpt_holds_addresses(&key->tree.type) && i < len; i++) {
 			if (cpt_is_leaving(leaving, words[i]))
 				WRITE_ONCE(words[i], CPT_ADDRESS_UNLOADED);
 		}

@@ -3,56 +3,50 @@
 #include "../lib/memory.h"
 #include "plan.h"
 
-static int reserve(struct cpt_keys *list, unsigned int count)
+static int reserve(struct cpt_exprs *list, unsigned int count)
 {
 	if (count)
-		list->values = cpt_alloc(count * sizeof(*list->values));
-	return count && !list->values ? -ENOMEM : 0;
+		list->items = cpt_alloc(count * sizeof(*list->items));
+	return count && !list->items ? -ENOMEM : 0;
 }
 
-static int compile_list(struct cpt_keys *list, const struct cpt_spec *specs, unsigned int count,
+static int compile_list(struct cpt_exprs *list, const struct cpt_item *items, unsigned int count,
 			const struct cpt_scope_caps *both_caps, enum cpt_use use,
 			struct cpt_error *error)
 {
-	unsigned int words = 0;
 	int err = reserve(list, count);
 
 	for (unsigned int i = 0; !err && i < count; i++) {
-		err = cpt_value_compile(&list->values[list->count++], &specs[i], both_caps, use,
-					error);
-		words += cpt_key_max_words(&list->values[i]);
-		if (!err && words > CPT_KEY_WORDS_MAX)
-			err = cpt_refuse(error, -E2BIG, specs[i].text.text,
+		struct cpt_bound_expr *key = &list->items[list->count++];
+
+		err = cpt_bound_expr_init(key, items[i].text, items[i].name, both_caps, use, error);
+		if (err)
+			break;
+		cpt_key_choose_form(key, use);
+		if (both_caps->end && !key->tree.type.at_end && key->tree.type.shape == CPT_STRING)
+			key->values->may_reread = cpt_is_pointed_string(key->values);
+		if (cpt_keys_max_words(list) > CPT_KEY_WORDS_MAX)
+			err = cpt_refuse(error, -E2BIG, items[i].text.text,
 					 "the key could pass its limit of %d bytes; drop a stack or a string",
 					 CPT_KEY_WORDS_MAX * 8);
 	}
 	return err;
 }
 
-/* Gives the value's place among the sums, or CPT_PLAN_SUMS_MAX for what a scope has anyway. */
-static int add_sum(struct cpt_keys *sums, const struct cpt_spec *spec,
+/*
+ * Gives the value's place among the sums, or CPT_PLAN_SUMS_MAX for what a scope has anyway.
+ * The parser has made sure that values of one name are the same.
+ */
+static int add_sum(struct cpt_exprs *sums, const struct cpt_item *item,
 		   const struct cpt_scope_caps *both_caps, struct cpt_error *error)
 {
-	struct cpt_value *value = &sums->values[sums->count];
-	int err;
-
-	if (both_caps->end && cpt_span_is(spec->text, "time_ns"))
+	if (both_caps->end && cpt_span_is(item->name, "time_ns"))
 		return CPT_PLAN_SUMS_MAX;
-	for (unsigned int i = 0; i < sums->count; i++)
-		if (cpt_span_is(spec->text, sums->values[i].name))
-			return i;
-	sums->count++;
-	err = cpt_value_compile(value, spec, both_caps, CPT_USE_NUMBER, error);
-	if (err)
-		return err;
-	if (value->shape != CPT_NUMBER)
-		return cpt_refuse(error, -EINVAL, spec->text.text,
-				  "type mismatch: '%.*s' is %s, and sum= and hist= need a number",
-				  CPT_QUOTE(spec->text), cpt_shape_name(value->shape));
-	if (spec->suffix != CPT_SUFFIX_NONE)
-		return cpt_refuse(error, -EINVAL, spec->text.text,
-				  "suffixes shape keys; leave this one out in sum= and hist=");
-	return sums->count - 1;
+	cpt_for_each_expr(sum, sums)
+		if (cpt_span_is(item->name, sum->name))
+			return sum - sums->items;
+	return cpt_bound_expr_init(&sums->items[sums->count++], item->text, item->name, both_caps,
+				   CPT_USE_NUMBER, error) ?: sums->count - 1;
 }
 
 static int compile_sums(struct cpt_plan *plan, const struct cpt_request *request,
@@ -75,26 +69,23 @@ static int check_match(struct cpt_plan *plan, const struct cpt_request *request,
 		       struct cpt_error *error)
 {
 	for (unsigned int i = 0; i < request->nr_match; i++) {
-		struct cpt_value *begin = &plan->match[CPT_BEGIN].values[i];
-		struct cpt_value *end = &plan->match[CPT_END].values[i];
-		const char *at = request->match[CPT_END][i].text.text;
+		struct cpt_bound_expr *begin = &plan->match[CPT_BEGIN].items[i];
+		struct cpt_bound_expr *end = &plan->match[CPT_END].items[i];
 
-		if (cpt_is_stack(begin))
-			return cpt_refuse(error, -EINVAL, request->match[CPT_BEGIN][i].text.text,
-					  "match= takes numbers and strings, not stacks");
-		if (begin->shape != end->shape)
-			return cpt_refuse(error, -EINVAL, at,
+		if (begin->tree.type.shape != end->tree.type.shape)
+			return cpt_refuse(error, -EINVAL, request->match[CPT_END][i].text.text,
 					  "the sides of match= have different shapes: '%s' is %s and '%s' is %s",
-					  begin->name, cpt_shape_name(begin->shape), end->name,
-					  cpt_shape_name(end->shape));
+					  begin->text, cpt_shape_name(begin->tree.type.shape),
+					  end->text, cpt_shape_name(end->tree.type.shape));
 		/* Both must be stored alike, though only one may be unreadable. */
-		if (cpt_key_has_header(begin) || cpt_key_has_header(end)) {
+		if (begin->has_header || end->has_header) {
 			begin->has_header = true;
 			end->has_header = true;
-		} else if (!plan->matches_task && (begin->names_task || end->names_task)) {
+		} else if (!plan->matches_task &&
+			   (begin->tree.type.names_task || end->tree.type.names_task)) {
 			plan->matches_task = true;
-			swap(*begin, plan->match[CPT_BEGIN].values[0]);
-			swap(*end, plan->match[CPT_END].values[0]);
+			swap(*begin, plan->match[CPT_BEGIN].items[0]);
+			swap(*end, plan->match[CPT_END].items[0]);
 		}
 	}
 	return 0;
@@ -112,20 +103,90 @@ static int compile_match(struct cpt_plan *plan, const struct cpt_request *reques
 	return err ?: check_match(plan, request, error);
 }
 
+static bool is_same_string(const struct cpt_value *a, const struct cpt_value *b)
+{
+	return a->op == b->op && a->position == b->position && a->nr_derefs == b->nr_derefs &&
+	       a->user_reads == b->user_reads && !memcmp(a->offsets, b->offsets, sizeof(a->offsets));
+}
+
+/* Let a scope's end read the filter's strings again. Tests on one string share its place. */
+static bool place_rereads(struct cpt_plan *plan)
+{
+	const struct cpt_value *strings[CPT_FILTER_REREADS_MAX];
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < plan->filter.nr_values; i++) {
+		struct cpt_value *value = &plan->filter.values[i];
+		unsigned int nth = 0;
+
+		if (!value->test || value->test->kind != CPT_TEST_TEXT || value->type.at_end ||
+		    !cpt_is_pointed_string(value))
+			continue;
+		while (nth < count && !is_same_string(strings[nth], value))
+			nth++;
+		if (nth == CPT_FILTER_REREADS_MAX)
+			continue;
+		strings[nth] = value;
+		count = max(count, nth + 1);
+		value->may_reread = true;
+		value->reread_at = nth * CPT_REREAD_WORDS;
+	}
+	plan->saved_words = count * CPT_REREAD_WORDS;
+	return count;
+}
+
+static void place_leaves(struct cpt_plan *plan, const struct cpt_bound_expr *expr)
+{
+	for (unsigned int i = 0; i < expr->tree.count; i++) {
+		struct cpt_value *value = cpt_leaf_at(expr, i);
+
+		if (value && !value->type.at_end) {
+			value->saved_at = plan->saved_words;
+			plan->saved_words += 1 + cpt_saves_failure(value);
+		}
+	}
+}
+
+static int place_saved(struct cpt_plan *plan, struct cpt_error *error)
+{
+	if (place_rereads(plan) || plan->filter.tree.type.at_end)
+		place_leaves(plan, &plan->filter);
+	cpt_for_each_expr(key, &plan->keys)
+		if (key->tree.type.at_end)
+			place_leaves(plan, key);
+	cpt_for_each_expr(sum, &plan->sums)
+		place_leaves(plan, sum);
+	if (plan->saved_words > CPT_SAVED_WORDS_MAX)
+		return cpt_refuse(error, -E2BIG, NULL,
+				  "the begin would keep more than the limit of %d values for the end; use fewer",
+				  CPT_SAVED_WORDS_MAX);
+	return 0;
+}
+
+static const char *first_warning(const struct cpt_exprs *list)
+{
+	cpt_for_each_expr(expr, list)
+		if (expr->warning)
+			return expr->warning;
+	return NULL;
+}
+
 static int compile_plan(struct cpt_plan *plan, const struct cpt_request *request,
 			const struct cpt_scope_caps *both_caps, struct cpt_error *error)
 {
 	int err;
 
 	plan->hist = -1;
+	plan->is_scope = request->is_scope;
 	err = compile_list(&plan->keys, request->keys, request->nr_keys, both_caps, CPT_USE_KEY,
 			   error) ?:
 	      compile_sums(plan, request, both_caps, error) ?:
 	      compile_match(plan, request, both_caps, error);
 	if (!err && request->filter.text)
-		err = cpt_condition_compile(&plan->filter, request->filter, both_caps, error);
-	plan->note = plan->filter.warning;
-	return err;
+		err = cpt_bound_expr_init(&plan->filter, request->filter, cpt_span_of(""), both_caps,
+					  CPT_USE_FILTER, error);
+	plan->note = plan->filter.warning ?: first_warning(&plan->keys) ?: first_warning(&plan->sums);
+	return err || !plan->is_scope ? err : place_saved(plan, error);
 }
 
 /* No tap has both arguments and a record. Says whether doing without the record is worth a try. */
@@ -156,16 +217,16 @@ int cpt_plan_compile(struct cpt_plan *plan, const struct cpt_request *request,
 	return compile_plan(plan, request, both_caps, error);
 }
 
-static void free_list(struct cpt_keys *list)
+static void free_list(const struct cpt_exprs *list)
 {
-	for (unsigned int i = 0; i < list->count; i++)
-		cpt_value_free(&list->values[i]);
-	cpt_free(list->values);
+	cpt_for_each_expr(expr, list)
+		cpt_bound_expr_free(expr);
+	cpt_free(list->items);
 }
 
 void cpt_plan_free(struct cpt_plan *plan)
 {
-	cpt_condition_free(&plan->filter);
+	cpt_bound_expr_free(&plan->filter);
 	free_list(&plan->keys);
 	free_list(&plan->sums);
 	free_list(&plan->match[CPT_BEGIN]);

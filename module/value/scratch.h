@@ -14,8 +14,8 @@
 /* An unwinder first stores frames of its own, behind the key that they are dropped from. */
 #define CPT_SPARE_FRAMES	32
 
-/* A predicate and its joiner take at least five characters. */
-#define CPT_VERDICT_WORDS	BITS_TO_LONGS(CPT_LINE_MAX / 5 + 1)
+/* What a scope's begin can save for its end, apart from the key. */
+#define CPT_SAVED_WORDS_MAX	1024
 
 /* The different strings that one filter can read again at a scope's end. */
 #define CPT_FILTER_REREADS_MAX	8
@@ -29,14 +29,23 @@
 #define CPT_UNREAD_KEY		1
 #define CPT_UNREAD_FILTER	2
 
+/**
+ * struct cpt_scratch - one context's working room; only its own CPU uses it, while it is @busy
+ * @busy: see cpt_scratch_get()
+ * @unread: cleared by a scope's begin, which then looks at it
+ * @words: a key, and before it what a scope's begin saves
+ * @match: the key of match=
+ * @frames: for finding one caller
+ * @text: the string that was fetched last
+ * @first_text: the one before, while two are compared
+ */
 struct cpt_scratch {
 	bool busy;
-	u8 unread;		/* cleared by a scope's begin, which then looks at it */
-	u64 key[CPT_KEY_WORDS_MAX + CPT_SPARE_FRAMES];
+	u8 unread;
+	u64 words[CPT_SAVED_WORDS_MAX + CPT_KEY_WORDS_MAX + CPT_SPARE_FRAMES];
 	u64 match[CPT_MATCH_MAX * CPT_STRING_WORDS];
-	unsigned long verdicts[2 * CPT_VERDICT_WORDS + CPT_FILTER_REREADS_MAX * CPT_REREAD_WORDS];
 	unsigned long frames[2 + CPT_SPARE_FRAMES];
-	char text[CPT_COMPARE_MAX];
+	char text[CPT_COMPARE_MAX], first_text[CPT_COMPARE_MAX];
 };
 
 DECLARE_PER_CPU(struct cpt_scratch *, cpt_scratches);

@@ -31,13 +31,13 @@ void cpt_holder_add(struct cpt_address_holder *holder)
 	mutex_unlock(&holders_lock);
 }
 
-/* Does nothing for a zeroed holder that was never added. */
+/* Does nothing for a holder whose forget() was never set, or that is removed already. */
 void cpt_holder_remove(struct cpt_address_holder *holder)
 {
 	if (!holder->forget)
 		return;
 	mutex_lock(&holders_lock);
-	list_del(&holder->node);
+	list_del_init(&holder->node);
 	mutex_unlock(&holders_lock);
 }
 
@@ -75,7 +75,7 @@ static void forget_verdicts(struct cpt_address_holder *holder, const struct cpt_
 }
 
 /* @operand must outlive the test, which ends with cpt_holder_remove(). */
-void cpt_symbol_test_init(struct cpt_symbol_test *test, enum cpt_relation relation,
+void cpt_symbol_test_init(struct cpt_symbol_test *test, enum cpt_operator relation,
 			  struct cpt_span operand)
 {
 	test->relation = relation;

@@ -5,7 +5,7 @@
 
 #include <linux/list.h>
 
-#include "../lang/filter.h"
+#include "../lang/expr.h"
 #include "scratch.h"
 
 /* Stand-ins, which no machine has as addresses. */
@@ -32,7 +32,7 @@ struct cpt_address_holder {
 /* Remembers which addresses passed one test on their names. */
 struct cpt_symbol_test {
 	struct cpt_address_holder holder;
-	enum cpt_relation relation;
+	enum cpt_operator relation;
 	struct cpt_span operand;
 	unsigned long verdicts[256];	/* an address, shifted up to make room for its verdict */
 };
@@ -48,7 +48,7 @@ void cpt_symbols_lock(void);
 void cpt_symbols_unlock(void);
 void cpt_symbol_name(char *name, unsigned long address, bool with_offset);
 
-void cpt_symbol_test_init(struct cpt_symbol_test *test, enum cpt_relation relation,
+void cpt_symbol_test_init(struct cpt_symbol_test *test, enum cpt_operator relation,
 			  struct cpt_span operand);
 bool cpt_symbol_passes(struct cpt_symbol_test *test, unsigned long address,
 		       struct cpt_scratch *scratch);

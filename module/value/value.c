@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Giving a typed VALUE its meaning for one source. */
+/* Giving an operand its meaning for one source. */
 #include <linux/pid_namespace.h>
 #include <linux/trace_events.h>
 
-#include "../lib/memory.h"
 #include "value.h"
 
 struct builtin {
@@ -48,27 +47,8 @@ struct binding {
 	const struct cpt_spec *spec;
 	struct cpt_source_caps *caps;
 	enum cpt_use use;
-	bool is_char_pointer;
-	bool is_big_endian;
 	struct cpt_error *error;
 };
-
-const char *cpt_shape_name(enum cpt_shape shape)
-{
-	static const char *const names[] = {
-		[CPT_NUMBER] = "a number", [CPT_STRING] = "a string", [CPT_BYTES] = "an array",
-		[CPT_STACK] = "a stack", [CPT_USTACK] = "a stack",
-	};
-
-	return names[shape];
-}
-
-static int refuse_type(const struct binding *binding, const char *rule)
-{
-	return cpt_refuse(binding->error, -EINVAL, binding->spec->text.text,
-			  "type mismatch: '%.*s' is %s, and %s", CPT_QUOTE(binding->spec->text),
-			  cpt_shape_name(binding->value->shape), rule);
-}
 
 static void use_record(const struct binding *binding)
 {
@@ -86,7 +66,6 @@ static void use_arg(const struct binding *binding, unsigned int index)
 		caps->args_used_at = binding->spec->text.text;
 }
 
-/* The kernel keeps a field's type only as text. */
 static void bind_field(struct binding *binding, const struct cpt_field *field)
 {
 	static const enum cpt_op ops[] = {
@@ -97,10 +76,9 @@ static void bind_field(struct binding *binding, const struct cpt_field *field)
 		[CPT_IN_SYSCALL_RESULT] = CPT_OP_SYSCALL_RESULT,
 		[CPT_IN_RECORD_OR_REQUEST] = CPT_OP_RECORD,
 	};
-	bool is_pointer = strchr(field->type, '*');
-	bool is_char = strstr(field->type, "char") && !strstr(field->type, "unsigned char");
 	struct cpt_value *value = binding->value;
 
+	value->type = cpt_type_of_field(field->type, field->size, field->is_signed);
 	value->op = ops[field->home];
 	value->position = field->position;
 	value->field_size = field->size;
@@ -113,23 +91,12 @@ static void bind_field(struct binding *binding, const struct cpt_field *field)
 		use_arg(binding, field->position);
 	}
 
-	if (strstr(field->type, "__data_loc")) {
+	if (strstr(field->type, "__data_loc"))
 		value->op = CPT_OP_RECORD_DATA_LOC;
-	} else if (strstr(field->type, "__rel_loc")) {
+	else if (strstr(field->type, "__rel_loc"))
 		value->op = CPT_OP_RECORD_REL_LOC;
-	} else if (strchr(field->type, '[') || field->size > 8 || !is_power_of_2(field->size)) {
+	else if (value->type.shape != CPT_NUMBER)
 		value->op = CPT_OP_RECORD_ARRAY;
-	} else {
-		value->size = field->size;
-		value->is_signed = field->is_signed && !is_pointer;
-		value->style = is_pointer ? CPT_STYLE_HEX : CPT_STYLE_PLAIN;
-		value->names_task = !strcmp(field->type, "pid_t");
-		binding->is_big_endian = cpt_type_is_big_endian(field->type);
-		binding->is_char_pointer = is_char && is_pointer &&
-					   strchr(field->type, '*') == strrchr(field->type, '*');
-		return;
-	}
-	value->shape = is_char && !is_pointer ? CPT_STRING : CPT_BYTES;
 }
 
 static bool bind_common_field(struct binding *binding)
@@ -158,12 +125,10 @@ static int bind_builtin(struct binding *binding, const struct builtin *builtin)
 	enum cpt_op op = builtin->op;
 
 	value->op = op;
-	value->size = builtin->size;
-	value->is_signed = builtin->is_signed;
-	value->shape = builtin->shape;
-	value->style = builtin->style;
-	value->names_task = op == CPT_OP_TID || op == CPT_OP_PID;
-	value->is_padded_comm = op == CPT_OP_COMM && binding->use == CPT_USE_KEY;
+	value->type = (struct cpt_type){
+		.shape = builtin->shape, .style = builtin->style, .size = builtin->size,
+		.is_signed = builtin->is_signed, .names_task = op == CPT_OP_TID || op == CPT_OP_PID,
+	};
 
 	/* Pairing compares with record fields, which hold global ids. */
 	if ((op == CPT_OP_PID || op == CPT_OP_TID || op == CPT_OP_PPID || op == CPT_OP_USTACK) &&
@@ -211,7 +176,6 @@ static int bind_name(struct binding *binding, bool is_scope)
 	if (spec->base == CPT_BASE_NAME) {
 		if (is_scope && cpt_span_is(spec->name, "time_ns")) {
 			binding->value->op = CPT_OP_TIME;
-			binding->value->at_end = true;
 			return 0;
 		}
 		for (unsigned int i = 0; i < caps->nr_fields; i++) {
@@ -262,12 +226,12 @@ static int bind_base(struct binding *binding, bool is_scope)
 					  "%s has no $retval; a kretprobe, a uretprobe, a system call's exit and a scope on a function do",
 					  caps->name);
 		value->op = caps->retval == CPT_ARGS_IN_HIT ? CPT_OP_ARG : CPT_OP_REGS_RETVAL;
-		value->is_signed = true;
+		value->type.is_signed = true;
 		binding->caps->retval_used = true;
 		return 0;
 	case CPT_BASE_CURRENT:
 		value->op = CPT_OP_CURRENT;
-		value->style = CPT_STYLE_HEX;
+		value->type.style = CPT_STYLE_HEX;
 		return 0;
 	default:
 		return bind_name(binding, is_scope);
@@ -282,7 +246,8 @@ static int confine_reads(const struct binding *binding)
 {
 	const struct cpt_spec *spec = binding->spec;
 	bool is_ustring = spec->cast == CPT_CAST_USTRING || spec->suffix == CPT_SUFFIX_USTRING;
-	bool makes_string = binding->value->shape == CPT_NUMBER && !binding->is_char_pointer &&
+	const struct cpt_type *base = &binding->value->type;
+	bool makes_string = base->shape == CPT_NUMBER && !base->is_char_pointer &&
 			    (is_ustring || spec->cast == CPT_CAST_STRING);
 
 	if ((spec->nr_derefs || makes_string) && !binding->caps->may_dereference)
@@ -297,95 +262,10 @@ static int confine_reads(const struct binding *binding)
 	return 0;
 }
 
-static int apply_derefs_and_cast(struct binding *binding)
-{
-	const struct cpt_spec *spec = binding->spec;
-	struct cpt_value *value = binding->value;
-
-	if (!spec->nr_derefs && spec->cast == CPT_CAST_NONE)
-		return 0;
-	if (value->shape == CPT_STRING && !spec->nr_derefs && spec->cast == CPT_CAST_STRING)
-		return 0;
-	if (value->shape != CPT_NUMBER)
-		return refuse_type(binding, "only a number can be dereferenced or given a type");
-
-	binding->is_char_pointer = false;
-	binding->is_big_endian = spec->cast == CPT_CAST_BIG_ENDIAN;
-	value->names_task = false;
-	value->nr_derefs = spec->nr_derefs;
-	memcpy(value->offsets, spec->offsets, sizeof(value->offsets));
-	value->size = spec->size ?: 8;
-	value->is_signed = spec->cast == CPT_CAST_SIGNED;
-	value->style = spec->cast == CPT_CAST_HEX ? CPT_STYLE_HEX :
-		       spec->cast == CPT_CAST_SYMBOL ? CPT_STYLE_SYMBOL_OFFSET : CPT_STYLE_PLAIN;
-	if (spec->cast == CPT_CAST_STRING || spec->cast == CPT_CAST_USTRING)
-		value->shape = CPT_STRING;
-	return 0;
-}
-
-static int apply_suffix(const struct binding *binding)
-{
-	static const enum cpt_style styles[] = {
-		[CPT_SUFFIX_HEX] = CPT_STYLE_HEX,
-		[CPT_SUFFIX_SYM] = CPT_STYLE_SYMBOL,
-		[CPT_SUFFIX_SYM_OFFSET] = CPT_STYLE_SYMBOL_OFFSET,
-		[CPT_SUFFIX_IP] = CPT_STYLE_IP,
-		[CPT_SUFFIX_FUNCTION] = CPT_STYLE_SYMBOL,
-	};
-	enum cpt_suffix suffix = binding->spec->suffix;
-	struct cpt_value *value = binding->value;
-	bool is_number = value->shape == CPT_NUMBER;
-
-	if (suffix == CPT_SUFFIX_NONE) {
-		if (binding->is_char_pointer &&
-		    (binding->use == CPT_USE_KEY || binding->use == CPT_USE_STRING))
-			value->shape = CPT_STRING;
-		return 0;
-	}
-	if (suffix == CPT_SUFFIX_IP && value->shape != CPT_BYTES &&
-	    !(is_number && value->size == 4))
-		return refuse_type(binding, ".ip needs a byte array or a number of 32 bits");
-	if (!is_number && !(value->shape == CPT_BYTES &&
-			    (suffix == CPT_SUFFIX_IP || suffix == CPT_SUFFIX_HEX)))
-		return refuse_type(binding, "this suffix needs a number");
-
-	value->style = styles[suffix];
-	if (suffix == CPT_SUFFIX_USTRING)
-		value->shape = CPT_STRING;
-	if (suffix == CPT_SUFFIX_HEX)
-		value->is_signed = false;
-	if (suffix == CPT_SUFFIX_LOG2 || suffix == CPT_SUFFIX_BUCKETS) {
-		value->grouping = suffix;
-		value->bucket_size = binding->spec->bucket_size;
-	}
-	return 0;
-}
-
-static bool is_pointed_string(const struct cpt_value *value)
-{
-	return value->shape == CPT_STRING && value->op != CPT_OP_COMM &&
-	       value->op != CPT_OP_RECORD_ARRAY && value->op != CPT_OP_RECORD_DATA_LOC &&
-	       value->op != CPT_OP_RECORD_REL_LOC;
-}
-
-static enum cpt_access choose_access(const struct binding *binding)
-{
-	const struct cpt_value *value = binding->value;
-
-	/* .ip shows the bytes in the order that they have in memory. */
-	if (binding->is_big_endian && value->style != CPT_STYLE_IP)
-		return CPT_ACCESS_SWAPPED;
-	if (value->nr_derefs)
-		return CPT_ACCESS_MEMORY;
-	if (value->op == CPT_OP_RECORD)
-		return CPT_ACCESS_FIELD;
-	return value->op == CPT_OP_ARG ? CPT_ACCESS_ARG : CPT_ACCESS_BASE;
-}
-
 /* Runs in the writer's context. @value starts zeroed; free it even after a failure. */
-int cpt_value_compile(struct cpt_value *value, const struct cpt_spec *spec,
-		      const struct cpt_scope_caps *both_caps, enum cpt_use use,
-		      struct cpt_error *error)
+int cpt_value_bind(struct cpt_value *value, const struct cpt_spec *spec,
+		   const struct cpt_scope_caps *both_caps, enum cpt_use use,
+		   struct cpt_error *error)
 {
 	bool at_end = spec->at_end || (both_caps->end && spec->base == CPT_BASE_RETVAL);
 	struct binding binding = {
@@ -397,25 +277,19 @@ int cpt_value_compile(struct cpt_value *value, const struct cpt_spec *spec,
 	if (!binding.caps)
 		return cpt_refuse(error, -EINVAL, spec->text.text,
 				  "end. is for the keys, sums and filter of a scope");
-	value->size = 8;
-	value->at_end = at_end;
+	value->type.size = 8;
 	value->at_entry = binding.caps->at_entry;
 	value->of_subject = binding.caps->has_subject;
-	err = bind_base(&binding, both_caps->end) ?: confine_reads(&binding) ?:
-	      apply_derefs_and_cast(&binding) ?: apply_suffix(&binding);
-	if (err)
-		return err;
-	value->may_reread = both_caps->end && !value->at_end && is_pointed_string(value);
-	value->access = choose_access(&binding);
-	value->mask = cpt_narrow(U64_MAX, value->size ?: 8, false);
-	value->sign_bit = value->is_signed ? value->mask / 2 + 1 : 0;
-	value->name = cpt_copy_span(spec->text);
-	return value->name ? 0 : -ENOMEM;
+	value->nr_derefs = spec->nr_derefs;
+	memcpy(value->offsets, spec->offsets, sizeof(value->offsets));
+	err = cpt_spec_expect_plain(spec, error) ?: bind_base(&binding, both_caps->end) ?:
+	      confine_reads(&binding);
+	value->type.at_end = at_end || value->op == CPT_OP_TIME;
+	return err ?: cpt_type_apply(&value->type, spec, use, error);
 }
 
 void cpt_value_free(struct cpt_value *value)
 {
 	if (value->pid_ns)
 		put_pid_ns(value->pid_ns);
-	cpt_free(value->name);
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A VALUE bound to a source: where to find it in a hit, and what it is. */
+/* One operand of an expression, bound to a source: where a hit has it, and what it is. */
 #ifndef CPT_VALUE_H
 #define CPT_VALUE_H
 
-#include "../lang/spec.h"
+#include "../lang/expr.h"
 #include "source_caps.h"
 
 enum cpt_op {
@@ -35,88 +35,50 @@ enum cpt_op {
 	CPT_OP_USTACK,
 };
 
-/* How a number is read. It follows from the rest of a value, and saves the hit path some tests. */
-enum cpt_access {
-	CPT_ACCESS_FIELD,
-	CPT_ACCESS_ARG,
-	CPT_ACCESS_BASE,	/* any other op, without a dereference */
-	CPT_ACCESS_MEMORY,
-	CPT_ACCESS_SWAPPED,	/* any of those, and then its bytes are reversed */
-};
+struct cpt_compare;
 
-enum cpt_shape {
-	CPT_NUMBER,
-	CPT_STRING,
-	CPT_BYTES,
-	CPT_STACK,
-	CPT_USTACK,
-};
-
-/* How a key is shown. */
-enum cpt_style {
-	CPT_STYLE_PLAIN,
-	CPT_STYLE_HEX,
-	CPT_STYLE_SYMBOL,
-	CPT_STYLE_SYMBOL_OFFSET,
-	CPT_STYLE_IP,
-};
-
-/* What the value is for, which settles whether a char pointer is a string. */
-enum cpt_use {
-	CPT_USE_KEY,
-	CPT_USE_MATCH,
-	CPT_USE_NUMBER,
-	CPT_USE_STRING,
-};
-
-/* Constant once compiled. */
+/**
+ * struct cpt_value - a leaf of an expression; its expression owns it, and it is constant once bound
+ * @type: after its dereferences, cast and suffix
+ * @op: where its base comes from
+ * @position: an offset, an index or a constant, as @op has it
+ * @field_size: of the base, in the record
+ * @nr_derefs: how many @offsets there are
+ * @user_reads: a bit for each offset that must not lead to the kernel
+ * @at_entry: hits are at the start of a function
+ * @of_subject: the task is hit->subject
+ * @may_reread: a string at an address, which a scope's end tries again if its begin fails
+ * @saved_at: where a scope's begin saves it for the end; see plan.h
+ * @reread_at: likewise for the struct cpt_reread of a test with @may_reread
+ * @pid_ns: pinned; NULL for the initial one
+ * @test: if set, the leaf stands for the 0 or 1 of this comparison
+ * @offsets: outermost first
+ */
 struct cpt_value {
+	struct cpt_type type;
 	enum cpt_op op;
-	enum cpt_access access;
-	enum cpt_shape shape;
-	enum cpt_style style;
-	unsigned int position;		/* offset, index or constant, as op has it */
-	unsigned int field_size;	/* in the record */
-	u8 size;			/* of the number, in the end */
-	u8 nr_derefs;
-	u8 user_reads;			/* a bit for each offset that must not lead to the kernel */
-	bool is_signed;
-	bool at_end;
-	bool at_entry;
-	bool of_subject;
-	bool names_task;		/* a thread id, for match= */
-	bool is_padded_comm;		/* stored as its two words are */
-	bool has_header;		/* in a key, even if it needs none */
-	bool may_reread;		/* a string at an address, taken at a scope's begin */
-	enum cpt_suffix grouping;	/* none, .log2 or .buckets */
-	u64 bucket_size;
-	u64 mask, sign_bit;		/* size and is_signed, as the hit path wants them */
-	struct pid_namespace *pid_ns;	/* pinned; NULL for the initial one */
-	s32 offsets[CPT_DEREFS_MAX];	/* outermost first */
-	const char *name;
+	unsigned int position, field_size;
+	u8 nr_derefs, user_reads;
+	bool at_entry, of_subject, may_reread;
+	u16 saved_at, reread_at;
+	struct pid_namespace *pid_ns;
+	struct cpt_compare *test;
+	s32 offsets[CPT_DEREFS_MAX];
 };
 
-/* The sources that a command's values may name. */
+/**
+ * struct cpt_scope_caps - the sources that a command's values may name; lasts while it runs
+ * @begin: of a count, or of a scope's begin
+ * @end: NULL unless it is a scope
+ */
 struct cpt_scope_caps {
-	struct cpt_source_caps *begin;
-	struct cpt_source_caps *end;	/* NULL unless it is a scope */
+	struct cpt_source_caps *begin, *end;
 };
 
-int cpt_value_compile(struct cpt_value *value, const struct cpt_spec *spec,
-		      const struct cpt_scope_caps *both_caps, enum cpt_use use,
-		      struct cpt_error *error);
+int cpt_value_bind(struct cpt_value *value, const struct cpt_spec *spec,
+		   const struct cpt_scope_caps *both_caps, enum cpt_use use,
+		   struct cpt_error *error);
 void cpt_value_free(struct cpt_value *value);
-const char *cpt_shape_name(enum cpt_shape shape);
-
-static inline bool cpt_is_stack(const struct cpt_value *value)
-{
-	return value->shape == CPT_STACK || value->shape == CPT_USTACK;
-}
-
-static inline bool cpt_value_is_symbol(const struct cpt_value *value)
-{
-	return value->style == CPT_STYLE_SYMBOL || value->style == CPT_STYLE_SYMBOL_OFFSET;
-}
 
 /* A field of 1, 2, 4 or 8 bytes, widened with zeros. Those of probe events can be unaligned. */
 static __always_inline u64 cpt_load_field(const void *field, unsigned int size)

@@ -1,0 +1,384 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The handlers of scopes: a begin puts its values into a slot, and its end turns the slot into
+ * a row. The slot is the CPU's own where it can be (local.h), and else one of pairing.c's.
+ */
+#include "../lib/compat.h"
+#include "pairing.h"
+
+/* A begin's values wait on the stack if they are so few, and else in scratch. */
+#define STACK_WORDS 24
+
+static __always_inline struct cpt_scope *scope_of(struct cpt_listener *listener, enum cpt_side side)
+{
+	return container_of(listener - side, struct cpt_scope, sink.listeners[CPT_BEGIN]);
+}
+
+static noinline void build_match(const struct cpt_scope *scope, enum cpt_side side,
+				 const struct cpt_hit *hit, struct cpt_scratch *scratch,
+				 struct cpt_identity *id)
+{
+	const struct cpt_plan *plan = &scope->sink.plan;
+
+	if (scratch)
+		id->match = scratch->match;
+	if (likely(scope->match[side].code))
+		id->match_words = cpt_program_run(&scope->match[side], NULL, hit, scratch, id->match);
+	else
+		id->match_words = cpt_key_build(&plan->match[side], false,
+						&(struct cpt_input){ hit, scratch }, id->match);
+	/* Every CPU's idle task has the id 0. */
+	if (plan->matches_task && !id->match[0])
+		id->match[0] = BIT_ULL(32) + raw_smp_processor_id();
+}
+
+/* Without @scratch, a match key goes to @match, which has room for CPT_MATCH_MAX numbers. */
+static __always_inline void identify(const struct cpt_scope *scope, enum cpt_side side,
+				     const struct cpt_hit *hit, struct cpt_scratch *scratch,
+				     u64 *match, struct cpt_identity *id)
+{
+	*id = (struct cpt_identity){ .task = current, .match = match };
+	if (scope->pairing == CPT_BY_SUBJECT)
+		id->task = hit->subject;
+	else if (scope->pairing == CPT_BY_MATCH)
+		build_match(scope, side, hit, scratch, id);
+	else if (scope->pairing == CPT_BY_GOROUTINE)
+		*id = (struct cpt_identity){ current->group_leader, hit->goroutine };
+	else
+		id->context = cpt_hit_context(hit);
+}
+
+/* As cpt_plan_begin(). */
+static __always_inline long take_values(const struct cpt_scope *scope, const struct cpt_hit *hit,
+					struct cpt_scratch *scratch, u64 *saved)
+{
+	long key_words;
+
+	if (!scratch)
+		return scope->has_begin_values ? cpt_program_run(&scope->begin, NULL, hit, NULL, saved) : 0;
+	scratch->unread = 0;
+	if (likely(scope->begin.code)) {
+		key_words = cpt_program_run(&scope->begin, NULL, hit, scratch, saved);
+		if (likely(!(scratch->unread & CPT_UNREAD_FILTER)))
+			return key_words;
+	}
+	return cpt_plan_begin(&scope->sink.plan, hit, scratch, saved);
+}
+
+/* A second scope of one identity has to find the first in the chains. */
+static __always_inline void spill_outer(struct cpt_scope *scope, const struct cpt_identity *id)
+{
+	if (scope->locals.cpu && raw_cpu_read(scope->locals.cpu->slot.context) == id->context)
+		cpt_locals_spill_here(&scope->locals);
+}
+
+static noinline void skip_begin(struct cpt_scope *scope, const struct cpt_hit *hit,
+				struct cpt_scratch *scratch)
+{
+	struct cpt_identity id;
+	u64 match[CPT_MATCH_MAX];
+
+	if (scope->again != CPT_AGAIN_NEST || cpt_pairs_calls(scope) ||
+	    (scope->pairing == CPT_BY_MATCH && scope->begin_needs_scratch && !scratch))
+		return;
+	identify(scope, CPT_BEGIN, hit, scratch, match, &id);
+	spill_outer(scope, &id);
+	cpt_scope_skip(scope, &id);
+}
+
+static noinline void begin_shared(struct cpt_scope *scope, struct cpt_hit *hit,
+				  struct cpt_scratch *scratch)
+{
+	u64 words[STACK_WORDS] __uninitialized, match[CPT_MATCH_MAX] __uninitialized;
+	u64 *saved = scratch ? scratch->words : words;
+	long key_words = take_values(scope, hit, scratch, saved);
+	struct cpt_begin_values values = { saved, key_words, scratch ? scratch->unread : 0 };
+	struct cpt_identity id;
+
+	if (key_words < 0) {
+		struct cpt_buffer *buffer = cpt_table_buffer(&scope->sink.table);
+
+		local64_inc(&buffer->stats.hits);
+		local64_inc(&buffer->stats.filtered);
+		skip_begin(scope, hit, scratch);
+		return;
+	}
+	identify(scope, CPT_BEGIN, hit, scratch, match, &id);
+	spill_outer(scope, &id);
+	cpt_scope_open(scope, hit, &id, &values);
+}
+
+/* Gives this CPU's slot, now busy, if the running task can have no other scope open. */
+static __always_inline struct cpt_local *claim_free_local(const struct cpt_scope *scope)
+{
+	struct cpt_local *local;
+
+	if (!scope->locals.cpu)
+		return NULL;
+	local = raw_cpu_ptr(scope->locals.cpu);
+	if (unlikely(!cpt_local_claim(local, CPT_LOCAL_FREE)) &&
+	    (READ_ONCE(scope->open.is_crowded) || !cpt_local_enlist(local)))
+		return NULL;
+	if (likely(!READ_ONCE(*cpt_task_head(scope, current))))
+		return local;
+	cpt_local_release(local, CPT_LOCAL_FREE);
+	return NULL;
+}
+
+/* The clock is read last, to leave this work out of the scope. */
+static __always_inline void begin(struct cpt_scope *scope, struct cpt_hit *hit,
+				  struct cpt_scratch *scratch)
+{
+	struct cpt_local *local = claim_free_local(scope);
+	struct cpt_buffer *buffer;
+	struct cpt_slot *slot;
+	long key_words;
+
+	if (!local) {
+		begin_shared(scope, hit, scratch);
+		return;
+	}
+	/* Without match= and counters, the saved words come first. */
+	slot = &local->slot;
+	key_words = take_values(scope, hit, scratch, slot->words);
+	buffer = cpt_table_buffer(&scope->sink.table);
+	local64_inc(&buffer->stats.hits);
+	if (key_words < 0) {
+		local64_inc(&buffer->stats.filtered);
+		cpt_local_release(local, CPT_LOCAL_FREE);
+		return;
+	}
+	local64_inc(&buffer->stats.opened);
+	slot->task = current;
+	slot->context = cpt_hit_context(hit);
+	slot->switches = cpt_switches_of(current);
+	slot->key_words = key_words;
+	slot->unread = scratch ? scratch->unread : 0;
+	if (scope->pairing == CPT_BY_CALL) {
+		slot->call = hit->call;
+		hit->wants_return = true;
+	}
+	slot->start = cpt_clock_read();
+	cpt_local_release(local, CPT_LOCAL_OPEN);
+}
+
+static void handle_begin(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	begin(scope_of(listener, CPT_BEGIN), hit, NULL);
+}
+
+static void handle_begin_with_scratch(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	struct cpt_scope *scope = scope_of(listener, CPT_BEGIN);
+	struct cpt_scratch *scratch = cpt_scratch_get();
+
+	if (unlikely(!scratch)) {
+		cpt_scope_lose_begin(scope, cpt_scratch_loss());
+		skip_begin(scope, hit, NULL);
+		return;
+	}
+	begin(scope, hit, scratch);
+	cpt_scratch_put(scratch);
+}
+
+static void add_counters(const struct cpt_scope *scope, struct cpt_meter *meter,
+			 const struct cpt_meter *reading, struct cpt_entry *entry)
+{
+	unsigned int stat = cpt_first_counter_stat(scope), counters = scope->counters;
+
+	/* An end can fall between the scheduler's tracepoint and the switch itself. */
+	if (counters)
+		cpt_meter_add(meter, reading,
+			      meter->on_cpu ? counters : counters & ~CPT_CPU_COUNTERS, 1);
+	for (int counter = 0; counter < CPT_NR_COUNTERS; counter++) {
+		if (!(scope->wanted & BIT(counter)))
+			continue;
+		if (!(counters & BIT(counter)) || (meter->unmeasured & BIT(counter)))
+			entry->unmeasured |= BIT(stat);
+		else if (counter == CPT_CPU_TIME)
+			entry->values[stat] = cpt_clock_to_ns(meter->values[counter]);
+		else
+			entry->values[stat] = meter->values[counter];
+		stat++;
+	}
+}
+
+/* @held is the scratch that this hit has already, or NULL. */
+static noinline long record_with_scratch(const struct cpt_scope *scope, struct cpt_hit *hit,
+					 struct cpt_scratch *held, struct cpt_slot *slot,
+					 struct cpt_buffer *buffer, struct cpt_entry *entry)
+{
+	const struct cpt_table_sink *sink = &scope->sink;
+	struct cpt_scratch *scratch = held ?: cpt_scratch_get();
+	long counter;
+
+	if (unlikely(!scratch))
+		return (long)&buffer->stats.lost[cpt_scratch_loss()];
+	hit->time_ns = entry->values[0];
+	if (unlikely(slot->unread) &&
+	    !cpt_plan_reread(&sink->plan, slot->unread, scratch, entry, slot->words + scope->saved_at))
+		counter = (long)&buffer->stats.filtered;
+	else if (likely(sink->program.code))
+		counter = cpt_program_run(&sink->program, buffer, hit, scratch, entry);
+	else
+		counter = (long)cpt_table_sink_evaluate(sink, buffer, hit, scratch, entry);
+	if (!held)
+		cpt_scratch_put(scratch);
+	return counter;
+}
+
+/* Put a closed slot, whose @entry lacks only what the plan adds, into its row. */
+static __always_inline void record(const struct cpt_scope *scope, struct cpt_hit *hit,
+				   struct cpt_scratch *held, struct cpt_slot *slot,
+				   struct cpt_buffer *buffer, struct cpt_entry *entry)
+{
+	const struct cpt_program *program = &scope->sink.program;
+
+	if (program->needs == CPT_NEEDS_SCRATCH || unlikely(slot->unread))
+		cpt_count_returned(record_with_scratch(scope, hit, held, slot, buffer, entry));
+	else
+		cpt_count_returned(cpt_program_run(program, buffer, hit, NULL, entry));
+}
+
+static bool was_switched(const struct cpt_scope *scope, const struct cpt_slot *slot)
+{
+	if (scope->pairing == CPT_BY_SUBJECT)
+		return scope->kind == CPT_SCOPE_OFF_CPU;
+	return (slot->task == current || scope->pairing == CPT_BY_GOROUTINE) &&
+	       slot->switches != cpt_switch_count(scope, current);
+}
+
+static noinline void end_shared(struct cpt_scope *scope, struct cpt_hit *hit, u64 now)
+{
+	/* Reading a counter can itself be a hit, which the scratch keeps from recursing. */
+	struct cpt_scratch *scratch = scope->closing_needs_scratch ? cpt_scratch_get() : NULL;
+	bool lacks_scratch = scope->closing_needs_scratch && !scratch;
+	u64 match[CPT_MATCH_MAX] __uninitialized;
+	struct cpt_meter reading __uninitialized;
+	struct cpt_entry entry __uninitialized;
+	struct cpt_identity id __uninitialized;
+	struct cpt_buffer *buffer;
+	struct cpt_slot *slot;
+
+	if (scratch && scope->counters)
+		cpt_meter_read(&reading, scope->counters, current, now,
+			       cpt_hit_context(hit) & NMI_MASK);
+	if (unlikely(lacks_scratch) && scope->pairing == CPT_BY_MATCH) {
+		local64_inc(&cpt_table_buffer(&scope->sink.table)->stats.dropped_ends);
+		return;
+	}
+	identify(scope, CPT_END, hit, scratch, match, &id);
+	slot = cpt_scope_close(scope, hit, &id, &buffer);
+	if (slot && unlikely(lacks_scratch)) {
+		local64_inc(&buffer->stats.lost[cpt_scratch_loss()]);
+	} else if (slot) {
+		cpt_scope_fill_entry(scope, slot, now, &entry);
+		entry.switched = was_switched(scope, slot);
+		if (scope->wanted)
+			add_counters(scope, cpt_meter_of(scope, slot), &reading, &entry);
+		record(scope, hit, scratch, slot, buffer, &entry);
+	}
+	if (slot)
+		cpt_open_give(&scope->open, slot);
+	if (scratch)
+		cpt_scratch_put(scratch);
+}
+
+static __always_inline bool is_ended_by(const struct cpt_scope *scope, const struct cpt_slot *slot,
+					const struct cpt_hit *hit)
+{
+	return scope->pairing == CPT_BY_CALL ? slot->call == hit->call :
+					       slot->context == cpt_hit_context(hit);
+}
+
+/* Gives this CPU's slot, now busy, if it holds the scope that ends. */
+static __always_inline struct cpt_local *claim_open_local(const struct cpt_scope *scope,
+							  const struct cpt_hit *hit)
+{
+	struct cpt_local *local;
+	u64 start;
+
+	if (!scope->locals.cpu)
+		return NULL;
+	local = raw_cpu_ptr(scope->locals.cpu);
+	start = READ_ONCE(local->slot.start);
+	barrier();
+	/* Another context's slot is left alone, so that an interrupt finds its own open. */
+	if (!is_ended_by(scope, &local->slot, hit) || !cpt_local_claim(local, CPT_LOCAL_OPEN))
+		return NULL;
+	/* An interrupt may have spilled the slot just now, and begun another scope in it. */
+	if (likely(local->slot.start == start && local->slot.task == current))
+		return local;
+	cpt_local_release(local, CPT_LOCAL_OPEN);
+	return NULL;
+}
+
+/* The clock is read first, to leave this work out of the scope. */
+static __always_inline void handle_end(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	struct cpt_scope *scope = scope_of(listener, CPT_END);
+	u64 now = cpt_clock_read();
+	struct cpt_local *local = claim_open_local(scope, hit);
+	struct cpt_entry entry __uninitialized;
+	struct cpt_buffer *buffer;
+
+	if (!local) {
+		end_shared(scope, hit, now);
+		return;
+	}
+	buffer = cpt_table_buffer(&scope->sink.table);
+	local64_inc(&buffer->stats.closed);
+	cpt_scope_fill_entry(scope, &local->slot, now, &entry);
+	entry.switched = local->slot.switches != cpt_switches_of(current);
+	record(scope, hit, NULL, &local->slot, buffer, &entry);
+	cpt_local_release(local, CPT_LOCAL_FREE);
+}
+
+static __always_inline void hit_from_args(struct cpt_hit *hit, unsigned long first,
+					  unsigned long second)
+{
+	hit->regs = NULL;
+	hit->args[0] = first;
+	hit->args[1] = second;
+}
+
+static void handle_begin_args(struct cpt_listener *listener, unsigned long first,
+			      unsigned long second)
+{
+	struct cpt_hit hit __uninitialized;
+
+	hit_from_args(&hit, first, second);
+	begin(scope_of(listener, CPT_BEGIN), &hit, NULL);
+}
+
+static void handle_end_args(struct cpt_listener *listener, unsigned long first, unsigned long second)
+{
+	struct cpt_hit hit __uninitialized;
+
+	hit_from_args(&hit, first, second);
+	handle_end(listener, &hit);
+}
+
+/* Call once the programs are built. Those that were not are taken to need nothing. */
+void cpt_scope_choose_handlers(struct cpt_scope *scope)
+{
+	enum cpt_needs begin_needs = max(scope->begin.needs, scope->match[CPT_BEGIN].needs);
+	enum cpt_needs end_needs = max(scope->sink.program.needs, scope->match[CPT_END].needs);
+	bool pairs_by_args = scope->pairing == CPT_BY_TASK || scope->pairing == CPT_BY_MATCH;
+	struct cpt_listener *listeners = scope->sink.listeners;
+	const struct cpt_plan *plan = &scope->sink.plan;
+	bool match_is_long = scope->meter_at > CPT_MATCH_MAX;
+
+	scope->begin_needs_scratch = begin_needs == CPT_NEEDS_SCRATCH || scope->counters ||
+				     match_is_long ||
+				     plan->saved_words + cpt_keys_max_words(&plan->keys) > STACK_WORDS;
+	scope->closing_needs_scratch = scope->match[CPT_END].needs == CPT_NEEDS_SCRATCH ||
+				       scope->counters || match_is_long;
+	listeners[CPT_BEGIN].handler = scope->begin_needs_scratch ? handle_begin_with_scratch :
+								    handle_begin;
+	listeners[CPT_END].handler = handle_end;
+	if (pairs_by_args && begin_needs == CPT_NEEDS_ARGS && !scope->begin_needs_scratch)
+		listeners[CPT_BEGIN].args_handler = handle_begin_args;
+	if (pairs_by_args && end_needs == CPT_NEEDS_ARGS)
+		listeners[CPT_END].args_handler = handle_end_args;
+}

@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Generating the code for keys, sums and saved leaves: what key.c and plan_run.c do. */
+#include "generate.h"
+
+#define VALUE	CPT_REG_VALUE
+#define TEMP	CPT_REG_TEMP
+#define CURSOR	CPT_REG_CURSOR
+#define SCOPE	CPT_REG_SCOPE
+
+#define EACH_BYTE 0x0101010101010101ULL
+
+static void store_word(struct cpt_generator *gen, struct cpt_place place, unsigned int nth)
+{
+	cpt_emit(&gen->out, BPF_STX_MEM(BPF_DW, place.reg, VALUE, place.at + nth * sizeof(u64)));
+}
+
+static void set_word(struct cpt_generator *gen, struct cpt_place place, unsigned int nth, s32 number)
+{
+	cpt_emit(&gen->out, BPF_ST_MEM(BPF_DW, place.reg, place.at + nth * sizeof(u64), number));
+}
+
+/* Put the code that follows out of the usual way, at @label. Gives the label to end it with. */
+static unsigned int begin_detour(struct cpt_generator *gen, unsigned int label)
+{
+	unsigned int end = cpt_new_labels(&gen->out, 1);
+
+	cpt_emit(&gen->out, BPF_JMP_A(end));
+	cpt_emit_label(&gen->out, label);
+	return end;
+}
+
+static void generate_number_key(struct cpt_generator *gen, const struct cpt_bound_expr *key,
+				struct cpt_place place)
+{
+	unsigned int unreadable = cpt_new_labels(&gen->out, 1), end;
+
+	cpt_generate_value(gen, key, unreadable);
+	if (key->tree.type.grouping) {
+		cpt_generate_spill(gen);
+		cpt_emit_number(&gen->out, BPF_REG_1, (unsigned long)&key->tree.type);
+		cpt_emit(&gen->out, BPF_MOV64_REG(BPF_REG_2, VALUE));
+		cpt_generate_pure_call(gen, cpt_key_group);
+	}
+	store_word(gen, place, key->has_header);
+	if (!key->has_header)
+		return;
+	set_word(gen, place, 0, sizeof(u64));
+	end = begin_detour(gen, unreadable);
+	set_word(gen, place, 0, sizeof(u64) | CPT_KEY_FAULT);
+	set_word(gen, place, 1, 0);
+	cpt_emit_label(&gen->out, end);
+}
+
+/* If the word in VALUE, which is stored at @word, holds a NUL: clear what follows that, and jump. */
+static void generate_cut_at_nul(struct cpt_emitter *out, struct cpt_place word, unsigned int done)
+{
+	unsigned int no_nul = cpt_new_labels(out, 1);
+
+	/* This sets the top bit of the first NUL, and none below it. */
+	cpt_emit(out, BPF_LD_IMM64(TEMP, -EACH_BYTE), BPF_ALU64_REG(BPF_ADD, TEMP, VALUE),
+		 BPF_ALU64_IMM(BPF_XOR, VALUE, -1), BPF_ALU64_REG(BPF_AND, TEMP, VALUE),
+		 BPF_LD_IMM64(VALUE, EACH_BYTE << 7), BPF_ALU64_REG(BPF_AND, VALUE, TEMP),
+		 BPF_JMP_IMM(BPF_JEQ, VALUE, 0, no_nul));
+	cpt_emit(out, BPF_MOV64_REG(TEMP, VALUE), BPF_ALU64_IMM(BPF_SUB, TEMP, 1),
+		 BPF_ALU64_REG(BPF_XOR, TEMP, VALUE), BPF_LDX_MEM(BPF_DW, VALUE, word.reg, word.at),
+		 BPF_ALU64_REG(BPF_AND, VALUE, TEMP), BPF_STX_MEM(BPF_DW, word.reg, VALUE, word.at),
+		 BPF_JMP_A(done));
+	cpt_emit_label(out, no_nul);
+}
+
+/* The kernel pads a task's name itself. In a record, anything may follow the NUL. */
+static void generate_padded_key(struct cpt_generator *gen, const struct cpt_bound_expr *key,
+				struct cpt_place place)
+{
+	unsigned int words = cpt_key_max_words(key), done = cpt_new_labels(&gen->out, 1);
+	bool is_padded = key->values->op == CPT_OP_COMM;
+	struct cpt_emitter *out = &gen->out;
+
+	for (unsigned int i = 1; !is_padded && i < words; i++)
+		set_word(gen, place, i, 0);
+	for (unsigned int at = 0; at < key->padded_size; at += sizeof(u64)) {
+		struct cpt_place array = cpt_generate_array(gen, key->values);
+		/* The last word overlaps the one before, rather than pass the array's end. */
+		unsigned int from = min(at, key->padded_size - 8);
+
+		cpt_emit_load(out, VALUE, array.reg, array.at + from, sizeof(u64), false);
+		if (from != at)
+			cpt_emit(out, BPF_ALU64_IMM(BPF_RSH, VALUE, 8 * (at - from)));
+		store_word(gen, place, at / sizeof(u64));
+		if (!is_padded)
+			generate_cut_at_nul(out, (struct cpt_place){ place.reg, place.at + at }, done);
+	}
+	cpt_emit_label(out, done);
+}
+
+/* As cpt_key_build(). Gives where the key ends. Unless it is fixed, @place has the cursor. */
+static struct cpt_place generate_keys(struct cpt_generator *gen, const struct cpt_exprs *keys,
+				      struct cpt_place place)
+{
+	cpt_for_each_expr(key, keys) {
+		if (key->tree.type.at_end != gen->at_end)
+			continue;
+		if (!cpt_key_is_fixed(key)) {
+			cpt_emit(&gen->out, BPF_MOV64_REG(BPF_REG_4, CURSOR),
+				 BPF_ALU64_IMM(BPF_ADD, BPF_REG_4, place.at));
+			cpt_generate_hit_call(gen, cpt_key_add_bytes, key);
+			cpt_emit(&gen->out, BPF_ALU64_IMM(BPF_LSH, VALUE, 3),
+				 BPF_ALU64_REG(BPF_ADD, CURSOR, VALUE));
+			continue;
+		}
+		if (key->padded_size)
+			generate_padded_key(gen, key, place);
+		else
+			generate_number_key(gen, key, place);
+		place.at += cpt_key_max_words(key) * sizeof(u64);
+	}
+	return place;
+}
+
+static bool are_fixed(const struct cpt_exprs *keys)
+{
+	cpt_for_each_expr(key, keys)
+		if (!cpt_key_is_fixed(key))
+			return false;
+	return true;
+}
+
+/* Store the key @at bytes from the scope argument, and return the number of its words. */
+static void generate_returned_key(struct cpt_generator *gen, const struct cpt_exprs *keys, int at)
+{
+	struct cpt_place place = { are_fixed(keys) ? SCOPE : CURSOR, at };
+
+	if (place.reg == CURSOR)
+		cpt_emit(&gen->out, BPF_MOV64_REG(CURSOR, SCOPE));
+	place = generate_keys(gen, keys, place);
+	cpt_emit_number(&gen->out, VALUE, (place.at - at) / sizeof(u64));
+	if (place.reg == CURSOR)
+		cpt_emit(&gen->out, BPF_ALU64_REG(BPF_SUB, CURSOR, SCOPE),
+			 BPF_ALU64_IMM(BPF_RSH, CURSOR, 3), BPF_ALU64_REG(BPF_ADD, VALUE, CURSOR));
+	cpt_emit(&gen->out, BPF_EXIT_INSN());
+}
+
+/* As cpt_key_build() for a struct cpt_exprs of match=. */
+void cpt_write_match(struct cpt_generator *gen, const void *match)
+{
+	cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_4));
+	generate_returned_key(gen, match, 0);
+}
+
+static void generate_saved_test(struct cpt_generator *gen, const struct cpt_value *value,
+				struct cpt_place place)
+{
+	unsigned int labels = cpt_new_labels(&gen->out, CPT_WAITING + 1), done = labels + CPT_WAITING;
+
+	cpt_generate_test(gen, value, labels + CPT_TRUE, labels + CPT_FALSE, labels + CPT_UNREADABLE);
+	for (int verdict = CPT_FALSE; verdict < CPT_WAITING; verdict++) {
+		cpt_emit_label(&gen->out, labels + verdict);
+		set_word(gen, place, value->saved_at, verdict);
+		cpt_emit(&gen->out, BPF_JMP_A(done));
+	}
+	cpt_emit_label(&gen->out, done);
+}
+
+static void generate_saved_leaves(struct cpt_generator *gen, const struct cpt_bound_expr *expr)
+{
+	const struct cpt_place saved = { SCOPE, 0 };
+
+	for (unsigned int i = 0; i < expr->tree.count; i++) {
+		const struct cpt_value *value = cpt_leaf_at(expr, i);
+		unsigned int done;
+
+		if (!value || value->type.at_end)
+			continue;
+		if (value->test) {
+			generate_saved_test(gen, value, saved);
+			continue;
+		}
+		done = cpt_new_labels(&gen->out, 1);
+		if (cpt_saves_failure(value))
+			set_word(gen, saved, value->saved_at + 1, true);
+		cpt_generate_number(gen, value, done);
+		store_word(gen, saved, value->saved_at);
+		if (cpt_saves_failure(value))
+			set_word(gen, saved, value->saved_at + 1, false);
+		cpt_emit_label(&gen->out, done);
+	}
+}
+
+/* As cpt_plan_begin(), which has to be called after all if this sets CPT_UNREAD_FILTER. */
+void cpt_write_begin(struct cpt_generator *gen, const void *data)
+{
+	unsigned int refused = cpt_new_labels(&gen->out, 1);
+	const struct cpt_plan *plan = data;
+
+	cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_4));
+	if (plan->filter.tree.type.at_end)
+		generate_saved_leaves(gen, &plan->filter);
+	else if (plan->filter.tree.count)
+		cpt_generate_filter(gen, &plan->filter, refused);
+	cpt_for_each_expr(key, &plan->keys)
+		if (key->tree.type.at_end)
+			generate_saved_leaves(gen, key);
+	cpt_for_each_expr(sum, &plan->sums)
+		generate_saved_leaves(gen, sum);
+	generate_returned_key(gen, &plan->keys, plan->saved_words * sizeof(u64));
+	cpt_emit_label(&gen->out, refused);
+	cpt_emit(&gen->out, BPF_MOV64_IMM(VALUE, -1), BPF_EXIT_INSN());
+}
+
+/* How many words every key has, if the code can deal with each by itself; else 0. */
+unsigned int cpt_fixed_key_words(const struct cpt_plan *plan)
+{
+	unsigned int words = cpt_keys_max_words(&plan->keys);
+
+	return are_fixed(&plan->keys) && words <= CPT_FIXED_KEY_WORDS_MAX ? words : 0;
+}
+
+bool cpt_sums_may_fail(const struct cpt_plan *plan)
+{
+	cpt_for_each_expr(sum, &plan->sums)
+		if (sum->tree.type.may_fail)
+			return true;
+	return false;
+}
+
+static bool has_end_keys(const struct cpt_plan *plan)
+{
+	cpt_for_each_expr(key, &plan->keys)
+		if (key->tree.type.at_end)
+			return true;
+	return false;
+}
+
+static void generate_entry_key(struct cpt_generator *gen, const struct cpt_plan *plan,
+			       struct cpt_place entry)
+{
+	struct cpt_place place = { CURSOR, 0 };
+	struct cpt_emitter *out = &gen->out;
+
+	if (gen->at_end) {
+		cpt_emit(out, CPT_LOAD(CURSOR, SCOPE, 0, struct cpt_entry, key_words),
+			 CPT_LOAD(VALUE, SCOPE, 0, struct cpt_entry, key),
+			 BPF_ALU64_IMM(BPF_LSH, CURSOR, 3), BPF_ALU64_REG(BPF_ADD, CURSOR, VALUE));
+	} else if (cpt_fixed_key_words(plan)) {
+		place = (struct cpt_place){ BPF_REG_FP, CPT_FRAME(key) };
+	} else {
+		gen->found = CPT_NEEDS_SCRATCH;
+		cpt_emit(out, BPF_MOV64_REG(CURSOR, CPT_REG_SCRATCH),
+			 BPF_ALU64_IMM(BPF_ADD, CURSOR, offsetof(struct cpt_scratch, words)),
+			 CPT_STORE(entry.reg, entry.at, struct cpt_entry, key, CURSOR));
+	}
+	place = generate_keys(gen, &plan->keys, place);
+	if (!cpt_fixed_key_words(plan))
+		cpt_emit(out, CPT_LOAD(VALUE, entry.reg, entry.at, struct cpt_entry, key),
+			 BPF_ALU64_REG(BPF_SUB, CURSOR, VALUE), BPF_ALU64_IMM(BPF_ADD, CURSOR, place.at),
+			 BPF_ALU64_IMM(BPF_RSH, CURSOR, 3),
+			 CPT_STORE(entry.reg, entry.at, struct cpt_entry, key_words, CURSOR));
+}
+
+static void generate_sum(struct cpt_generator *gen, const struct cpt_bound_expr *sum,
+			 struct cpt_place entry, unsigned int stat)
+{
+	unsigned int unreadable = cpt_new_labels(&gen->out, 1), end;
+
+	cpt_generate_value(gen, sum, unreadable);
+	cpt_emit(&gen->out, CPT_STORE(entry.reg, entry.at, struct cpt_entry, values[stat], VALUE));
+	if (!sum->tree.type.may_fail)
+		return;
+	end = begin_detour(gen, unreadable);
+	cpt_emit(&gen->out, CPT_LOAD(VALUE, entry.reg, entry.at, struct cpt_entry, unmeasured),
+		 BPF_ALU64_IMM(BPF_OR, VALUE, BIT(stat)),
+		 CPT_STORE(entry.reg, entry.at, struct cpt_entry, unmeasured, VALUE));
+	cpt_emit_label(&gen->out, end);
+}
+
+/**
+ * cpt_generate_entry() - start a program with the code for cpt_plan_finish()
+ * @gen: has no instructions of the writer's yet
+ * @plan: of a count, or of a scope that passes its entry as the scope argument
+ * @if_refused: where to go if the filter refuses the hit
+ *
+ * What is constant is left for the rare code that needs it: for a fixed key its number of
+ * words and, in a count, its address, which is the frame's key; and a count's switched
+ * and, unless a sum may fail, unmeasured.
+ *
+ * Return: where the entry is.
+ */
+struct cpt_place cpt_generate_entry(struct cpt_generator *gen, const struct cpt_plan *plan,
+				    unsigned int if_refused)
+{
+	struct cpt_place entry = { BPF_REG_FP, CPT_FRAME(entry) };
+
+	gen->at_end = plan->is_scope;
+	if (gen->at_end) {
+		cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_4));
+		entry = (struct cpt_place){ SCOPE, 0 };
+	}
+	if (plan->filter.tree.count && plan->filter.tree.type.at_end == gen->at_end)
+		cpt_generate_filter(gen, &plan->filter, if_refused);
+	if (gen->at_end ? has_end_keys(plan) : plan->keys.count)
+		generate_entry_key(gen, plan, entry);
+	if (!gen->at_end && cpt_sums_may_fail(plan))
+		cpt_emit(&gen->out, CPT_SET(entry.reg, entry.at, struct cpt_entry, unmeasured, 0));
+	cpt_for_each_expr(sum, &plan->sums)
+		generate_sum(gen, sum, entry, plan->is_scope + (sum - plan->sums.items));
+	return entry;
+}
