@@ -12,7 +12,7 @@ ROW_FILES := $(basename $(notdir $(wildcard rows/*.sh)))
 
 all: $(ROW_FILES)
 $(ROW_FILES): $(O)/load
-count keys scopes: $(O)/with-bpf $(O)/rivals.bpf.o
+count keys scopes questions: $(O)/with-bpf $(O)/rivals.bpf.o
 command: $(O)/warm-cost
 	$(MAKE) -C $(TOP)/tools command
 

@@ -5,12 +5,14 @@
 
 tracefs=/sys/kernel/tracing
 
-# Read the "cost", "fired" and "counted" lines of a load and its tool.
+# Read the "cost", "fired" and "counted" lines of a load and its tool. If $share is set, the tool
+# must count that share of the firings. If $others is, other tasks may add to its count.
 checked_cost()
 {
-	awk '{ got[$1] = $2; all = all $0 "\n" }
+	awk -v share="${share:-1}" -v others="${others-}" '{ got[$1] = $2; all = all $0 "\n" }
 	END {
-		if (got["fired"] && got["counted"] == got["fired"]) {
+		excess = got["counted"] - got["fired"] * share
+		if (got["fired"] && (others ? excess >= 0 : excess == 0)) {
 			print got["cost"]
 		} else {
 			printf "the count is wrong:\n%s", all >"/dev/stderr"
@@ -45,6 +47,34 @@ with_cputrace()
 		load "$1"
 		tell 'dump json' && jq -r '"counted \(.events[0].count)"' <&3
 	} | checked_cost
+)
+
+# stepped LOOP COMMAND: the costly instructions in one firing, as text.
+stepped()
+(
+	local parameters=/sys/module/ctbench/parameters
+
+	open_session && tell "$2" && taskset -c 0 echo "$1 0 1" >"$parameters/run" &&
+		echo "$(<"$parameters/locked") locked, $(<"$parameters/indirect") indirect"
+)
+
+# added LOOP FUNCTION ARGUMENT: what a tool adds to a system call or a context switch.
+added()
+{
+	local before after
+
+	before=$(cost_of "$1") && after=$(others=yes "$2" "$1" "$3") && calculate "$after - $before"
+}
+
+# with_tool LOOP NAME: one of libbpf-tools. It prints a line once it is attached.
+with_tool()
+(
+	coproc exec stdbuf -oL "/usr/sbin/$2"
+	read -r -t 200 _ <&"${COPROC[0]}" && cost_of "$1"
+	status=$?
+	kill -KILL "$COPROC_PID"
+	wait 2>/dev/null
+	exit "$status"
 )
 
 # with_bpf LOOP JOB

@@ -3,12 +3,13 @@
  * The benchmark's loads. Each prints "cost N", in nanoseconds, which are
  * instructions in a guest that counts them.
  *
- *   load hit|pair|call [KEYS]   one firing of a loop of ctbench.ko; also prints "fired N"
+ *   load LOOP [KEYS]            one firing of a loop of ctbench.ko
+ *   load syscall                one cheap system call
  *   load switch                 one context switch between two yielding processes
  *   load dump                   a dump of the session on descriptor 3
  *
- * The cheapest of several rounds is taken: the first fills the tables, and
- * interrupts or the other CPU add to some of the rest.
+ * All but the last also print "fired N". The cheapest of several rounds is taken:
+ * the first fills the tables, and interrupts or the other CPU add to some of the rest.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -97,6 +98,22 @@ static double switch_tasks(void)
 	}
 	kill(partner, SIGKILL);
 	waitpid(partner, NULL, 0);
+	printf("fired %d\n", 2 * SWITCH_ROUNDS * YIELDS_PER_ROUND);
+	return best;
+}
+
+static double call_system(void)
+{
+	double best = INFINITY;
+
+	for (int round = 0; round < SWITCH_ROUNDS; round++) {
+		double start = now_ns();
+
+		for (int i = 0; i < YIELDS_PER_ROUND; i++)
+			getppid();
+		best = fmin(best, (now_ns() - start) / YIELDS_PER_ROUND);
+	}
+	printf("fired %d\n", SWITCH_ROUNDS * YIELDS_PER_ROUND);
 	return best;
 }
 
@@ -128,7 +145,7 @@ int main(int argc, char **argv)
 	double cost;
 
 	if (argc < 2 || keys <= 0)
-		errx(2, "usage: load hit|pair|call [KEYS] | switch | dump");
+		errx(2, "usage: load hit|pointer|pair|call [KEYS] | syscall | switch | dump");
 
 	CPU_ZERO(&first_cpu);
 	CPU_SET(0, &first_cpu);
@@ -137,6 +154,8 @@ int main(int argc, char **argv)
 
 	if (!strcmp(argv[1], "switch"))
 		cost = switch_tasks();
+	else if (!strcmp(argv[1], "syscall"))
+		cost = call_system();
 	else if (!strcmp(argv[1], "dump"))
 		cost = read_session();
 	else

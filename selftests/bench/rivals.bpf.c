@@ -4,8 +4,8 @@
  * per-CPU maps, no atomics, and nothing kept that the job does not ask for.
  *
  * A job is the programs named JOB or JOB__PART. Those that begin with "btf_"
- * need a kernel with type information. Every map of counts is per-CPU with
- * 64-bit values, which is how with-bpf.c finds them.
+ * need a kernel with type information. Every map of counts is per-CPU, and its
+ * values start with the count, which is how with-bpf.c finds them.
  */
 #include <linux/bpf.h>
 #include <linux/types.h>
@@ -20,6 +20,11 @@ struct task_struct {
 
 struct comm {
 	__u64 half[2];
+};
+
+struct comm_and_number {
+	struct comm comm;
+	__u64 number;
 };
 
 struct record {
@@ -39,7 +44,19 @@ struct record {
 MAP(slots, PERCPU_ARRAY, __u32, ROWS);
 MAP(numbers, PERCPU_HASH, __u64, ROWS);
 MAP(comms, PERCPU_HASH, struct comm, ROWS);
+MAP(pairs, PERCPU_HASH, struct comm_and_number, ROWS);
 MAP(starts, HASH, __u64, 4096);
+
+struct total {
+	__u64 count, sum;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_HASH);
+	__uint(max_entries, ROWS);
+	__type(key, __u64);
+	__type(value, struct total);
+} totals SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_STACK_TRACE);
@@ -146,19 +163,85 @@ int by_stack(void *ctx)
 }
 
 /* One bucket to each power of two, where cputrace keeps four, and a sum, minimum and maximum. */
-static __always_inline int count_time_since(__u64 start)
+static __always_inline __u32 bucket_of(__u64 value, int bits)
 {
-	__u64 time = bpf_ktime_get_ns() - start;
 	__u32 bucket = 0;
 
 #pragma unroll
-	for (int shift = 32; shift; shift /= 2) {
-		if (time >> shift) {
-			time >>= shift;
+	for (int shift = bits / 2; shift; shift /= 2) {
+		if (value >> shift) {
+			value >>= shift;
 			bucket += shift;
 		}
 	}
-	return count_slot(bucket);
+	return bucket;
+}
+
+static __always_inline int count_comm_and(const struct task_struct *task, __u64 number)
+{
+	struct comm_and_number key = { *(struct comm *)task->comm, number };
+
+	return count_key(&pairs, &key);
+}
+
+SEC("raw_tp/ctbench_hit")
+int btf_by_two(struct bpf_raw_tracepoint_args *ctx)
+{
+	return count_comm_and(bpf_get_current_task_btf(), (int)ctx->args[0]);
+}
+
+SEC("raw_tp/ctbench_hit")
+int filter_argument(struct bpf_raw_tracepoint_args *ctx)
+{
+	return (int)ctx->args[0] < 32 ? count_slot(0) : 0;
+}
+
+SEC("raw_tp/ctbench_hit")
+int histogram(struct bpf_raw_tracepoint_args *ctx)
+{
+	return count_slot(bucket_of((__u32)ctx->args[0], 32));
+}
+
+SEC("raw_tp/ctbench_hit")
+int btf_sum_by_pid(struct bpf_raw_tracepoint_args *ctx)
+{
+	__u64 pid = bpf_get_current_task_btf()->tgid;
+	struct total *total = bpf_map_lookup_elem(&totals, &pid);
+
+	if (total) {
+		total->count++;
+		total->sum += (int)ctx->args[0];
+	} else {
+		bpf_map_update_elem(&totals, &pid, &(struct total){ 1, (int)ctx->args[0] }, BPF_ANY);
+	}
+	return 0;
+}
+
+SEC("raw_tp/ctbench_hit")
+int by_pointed(struct bpf_raw_tracepoint_args *ctx)
+{
+	__u64 word;
+
+	bpf_probe_read_kernel(&word, sizeof(word), (void *)ctx->args[0]);
+	return count_key(&numbers, &word);
+}
+
+SEC("tp_btf/sched_switch")
+int btf_by_state(__u64 *args)
+{
+	return count_comm_and((const struct task_struct *)args[1], args[3]);
+}
+
+SEC("kprobe/jiffies64_to_msecs")
+int entries(void *ctx)
+{
+	return count_slot(0);
+}
+
+SEC("fentry/jiffies64_to_msecs")
+int btf_entries(void *ctx)
+{
+	return count_slot(0);
 }
 
 /* Entries are never deleted: that halves the cost, though dead tasks would fill the map. */
@@ -189,22 +272,26 @@ static __always_inline int begin(__u64 *start)
 	return 0;
 }
 
-static __always_inline int end(__u64 *start)
+static __always_inline int end(__u64 *start, int by_comm)
 {
 	if (start && *start) {
-		count_time_since(*start);
+		__u32 bucket = bucket_of(bpf_ktime_get_ns() - *start, 64);
+
 		*start = 0;
+		return by_comm ? count_comm_and(bpf_get_current_task_btf(), bucket) : count_slot(bucket);
 	}
 	return 0;
 }
 
-#define SCOPE(job, store, begin_hook, end_hook)					\
+#define SCOPE(job, store, by_comm, begin_hook, end_hook)					\
 	SEC(begin_hook) int job##__begin(void *ctx) { return begin(start_in_##store(1)); }	\
-	SEC(end_hook) int job##__end(void *ctx) { return end(start_in_##store(0)); }
+	SEC(end_hook) int job##__end(void *ctx) { return end(start_in_##store(0), by_comm); }
 
-SCOPE(pair, hash, "raw_tp/ctbench_begin", "raw_tp/ctbench_end")
-SCOPE(btf_pair, task, "raw_tp/ctbench_begin", "raw_tp/ctbench_end")
-SCOPE(function, hash, "kprobe/jiffies64_to_msecs", "kretprobe/jiffies64_to_msecs")
-SCOPE(btf_function, task, "fentry/jiffies64_to_msecs", "fexit/jiffies64_to_msecs")
+SCOPE(pair, hash, 0, "raw_tp/ctbench_begin", "raw_tp/ctbench_end")
+SCOPE(btf_pair, task, 0, "raw_tp/ctbench_begin", "raw_tp/ctbench_end")
+SCOPE(btf_pair_by_comm, task, 1, "raw_tp/ctbench_begin", "raw_tp/ctbench_end")
+SCOPE(function, hash, 0, "kprobe/jiffies64_to_msecs", "kretprobe/jiffies64_to_msecs")
+SCOPE(btf_function, task, 0, "fentry/jiffies64_to_msecs", "fexit/jiffies64_to_msecs")
+SCOPE(btf_function_by_comm, task, 1, "fentry/jiffies64_to_msecs", "fexit/jiffies64_to_msecs")
 
 SEC("license") char program_license[] = "GPL";

@@ -45,7 +45,8 @@ static struct bpf_object *attach_job(const char *path, const char *job)
 static unsigned long long sum_counts(const struct bpf_map *map)
 {
 	int fd = bpf_map__fd(map), cpus = libbpf_num_possible_cpus();
-	unsigned long long *counts = calloc(cpus, sizeof(*counts)), sum = 0;
+	unsigned long long *counts = calloc(cpus, bpf_map__value_size(map)), sum = 0;
+	size_t words = bpf_map__value_size(map) / sizeof(*counts);
 	void *key = malloc(bpf_map__key_size(map));
 
 	if (!counts || !key)
@@ -54,7 +55,7 @@ static unsigned long long sum_counts(const struct bpf_map *map)
 		if (bpf_map_lookup_elem(fd, key, counts))
 			err(1, "cannot read %s", bpf_map__name(map));
 		for (int cpu = 0; cpu < cpus; cpu++)
-			sum += counts[cpu];
+			sum += counts[cpu * words];
 	}
 	free(key);
 	free(counts);

@@ -4,13 +4,15 @@
  *
  * Writing "LOOP TURNS KEYS" to the parameter "run" runs a loop in the writer's
  * context, and reading it gives the nanoseconds that the loop took. The core
- * holds this module's parameter lock around both.
+ * holds this module's parameter lock around both. With 0 turns, one firing is stepped.
  */
 #include <linux/jiffies.h>
 #include <linux/kprobes.h>
 #include <linux/ktime.h>
 #include <linux/module.h>
 #include <linux/string.h>
+
+#include "steps.h"
 
 #define CREATE_TRACE_POINTS
 #include "events.h"
@@ -38,6 +40,17 @@ static noinline void loop_begin(unsigned long keys)
 		trace_ctbench_begin(keys);
 }
 
+/* The argument is an address, for a dereference. */
+static noinline void loop_pointer(unsigned long keys)
+{
+	static unsigned long word;
+
+	while (keys--) {
+		word = keys;
+		trace_ctbench_hit((unsigned long)&word);
+	}
+}
+
 /*
  * A function of the kernel proper, so that BPF's trampolines find its type.
  * This one is tiny and nothing else in an idle guest calls it.
@@ -53,6 +66,7 @@ static const struct {
 	void (*fire)(unsigned long keys);
 } loops[] = {
 	{ "hit", loop_hit },
+	{ "pointer", loop_pointer },
 	{ "pair", loop_pair },
 	{ "begin", loop_begin },
 	{ "call", loop_call },
@@ -72,6 +86,8 @@ static int run_set(const char *text, const struct kernel_param *param)
 
 		if (strcmp(name, loops[i].name))
 			continue;
+		if (!turns)
+			return step_through(loops[i].fire);
 		start = ktime_get_ns();
 		while (turns--)
 			loops[i].fire(keys);
