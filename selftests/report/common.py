@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What the tests of this collection share, beside the harness of the formats' tests."""
+"""What the tests of this collection share."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import pathlib
 import sys
 
 HERE = pathlib.Path(__file__).resolve().parent
-sys.path.append(str(HERE.parent / 'formats'))
+sys.path.append(str(HERE.parent / 'lib'))
 
 from harness import (HOSTILE, PLAIN, SANITIZED, TOP, cputrace, equal, main, refused, run,  # noqa
                      spelled, started, test, tests, wait_for)
@@ -31,7 +31,7 @@ def write(content, path='perf.data'):
 
 
 def events_in(text):
-    """By name; and the books of each must balance."""
+    """By name. The hits of each must add up."""
     events = {event['name']: event for event in json.loads(text)['events']}
     for event in events.values():
         equal(event['hits'],

@@ -12,7 +12,7 @@ import socket
 import sys
 
 SELFTESTS = pathlib.Path(__file__).resolve().parents[1]
-sys.path += [str(SELFTESTS / 'formats'), str(SELFTESTS / 'report')]
+sys.path.append(str(SELFTESTS / 'report'))
 
 import perfdata
 from harness import PATIENCE, PLAIN, TOP, equal, main, run, test

@@ -7,5 +7,5 @@ KERNELS := debug
 
 include ../lib/lib.mk
 
-$(OUTPUT)/torture: clients.c commands.c loads.c sweep.c tally.c workers.c torture.h leaks.h
+$(OUTPUT)/torture: clients.c commands.c loads.c sweep.c progress.c workers.c torture.h leaks.h
 $(OUTPUT)/allocations: injection.c injection.h leaks.h
