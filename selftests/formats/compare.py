@@ -79,8 +79,8 @@ def the_gate_does_not_pass_what_was_not_measured():
 
 @test
 def the_gate_does_not_pass_a_run_whose_losses_could_hide_a_rise():
-    def run(count, **books):
-        return event("e", [timed({}, [10] * count)] if count else [], kind="scope", **books)
+    def run(count, **more):
+        return event("e", [timed({}, [10] * count)] if count else [], kind="scope", **more)
 
     for before, after, limit, wanted in (
             (run(100), run(10, lost={"full": 90}), 5, 1),

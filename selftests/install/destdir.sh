@@ -3,8 +3,8 @@
 # make install and make uninstall under DESTDIR, where they touch files and nothing else.
 # shellcheck disable=SC2317
 
-# shellcheck source=../command/lib.sh
-. ../command/lib.sh
+# shellcheck source=../lib/harness.sh
+. ../lib/harness.sh
 
 # shellcheck source=/dev/null
 . "$top/dkms.conf"

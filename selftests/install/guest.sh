@@ -4,8 +4,8 @@
 # The tests run in the order of their names. The guest boots 6.12 first, and then 6.1.
 # shellcheck disable=SC2317
 
-# shellcheck source=../command/lib.sh
-. ./lib.sh
+# shellcheck source=../lib/harness.sh
+. ./harness.sh
 
 folder=/etc/cputrace.d
 clone=/root/cputrace

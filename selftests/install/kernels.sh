@@ -3,8 +3,8 @@
 # The build goes by what a kernel's headers hold, whatever version they claim.
 # shellcheck disable=SC2317
 
-# shellcheck source=../command/lib.sh
-. ../command/lib.sh
+# shellcheck source=../lib/harness.sh
+. ../lib/harness.sh
 # shellcheck source=../vm/common.sh
 . ../vm/common.sh
 

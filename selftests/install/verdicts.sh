@@ -3,8 +3,8 @@
 # The suite's own judges: a test or a leak scan that did not run is no pass.
 # shellcheck disable=SC2317
 
-# shellcheck source=../command/lib.sh
-. ../command/lib.sh
+# shellcheck source=../lib/harness.sh
+. ../lib/harness.sh
 
 # totals STATUS LOG LINE...
 totals()

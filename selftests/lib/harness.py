@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""What the tests of this collection share: TAP output, the command, and snapshots
-whose right figures are worked out here from plain lists of samples."""
+"""The harness of every test in Python, and made-up snapshots whose right figures are worked out
+here from plain lists of samples.
+
+A script marks functions with @test and ends with main(). run-tests puts this folder on the path."""
 
 import contextlib
+import functools
 import json
 import os
 import pathlib
@@ -39,6 +42,14 @@ tests = []
 def test(function):
     tests.append(function)
     return function
+
+
+def test_each(cases):
+    """Make a test of the function for each case, of a dict that names their arguments."""
+    def add(function):
+        for name, arguments in cases.items():
+            test(functools.partial(function, *arguments)).__name__ = name
+    return add
 
 
 def main():

@@ -15,7 +15,7 @@ static void require(bool condition, const json_t *event, const json_t *part, con
 		return;
 	summary = json_copy((json_t *)event);
 	json_object_del(summary, "rows");
-	fail("the books do not balance: %s\nevent: %s\nin: %.1500s", rule, json_dumps(summary, 0),
+	fail("this does not hold: %s\nevent: %s\nin: %.1500s", rule, json_dumps(summary, 0),
 	     part ? json_dumps(part, JSON_ENCODE_ANY) : "itself");
 }
 
@@ -141,7 +141,7 @@ static void check_event(const json_t *event, bool exact)
 		require(hits == accounted, event, NULL, "hits = count + filtered + open + lost");
 }
 
-void check_books(const json_t *snapshot, bool exact)
+void check_invariants(const json_t *snapshot, bool exact)
 {
 	int events = length(snapshot, "events");
 

@@ -63,7 +63,7 @@ json_t *parse_snapshot(const char *text, bool exact)
 {
 	json_t *snapshot = parse_json(text);
 
-	check_books(snapshot, exact);
+	check_invariants(snapshot, exact);
 	return snapshot;
 }
 
@@ -72,7 +72,7 @@ json_t *dump(int session, const char *arguments)
 	const char *text = ask(session, format("dump json %s", arguments));
 	const char *words = format(" %s ", arguments);
 
-	/* There, rows are the scopes that the books call "open", not those in "count". */
+	/* There, rows are the scopes that "open" counts, not those in "count". */
 	if (has(words, " open "))
 		return parse_json(text);
 	return parse_snapshot(text, has(words, " reset "));

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Reading the module's JSON. Every snapshot passes check_books() on the way in.
+ * Reading the module's JSON. Every snapshot passes check_invariants() on the way in.
  * Snapshots last until the test ends; a loop frees them with json_decref().
  */
 #ifndef SELFTESTS_SNAPSHOT_H
@@ -50,7 +50,7 @@ const char *rows(const json_t *event);
 /* NULL after the last. */
 json_t *nth_row(const json_t *event, int index);
 
-/* books.c: fails the test unless the snapshot is whole and its books balance. */
-void check_books(const json_t *snapshot, bool exact);
+/* invariants.c: fails the test unless the snapshot is whole and its hits add up. */
+void check_invariants(const json_t *snapshot, bool exact);
 
 #endif

@@ -60,19 +60,19 @@ static void check_time(json_object *event, json_object *time, int64_t count)
 			"min <= percentiles <= max <= sum");
 }
 
-bool books_balance(json_object *event)
+bool hits_add_up(json_object *event)
 {
 	return figure_of(event, "/hits") == figure_of(event, "/count") +
 	       figure_of(event, "/filtered") + figure_of(event, "/open") +
 	       sum_members(event, "lost");
 }
 
-static void check_books(json_object *event)
+static void check_invariants(json_object *event)
 {
 	int64_t count = figure_of(event, "/count");
 	json_object *time;
 
-	require(books_balance(event), event, "the hits equation");
+	require(hits_add_up(event), event, "the hits equation");
 	require(count == sum_members(event, "cpus"), event, "count = sum(cpus)");
 	require(figure_of(event, "/rows/0/count") == (count ?: NO_FIGURE), event, "count = row");
 	if (!json_pointer_get(event, VALUES "time_ns", &time))
@@ -90,7 +90,7 @@ json_object *parse_dump(const char *text)
 	if (figure_of(dump, "/version") != 1 || !json_object_object_get_ex(dump, "events", &events))
 		errx(1, "not a dump: %s", text ?: "(none)");
 	for (size_t i = 0; i < json_object_array_length(events); i++)
-		check_books(json_object_array_get_idx(events, i));
+		check_invariants(json_object_array_get_idx(events, i));
 	return dump;
 }
 

@@ -29,8 +29,8 @@
 #define SANITIZED false
 #endif
 
-bool books_balance(json_object *event);
-/* Parses strictly, and checks that the books of every event balance. */
+bool hits_add_up(json_object *event);
+/* Parses strictly, and checks that the hits of every event add up. */
 json_object *parse_dump(const char *text);
 json_object *take_dump(unsigned int flags, const char *glob);
 json_object *find_event(json_object *dump, const char *name);

@@ -63,7 +63,7 @@ TEST(text_has_the_table_and_the_values)
 	free(text);
 }
 
-TEST(the_books_show_a_call_that_was_counted_twice)
+TEST(the_hits_show_a_call_that_was_counted_twice)
 {
 	struct cputrace_call call, copy;
 	json_object *dump, *event;
@@ -79,7 +79,7 @@ TEST(the_books_show_a_call_that_was_counted_twice)
 	event = find_event(dump, "twice");
 	EXPECT_EQ(figure_of(event, "/hits"), 1);
 	EXPECT_EQ(figure_of(event, "/count"), 2);
-	EXPECT_FALSE(books_balance(event));
+	EXPECT_FALSE(hits_add_up(event));
 	EXPECT_NE(strstr(text, "ended twice"), NULL);
 	json_object_put(dump);
 	free(text);

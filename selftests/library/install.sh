@@ -5,9 +5,8 @@
 # shellcheck source=common.sh
 . ./common.sh
 
-top=$here/../..
 examples=$top/examples/library
-root=$scratch/root
+root=$shared/root
 lib=$root/opt/x/lib
 MAKEFLAGS='' make -s -C "$top/tools/lib" O="$here/lib/plain" DESTDIR="$root" PREFIX=/opt/x install ||
 	exit
@@ -22,9 +21,9 @@ mapped_symbols()
 
 test_only_the_interface_is_exported()
 {
-	same "$(nm -D --defined-only "$lib/libcputrace.so" | awk '$2 != "A" { print $3 }' |
+	equal "$(nm -D --defined-only "$lib/libcputrace.so" | awk '$2 != "A" { print $3 }' |
 		sed -n 's/@@LIBCPUTRACE_1\..*//p' | sort)" "$(mapped_symbols)"
-	same "$(nm -g --defined-only "$lib/libcputrace.a" | awk 'NF == 3 { print $3 }' | sort)" \
+	equal "$(nm -g --defined-only "$lib/libcputrace.a" | awk 'NF == 3 { print $3 }' | sort)" \
 		"$(mapped_symbols)"
 }
 
@@ -32,8 +31,8 @@ test_it_needs_only_libc_and_cannot_end_its_host()
 {
 	readelf -d "$lib/libcputrace.so" >dynamic
 	grep 'SONAME.*\[libcputrace.so.1\]' dynamic
-	same "$(awk '/NEEDED/ && !/ld-linux|libpthread/ { print $NF }' dynamic)" '[libc.so.6]'
-	same "$(nm -u "$lib/libcputrace.a" | grep -Ew '_?exit|abort|errx?|__assert_fail|raise')" ''
+	equal "$(awk '/NEEDED/ && !/ld-linux|libpthread/ { print $NF }' dynamic)" '[libc.so.6]'
+	equal "$(nm -u "$lib/libcputrace.a" | grep -Ew '_?exit|abort|errx?|__assert_fail|raise')" ''
 }
 
 test_every_function_has_a_clean_manual_page()
@@ -44,18 +43,18 @@ test_every_function_has_a_clean_manual_page()
 		grep -vE '_sized$|_enter|_leave$' | sort -u) CPUTRACE_SCOPE CPUTRACE_SCOPE_DYNAMIC; do
 		grep -qw "$name" "$pages/$name.3"
 	done
-	same "$(groff -man -ww -z "$top"/tools/lib/man/*.3 "$top/tools/man/cputrace-tell.1" 2>&1)" ''
+	equal "$(groff -man -ww -z "$top"/tools/lib/man/*.3 "$top/tools/man/cputrace-tell.1" 2>&1)" ''
 }
 
 test_examples_through_pkg_config()
 {
 	MAKEFLAGS='' make -s -f "$examples/Makefile" VPATH="$examples"
 	CPUTRACE_DUMP=out.json ./service 30
-	same "$(counts <out.json)" checksum=30,flush=10,request.get=20,request.put=10
+	equal "$(counts <out.json)" checksum=30,flush=10,request.get=20,request.put=10
 	# One call in ten throws.
 	./parser >out.json
-	same "$(counts <out.json)" parse=1000,recover=100
-	same "$(jq '[.events[].open] | add' out.json)" 0
+	equal "$(counts <out.json)" parse=1000,recover=100
+	equal "$(jq '[.events[].open] | add' out.json)" 0
 	./sort | grep 'page faults'
 }
 
@@ -65,14 +64,14 @@ test_static_link()
 	cc -static "$examples/service.c" $(pkg-config --static --cflags --libs cputrace) -o service \
 		-Wl,--fatal-warnings
 	CPUTRACE_DUMP=out.json CPUTRACE_LISTEN=1 ./service 3
-	same "$(counts <out.json)" checksum=3,flush=1,request.get=2,request.put=1
+	equal "$(counts <out.json)" checksum=3,flush=1,request.get=2,request.put=1
 }
 
 test_disabled_scopes_leave_no_trace()
 {
 	cc "${strict[@]}" -DCPUTRACE_DISABLE "$examples/service.c" -o service
 	cc "${strict[@]}" -DCPUTRACE_DISABLE "$examples/sort.c" -o sort
-	same "$(grep -ac 'cputrace\|request\.get' service)" 0
+	equal "$(grep -ac 'cputrace\|request\.get' service)" 0
 	./service 3
 	./sort
 }

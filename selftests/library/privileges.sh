@@ -7,13 +7,13 @@
 need_guest
 
 # The checkout may be out of other users' reach.
-chmod 755 "$scratch"
-cp counters forks subject "$scratch"
-touch "$scratch/cputrace"
-mount --bind "$(command -v cputrace)" "$scratch/cputrace"
-trap 'umount "$scratch/cputrace"; rm -rf "$scratch"' EXIT
-subject=$scratch/subject
-PATH=$scratch:$PATH
+chmod 755 "$shared"
+cp counters forks subject "$shared"
+touch "$shared/cputrace"
+mount --bind "$(command -v cputrace)" "$shared/cputrace"
+trap 'umount "$shared/cputrace"; rm -rf "$shared"' EXIT
+subject=$shared/subject
+PATH=$shared:$PATH
 alice=(setpriv --reuid 1001 --regid 1001 --clear-groups)
 bob=(setpriv --reuid 1002 --regid 1002 --clear-groups)
 
@@ -35,7 +35,7 @@ test_software_counters_work_under_any_paranoia()
 		"${alice[@]}" counters -v as_it_is
 		launch "${alice[@]}" env CPUTRACE_DUMP=/dev/null
 		order scope 1 work
-		same "$(grep -c perf_event "/proc/$pid/maps")" $((level < 3))
+		equal "$(grep -c perf_event "/proc/$pid/maps")" $((level < 3))
 		kill "$pid"
 		wait "$pid" || :
 	done
@@ -60,7 +60,7 @@ test_unmapped_users_do_not_pass_for_the_program_s_own()
 test_root_reaches_a_container()
 {
 	launch unshare --net --pid --fork "${alice[@]}" env CPUTRACE_LISTEN=1
-	same "$pid" 1
+	equal "$pid" 1
 	pid=$(pgrep -P "$SUBJECT_PID")
 	refused 1 'network namespace' "${alice[@]}" cputrace tell "$pid" start
 	cputrace tell "$pid" start

@@ -15,7 +15,7 @@ drive()
 	PERF_STAT_CTL_FIFO=ctl PERF_STAT_ACK_FIFO=ack CPUTRACE_PERF_TIMEOUT_MS=60000 \
 		"$1" stat -e syscalls:sys_enter_getppid -x, -o result -D -1 --control fifo:ctl,ack \
 		-- "$subject" <script
-	same "$(grep getppid result | cut -d, -f1)" 234
+	equal "$(grep getppid result | cut -d, -f1)" 234
 }
 
 test_perf_stat()

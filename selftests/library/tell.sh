@@ -15,14 +15,14 @@ test_start_stop_reset_dump()
 	order scope 1 net
 	cputrace tell "$pid" stop
 	order scope 9 net
-	same "$(cputrace tell "$pid" dump json | counts)" db.read=3,db.write=2,net=1
-	same "$(cputrace tell "$pid" 'dump json reset db.w*' | counts)" db.write=2
+	equal "$(cputrace tell "$pid" dump json | counts)" db.read=3,db.write=2,net=1
+	equal "$(cputrace tell "$pid" 'dump json reset db.w*' | counts)" db.write=2
 	cputrace tell "$pid" reset net
-	same "$(cputrace tell "$pid" dump --format json | counts)" db.read=3,db.write=0,net=0
+	equal "$(cputrace tell "$pid" dump --format json | counts)" db.read=3,db.write=0,net=0
 	cputrace tell "$pid" dump json db.read counter=page-faults >faults.json
-	same "$(jq -c '.events[0].rows[0].values | keys' faults.json)" '["page_faults"]'
+	equal "$(jq -c '.events[0].rows[0].values | keys' faults.json)" '["page_faults"]'
 	cputrace tell "$pid" reset
-	same "$(cputrace tell "$pid" dump json | counts)" db.read=0,db.write=0,net=0
+	equal "$(cputrace tell "$pid" dump json | counts)" db.read=0,db.write=0,net=0
 }
 
 test_every_format()
@@ -40,7 +40,7 @@ test_every_format()
 	cputrace tell "$pid" dump -o flame.svg
 	grep '<svg' flame.svg
 	cputrace tell "$pid" dump json >dump.json
-	same "$(jq -c '.events[0].rows[0].values.cache_misses' dump.json)" null
+	equal "$(jq -c '.events[0].rows[0].values.cache_misses' dump.json)" null
 	jq -e '.events[0].note | test("cache_misses: not permitted")' dump.json
 }
 
@@ -50,11 +50,11 @@ test_names_with_blanks_quotes_and_keywords()
 	cputrace tell "$pid" start
 	order scope 1 reset
 	order scope 2 'a "b" c'
-	same "$(cputrace tell "$pid" dump json '"reset"' | counts)" reset=1
-	same "$(cputrace tell "$pid" dump json 'a "b" c' | counts)" 'a "b" c=2'
-	same "$(cputrace tell "$pid" 'dump json "a *"' | counts)" 'a "b" c=2'
-	same "$(cputrace tell "$pid" dump json $'x\nreset' | counts)" ''
-	same "$(cputrace tell "$pid" dump json | counts)" 'a "b" c=2,reset=1'
+	equal "$(cputrace tell "$pid" dump json '"reset"' | counts)" reset=1
+	equal "$(cputrace tell "$pid" dump json 'a "b" c' | counts)" 'a "b" c=2'
+	equal "$(cputrace tell "$pid" 'dump json "a *"' | counts)" 'a "b" c=2'
+	equal "$(cputrace tell "$pid" dump json $'x\nreset' | counts)" ''
+	equal "$(cputrace tell "$pid" dump json | counts)" 'a "b" c=2,reset=1'
 }
 
 test_errors_name_their_cause_and_lose_nothing()
@@ -72,7 +72,7 @@ test_errors_name_their_cause_and_lose_nothing()
 	refused 1 'start, stop, reset and dump' cputrace tell "$pid" pause
 	refused 1 'counter= takes' cputrace tell "$pid" dump reset counter=speed
 	refused 1 missing/out cputrace tell "$pid" dump reset -o missing/out
-	same "$(cputrace tell "$pid" dump json | counts)" kept=5
+	equal "$(cputrace tell "$pid" dump json | counts)" kept=5
 }
 
 test_a_dump_that_is_not_written_resets_nothing()
@@ -86,8 +86,8 @@ test_a_dump_that_is_not_written_resets_nothing()
 	wait $!
 	refused 141 'nothing was reset' cputrace tell "$pid" dump reset -o /dev/fd/7
 	order scope 1 kept
-	same "$(cputrace tell "$pid" dump json reset | jq -c '.events[0] | [.hits, .count]')" '[6,6]'
-	same "$(cputrace tell "$pid" dump json | counts)" kept=0
+	equal "$(cputrace tell "$pid" dump json reset | jq -c '.events[0] | [.hits, .count]')" '[6,6]'
+	equal "$(cputrace tell "$pid" dump json | counts)" kept=0
 }
 
 test_a_command_that_timed_out_is_not_carried_out_later()
@@ -102,7 +102,7 @@ test_a_command_that_timed_out_is_not_carried_out_later()
 	done
 	refused 1 suspended cputrace tell -t 100ms "$pid" reset
 	kill -CONT "$pid"
-	same "$(cputrace tell "$pid" dump json | counts)" kept=5
+	equal "$(cputrace tell "$pid" dump json | counts)" kept=5
 }
 
 test_parent_and_child_answer_for_themselves()
@@ -115,17 +115,17 @@ test_parent_and_child_answer_for_themselves()
 	order scope 2 work
 	order fork
 	order scope 7 work
-	same "$(cputrace tell "$pid" dump json | counts)" work=7
-	same "$(cputrace tell "$parent" dump json | counts)" work=2
+	equal "$(cputrace tell "$pid" dump json | counts)" work=7
+	equal "$(cputrace tell "$parent" dump json | counts)" work=2
 }
 
 test_dump_at_exit()
 {
 	printf 'scope 4 work\nchdir\n' >script
 	CPUTRACE_DUMP=out.json "$subject" <script
-	same "$(counts <out.json)" work=4
+	equal "$(counts <out.json)" work=4
 	CPUTRACE_DUMP=json:- "$subject" <script 2>stderr
-	same "$(counts <stderr)" work=4
+	equal "$(counts <stderr)" work=4
 	CPUTRACE_DUMP=100%%.txt "$subject" <script
 	grep -E '^work +4 ' 100%.txt
 	CPUTRACE_DUMP=text:$PWD/text.json "$subject" <script
@@ -136,10 +136,10 @@ test_children_dump_only_under_their_own_name()
 {
 	printf 'scope 1 work\nfork\nscope 2 work\n' >script
 	CPUTRACE_DUMP=json:- "$subject" <script 2>stderr
-	same "$(counts <stderr)" work=1
+	equal "$(counts <stderr)" work=1
 	CPUTRACE_DUMP=%p.json "$subject" <script >pids
-	same "$(counts <"$(sed -n 1p pids).json")" work=1
-	same "$(counts <"$(sed -n 2p pids).json")" work=2
+	equal "$(counts <"$(sed -n 1p pids).json")" work=1
+	equal "$(counts <"$(sed -n 2p pids).json")" work=2
 }
 
 test_bad_variables_are_reported_and_harmless()

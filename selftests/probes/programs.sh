@@ -13,7 +13,7 @@ ask()
 }
 
 # "COUNT/LOST" of each event.
-books()
+counted_and_lost()
 {
 	jq -r '[.events[] | "\(.count)/\((.lost | add) + .open + .missed)"] | join(" ")' result
 }
@@ -32,7 +32,7 @@ test_exceptions_pass_through_tail_calls()
 	ask 0 'scope uprobe:throws:text::jumps_to_parse' 'scope uprobe:throws:text::jumps_by_pointer' \
 		'count uretprobe:throws:text::jumps_to_parse' -- throws all
 	equal "$(<out)" "$(throws all)"
-	equal "$(books)" '90/10 0/100 90/10'
+	equal "$(counted_and_lost)" '90/10 0/100 90/10'
 	has err 'jumps_by_pointer: calls may leave by a jump that cannot be followed'
 }
 
@@ -42,7 +42,7 @@ test_a_cold_part_is_no_function()
 	has symbols 'split.*\.cold'
 	ask 0 'count uprobe:throws:text::split' 'scope uprobe:throws:text::split' -- throws
 	equal "$(<out)" "$(throws)"
-	equal "$(books)" '100/0 100/0'
+	equal "$(counted_and_lost)" '100/0 100/0'
 	exits 1 cputrace ctl --dry-run 'scope uprobe:throws:text::split.cold'
 	has err 'rarely run part'
 }
@@ -62,7 +62,7 @@ test_goroutines_grow_their_stacks_and_change_threads()
 		'count uretprobe:goroutines:main.work' 'count uprobe:goroutines:main.descend' \
 		'scope uprobe:goroutines:main.descend' -- goroutines
 	equal "$(<out)" 1080
-	equal "$(books)" '36/4 36/0 1116/0 1116/0'
+	equal "$(counted_and_lost)" '36/4 36/0 1116/0 1116/0'
 	equal "$(rows result)" 30,30=36
 	equal "$(jq '.events[0].rows[0].values.time_ns.min >= 20e6' result)" true
 }
@@ -81,12 +81,12 @@ test_tail_calls_keep_their_time_and_result()
 		ask 3 -n "scope uprobe:$program:jumps_to_callee by=\$retval" \
 			"count uretprobe:$program:jumps_to_callee by=\$retval" \
 			"scope uprobe:$program:jumps_to_library" -- "$program"
-		equal "$(books)" '100/0 100/0 3/0'
+		equal "$(counted_and_lost)" '100/0 100/0 3/0'
 		equal "$(rows result) $(rows result 1)" '7=100 7=100'
 		equal "$(jq '.events[2].rows[0].values.time_ns.min >= 20e6' result)" true
 	done
 	ask 3 -n 'scope uprobe:calls:jumps_by_pointer by=$retval' 'scope uprobe:calls:callee' -- calls
-	equal "$(books)" '101/0 300/0'
+	equal "$(counted_and_lost)" '101/0 300/0'
 	equal "$(jq '.events[0].rows[] | select(.key."$retval" == -3) | .count' result)" 100
 }
 
@@ -95,7 +95,7 @@ test_longjmp_and_deep_recursion()
 	ask 3 'scope uprobe:calls:escapes max_open=8' 'scope uprobe:calls:nests' \
 		'count uretprobe:calls:nests' 'scope uprobe:libc:*setjmp*' -- calls
 	equal "$(<out)" "$(calls || :)"
-	equal "$(books | cut -d' ' -f1-3)" '270/30 100/0 100/0'
+	equal "$(counted_and_lost | cut -d' ' -f1-3)" '270/30 100/0 100/0'
 	equal "$(jq -c '.events[0].lost' result)" '{"abandoned":30}'
 }
 
@@ -104,9 +104,9 @@ test_a_name_means_the_compilers_copies_too()
 	nm "$here/calls" >symbols
 	has symbols 'cloned\.constprop'
 	ask 3 'count uprobe:calls:cloned' 'scope uprobe:calls:cloned' -- calls
-	equal "$(books) $(<err)" '101/0 101/0 '
+	equal "$(counted_and_lost) $(<err)" '101/0 101/0 '
 	ask 3 'count uprobe:calls:inlined' -- calls
-	equal "$(books)" 1/0
+	equal "$(counted_and_lost)" 1/0
 	has err 'inlined is also inlined, in 1 or more places'
 	ask 3 'count uprobe:calls:cloned by=$arg1:s32' -- calls
 	equal "$(rows result)" 1=1
@@ -121,7 +121,7 @@ test_a_pair_and_an_offset()
 	ask 0 'scope uprobe:throws:text::split..uretprobe:throws:text::split' \
 		"scope uprobe:$here/throws:$offset" -- throws
 	equal "$(<out)" "$(throws)"
-	equal "$(books)" '100/0 90/10'
+	equal "$(counted_and_lost)" '100/0 90/10'
 }
 
 test_saved_commands_load_again()
@@ -130,7 +130,7 @@ test_saved_commands_load_again()
 	cp /sys/kernel/debug/cputrace/control saved
 	exits 0 cputrace ctl 'remove *'
 	ask 0 -f saved -- throws
-	equal "$(books)" '90/10 0/0'
+	equal "$(counted_and_lost)" '90/10 0/0'
 }
 
 need_guest

@@ -2,12 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """The returns that the command finds in C libraries are the ones that objdump shows."""
 
-import os
 import re
-import subprocess
-import sys
 
-COMMAND = os.path.join(os.path.dirname(os.path.abspath(__file__)), '../../build/tools/asan/cputrace')
+from harness import SANITIZED, equal, main, run, test_each
+
 LIBRARIES = [
     ('/usr/lib/x86_64-linux-gnu/libc.so.6', 'objdump', r'(repz |bnd )?ret'),
     ('/usr/lib/x86_64-linux-gnu/libstdc++.so.6', 'objdump', r'(repz |bnd )?ret'),
@@ -16,7 +14,7 @@ LIBRARIES = [
 
 
 def output_of(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return run(*command).stdout
 
 
 def faults_in(library, objdump, return_pattern):
@@ -26,7 +24,7 @@ def faults_in(library, objdump, return_pattern):
     returns = {address for address, text in code.items() if re.match(return_pattern, text)}
     sizes = {int(address, 16): int(size, 16) for address, size in re.findall(
         r'^([0-9a-f]+) ([0-9a-f]+) [TW] ', output_of('nm', '-DS', library), re.M)}
-    lines = output_of(COMMAND, 'ctl', '--dry-run', f'scope uprobe:{library}:*').splitlines()
+    lines = output_of(SANITIZED, 'ctl', '--dry-run', f'scope uprobe:{library}:*').splitlines()
     if len(lines) < 0.9 * len(sizes):
         yield f'only {len(lines)} of {len(sizes)} functions'
     for line in lines:
@@ -40,16 +38,9 @@ def faults_in(library, objdump, return_pattern):
             yield f'other jumps: {line}'
 
 
-def main():
-    print(f'TAP version 13\n1..{len(LIBRARIES)}')
-    failed = False
-    for number, library in enumerate(LIBRARIES, 1):
-        faults = list(faults_in(*library))
-        for fault in faults[:10]:
-            print('#', fault)
-        print('not ok' if faults else 'ok', number, library[0])
-        failed |= bool(faults)
-    return failed
+@test_each({library[0]: library for library in LIBRARIES})
+def the_returns_agree(*library):
+    equal(list(faults_in(*library))[:10], [])
 
 
-sys.exit(main())
+main()

@@ -22,7 +22,7 @@ def times(event):
     return rows(event, lambda row: (row['count'], row['values']['time_ns']['sum']))
 
 
-def books(event):
+def outcomes(event):
     return {name: event[name] for name in ('count', 'filtered', 'open', 'lost', 'unmatched')
             if event[name]}
 
@@ -241,12 +241,12 @@ def pair(*steps, begin='demo:begin', end='demo:end'):
 def a_second_begin():
     pair((10, '(', 1, 1), (20, '(', 1, 2), (25, '(', 2, 3), (40, ')', 1, 0), (80, ')', 1, 0))
     replaced = {'count': 1, 'open': 1, 'lost': {'replaced': 1}, 'unmatched': 1}
-    for again, wanted_times, wanted_books in [('', {2: (1, 20)}, replaced),
+    for again, wanted_times, wanted_outcomes in [('', {2: (1, 20)}, replaced),
                                               ('again=first', {1: (1, 30)}, replaced),
                                               ('again=nest', {1: (1, 70), 2: (1, 20)},
                                                {'count': 2, 'open': 1})]:
         event = only(report(f'scope begin..end by=id {again}'))
-        equal((times(event), books(event), event['oldest_open_ns']), (wanted_times, wanted_books, 55))
+        equal((times(event), outcomes(event), event['oldest_open_ns']), (wanted_times, wanted_outcomes, 55))
 
 
 @test
@@ -286,7 +286,7 @@ def idle_tasks_are_kept_apart_and_death_abandons():
     recording.fork(8, 1, 70)
     event = only(report('-i', write(recording.file()), 'scope begin..end match=who by=cpu'))
     equal(times(event), {0: (1, 10), 1: (1, 30)})
-    equal(books(event), {'count': 2, 'lost': {'abandoned': 2}, 'unmatched': 1})
+    equal(outcomes(event), {'count': 2, 'lost': {'abandoned': 2}, 'unmatched': 1})
 
 
 @test
@@ -298,15 +298,15 @@ def every_value_that_names_a_task_dies_with_it():
     write(recording.file())
     for match in '', 'pid', 'tid', 'who', 'id,pid', 'id..who', 'who..id', 'id..pid':
         event = only(report(f'scope begin..end {match and "match="}{match}'))
-        equal((match, times(event), books(event)),
+        equal((match, times(event), outcomes(event)),
               (match, {(): (1, 70)}, {'count': 1, 'lost': {'abandoned': 1}, 'unmatched': 1}))
     for match in 'id', 'pid:u32':
-        equal(books(only(report(f'scope begin..end match={match}'))), {'count': 2})
+        equal(outcomes(only(report(f'scope begin..end match={match}'))), {'count': 2})
 
     write(pair((11, '(', 8, 8)).file(), 'first')
     recording = pair((90, ')', 8, 8))
     recording.fork(8, 1, 70)
-    equal(books(only(report('-i', 'first', '-i', write(recording.file()), 'scope begin..end match=pid'))),
+    equal(outcomes(only(report('-i', 'first', '-i', write(recording.file()), 'scope begin..end match=pid'))),
           {'lost': {'abandoned': 1}, 'unmatched': 1})
 
 
@@ -328,7 +328,7 @@ def a_task_lives_until_its_last_switch():
         recording.sample(30, -1, event=2, values=[task, state])
         recording.sample(40, 1, event=1, values=[task])
     event = only(report('-i', write(recording.file()), 'scope begin..end match=who by=who'))
-    equal((times(event), books(event)),
+    equal((times(event), outcomes(event)),
           ({7: (1, 30)}, {'count': 1, 'lost': {'abandoned': 2}, 'unmatched': 2}))
     equal(only(report('scope begin..sched_switch match=who..prev_pid'))['count'], 3)
 
@@ -354,7 +354,7 @@ def scopes_pair_in_time_order_across_files():
         parts += ['-i', write(recording.pipe(), f'part{number}')]
     for inputs in ['-i', 'folder'], ['-i', 'perf.data'], parts:
         event = only(report(*inputs, 'scope demo:begin..demo:end match=id'))
-        equal((times(event), books(event)), ({(): (9000, total)}, {'count': 9000}))
+        equal((times(event), outcomes(event)), ({(): (9000, total)}, {'count': 9000}))
 
 
 @test
@@ -363,7 +363,7 @@ def scopes_do_not_pair_across_machines():
     recording = pair((2, ')', 1, 0))
     recording.hostname = 'another'
     event = only(report('-i', 'here', '-i', write(recording.file()), 'scope begin..end'))
-    equal(books(event), {'open': 1, 'unmatched': 1})
+    equal(outcomes(event), {'open': 1, 'unmatched': 1})
 
 
 @test

@@ -29,7 +29,7 @@ static const char *send_command(int session, const char *line)
 	return err ? NULL : text;
 }
 
-/* Its rows add up to "open", so the usual books do not apply. */
+/* Its rows add up to "open", so the usual invariants do not apply. */
 static void check_open_rows(const char *text)
 {
 	/* As real numbers, because a key may need all 64 bits. */
@@ -68,7 +68,7 @@ static const char *random_command(unsigned int *seed)
 	return choice < 7 ? random_steering(seed) : random_dump(seed);
 }
 
-/* Leans towards what the tally lacks, so that even a short run reaches every feature. */
+/* Leans towards unused features, so that even a short run reaches every feature. */
 static const char *next_command(unsigned int *seed)
 {
 	const char *wanted = one_in(seed, 2) ? wanted_feature(seed) : NULL;

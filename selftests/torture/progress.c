@@ -56,7 +56,7 @@ static const char *const phrases[] = {
 static const char *const deed_names[DEEDS] = {
 	[COMMANDS] = "commands accepted",
 	[REFUSALS] = "commands refused",
-	[SNAPSHOTS] = "snapshots whose books were checked",
+	[SNAPSHOTS] = "snapshots that were checked",
 	[HITS_SEEN] = "hits counted in snapshots",
 	[HITS_MADE] = "actions of the floods",
 	[AUDITS] = "audits against a known load",
@@ -75,16 +75,16 @@ static const char *const deed_names[DEEDS] = {
 
 #define FEATURES (COUNT_OF(sources) + COUNT_OF(phrases))
 
-static struct tally {
+static struct progress {
 	long long deeds[DEEDS];
 	struct {
 		long long accepted, refused, hits;
 	} features[FEATURES];
-} *tally;
+} *done;
 
-void open_tally(void)
+void open_progress(void)
 {
-	tally = shared_memory(sizeof(*tally));
+	done = shared_memory(sizeof(*done));
 }
 
 static void add(long long *total, long long amount)
@@ -94,12 +94,12 @@ static void add(long long *total, long long amount)
 
 void record(enum deed deed, long long times)
 {
-	add(&tally->deeds[deed], times);
+	add(&done->deeds[deed], times);
 }
 
 long long times_done(enum deed deed)
 {
-	return __atomic_load_n(&tally->deeds[deed], __ATOMIC_RELAXED);
+	return __atomic_load_n(&done->deeds[deed], __ATOMIC_RELAXED);
 }
 
 static bool is_source(int feature)
@@ -114,8 +114,8 @@ static const char *pattern_of(int feature)
 
 static bool is_proven(int feature)
 {
-	return tally->features[feature].accepted &&
-	       (!is_source(feature) || tally->features[feature].hits);
+	return done->features[feature].accepted &&
+	       (!is_source(feature) || done->features[feature].hits);
 }
 
 void record_command(const char *line, bool accepted)
@@ -123,7 +123,7 @@ void record_command(const char *line, bool accepted)
 	record(accepted ? COMMANDS : REFUSALS, 1);
 	for (int i = 0; i < FEATURES; i++)
 		if (!fnmatch(pattern_of(i), line, 0))
-			add(accepted ? &tally->features[i].accepted : &tally->features[i].refused,
+			add(accepted ? &done->features[i].accepted : &done->features[i].refused,
 			    1);
 }
 
@@ -140,7 +140,7 @@ void record_hits(const json_t *snapshot)
 		record(HITS_SEEN, count(item));
 		for (int i = 0; is_source(i); i++)
 			if (!fnmatch(sources[i], line, 0))
-				add(&tally->features[i].hits, count(item));
+				add(&done->features[i].hits, count(item));
 	}
 }
 
@@ -154,7 +154,7 @@ const char *wanted_feature(unsigned int *seed)
 	return found ? pattern_of(unproven[random_below(seed, found)]) : NULL;
 }
 
-bool tally_is_complete(void)
+bool used_everything(void)
 {
 	unsigned int seed = 0;
 
@@ -164,13 +164,13 @@ bool tally_is_complete(void)
 	return !wanted_feature(&seed);
 }
 
-void print_tally(void)
+void print_progress(void)
 {
 	note("accepted  refused         hits  commands like");
 	for (int i = 0; i < FEATURES; i++)
-		note("%8lld %8lld %12s  '%s'%s", tally->features[i].accepted,
-		     tally->features[i].refused,
-		     is_source(i) ? format("%lld", tally->features[i].hits) : "", pattern_of(i),
+		note("%8lld %8lld %12s  '%s'%s", done->features[i].accepted,
+		     done->features[i].refused,
+		     is_source(i) ? format("%lld", done->features[i].hits) : "", pattern_of(i),
 		     is_proven(i) ? "" : "  NEVER");
 	for (int deed = 0; deed < DEEDS; deed++)
 		note("%12lld %s%s", times_done(deed), deed_names[deed],

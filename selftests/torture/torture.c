@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Races every feature against every other. The kernel's own checkers are the
- * main judges; beside them, each snapshot's books must balance.
+ * main judges; beside them, each snapshot's hits must add up.
  *
  * The test itself is only the watchdog. Its one worker, the conductor, starts
  * the loads, and then for each round loads the module and starts its clients.
@@ -138,7 +138,7 @@ static void conduct(unsigned int *seed)
 	int sweeps = 0;
 
 	start_workers(loads, COUNT_OF(loads), seed);
-	while (seconds_so_far() < seconds + (tally_is_complete() ? 0 : OVERTIME_SECONDS)) {
+	while (seconds_so_far() < seconds + (used_everything() ? 0 : OVERTIME_SECONDS)) {
 		long long since;
 
 		run_clients(seed);
@@ -197,7 +197,7 @@ static const char *watch(pid_t conductor)
 	report(slowest);
 	if (status || failures())
 		return "there were failures: see FAILURE above";
-	return tally_is_complete() ? NULL : "the run left something out: see NEVER above";
+	return used_everything() ? NULL : "the run left something out: see NEVER above";
 }
 
 static void prepare_machine(void)
@@ -228,11 +228,11 @@ TORTURE_TEST(everything_at_once)
 	note("TORTURE_SEED=%u", first_seed);
 	prepare_machine();
 	board = shared_memory(sizeof(*board));
-	open_tally();
+	open_progress();
 	open_pool();
 	start_ns = now_ns();
 	fault = watch(start_worker(&conductor, &seed));
-	print_tally();
+	print_progress();
 	if (fault) {
 		print_workers();
 		fail("%s, after %lld s with TORTURE_SEED=%u", fault, seconds_so_far(), first_seed);

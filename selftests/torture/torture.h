@@ -25,7 +25,7 @@ static inline bool one_in(unsigned int *seed, unsigned int odds)
 	return !random_below(seed, odds);
 }
 
-/* tally.c: what got done, so that a run that left something out cannot pass. */
+/* progress.c: what got done, so that a run that left something out cannot pass. */
 enum deed {
 	COMMANDS,
 	REFUSALS,
@@ -47,7 +47,7 @@ enum deed {
 	DEEDS
 };
 
-void open_tally(void);
+void open_progress(void);
 void record(enum deed deed, long long times);
 long long times_done(enum deed deed);
 void record_command(const char *line, bool accepted);
@@ -55,8 +55,8 @@ void record_command(const char *line, bool accepted);
 void record_hits(const json_t *snapshot);
 /* A pattern for the lines that use some feature that is still unproven, or NULL. */
 const char *wanted_feature(unsigned int *seed);
-bool tally_is_complete(void);
-void print_tally(void);
+bool used_everything(void);
+void print_progress(void);
 
 /* workers.c: processes that repeat a step until they are killed, under a watchdog. */
 typedef void worker_step(unsigned int *seed);
