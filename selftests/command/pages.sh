@@ -116,8 +116,8 @@ test_commands_and_options()
 
 test_sources_and_counters()
 {
-	table 'probe_prefixes[] =' | documented 4 commands
-	table 'cpt_sample_kind kinds[] =' | documented 23 commands
+	source_of '.prefixes =' | grep -F '.prefixes =' | grep -oP '"\K\w+:' | documented 4 commands
+	table 'sample_kind kinds[] =' | documented 23 commands
 	table 'names[CPT_NR_COUNTERS] =' | documented 13 scopes
 }
 
