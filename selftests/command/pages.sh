@@ -83,6 +83,24 @@ test_broken_links_are_seen()
 	equal "$(broken_links ./a.md | xargs)" 'a.md: #one a.md: b.md'
 }
 
+# missing_pages PATH...: the pages that those files name, and that do not exist.
+missing_pages()
+{
+	local page
+
+	grep -rIohP '\bdocs/[\w-]+\.md' "$@" | sort -u | while read -r page; do
+		[[ -e $top/$page ]] || echo "$page"
+	done
+}
+
+test_no_file_names_a_missing_page()
+{
+	printf 'See docs/%s.md.\n' limits nowhere >comment
+	equal "$(missing_pages comment)" "$(printf 'docs/%s.md' nowhere)"
+	equal "$(missing_pages "$top"/{.ci,Kbuild,Makefile,README.md,debian,dkms.conf,docs,examples} \
+		"$top"/{include,module,packaging,selftests,tools})" ''
+}
+
 test_the_readme_links_every_page()
 {
 	local page
