@@ -17,6 +17,8 @@ PATH=$PATH:/usr/sbin:/sbin
 
 # shellcheck disable=SC2034 # for the scripts that source this file
 test_module_folders=(selftests/load selftests/bench/module examples/anchor)
+# shellcheck disable=SC2034 # likewise
+fatal_warnings=(W=1 KCFLAGS=-Werror)
 
 say()
 {
@@ -133,8 +135,10 @@ kernel_make()
 }
 
 # kbuild KERNEL FOLDER [MAKE ARGUMENT...]: build the modules in a folder of the cache.
+# Debug information would slow the compiler, and make cputrace.ko 20 times as large to load.
 kbuild()
 {
 	kernel_make "$1" -C "$cache/kernels/$1/build" M="$2" \
-		CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0 "${@:3}" modules
+		CONFIG_DEBUG_INFO= CONFIG_DEBUG_INFO_BTF_MODULES= CONFIG_PAHOLE_VERSION=0 \
+		"${@:3}" modules
 }
