@@ -23,6 +23,7 @@
 #   make packages        only install what test and lint need
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
+PLACES ?= host 6.1 6.12
 TORTURE_SECONDS ?= 300
 MAKEFLAGS += --no-print-directory
 
@@ -59,7 +60,7 @@ demo:
 
 test:
 	$(INSTALL) $(TEST_PACKAGES)
-	@$(VM)/test host 6.1 6.12
+	@$(VM)/test $(PLACES)
 
 test-all:
 	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.cross $(VM)/packages.debug

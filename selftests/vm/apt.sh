@@ -36,7 +36,9 @@ apt_select()
 		bookworm) echo "$deb $security $suite-security main" ;;
 		trixie) echo "$deb $main $suite-backports main" ;;
 		esac
-	} >"$state/sources.list"
+	} >"$state/sources.$BASHPID"
+	# Another fetch may be reading the list.
+	mv "$state/sources.$BASHPID" "$state/sources.list"
 	apt_options=(-o Dir::Etc::sourcelist="$state/sources.list"
 		-o Dir::Etc::sourceparts="$state/none" -o Dir::Etc::preferencesparts="$state/none"
 		-o Dir::State::lists="$state/lists" -o Dir::State::status="$state/status"

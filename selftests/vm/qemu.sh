@@ -57,15 +57,27 @@ add_ports()
 		-device "virtserialport,chardev=verdict,name=verdict")
 }
 
-boot()
+# Lock descriptor 9 on one of the $GUESTS places for a running guest.
+await_turn()
 {
-	local guest
+	local place
 
+	for ((place = ${GUESTS:-1}; place > 1; place--)); do
+		exec 9>"$cache/guest$place.lock"
+		! flock -n 9 || return 0
+	done
 	exec 9>"$cache/guest.lock"
 	if ! flock -n 9; then
 		say "waiting for another guest to finish"
 		flock 9
 	fi
+}
+
+boot()
+{
+	local guest
+
+	await_turn
 	# The cat keeps QEMU from opening our own output a second time.
 	timeout --foreground -k 5 "$limit" "${qemu[@]}" </dev/null 2>"$scratch/qemu" \
 		> >(exec cat 9>&-) &
