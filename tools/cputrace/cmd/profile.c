@@ -6,7 +6,7 @@
 
 #include "lang/bounds.h"
 #include "live/run.h"
-#include "report/overview_options.h"
+#include "overview_options.h"
 #include "subcommand.h"
 
 /* A prime, so that samples do not keep step with timers. */

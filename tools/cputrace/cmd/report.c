@@ -10,7 +10,7 @@
 #include "report/describe.h"
 #include "report/jobs.h"
 #include "report/overhead.h"
-#include "report/overview_options.h"
+#include "overview_options.h"
 #include "report/query.h"
 #include "report/time_range.h"
 #include "subcommand.h"

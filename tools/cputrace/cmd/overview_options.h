@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The options that shape an overview, which `report` and `profile` share. */
-#ifndef CPUTRACE_REPORT_OVERVIEW_OPTIONS_H
-#define CPUTRACE_REPORT_OVERVIEW_OPTIONS_H
+#ifndef CPUTRACE_CMD_OVERVIEW_OPTIONS_H
+#define CPUTRACE_CMD_OVERVIEW_OPTIONS_H
 
 #include <getopt.h>
 
-#include "overview.h"
+#include "report/overview.h"
 
 enum {
 	OVERVIEW_OPTION_CHILDREN = 0x4200,

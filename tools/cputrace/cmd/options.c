@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "measure.h"
+#include "live/measure.h"
 
 static int take_ids(const char *option, const char **ids)
 {
