@@ -35,6 +35,10 @@ MODULE_SOURCES := $(wildcard $(TOP)/module/lang/*.c)
 SOURCES := $(wildcard cputrace/*.c cputrace/*/*.c)
 OBJECTS := $(SOURCES:cputrace/%.c=$(O)/obj/%.o) $(MODULE_SOURCES:$(TOP)/%.c=$(O)/obj/%.o)
 MAIN := $(O)/obj/main.o
+# The manual pages are also the source of the options and of --help; see man/page.awk.
+PAGES := $(patsubst %.md,$(O)/%,$(wildcard man/*.[15].md))
+AWK_PAGE := awk -v SHARED=man/shared-options.md -f man/page.awk
+GENERATED := $(addprefix $(O)/,release.inc syscalls.inc questions.inc usage.inc)
 QUESTIONS := $(sort $(wildcard questions/*.cputrace))
 
 # V=1 shows the commands.
@@ -46,7 +50,7 @@ COMPILE = $(call show,CC) $(CC) $(TOOL_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(TOOL_CF
 .PHONY: all command lib asan install clean print-cflags print-libs
 .DELETE_ON_ERROR:
 
-all: command lib
+all: command lib $(PAGES)
 command: $(O)/cputrace
 
 lib:
@@ -75,6 +79,7 @@ $(O)/obj/module/%.o: $(TOP)/module/%.c
 	$(COMPILE)
 
 $(MAIN): $(O)/release.inc
+$(MAIN) $(filter $(O)/obj/cmd/%,$(OBJECTS)): $(O)/usage.inc
 $(O)/obj/names/constants.o: $(O)/syscalls.inc
 $(O)/obj/live/script.o: $(O)/questions.inc
 
@@ -98,9 +103,18 @@ $(O)/questions.inc: $(QUESTIONS)
 		echo '},'; \
 	done >$@
 
+$(O)/usage.inc: $(wildcard man/*.1.md) man/shared-options.md man/page.awk man/usage.awk
+	@mkdir -p $(@D)
+	$(call show,GEN) $(AWK_PAGE) -f man/usage.awk -v CODES=$(O)/option_codes.inc \
+		$(sort $(filter %.1.md,$^)) >$@
+
+$(O)/man/%: man/%.md $(wildcard man/*.md) man/page.awk man/roff.awk
+	@mkdir -p $(@D)
+	$(call show,GEN) $(AWK_PAGE) -f man/roff.awk $< >$@
+
 install: all
 	install -D -m 755 $(O)/cputrace $(DESTDIR)$(PREFIX)/bin/cputrace
-	for page in $(wildcard man/*.[1-8]); do \
+	for page in $(PAGES); do \
 		install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man$${page##*.} $$page || exit; \
 	done
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/cputrace/questions $(QUESTIONS)
@@ -112,10 +126,10 @@ install: all
 	$(MAKE) -C lib O=$(O)/lib PREFIX=$(PREFIX) install
 
 clean:
-	$(RM) -r $(O)/obj $(O)/asan $(O)/lib $(O)/cputrace $(O)/cputrace.a $(O)/*.inc
+	$(RM) -r $(O)/obj $(O)/asan $(O)/lib $(O)/man $(O)/cputrace $(O)/cputrace.a $(O)/*.inc
 
 # For tests and linters that compile against these sources.
-print-cflags: $(O)/release.inc $(O)/syscalls.inc $(O)/questions.inc
+print-cflags: $(GENERATED)
 	@echo $(TOOL_CPPFLAGS) $(TOOL_CFLAGS)
 print-libs:
 	@echo $(TOOL_LIBS)

@@ -22,19 +22,30 @@ _cputrace_subcommands()
 	_cputrace_offer "$("${words[0]}" --help | sed -n 's/^  \([a-z]*\)  .*/\1/p')"
 }
 
+_cputrace_help()
+{
+	"${words[0]}" "${words[1]}" --help 2>/dev/null
+}
+
+# Completes by the name that the help gives to the argument of option $1. Fails if it has none.
 _cputrace_argument_of()
 {
-	case $1 in
-	--format) _cputrace_offer 'text json csv folded svg pprof prometheus' ;;
-	--sort) _cputrace_offer 'count key time_ns time_ns.avg time_ns.max time_ns.p99' ;;
-	-e | --event) _cputrace_events ;;
-	-p | --pid | -t | --tid) _pids ;;
-	-f | --file | -i | --input | -o | --output | --kallsyms | --state) _filedir ;;
-	--dir | --symfs) _filedir -d ;;
-	-G | --cgroup) mapfile -t COMPREPLY < <(cd /sys/fs/cgroup 2>/dev/null && compgen -d -- "$cur") ;;
-	-[CDIrx] | --cpu | --delay | --duration | --filter | --interval* | --timeout | --top) ;;
-	*) return 1 ;;
+	local argument text
+
+	[[ $1 =~ ^-[-A-Za-z]+$ ]] || return
+	read -r argument text < <(_cputrace_help | sed -nE "s/^ {2,6}(-\S+, )*$1(, -\S+)* ([A-Z])/\3/p")
+	case $argument in
+	'') return 1 ;;
+	FORMAT) _cputrace_offer "${text//@(,| or )/ }" ;;
+	BY) _cputrace_offer 'count key time_ns time_ns.avg time_ns.max time_ns.p99' ;;
+	COLUMNS) _cputrace_offer 'comm pid tid cpu dso sym' ;;
+	EVENT* | GLOB) _cputrace_events ;;
+	PIDS | TIDS) _pids ;;
+	FILE) _filedir ;;
+	FOLDER) _filedir -d ;;
+	CGROUP*) mapfile -t COMPREPLY < <(cd /sys/fs/cgroup 2>/dev/null && compgen -d -- "$cur") ;;
 	esac
+	return 0
 }
 
 _cputrace_operand_of()
@@ -76,8 +87,8 @@ _cputrace()
 	done
 	_cputrace_argument_of "$prev" && return
 	if [[ $cur == -* ]]; then
-		_cputrace_offer "--help $("${words[0]}" "${words[1]}" --help 2>/dev/null |
-			sed -nE 's/^ +(-., )?(--[a-z-]+).*/\2/p' | grep -vx -- --help)"
+		_cputrace_offer "$(_cputrace_help | grep -Eo '^ {2,6}(-\S+, )*--[a-z-]+' |
+			grep -Eo -- '--[a-z-]+')"
 	else
 		_cputrace_operand_of "${words[1]}"
 	fi

@@ -27,6 +27,6 @@ $(OUTPUT)/kernel.btf: kernel.c
 	pahole --btf_encode $@
 
 $(SANITIZED): FORCE
-	$(MAKE) -C $(TOOLS) command asan
+	$(MAKE) -C $(TOOLS) all asan
 
 .PHONY: FORCE

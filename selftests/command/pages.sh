@@ -175,7 +175,7 @@ test_the_sample_of_json_is_a_snapshot()
 
 test_subcommands_formats_and_questions()
 {
-	find "$top/tools/man" -name 'cputrace-*.1' | sed 's/.*cputrace-//; s/\.1$//' | documented 11 cli
+	find "$top/tools/man" -name 'cputrace-*.1.md' | sed 's/.*cputrace-//; s/\..*//' | documented 11 cli
 	find "$top/tools/questions" -name '*.cputrace' -exec basename -s .cputrace {} + | documented 8 cli
 	grep -rhoP '\[FORMAT_\w+\] = \{ "\K\w+' "$top/tools/cputrace/format" | documented 8 formats
 }

@@ -22,13 +22,13 @@ test_help_has_examples_and_the_manual_has_every_option()
 		exits 0 cputrace "$name" --help
 		has out "^Usage: cputrace $name"
 		has out '^Examples:'
-		groff -man -ww -Tascii -P-cbou -rLL=500n "$top/tools/man/cputrace-$name.1" >page 2>err
+		groff -man -ww -Tascii -P-cbou -rLL=500n "$top/build/tools/man/cputrace-$name.1" >page 2>err
 		equal "$(<err)" ''
 		sed -nE 's/^ +((-.), )?(--[a-z-]+).*/\3 \2/p' out | while read -r option short; do
 			[[ $option == --help ]] || grep -Eq -- "$option${short:+|^ +(-., )*$short\b}" page ||
 				die "cputrace-$name.1 lacks $option"
 		done
-		has "$top/tools/man/cputrace.1" "cputrace.*-$name"
+		has "$top/build/tools/man/cputrace.1" "cputrace.*-$name"
 	done
 }
 
@@ -95,7 +95,13 @@ test_completion()
 	offers '--interval-count --interval-print' 'cputrace stat --int'
 	offers 'syscall-errors syscalls' 'cputrace run sys'
 	offers 'pprof prometheus' 'cputrace dump --format p'
+	offers 'csv folded json text' 'cputrace diff --format '
+	offers 'count' 'cputrace diff --sort c'
+	offers '' 'cputrace stat --timeout '
+	offers 'syscall-errors syscalls' 'cputrace top -n sys'
 	: >some.json
+	offers some.json 'cputrace report -D so'
+	offers some.json 'cputrace top -i so'
 	offers some.json 'cputrace diff so'
 	for name in $subcommands; do
 		offers --help "cputrace $name --hel"

@@ -43,7 +43,7 @@ test_every_function_has_a_clean_manual_page()
 		grep -vE '_sized$|_enter|_leave$' | sort -u) CPUTRACE_SCOPE CPUTRACE_SCOPE_DYNAMIC; do
 		grep -qw "$name" "$pages/$name.3"
 	done
-	equal "$(groff -man -ww -z "$top"/tools/lib/man/*.3 "$top/tools/man/cputrace-tell.1" 2>&1)" ''
+	equal "$(groff -man -ww -z "$pages"/*.3 2>&1)" ''
 }
 
 test_examples_through_pkg_config()

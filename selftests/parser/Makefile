@@ -22,7 +22,7 @@ LANGUAGE := $(wildcard $(TOP)/module/lang/*.c)
 HEADERS := $(wildcard *.h $(TOP)/module/lang/*.h)
 SOURCE := $(TOP)/tools/cputrace
 SNAPSHOTS := $(wildcard $(addprefix $(SOURCE)/,base/* model/* format/* diff/* \
-	cmd/subcommand.* cmd/diff.c))
+	cmd/options.* cmd/diff.c))
 
 $(OUTPUT)/grammar: grammar.c $(LANGUAGE) $(HEADERS)
 	$(CC) $(CFLAGS) -I$(TOP)/module -fsanitize=$(SANITIZERS) $(filter %.c,$^) -o $@
@@ -32,7 +32,8 @@ $(OUTPUT)/command $(OUTPUT)/filter: $(OUTPUT)/%: %.c $(LANGUAGE) $(HEADERS)
 
 $(OUTPUT)/snapshot: snapshot.c mutate_json.c $(SNAPSHOTS) $(TOP)/module/lang/lex.c $(HEADERS)
 	@echo '  CC snapshot'
-	@$(FUZZ_CC) -I$(SOURCE) $(filter %.c,$^) -ljson-c -lz -lm -o $@
+	@$(MAKE) -s -C $(TOP)/tools $(TOP)/build/tools/usage.inc
+	@$(FUZZ_CC) -I$(SOURCE) -I$(TOP)/build/tools $(filter %.c,$^) -ljson-c -lz -lm -o $@
 
 fuzz-long: all
 	./fuzz.sh $(FUZZ_SECONDS)

@@ -17,42 +17,16 @@
 static const struct subcommand {
 	const char *name;
 	int (*run)(int argc, char **argv);
-	const char *summary;
 } subcommands[] = {
-	/* Measuring */
-	{ "list", cmd_list, "show events, their fields, and the ready-made questions" },
-	{ "run", cmd_run, "count or time anything while a program runs, or until Ctrl-C" },
-	{ "stat", cmd_stat, "count events with perf stat's options and output" },
-	{ "profile", cmd_profile, "show where time goes, on the CPU or off it" },
-	{ "top", cmd_top, "watch rates for each event, key and CPU" },
-	{ "export", cmd_export, "keep a file of metrics for Prometheus up to date" },
-
-	/* The shared session */
-	{ "ctl", cmd_ctl, "send commands to the shared session" },
-	{ "dump", cmd_dump, "print the shared session, or convert saved snapshots" },
-
-	/* Saved results */
-	{ "report", cmd_report, "read perf.data, and ask it the same questions" },
-	{ "diff", cmd_diff, "compare two results, and fail above a limit" },
-
-	/* Programs that use the library */
-	{ "tell", cmd_tell, "start, stop, reset or dump the scopes of a running program" },
-
-	{}
+	{ "ctl", cmd_ctl }, { "diff", cmd_diff }, { "dump", cmd_dump }, { "export", cmd_export },
+	{ "list", cmd_list }, { "profile", cmd_profile }, { "report", cmd_report },
+	{ "run", cmd_run }, { "stat", cmd_stat }, { "tell", cmd_tell }, { "top", cmd_top }, {}
 };
 
 static void print_help(FILE *stream)
 {
-	fputs("Usage: cputrace SUBCOMMAND [ARGUMENT...]\n\n"
-	      "Count, time and profile what the kernel and programs do.\n\n", stream);
-	for (const struct subcommand *sub = subcommands; sub->name; sub++)
-		fprintf(stream, "  %-9s %s\n", sub->name, sub->summary);
-	fputs("\nExamples:\n"
-	      "  cputrace run syscalls -- ls\n"
-	      "  cputrace run 'scope vfs_read by=comm' -d 10\n"
-	      "  cputrace stat -e 'sched:*' -- make\n"
-	      "  cputrace profile -o flame.svg -- ./bench\n\n"
-	      "'cputrace SUBCOMMAND --help' and cputrace(1) say more.\n", stream);
+	fprintf(stream, "%s\n'cputrace SUBCOMMAND --help' and cputrace(1) say more.\n",
+		usage_cputrace.help);
 }
 
 static int run_subcommand(int argc, char **argv)

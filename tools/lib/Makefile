@@ -37,13 +37,18 @@ LIB_CFLAGS += -mno-outline-atomics
 endif
 
 OBJECTS := $(patsubst %.c,$(O)/%.o,$(wildcard *.c))
+PAGES := $(patsubst %.md,$(O)/%,$(wildcard man/*.md))
 
 show = $(if $(filter 1,$(V)),,@echo '  $(1) $(@F)';)
 
 .PHONY: all install clean print-cflags
 .DELETE_ON_ERROR:
 
-all: $(O)/libcputrace.so $(O)/libcputrace.a
+all: $(O)/libcputrace.so $(O)/libcputrace.a $(PAGES)
+
+$(O)/man/%: man/%.md ../man/page.awk ../man/roff.awk
+	@mkdir -p $(@D)
+	@awk -v SHARED=/dev/null -f ../man/page.awk -f ../man/roff.awk $< >$@
 
 $(O)/%.o: %.c Makefile
 	@mkdir -p $(@D)
@@ -79,8 +84,8 @@ install: all
 		-e 's|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|' \
 		-e 's|@INCLUDEDIR@|$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)|' cputrace.pc.in | \
 		install -D -m 644 /dev/stdin $(DESTDIR)$(LIBDIR)/pkgconfig/cputrace.pc
-	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man3 man/*.3
-	cd man && for page in *.3; do \
+	install -D -m 644 -t $(DESTDIR)$(MANDIR)/man3 $(PAGES)
+	cd $(O)/man && for page in *.3; do \
 		for name in $$(sed -n '/^\.SH NAME/{n;s/ \\-.*//;s/,//g;p;}' $$page); do \
 			[ $$name.3 = $$page ] || \
 				ln -sf $$page $(abspath $(DESTDIR)$(MANDIR))/man3/$$name.3 || exit; \
@@ -88,7 +93,7 @@ install: all
 	done
 
 clean:
-	$(RM) $(O)/*.[od] $(O)/libcputrace.*
+	$(RM) $(O)/*.[od] $(O)/libcputrace.* $(PAGES)
 
 print-cflags:
 	@echo $(LIB_CPPFLAGS) $(LIB_CFLAGS)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `cputrace ctl`: commands for the shared session, which outlives the program. */
-#include <getopt.h>
 #include <stdlib.h>
 
 #include "format/outfile.h"
@@ -9,76 +8,49 @@
 #include "live/send.h"
 #include "subcommand.h"
 
-static const char help[] =
-	"Usage: cputrace ctl [OPTION...] COMMAND|QUESTION...\n"
-	"       cputrace ctl [--dry-run] [--dir FOLDER] [--state FILE]\n\n"
-	"Send commands to the shared session, in order; 'cputrace dump' shows it.\n"
-	"The commands are count, scope, remove, start, stop, reset and dump.\n\n"
-	"  -f, --file FILE       take commands from FILE; - is standard input\n"
-	"      --dir FOLDER      apply its files in name order, each wholly or not at all\n"
-	"      --state FILE      list there what --dir added; first remove what it lists\n"
-	"      --dry-run         print the commands as the module would get them\n\n"
-	"Examples:\n"
-	"  cputrace ctl 'count sched:sched_switch by=comm' 'scope vfs_read'\n"
-	"  cputrace ctl stop reset\n"
-	"  cputrace ctl -f probes.cputrace\n"
-	"  cputrace ctl --dry-run 'count sched:sched_switch by=$next->pid'\n"
-	"  cputrace ctl --dry-run --dir /etc/cputrace.d\n"
-	"  cputrace ctl 'remove *'\n";
-
-enum { OPTION_DRY_RUN = 0x100, OPTION_DIR, OPTION_STATE };
-
-static const struct option long_options[] = {
-	{ "file", required_argument, NULL, 'f' },
-	{ "dir", required_argument, NULL, OPTION_DIR },
-	{ "state", required_argument, NULL, OPTION_STATE },
-	{ "dry-run", no_argument, NULL, OPTION_DRY_RUN },
-	{ "help", no_argument, NULL, 'h' },
-	{}
-};
-
 struct ctl_command {
 	struct strings commands;
 	const char *folder, *state;
-	bool dry_run, wants_help;
+	bool has_commands, dry_run;
 };
 
-static int check_options(const struct ctl_command *ctl, bool has_commands)
+static int check_options(const struct ctl_command *ctl)
 {
 	if (!ctl->folder && !ctl->state)
-		return has_commands ? 0 : fail("there are no commands to send");
-	if (has_commands)
+		return ctl->has_commands ? 0 : fail("there are no commands to send");
+	if (ctl->has_commands)
 		return fail("--dir and --state cannot be combined with other commands");
 	if (ctl->state && ctl->dry_run)
 		return fail("--state cannot be combined with --dry-run");
 	return 0;
 }
 
-static int parse_options(struct ctl_command *ctl, int argc, char **argv)
+static int take_option(void *context, int code, char **argv)
 {
-	bool given = false;
-	int code, err = 0;
+	struct ctl_command *ctl = context;
 
-	while (!err && (code = getopt_long(argc, argv, "-f:h", long_options, NULL)) != -1) {
-		given |= code == OPTION_OPERAND || code == 'f';
-		if (code == OPTION_OPERAND)
-			err = script_add(&ctl->commands, optarg);
-		else if (code == 'f')
-			err = script_add_file(&ctl->commands, optarg);
-		else if (code == OPTION_DIR)
-			ctl->folder = optarg;
-		else if (code == OPTION_STATE)
-			ctl->state = optarg;
-		else if (code == OPTION_DRY_RUN)
-			ctl->dry_run = true;
-		else if (code == 'h')
-			ctl->wants_help = true;
-		else
-			err = -1;
+	ctl->has_commands |= code == OPT_OPERAND || code == OPT_FILE;
+	switch (code) {
+	case OPT_OPERAND:
+		return script_add(&ctl->commands, optarg);
+	case OPT_FILE:
+		return script_add_file(&ctl->commands, optarg);
+	case OPT_DIR:
+		ctl->folder = optarg;
+		break;
+	case OPT_STATE:
+		ctl->state = optarg;
+		break;
+	case OPT_DRY_RUN:
+		ctl->dry_run = true;
+		break;
+	case OPT_END:
+		for (; argv[optind]; ctl->has_commands = true)
+			if (script_add(&ctl->commands, argv[optind++]))
+				return -1;
+		return check_options(ctl);
 	}
-	for (; !err && optind < argc; optind++, given = true)
-		err = script_add(&ctl->commands, argv[optind]);
-	return err || ctl->wants_help ? err : check_options(ctl, given);
+	return 0;
 }
 
 static int print_output(const struct buffer *output)
@@ -146,16 +118,10 @@ static int send_folder(const struct ctl_command *ctl)
 int cmd_ctl(int argc, char **argv)
 {
 	struct ctl_command ctl = {};
-	int status = EXIT_SUCCESS;
+	int status = parse_options(&usage_ctl, OPERANDS_IN_ORDER, argc, argv, take_option, &ctl);
 
-	if (parse_options(&ctl, argc, argv))
-		status = usage_hint(argv[0]);
-	else if (ctl.wants_help)
-		fputs(help, stdout);
-	else if (ctl.folder || ctl.state)
-		status = send_folder(&ctl);
-	else
-		status = send_commands(&ctl);
+	if (status == OPTIONS_OK)
+		status = ctl.folder || ctl.state ? send_folder(&ctl) : send_commands(&ctl);
 	strings_release(&ctl.commands);
 	return status;
 }

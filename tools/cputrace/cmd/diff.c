@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* cputrace diff: what changed between two results, and whether that fails a CI job. */
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,24 +13,10 @@
 #define EXIT_ABOVE_LIMIT 1
 #define EXIT_TROUBLE 2
 
-static const char help[] =
-	"Usage: cputrace diff [OPTION...] BEFORE AFTER\n\n"
-	"Compare two snapshots (--format json), or two outputs of stat -j: each event's\n"
-	"count and sums, then its rows, the largest change first.\n\n"
-	"      --fail-above PERCENT  exit with 1 if a figure of an event rose by more,\n"
-	"                        is missing from AFTER, or lost too many hits to tell\n"
-	"                        (other failures give 2)\n"
-	"      --rows            hold each row to that limit too\n"
-	"      --by MEASURE      compare only this: count, or VALUE[.avg|.max|.p99|...]\n"
-	"      --top N           only the first N rows of each event\n"
-	"      --format FORMAT   text, json, csv, or folded with two weights\n"
-	"  -o, --output FILE     write to FILE; its suffix sets the default format\n"
-	"\nExamples:\n"
-	"  cputrace diff before.json after.json\n"
-	"  cputrace diff --by time_ns.p99 --fail-above 10 main.json branch.json\n"
-	"  cputrace diff --format folded old.json new.json | flamegraph.pl > change.svg\n";
-
-enum { OPTION_FAIL_ABOVE = 256, OPTION_ROWS };
+struct diff_command {
+	struct comparison comparison;
+	struct output_options output;
+};
 
 static int parse_limit(const char *text, double *limit)
 {
@@ -81,40 +66,38 @@ static int compare_files(struct comparison *comparison, char **paths,
 	return comparison->nr_failed ? EXIT_ABOVE_LIMIT : EXIT_SUCCESS;
 }
 
+static int take_option(void *context, int code, char **argv)
+{
+	struct diff_command *diff = context;
+
+	switch (code) {
+	case OPT_FAIL_ABOVE:
+		diff->comparison.gated = true;
+		return parse_limit(optarg, &diff->comparison.limit);
+	case OPT_ROWS:
+		diff->comparison.gates_rows = true;
+		return 0;
+	case OPT_BY:
+		diff->comparison.by = optarg;
+		diff->output.sort = optarg;
+		return 0;
+	case OPT_END:
+		if (!argv[optind] || !argv[optind + 1] || argv[optind + 2])
+			return fail("name two files to compare");
+		if (diff->comparison.gates_rows && !diff->comparison.gated)
+			return fail("--rows needs a limit: add --fail-above PERCENT");
+		return 0;
+	default:
+		return output_option(&diff->output, code);
+	}
+}
+
 int cmd_diff(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
-		{ "rows", no_argument, NULL, OPTION_ROWS },
-		{ "by", required_argument, NULL, OUTPUT_OPTION_SORT },
-		{ "help", no_argument, NULL, 'h' },
-		OUTPUT_LONG_OPTIONS,
-		{}
-	};
-	struct comparison comparison = {};
-	struct output_options output = {};
-	int code;
+	struct diff_command diff = {};
+	int status = parse_options(&usage_diff, OPERANDS_ANYWHERE, argc, argv, take_option, &diff);
 
-	while ((code = getopt_long(argc, argv, "o:h", options, NULL)) >= 0) {
-		if (code == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (code == OPTION_ROWS)
-			comparison.gates_rows = true;
-		else if (code == OPTION_FAIL_ABOVE && !parse_limit(optarg, &comparison.limit))
-			comparison.gated = true;
-		else if (output_option(&output, code, optarg) <= 0)
-			return usage_hint(argv[0]);
-	}
-	if (argc - optind != 2) {
-		print_error("name two files to compare");
-		return usage_hint(argv[0]);
-	}
-	if (comparison.gates_rows && !comparison.gated) {
-		print_error("--rows needs a limit: add --fail-above PERCENT");
-		return usage_hint(argv[0]);
-	}
-	comparison.by = output.sort;
-	return compare_files(&comparison, &argv[optind], &output);
+	if (status != OPTIONS_OK)
+		return status;
+	return compare_files(&diff.comparison, &argv[optind], &diff.output);
 }

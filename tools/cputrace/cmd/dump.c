@@ -4,31 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/output.h"
 #include "format/rescue.h"
 #include "live/device.h"
 #include "names/names.h"
 #include "profile/tracker.h"
 #include "subcommand.h"
-
-static const char help[] =
-	"Usage: cputrace dump [OPTION...] [GLOB]\n"
-	"       cputrace dump [OPTION...] -i SNAPSHOT.json...\n\n"
-	"Print the shared session, or convert saved snapshots. Several are merged.\n\n"
-	"  -i, --input FILE      read a snapshot, and any further FILEs; - is stdin\n"
-	"  -e, --event GLOB      only the events whose names match\n"
-	"      --reset           zero the session in the same step, losing no hit\n"
-	"      --open            list the scopes that are still open, by age\n"
-	"      --counter NAME    of a scope's counters, only this one\n"
-	"  -n, --numeric         do not turn numbers and addresses into names\n"
-	OUTPUT_HELP
-	"      --map FILE        the symbols for --format readprofile, which writes\n"
-	"                        what readprofile -p reads (default /proc/kallsyms)\n"
-	"\nExamples:\n"
-	"  cputrace dump -A 'sched:*'\n"
-	"  cputrace dump --reset -o today.json\n"
-	"  cputrace dump -i web1.json web2.json -o flame.svg\n"
-	"  cputrace dump --format readprofile -o cpu.prof\n";
 
 struct dump {
 	struct output_options output;
@@ -36,37 +16,6 @@ struct dump {
 	const char *glob, *counter;
 	bool reset, open, numeric;
 };
-
-enum { OPTION_RESET = 256, OPTION_OPEN, OPTION_COUNTER, OPTION_MAP };
-
-static int take_option(struct dump *dump, int code)
-{
-	switch (code) {
-	case 'i':
-		strings_add(&dump->inputs, xstrdup(optarg));
-		return 0;
-	case 'e':
-		dump->glob = optarg;
-		return 0;
-	case 'n':
-		dump->numeric = true;
-		return 0;
-	case OPTION_RESET:
-		dump->reset = true;
-		return 0;
-	case OPTION_OPEN:
-		dump->open = true;
-		return 0;
-	case OPTION_COUNTER:
-		dump->counter = optarg;
-		return 0;
-	case OPTION_MAP:
-		dump->output.symbol_map = optarg;
-		return 0;
-	default:
-		return output_option(&dump->output, code, optarg) > 0 ? 0 : -1;
-	}
-}
 
 /* The words of the module's own `dump` command work here too. */
 static int take_word(struct dump *dump, const char *word)
@@ -95,6 +44,36 @@ static int check_request(const struct dump *dump)
 	if (strpbrk(dump->glob ?: "", "\"\r\n") || strpbrk(dump->counter ?: "", "\"\r\n"))
 		return fail("a name cannot hold a quote or a line break");
 	return 0;
+}
+
+static int take_option(void *context, int code, char **argv)
+{
+	struct dump *dump = context;
+
+	dump->numeric |= code == OPT_NUMERIC;
+	dump->reset |= code == OPT_RESET;
+	dump->open |= code == OPT_OPEN;
+	switch (code) {
+	case OPT_INPUT:
+		strings_add(&dump->inputs, xstrdup(optarg));
+		return 0;
+	case OPT_EVENT:
+		dump->glob = optarg;
+		return 0;
+	case OPT_COUNTER:
+		dump->counter = optarg;
+		return 0;
+	case OPT_MAP:
+		dump->output.symbol_map = optarg;
+		return 0;
+	case OPT_END:
+		for (int i = optind; argv[i]; i++)
+			if (take_word(dump, argv[i]))
+				return -1;
+		return check_request(dump);
+	default:
+		return output_option(&dump->output, code);
+	}
 }
 
 static struct snapshot *load_merged(const struct strings *paths)
@@ -180,42 +159,13 @@ static int print_dump(const struct dump *dump)
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int parse_and_print(struct dump *dump, int argc, char **argv)
-{
-	static const struct option options[] = {
-		{ "input", required_argument, NULL, 'i' },
-		{ "event", required_argument, NULL, 'e' },
-		{ "numeric", no_argument, NULL, 'n' },
-		{ "reset", no_argument, NULL, OPTION_RESET },
-		{ "open", no_argument, NULL, OPTION_OPEN },
-		{ "counter", required_argument, NULL, OPTION_COUNTER },
-		{ "map", required_argument, NULL, OPTION_MAP },
-		{ "help", no_argument, NULL, 'h' },
-		OUTPUT_LONG_OPTIONS,
-		{}
-	};
-	int code;
-
-	while ((code = getopt_long(argc, argv, "i:e:nh" OUTPUT_SHORT_OPTIONS, options,
-				   NULL)) >= 0) {
-		if (code == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (take_option(dump, code))
-			return usage_hint(argv[0]);
-	}
-	for (int i = optind; i < argc; i++)
-		if (take_word(dump, argv[i]))
-			return usage_hint(argv[0]);
-	return check_request(dump) ? usage_hint(argv[0]) : print_dump(dump);
-}
-
 int cmd_dump(int argc, char **argv)
 {
 	struct dump dump = {};
-	int status = parse_and_print(&dump, argc, argv);
+	int status = parse_options(&usage_dump, OPERANDS_ANYWHERE, argc, argv, take_option, &dump);
 
+	if (status == OPTIONS_OK)
+		status = print_dump(&dump);
 	strings_release(&dump.inputs);
 	return status;
 }

@@ -7,29 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/output.h"
 #include "live/query.h"
 #include "model/totals.h"
 #include "subcommand.h"
 
 #define DEFAULT_INTERVAL_NS (15 * NS_PER_SECOND)
-
-static const char help[] =
-	"Usage: cputrace export -o FILE.prom [OPTION...] COMMAND...\n\n"
-	"Count until stopped, and keep the totals in a file for the textfile collector\n"
-	"of Prometheus's node_exporter. The file is replaced in one step each time.\n\n"
-	"  -o, --output FILE     the file to keep up to date\n"
-	"  -f, --file FILE       read commands from FILE\n"
-	"  -I, --interval TIME   how often to write: ms, or such as 5s (default 15s)\n"
-	"      --expire TIME     forget a key that has no hit for TIME (default 10m)\n"
-	"      --max-rows N      keys kept for each event; more go to (other) (10000)\n"
-	"  -A, --per-cpu         add the count of each CPU\n"
-	"  -n, --numeric         do not turn numbers and addresses into names\n"
-	"  -d, --duration TIME   end after TIME: seconds, or such as 500ms or 2m\n"
-	MEASURE_TARGET_HELP
-	"\nExamples:\n"
-	"  cputrace export -o /var/lib/prometheus/node-exporter/cputrace.prom runq-latency\n"
-	"  cputrace export -o io.prom -I 5s --expire 1h 'scope vfs_read by=comm'\n";
 
 struct exporter {
 	struct output_options output;
@@ -38,8 +20,6 @@ struct exporter {
 	struct query query;
 	struct totals totals;
 };
-
-enum { OPTION_EXPIRE = 256, OPTION_MAX_ROWS };
 
 static int drain(struct exporter *exporter)
 {
@@ -79,27 +59,23 @@ static int keep_up_to_date(struct exporter *exporter)
 	return publish(exporter) ? output_rescue(exporter->totals.snap) : 0;
 }
 
-static int take_option(struct exporter *exporter, int code, char **argv)
+static int take_option(void *context, int code, char **argv)
 {
-	uint64_t max_rows;
+	struct exporter *exporter = context;
 
+	exporter->query.numeric |= code == OPT_NUMERIC;
 	switch (code) {
-	case 'f':
+	case OPT_FILE:
 		return query_add_file(&exporter->query, optarg);
-	case 'n':
-		exporter->query.numeric = true;
-		return 0;
-	case OPTION_EXPIRE:
+	case OPT_EXPIRE:
 		return parse_duration("--expire", optarg, NS_PER_SECOND,
 				      &exporter->totals.expiry_ns);
-	case OPTION_MAX_ROWS:
-		if (parse_number("--max-rows", optarg, 1, UINT32_MAX, &max_rows))
-			return -1;
-		exporter->totals.max_rows = max_rows;
-		return 0;
+	case OPT_MAX_ROWS:
+		return parse_number("--max-rows", optarg, 1, UINT32_MAX,
+				    &exporter->totals.max_rows);
 	default:
-		return (output_option(&exporter->output, code, optarg) ?:
-			measure_option(&exporter->options, code, argv)) > 0 ? 0 : -1;
+		return output_option(&exporter->output, code) ?:
+		       measure_option(&exporter->options, code, argv);
 	}
 }
 
@@ -112,31 +88,8 @@ static int check_request(const struct exporter *exporter)
 	return 0;
 }
 
-static int parse_and_export(struct exporter *exporter, int argc, char **argv)
+static int export(struct exporter *exporter, int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "output", required_argument, NULL, 'o' },
-		{ "file", required_argument, NULL, 'f' },
-		{ "interval", required_argument, NULL, 'I' },
-		{ "expire", required_argument, NULL, OPTION_EXPIRE },
-		{ "max-rows", required_argument, NULL, OPTION_MAX_ROWS },
-		{ "per-cpu", no_argument, NULL, 'A' },
-		{ "numeric", no_argument, NULL, 'n' },
-		{ "help", no_argument, NULL, 'h' },
-		MEASURE_LONG_OPTIONS,
-		{}
-	};
-	int code;
-
-	while ((code = getopt_long(argc, argv, "f:I:nh" OUTPUT_SHORT_OPTIONS MEASURE_SHORT_OPTIONS,
-				   options, NULL)) >= 0) {
-		if (code == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (take_option(exporter, code, argv))
-			return usage_hint(argv[0]);
-	}
 	for (int i = optind; i < argc; i++)
 		if (query_add(&exporter->query, argv[i]))
 			return EXIT_FAILURE;
@@ -152,8 +105,11 @@ int cmd_export(int argc, char **argv)
 		.options.interval_ns = DEFAULT_INTERVAL_NS,
 		.totals = TOTALS_DEFAULTS,
 	};
-	int status = parse_and_export(&exporter, argc, argv);
+	int status = parse_options(&usage_export, OPERANDS_ANYWHERE, argc, argv, take_option,
+				   &exporter);
 
+	if (status == OPTIONS_OK)
+		status = export(&exporter, argc, argv);
 	query_release(&exporter.query);
 	snapshot_free(exporter.totals.snap);
 	return status;

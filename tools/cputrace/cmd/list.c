@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `cputrace list`: what can be counted, and what each source has to say. */
 #include <fnmatch.h>
-#include <getopt.h>
 #include <stdlib.h>
 #include <traceevent/event-parse.h>
 
@@ -13,29 +12,6 @@
 #include "names/tracefs.h"
 #include "probe/probes.h"
 #include "subcommand.h"
-
-static const char help[] =
-	"Usage: cputrace list [OPTION...] [GLOB...]\n\n"
-	"List events, one a line. A word without wildcards is looked for anywhere in\n"
-	"their names. Functions are listed when GLOB starts with kprobe: or uprobe:,\n"
-	"and the members of a kernel structure for 'struct NAME'.\n\n"
-	"  -v, --verbose         show fields and arguments, or a question's commands\n"
-	"  -q, --questions       list the ready-made questions instead\n\n"
-	"Examples:\n"
-	"  cputrace list 'sched:*'\n"
-	"  cputrace list -v sched:sched_switch\n"
-	"  cputrace list -v 'kprobe:vfs_*'\n"
-	"  cputrace list 'uprobe:libc:str*'\n"
-	"  cputrace list 'struct task_struct'\n"
-	"  cputrace list --questions -v off-cpu\n";
-
-static const struct option long_options[] = {
-	{ "verbose", no_argument, NULL, 'v' },
-	{ "fields", no_argument, NULL, 'v' },
-	{ "questions", no_argument, NULL, 'q' },
-	{ "help", no_argument, NULL, 'h' },
-	{}
-};
 
 struct listing {
 	struct outfile file;
@@ -218,21 +194,24 @@ static int list_one(struct listing *listing, const char *wanted)
 	return err || listing->shown > shown_before ? err : fail("nothing matches '%s'", wanted);
 }
 
+static int take_option(void *context, int code, char **argv)
+{
+	struct listing *listing = context;
+
+	listing->verbose |= code == OPT_VERBOSE;
+	listing->questions |= code == OPT_QUESTIONS;
+	return 0;
+}
+
 int cmd_list(int argc, char **argv)
 {
 	struct listing listing = {};
-	int code, err = 0;
+	int status = parse_options(&usage_list, OPERANDS_ANYWHERE, argc, argv, take_option,
+				   &listing);
+	int err = 0;
 
-	while ((code = getopt_long(argc, argv, "vqh", long_options, NULL)) != -1) {
-		if (code == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (code != 'v' && code != 'q')
-			return usage_hint(argv[0]);
-		listing.verbose |= code == 'v';
-		listing.questions |= code == 'q';
-	}
+	if (status != OPTIONS_OK)
+		return status;
 	if (outfile_open(&listing.file, NULL, stdout))
 		return EXIT_FAILURE;
 	if (optind == argc)

@@ -46,29 +46,29 @@ static int take_graph(struct overview_options *options, char **argv)
 	options->graph = GRAPH_CALLER;
 	if (!optarg) {
 		optind += argv[optind] && parse_graph(options, argv[optind]);
-		return 1;
+		return 0;
 	}
 	if (!parse_graph(options, optarg))
 		return fail("--call-graph takes caller, callee or none, and a percentage; not '%s'",
 			    optarg);
-	return 1;
+	return 0;
 }
 
 int overview_option(struct overview_options *options, int code, char **argv)
 {
 	switch (code) {
-	case 'g':
+	case OPT_CALL_GRAPH:
 		return take_graph(options, argv);
-	case OVERVIEW_OPTION_CHILDREN:
-	case OVERVIEW_OPTION_NO_CHILDREN:
-		options->children = code == OVERVIEW_OPTION_CHILDREN;
+	case OPT_CHILDREN:
+	case OPT_NO_CHILDREN:
+		options->children = code == OPT_CHILDREN;
 		options->by_children = options->children;
-		return 1;
-	case OVERVIEW_OPTION_PERCENT_LIMIT:
+		return 0;
+	case OPT_PERCENT_LIMIT:
 		if (!parse_percent(optarg, &options->percent_limit))
 			return fail("--percent-limit takes a number from 0 to 100, not '%s'",
 				    optarg);
-		return 1;
+		return 0;
 	default:
 		return 0;
 	}
@@ -83,19 +83,7 @@ static enum column column_named(const char *word)
 	return !strcmp(word, "symbol") || !strcmp(word, "func") ? COLUMN_SYM : column;
 }
 
-static bool is_listed(const char *list, const char *word)
-{
-	struct strings words = { 0 };
-	bool listed = false;
-
-	strings_split(&words, list, ", ");
-	for (size_t i = 0; i < words.count; i++)
-		listed |= !strcmp(words.items[i], word);
-	strings_release(&words);
-	return listed;
-}
-
-int overview_parse_sort(struct overview_options *options, const char *list, const char *orders,
+int overview_parse_sort(struct overview_options *options, const char *list, const char *weight,
 			char **order)
 {
 	struct strings words = { 0 };
@@ -105,15 +93,18 @@ int overview_parse_sort(struct overview_options *options, const char *list, cons
 	options->nr_columns = 0;
 	strings_split(&words, list, ", \t");
 	for (size_t i = 0; i < words.count && !err; i++) {
-		enum column column = column_named(words.items[i]);
+		const char *word = words.items[i];
+		enum column column = column_named(word);
 
 		if (column < NR_COLUMNS && !overview_has_column(options, column))
 			options->columns[options->nr_columns++] = column;
-		else if (column == NR_COLUMNS && !*order && is_listed(orders, words.items[i]))
-			*order = xstrdup(words.items[i]);
+		else if (column == NR_COLUMNS && !*order &&
+			 (!strcmp(word, "count") || !strcmp(word, weight ?: "")))
+			*order = xstrdup(word);
 		else if (column == NR_COLUMNS)
-			err = fail("cannot sort by '%s'; there are %s, and one of %s",
-				   words.items[i], "comm, pid, tid, cpu, dso and sym", orders);
+			err = fail("cannot sort by '%s'; there are %s, and one of count%s%s",
+				   word, "comm, pid, tid, cpu, dso and sym",
+				   weight ? ", " : "", weight ?: "");
 	}
 	strings_release(&words);
 	return err;

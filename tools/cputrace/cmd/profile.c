@@ -19,87 +19,15 @@
 #define ROWS_PER_HZ	4
 #define OFF_CPU_ROWS	8192
 
-static const char help[] =
-	"Usage: cputrace profile [OPTION...] [-- PROGRAM [ARGUMENT...]]\n\n"
-	"Sample kernel and user stacks while PROGRAM runs, for a time, or until Ctrl-C.\n"
-	"PROGRAM and its children are the target, unless another is given. User stacks\n"
-	"need frame pointers. --sort takes the columns, of comm, pid, tid, cpu and sym.\n\n"
-	"  -F, --freq HZ         samples a second on each CPU (997)\n"
-	"  -e, --event EVENT     sample cycles, cache-misses or the like (cpu-clock)\n"
-	"  -c, --count N         take a sample every N events instead\n"
-	"      --off-cpu         measure the time that tasks wait, in place of sampling\n"
-	"      --idle            keep the samples of idle CPUs\n"
-	"      --filter FILTER   such as 'comm == \"nginx\"' or 'time_ns > 1000000'\n"
-	"      --rows N          room for the stacks of one second, on each CPU\n"
-	MEASURE_HELP
-	OVERVIEW_HELP
-	OUTPUT_HELP
-	"\nExamples:\n"
-	"  cputrace profile -- ./bench\n"
-	"  cputrace profile -o flame.svg -- make\n"
-	"  cputrace profile -a -d 30 -F 99 --format pprof -o cpu.pb.gz\n"
-	"  cputrace profile --off-cpu -p 1234 -g callee\n"
-	"  cputrace profile -D -1 --control -- ./bench\n";
-
-enum { OPTION_OFF_CPU = 0x100, OPTION_IDLE, OPTION_FILTER, OPTION_ROWS };
-
-static const struct option long_options[] = {
-	{ "freq", required_argument, NULL, 'F' },
-	{ "event", required_argument, NULL, 'e' },
-	{ "count", required_argument, NULL, 'c' },
-	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU },
-	{ "idle", no_argument, NULL, OPTION_IDLE },
-	{ "filter", required_argument, NULL, OPTION_FILTER },
-	{ "rows", required_argument, NULL, OPTION_ROWS },
-	{ "help", no_argument, NULL, 'h' },
-	MEASURE_LONG_OPTIONS,
-	OVERVIEW_LONG_OPTIONS,
-	OUTPUT_LONG_OPTIONS,
-	{}
-};
-
 struct profile {
 	struct measure_options measure;
 	struct output_options output;
 	struct overview_options overview;
 	const char *event, *filter;
 	uint64_t hz, period, rows;
-	bool off_cpu, idle, wants_help;
+	bool off_cpu, idle;
 	char *order;
 };
-
-static int take_option(struct profile *profile, int code, char **argv)
-{
-	switch (code) {
-	case OPTION_OPERAND:
-		return fail("put -- before the program: cputrace profile -- %s", optarg);
-	case 'F':
-		return parse_number("--freq", optarg, 1, CPT_HZ_MAX, &profile->hz);
-	case 'c':
-		return parse_number("--count", optarg, 1, INT64_MAX, &profile->period);
-	case OPTION_ROWS:
-		return parse_number("--rows", optarg, 1, CPT_ROWS_MAX, &profile->rows);
-	case 'e':
-		profile->event = optarg;
-		return strpbrk(optarg, " \t\r\n,") ? fail("--event takes one event") : 0;
-	case OPTION_FILTER:
-		profile->filter = optarg;
-		return strpbrk(optarg, "\r\n") ? fail("--filter takes one line") : 0;
-	case OPTION_OFF_CPU:
-		profile->off_cpu = true;
-		return 0;
-	case OPTION_IDLE:
-		profile->idle = true;
-		return 0;
-	case 'h':
-		profile->wants_help = true;
-		return 0;
-	default:
-		return (measure_option(&profile->measure, code, argv) ?:
-			overview_option(&profile->overview, code, argv) ?:
-			output_option(&profile->output, code, optarg)) > 0 ? 0 : -1;
-	}
-}
 
 static int shape_overview(struct profile *profile)
 {
@@ -107,13 +35,13 @@ static int shape_overview(struct profile *profile)
 	char *none;
 
 	if (overview_parse_sort(options, profile->output.sort ?: "",
-				profile->off_cpu ? "count, time_ns" : "count", &profile->order))
+				profile->off_cpu ? "time_ns" : NULL, &profile->order))
 		return -1;
 	if (overview_has_column(options, COLUMN_DSO))
 		return fail("a live profile has no dso; `cputrace report` has");
 	if (!options->nr_columns)
 		overview_parse_sort(options, profile->output.per_cpu ? "cpu,comm,sym" : "comm,sym",
-				    "", &none);
+				    NULL, &none);
 	profile->output.sort = profile->order;
 	options->top = profile->output.top;
 	options->keeps_stacks = options->graph;
@@ -121,22 +49,43 @@ static int shape_overview(struct profile *profile)
 	return 0;
 }
 
-static int parse_options(struct profile *profile, int argc, char **argv)
+static int check_options(struct profile *profile)
 {
-	int code;
-
-	argc = measure_split_program(&profile->measure, argc, argv);
-	while ((code = getopt_long(argc, argv, "-F:e:c:h" MEASURE_SHORT_OPTIONS
-				   OVERVIEW_SHORT_OPTIONS OUTPUT_SHORT_OPTIONS, long_options,
-				   NULL)) != -1) {
-		if (take_option(profile, code, argv))
-			return -1;
-	}
 	if (profile->hz && profile->period)
 		return fail("give --freq or --count, not both");
 	if (profile->off_cpu && (profile->hz || profile->period || profile->event))
 		return fail("--off-cpu measures every wait, so it takes no -F, -c or -e");
 	return shape_overview(profile);
+}
+
+static int take_option(void *context, int code, char **argv)
+{
+	struct profile *profile = context;
+
+	profile->off_cpu |= code == OPT_OFF_CPU;
+	profile->idle |= code == OPT_IDLE;
+	switch (code) {
+	case OPT_OPERAND:
+		return fail("put -- before the program: cputrace profile -- %s", optarg);
+	case OPT_FREQ:
+		return parse_number("--freq", optarg, 1, CPT_HZ_MAX, &profile->hz);
+	case OPT_COUNT:
+		return parse_number("--count", optarg, 1, INT64_MAX, &profile->period);
+	case OPT_ROWS:
+		return parse_number("--rows", optarg, 1, CPT_ROWS_MAX, &profile->rows);
+	case OPT_EVENT:
+		profile->event = optarg;
+		return strpbrk(optarg, " \t\r\n,") ? fail("--event takes one event") : 0;
+	case OPT_FILTER:
+		profile->filter = optarg;
+		return strpbrk(optarg, "\r\n") ? fail("--filter takes one line") : 0;
+	case OPT_END:
+		return check_options(profile);
+	default:
+		return measure_option(&profile->measure, code, argv) ?:
+		       overview_option(&profile->overview, code, argv) ?:
+		       output_option(&profile->output, code);
+	}
 }
 
 static void add_source(struct buffer *command, const struct profile *profile)
@@ -222,13 +171,12 @@ static int run_profile(struct profile *profile)
 int cmd_profile(int argc, char **argv)
 {
 	struct profile profile = { .overview = OVERVIEW_DEFAULTS };
-	int status = EXIT_SUCCESS;
+	int status;
 
-	if (parse_options(&profile, argc, argv))
-		status = usage_hint(argv[0]);
-	else if (profile.wants_help)
-		fputs(help, stdout);
-	else
+	argc = measure_split_program(&profile.measure, argc, argv);
+	status = parse_options(&usage_profile, OPERANDS_IN_ORDER, argc, argv, take_option,
+			       &profile);
+	if (status == OPTIONS_OK)
 		status = run_profile(&profile);
 	free(profile.order);
 	return status;

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "format/output.h"
 #include "live/script.h"
 #include "report/describe.h"
 #include "report/jobs.h"
@@ -19,65 +18,13 @@
 /* For about 8 million samples. Streams that find no room are decompressed twice. */
 #define SAMPLE_CACHE_BUDGET (96 << 20)
 
-static const char help[] =
-	"Usage: cputrace report [OPTION...] [COMMAND|QUESTION...]\n\n"
-	"Read recordings of `perf record`, on all CPUs and without the module or root.\n"
-	"With no COMMAND, show each event's overhead by function; --sort then takes\n"
-	"the columns, of comm, pid, tid, cpu, dso and sym (comm,dso,sym).\n\n"
-	"  -i, --input FILE      a file or a directory; - is standard input; may be\n"
-	"                        repeated (perf.data)\n"
-	"  -f, --file FILE       take count and scope commands from FILE\n"
-	"      --time RANGE      START,END in seconds, or such as 10%-30% or 10%/2\n"
-	OVERVIEW_HELP
-	"      --kallsyms FILE   the recorded kernel's /proc/kallsyms\n"
-	"      --symfs FOLDER    look for binaries below FOLDER\n"
-	"      --buildid-dir DIR perf's build-id cache (~/.debug)\n"
-	"  -n, --numeric         error numbers, system calls and the like as numbers\n"
-	"      --header          first say where and how the recording was made\n"
-	"      --header-only     say that alone\n"
-	"      --stats           count the records by type\n"
-	"  -D, --dump-raw-trace  print every record\n"
-	"  -j, --jobs N          use N threads\n"
-	OUTPUT_HELP
-	"\nExamples:\n"
-	"  cputrace report -g caller --children\n"
-	"  cputrace report -i perf.data -o flame.svg\n"
-	"  cputrace report -i a.data -i b.data 'count sched:sched_switch by=prev_comm'\n"
-	"  cputrace report 'scope sched_wakeup..sched_switch match=pid..next_pid'\n"
-	"  perf record -g -o - -- ./bench | cputrace report -i -\n";
-
-enum {
-	OPTION_TIME = 0x100, OPTION_KALLSYMS, OPTION_SYMFS, OPTION_BUILDID_DIR, OPTION_HEADER,
-	OPTION_HEADER_ONLY, OPTION_STATS, OPTION_STDIO,
-};
-
-static const struct option long_options[] = {
-	{ "input", required_argument, NULL, 'i' },
-	{ "file", required_argument, NULL, 'f' },
-	{ "time", required_argument, NULL, OPTION_TIME },
-	{ "kallsyms", required_argument, NULL, OPTION_KALLSYMS },
-	{ "symfs", required_argument, NULL, OPTION_SYMFS },
-	{ "buildid-dir", required_argument, NULL, OPTION_BUILDID_DIR },
-	{ "numeric", no_argument, NULL, 'n' },
-	{ "header", no_argument, NULL, OPTION_HEADER },
-	{ "header-only", no_argument, NULL, OPTION_HEADER_ONLY },
-	{ "stats", no_argument, NULL, OPTION_STATS },
-	{ "dump-raw-trace", no_argument, NULL, 'D' },
-	{ "jobs", required_argument, NULL, 'j' },
-	{ "stdio", no_argument, NULL, OPTION_STDIO },	/* a habit from perf; it does nothing */
-	{ "help", no_argument, NULL, 'h' },
-	OVERVIEW_LONG_OPTIONS,
-	OUTPUT_LONG_OPTIONS,
-	{}
-};
-
 struct report {
 	struct strings paths, commands;
 	struct output_options output;
 	struct overview_options overview;
 	struct symbol_search search;
 	struct time_range time;
-	bool has_time, has_commands, numeric, header, header_only, stats, dump, wants_help;
+	bool has_time, has_commands, numeric, header, header_only, stats, dump;
 	char *default_cache, *order;
 
 	struct inputs inputs;
@@ -108,57 +55,6 @@ static int take_input(struct report *report)
 	return 0;
 }
 
-static bool take_flag(struct report *report, int code)
-{
-	bool ignored, *flag = code == 'n' ? &report->numeric :
-			      code == 'D' ? &report->dump :
-			      code == 'h' ? &report->wants_help :
-			      code == OPTION_HEADER ? &report->header :
-			      code == OPTION_HEADER_ONLY ? &report->header_only :
-			      code == OPTION_STATS ? &report->stats :
-			      code == OPTION_STDIO ? &ignored : NULL;
-
-	if (flag)
-		*flag = true;
-	return flag;
-}
-
-static int take_option(struct report *report, int code, char **argv)
-{
-	uint64_t threads;
-
-	switch (code) {
-	case OPTION_OPERAND:
-	case 'f':
-		report->has_commands = true;
-		return (code == 'f' ? script_add_file : script_add)(&report->commands, optarg);
-	case 'i':
-		return take_input(report);
-	case 'j':
-		if (parse_number("--jobs", optarg, 1, THREADS_MAX, &threads))
-			return -1;
-		report->inputs.nr_threads = threads;
-		return 0;
-	case 's':
-		report->output.sort = optarg;
-		return 0;
-	case OPTION_TIME:
-		report->has_time = true;
-		return time_range_parse(&report->time, optarg);
-	case OPTION_KALLSYMS:
-		return take_path("--kallsyms", false, &report->search.kallsyms);
-	case OPTION_SYMFS:
-		return take_path("--symfs", true, &report->search.symfs);
-	case OPTION_BUILDID_DIR:
-		return take_path("--buildid-dir", true, &report->search.cache);
-	default:
-		if (take_flag(report, code))
-			return 0;
-		return (overview_option(&report->overview, code, argv) ?:
-			output_option(&report->output, code, optarg)) > 0 ? 0 : -1;
-	}
-}
-
 static bool draws_stacks(enum output_format format)
 {
 	return format == FORMAT_FOLDED || format == FORMAT_SVG || format == FORMAT_PPROF;
@@ -170,11 +66,10 @@ static int shape_overview(struct report *report)
 	struct overview_options *options = &report->overview;
 	char *none;
 
-	if (overview_parse_sort(options, report->output.sort ?: "", "count, period",
-				&report->order))
+	if (overview_parse_sort(options, report->output.sort ?: "", "period", &report->order))
 		return -1;
 	if (!options->nr_columns)
-		overview_parse_sort(options, "comm,dso,sym", "", &none);
+		overview_parse_sort(options, "comm,dso,sym", NULL, &none);
 	report->output.sort = report->order;
 	options->top = report->output.top;
 	options->keeps_stacks = options->graph || draws_stacks(format);
@@ -201,20 +96,46 @@ static int check_options(struct report *report)
 	return report->has_commands ? 0 : shape_overview(report);
 }
 
-static int parse_options(struct report *report, int argc, char **argv)
+static int take_option(void *context, int code, char **argv)
 {
-	int code;
+	struct report *report = context;
+	uint64_t threads;
 
-	while ((code = getopt_long(argc, argv,
-				   "-i:f:j:s:nDh" OVERVIEW_SHORT_OPTIONS OUTPUT_SHORT_OPTIONS,
-				   long_options, NULL)) != -1) {
-		if (take_option(report, code, argv))
+	report->numeric |= code == OPT_NUMERIC;
+	report->dump |= code == OPT_DUMP_RAW_TRACE;
+	report->header |= code == OPT_HEADER;
+	report->header_only |= code == OPT_HEADER_ONLY;
+	report->stats |= code == OPT_STATS;
+	switch (code) {
+	case OPT_OPERAND:
+	case OPT_FILE:
+		report->has_commands = true;
+		return (code == OPT_FILE ? script_add_file : script_add)(&report->commands, optarg);
+	case OPT_INPUT:
+		return take_input(report);
+	case OPT_JOBS:
+		if (parse_number("--jobs", optarg, 1, THREADS_MAX, &threads))
 			return -1;
+		report->inputs.nr_threads = threads;
+		return 0;
+	case OPT_TIME:
+		report->has_time = true;
+		return time_range_parse(&report->time, optarg);
+	case OPT_KALLSYMS:
+		return take_path("--kallsyms", false, &report->search.kallsyms);
+	case OPT_SYMFS:
+		return take_path("--symfs", true, &report->search.symfs);
+	case OPT_BUILDID_DIR:
+		return take_path("--buildid-dir", true, &report->search.cache);
+	case OPT_END:
+		if (argv[optind])
+			return fail("report runs no program; record '%s' with `perf record` first",
+				    argv[optind]);
+		return check_options(report);
+	default:
+		return overview_option(&report->overview, code, argv) ?:
+		       output_option(&report->output, code);
 	}
-	if (optind < argc)
-		return fail("report runs no program; record '%s' with `perf record` first",
-			    argv[optind]);
-	return check_options(report);
 }
 
 static void set_defaults(struct report *report)
@@ -373,13 +294,10 @@ static int run_report(struct report *report)
 int cmd_report(int argc, char **argv)
 {
 	struct report report = { .overview = OVERVIEW_DEFAULTS };
-	int status = EXIT_SUCCESS;
+	int status = parse_options(&usage_report, OPERANDS_IN_ORDER, argc, argv, take_option,
+				   &report);
 
-	if (parse_options(&report, argc, argv))
-		status = usage_hint(argv[0]);
-	else if (report.wants_help)
-		fputs(help, stdout);
-	else
+	if (status == OPTIONS_OK)
 		status = run_report(&report);
 	output_discard(&report.out);
 	report_query_release(&report.query);

@@ -18,69 +18,6 @@
 		       "cycles,instructions,branches,branch-misses"
 #define DETAILED_EVENTS "L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses"
 
-static const char help[] =
-	"Usage: cputrace stat [OPTION...] [[--] PROGRAM [ARGUMENT...]]\n\n"
-	"Count events as perf stat does, and print them as it does, on standard error.\n\n"
-	"  -e, --event LIST      tracepoints (globs too), software and hardware events;\n"
-	"                        EVENT:u counts user mode alone, EVENT:k the kernel\n"
-	"      --filter FILTER   count the preceding -e only where FILTER holds\n"
-	"  -d, --detailed        add cache events\n"
-	MEASURE_TARGET_HELP
-	"  -A, --no-aggr         a line for each CPU\n"
-	"  -I, --interval-print MS  print what each MS added\n"
-	"      --interval-count N   end after N intervals\n"
-	"      --timeout MS      end after MS\n"
-	"  -r, --repeat N        run N times and print the means; 0 is for ever\n"
-	MEASURE_CONTROL_HELP
-	"  -x, --field-separator SEP  separated values\n"
-	"  -j, --json-output     a JSON object on each line\n"
-	"  -o, --output FILE     write to FILE\n"
-	"      --append          add to FILE\n"
-	"      --log-fd N        write to descriptor N\n"
-	"      --no-big-num      no separators of thousands\n\n"
-	"Examples:\n"
-	"  cputrace stat make\n"
-	"  cputrace stat -e 'syscalls:sys_enter_*' -x, -- ls\n"
-	"  cputrace stat -e syscalls:sys_enter_write --filter 'fd == 2' -p 1234\n"
-	"  cputrace stat -a -A -I 1000 -e sched:sched_switch,cycles:k\n"
-	"  cputrace stat -D -1 --control fifo:ctl,ack -- ./bench\n";
-
-enum {
-	OPTION_FILTER = 0x100,
-	OPTION_INTERVAL_COUNT,
-	OPTION_TIMEOUT,
-	OPTION_APPEND,
-	OPTION_LOG_FD,
-	OPTION_NO_BIG_NUM,
-};
-
-static const struct option long_options[] = {
-	{ "event", required_argument, NULL, 'e' },
-	{ "filter", required_argument, NULL, OPTION_FILTER },
-	{ "detailed", no_argument, NULL, 'd' },
-	{ "all-cpus", no_argument, NULL, 'a' },
-	{ "cpu", required_argument, NULL, 'C' },
-	{ "pid", required_argument, NULL, 'p' },
-	{ "tid", required_argument, NULL, 't' },
-	{ "cgroup", required_argument, NULL, 'G' },
-	{ "no-aggr", no_argument, NULL, 'A' },
-	{ "interval-print", required_argument, NULL, 'I' },
-	{ "interval-count", required_argument, NULL, OPTION_INTERVAL_COUNT },
-	{ "timeout", required_argument, NULL, OPTION_TIMEOUT },
-	{ "repeat", required_argument, NULL, 'r' },
-	{ "delay", required_argument, NULL, 'D' },
-	{ "control", optional_argument, NULL, MEASURE_OPTION_CONTROL },
-	{ "field-separator", required_argument, NULL, 'x' },
-	{ "json-output", no_argument, NULL, 'j' },
-	{ "output", required_argument, NULL, 'o' },
-	{ "append", no_argument, NULL, OPTION_APPEND },
-	{ "log-fd", required_argument, NULL, OPTION_LOG_FD },
-	{ "big-num", no_argument, NULL, 'B' },
-	{ "no-big-num", no_argument, NULL, OPTION_NO_BIG_NUM },
-	{ "help", no_argument, NULL, 'h' },
-	{}
-};
-
 struct stat_command {
 	struct stat_run run;
 	struct stat_display display;
@@ -89,61 +26,8 @@ struct stat_command {
 	const char *path;
 	uint64_t repeats, log_fd;
 	uint64_t last_interval_ns;
-	bool append, plain_numbers, detailed, wants_help;
+	bool append, plain_numbers, detailed;
 };
-
-static int take_option(struct stat_command *stat, int code, char **argv)
-{
-	struct stat_run *run = &stat->run;
-
-	switch (code) {
-	case 'e':
-		return stat_events_add(&run->events, optarg);
-	case OPTION_FILTER:
-		return stat_events_filter(&run->events, optarg);
-	case 'G':
-		run->options.all = true;
-		if (!run->events.count)
-			return fail("-G must follow the -e of the events that it is for");
-		return stat_events_assign_cgroups(&run->events, optarg);
-	case OPTION_INTERVAL_COUNT:
-		return parse_number("--interval-count", optarg, 1, UINT_MAX,
-				    &run->options.max_intervals);
-	case OPTION_TIMEOUT:
-		return parse_duration("--timeout", optarg, NS_PER_MS, &run->options.duration_ns);
-	case 'r':
-		return parse_number("-r", optarg, 0, UINT_MAX, &stat->repeats);
-	case OPTION_LOG_FD:
-		return parse_number("--log-fd", optarg, 1, INT_MAX, &stat->log_fd);
-	case 'x':
-		stat->display.separator = strcmp(optarg, "\\t") ? optarg : "\t";
-		return 0;
-	case 'o':
-		stat->path = strcmp(optarg, "-") ? optarg : NULL;
-		return 0;
-	case 'B':
-	case OPTION_NO_BIG_NUM:
-		stat->plain_numbers = code != 'B';
-		return 0;
-	case 'd':
-		stat->detailed = true;
-		return 0;
-	case 'A':
-		run->per_cpu = true;
-		return 0;
-	case 'j':
-		stat->display.json = true;
-		return 0;
-	case OPTION_APPEND:
-		stat->append = true;
-		return 0;
-	case 'h':
-		stat->wants_help = true;
-		return 0;
-	default:
-		return measure_option(&run->options, code, argv) > 0 ? 0 : -1;
-	}
-}
 
 static bool counts_tasks(const struct measure_options *options)
 {
@@ -175,17 +59,51 @@ static int check_options(struct stat_command *stat)
 	return 0;
 }
 
-static int parse_options(struct stat_command *stat, int argc, char **argv)
+static int take_option(void *context, int code, char **argv)
 {
-	int code;
+	struct stat_command *stat = context;
+	struct stat_run *run = &stat->run;
 
-	while ((code = getopt_long(argc, argv, "+e:daC:p:t:G:AI:r:D:x:jo:Bh", long_options,
-				   NULL)) != -1)
-		if (take_option(stat, code, argv))
-			return -1;
-	stat->run.options.program = optind < argc ? &argv[optind] : NULL;
-	stat->display.repeated = stat->repeats > 1 && !stat->run.options.interval_ns;
-	return check_options(stat);
+	stat->detailed |= code == OPT_DETAILED;
+	stat->append |= code == OPT_APPEND;
+	stat->display.json |= code == OPT_JSON_OUTPUT;
+	run->per_cpu |= code == OPT_NO_AGGR;
+	switch (code) {
+	case OPT_EVENT:
+		return stat_events_add(&run->events, optarg);
+	case OPT_FILTER:
+		return stat_events_filter(&run->events, optarg);
+	case OPT_CGROUP:
+		run->options.all = true;
+		if (!run->events.count)
+			return fail("-G must follow the -e of the events that it is for");
+		return stat_events_assign_cgroups(&run->events, optarg);
+	case OPT_INTERVAL_COUNT:
+		return parse_number("--interval-count", optarg, 1, UINT_MAX,
+				    &run->options.max_intervals);
+	case OPT_TIMEOUT:
+		return parse_duration("--timeout", optarg, NS_PER_MS, &run->options.duration_ns);
+	case OPT_REPEAT:
+		return parse_number("-r", optarg, 0, UINT_MAX, &stat->repeats);
+	case OPT_LOG_FD:
+		return parse_number("--log-fd", optarg, 1, INT_MAX, &stat->log_fd);
+	case OPT_FIELD_SEPARATOR:
+		stat->display.separator = strcmp(optarg, "\\t") ? optarg : "\t";
+		return 0;
+	case OPT_OUTPUT:
+		stat->path = strcmp(optarg, "-") ? optarg : NULL;
+		return 0;
+	case OPT_BIG_NUM:
+	case OPT_NO_BIG_NUM:
+		stat->plain_numbers = code == OPT_NO_BIG_NUM;
+		return 0;
+	case OPT_END:
+		run->options.program = argv[optind] ? &argv[optind] : NULL;
+		stat->display.repeated = stat->repeats > 1 && !run->options.interval_ns;
+		return check_options(stat);
+	default:
+		return measure_option(&run->options, code, argv);
+	}
 }
 
 static int prepare_events(struct stat_command *stat)
@@ -268,7 +186,7 @@ static void list_events(void *context)
 		fprintf(stderr, "%s\n", run->events.items[i].name);
 }
 
-static int take_readings(struct stat_command *stat, uint64_t now)
+static int read_counts(struct stat_command *stat, uint64_t now)
 {
 	struct stat_run *run = &stat->run;
 
@@ -298,9 +216,9 @@ static int count(struct stat_command *stat)
 		return -1;
 	stat->last_interval_ns = measure->start_ns;
 	while ((step = measure_wait(measure)) > MEASURE_DONE)
-		if (step == MEASURE_INTERVAL && take_readings(stat, monotonic_ns()))
+		if (step == MEASURE_INTERVAL && read_counts(stat, monotonic_ns()))
 			return -1;
-	return step == MEASURE_DONE ? take_readings(stat, measure->end_ns) : -1;
+	return step == MEASURE_DONE ? read_counts(stat, measure->end_ns) : -1;
 }
 
 static void report_trouble(const struct stat_run *run)
@@ -366,13 +284,9 @@ static int run_all(struct stat_command *stat)
 int cmd_stat(int argc, char **argv)
 {
 	struct stat_command stat = { .run.options.ignores_stop = true, .repeats = 1 };
-	int status = EXIT_SUCCESS;
+	int status = parse_options(&usage_stat, OPERANDS_LAST, argc, argv, take_option, &stat);
 
-	if (parse_options(&stat, argc, argv))
-		status = usage_hint(argv[0]);
-	else if (stat.wants_help)
-		fputs(help, stdout);
-	else
+	if (status == OPTIONS_OK)
 		status = run_all(&stat);
 	outfile_discard(&stat.file);
 	if (stat.destination)

@@ -7,6 +7,8 @@
 #ifndef CPUTRACE_SUBCOMMAND_H
 #define CPUTRACE_SUBCOMMAND_H
 
+#include "options.h"
+
 int cmd_ctl(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
 int cmd_dump(int argc, char **argv);
@@ -18,11 +20,5 @@ int cmd_run(int argc, char **argv);
 int cmd_stat(int argc, char **argv);
 int cmd_tell(int argc, char **argv);
 int cmd_top(int argc, char **argv);
-
-/* What getopt_long() returns for an operand, when its options start with "-". */
-#define OPTION_OPERAND 1
-
-/* To follow a message about the command line: points to --help, and returns EXIT_USAGE. */
-int usage_hint(const char *argv0);
 
 #endif

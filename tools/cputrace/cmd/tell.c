@@ -5,56 +5,18 @@
 #include <string.h>
 
 #include "../lib/protocol.h"
-#include "tell/client.h"
-#include "format/output.h"
 #include "format/rescue.h"
 #include "subcommand.h"
+#include "tell/client.h"
 
 #define DEFAULT_TIMEOUT_NS (20 * NS_PER_SECOND)
 
-static const char help[] =
-	"Usage: cputrace tell [OPTION...] PID start | stop | reset [GLOB]\n"
-	"       cputrace tell [OPTION...] PID dump [json] [reset] [GLOB] [counter=NAME]\n\n"
-	"Control the scopes of a program that uses libcputrace. It must have called\n"
-	"cputrace_listen(), or have been started with CPUTRACE_LISTEN=1.\n\n"
-	OUTPUT_HELP
-	"  -t, --timeout TIME    give up after this much silence (20s)\n"
-	"  -h, --help            show this text\n\n"
-	"Examples:\n"
-	"  cputrace tell 4711 start\n"
-	"  cputrace tell 4711 dump 'db.*' counter=cycles\n"
-	"  cputrace tell 4711 dump reset --format prometheus -o scopes.prom\n";
-
-struct order {
+struct tell_command {
 	uint64_t pid, timeout_ns;
-	bool dump, reset, help, has_output_options;
+	bool dump, reset, has_output_options;
 	struct output_options output;
 	struct buffer line;
 };
-
-static int parse_options(struct order *order, int argc, char **argv)
-{
-	static const struct option options[] = {
-		OUTPUT_LONG_OPTIONS,
-		{ "timeout", required_argument, NULL, 't' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
-	int code;
-
-	while ((code = getopt_long(argc, argv, OUTPUT_SHORT_OPTIONS "t:h", options, NULL)) != -1) {
-		int taken = output_option(&order->output, code, optarg);
-
-		if (taken > 0)
-			order->has_output_options = true;
-		else if (code == 'h')
-			order->help = true;
-		else if (code != 't' ||
-			 parse_duration("--timeout", optarg, NS_PER_SECOND, &order->timeout_ns))
-			return -1;
-	}
-	return 0;
-}
 
 /* Each argument stays one word, whatever it holds. Quotes around it make it a glob. */
 static void add_word(struct buffer *line, const char *word)
@@ -73,7 +35,7 @@ static void add_word(struct buffer *line, const char *word)
 }
 
 /* As for `cputrace ctl`, the whole command may also come as one argument. */
-static void split_words(struct strings *words, int count, char **arguments)
+static void split_words(struct strings *words, char **arguments)
 {
 	const char *at = arguments[0];
 
@@ -84,56 +46,68 @@ static void split_words(struct strings *words, int count, char **arguments)
 		strings_add(words, xstrndup(at, length));
 		at += length;
 	}
-	for (int i = 1; i < count; i++)
+	for (int i = 1; arguments[i]; i++)
 		strings_add(words, xstrdup(arguments[i]));
 }
 
 /* The program judges the words, so that a newer library can accept more. */
-static int compose(struct order *order, const struct strings *words)
+static int compose(struct tell_command *tell, const struct strings *words)
 {
 	if (!words->count)
 		return fail("the command is empty: give start, stop, reset or dump");
-	order->dump = !strcmp(words->items[0], "dump");
-	if (order->has_output_options && !order->dump)
+	tell->dump = !strcmp(words->items[0], "dump");
+	if (tell->has_output_options && !tell->dump)
 		return fail("only dump has output to format");
 	for (size_t i = 0; i < words->count; i++) {
-		if (order->dump && !strcmp(words->items[i], "json") && !order->output.format)
-			order->output.format = FORMAT_JSON;
-		order->reset |= order->dump && !strcmp(words->items[i], "reset");
-		add_word(&order->line, words->items[i]);
+		if (tell->dump && !strcmp(words->items[i], "json") && !tell->output.format)
+			tell->output.format = FORMAT_JSON;
+		tell->reset |= tell->dump && !strcmp(words->items[i], "reset");
+		add_word(&tell->line, words->items[i]);
 	}
-	buffer_printf(&order->line, "%s\n", order->dump ? "json" : "");
-	if (order->line.length > TELL_LINE_MAX + 1)
+	buffer_printf(&tell->line, "%s\n", tell->dump ? "json" : "");
+	if (tell->line.length > TELL_LINE_MAX + 1)
 		return fail("the command is longer than %d bytes", TELL_LINE_MAX);
 	return 0;
 }
 
-static int parse_arguments(struct order *order, int count, char **arguments)
+static int parse_arguments(struct tell_command *tell, char **arguments)
 {
 	struct strings words = {};
 	int error;
 
-	if (count < 2)
+	if (!arguments[0] || !arguments[1])
 		return fail("give a PID, and then start, stop, reset or dump");
-	if (parse_number("PID", arguments[0], 1, INT_MAX, &order->pid))
+	if (parse_number("PID", arguments[0], 1, INT_MAX, &tell->pid))
 		return -1;
-	split_words(&words, count - 1, arguments + 1);
-	error = compose(order, &words);
+	split_words(&words, arguments + 1);
+	error = compose(tell, &words);
 	strings_release(&words);
 	return error;
 }
 
+static int take_option(void *context, int code, char **argv)
+{
+	struct tell_command *tell = context;
+
+	if (code == OPT_END)
+		return parse_arguments(tell, argv + optind);
+	if (code == OPT_TIMEOUT)
+		return parse_duration("--timeout", optarg, NS_PER_SECOND, &tell->timeout_ns);
+	tell->has_output_options = true;
+	return output_option(&tell->output, code);
+}
+
 /* A reset stands only once its figures have been written. */
-static int dump(const struct order *order, struct buffer *body)
+static int dump(const struct tell_command *tell, struct buffer *body)
 {
 	struct snapshot *snap;
 	struct output out;
 	int error, held = -1;
 
-	if (output_open(&out, &order->output))
+	if (output_open(&out, &tell->output))
 		return -1;
-	if (tell_program(order->pid, order->line.data, order->timeout_ns, body,
-			 order->reset ? &held : NULL)) {
+	if (tell_program(tell->pid, tell->line.data, tell->timeout_ns, body,
+			 tell->reset ? &held : NULL)) {
 		output_discard(&out);
 		return -1;
 	}
@@ -141,7 +115,7 @@ static int dump(const struct order *order, struct buffer *body)
 	error = !snap || output_snapshot(&out, snap) || outfile_flush(&out.file);
 	if (!error)
 		tell_commit(held);
-	else if (order->reset && !tell_rollback(held))
+	else if (tell->reset && !tell_rollback(held))
 		rescue_text(body);
 	error = error || output_close(&out);
 	output_discard(&out);
@@ -151,21 +125,15 @@ static int dump(const struct order *order, struct buffer *body)
 
 int cmd_tell(int argc, char **argv)
 {
-	struct order order = { .timeout_ns = DEFAULT_TIMEOUT_NS };
+	struct tell_command tell = { .timeout_ns = DEFAULT_TIMEOUT_NS };
 	struct buffer body = {};
-	int status;
+	int status = parse_options(&usage_tell, OPERANDS_ANYWHERE, argc, argv, take_option, &tell);
 
-	if (parse_options(&order, argc, argv))
-		return usage_hint(argv[0]);
-	if (order.help)
-		return fputs(help, stdout) < 0;
-	if (parse_arguments(&order, argc - optind, argv + optind))
-		status = usage_hint(argv[0]);
-	else if (order.dump)
-		status = !!dump(&order, &body);
-	else
-		status = !!tell_program(order.pid, order.line.data, order.timeout_ns, &body, NULL);
-	free(order.line.data);
+	if (status == OPTIONS_OK && tell.dump)
+		status = !!dump(&tell, &body);
+	else if (status == OPTIONS_OK)
+		status = !!tell_program(tell.pid, tell.line.data, tell.timeout_ns, &body, NULL);
+	free(tell.line.data);
 	free(body.data);
 	return status;
 }

@@ -12,26 +12,6 @@
 #include "top/screen.h"
 #include "subcommand.h"
 
-static const char help[] =
-	"Usage: cputrace top [OPTION...] [COMMAND...]\n\n"
-	"Show rates for each event, key and CPU as they change. Without a command, it\n"
-	"watches the shared session, or if that is empty, what each program is doing.\n\n"
-	"  -f, --file FILE       read commands from FILE\n"
-	"  -i, --input FILE      watch a snapshot that something else keeps rewriting\n"
-	"  -I, --interval TIME   how often to refresh: ms, or such as 2s (default 1s)\n"
-	"  -n, --numeric         do not turn numbers and addresses into names\n"
-	"  -d, --duration TIME   end after TIME: seconds, or such as 500ms or 2m\n"
-	MEASURE_TARGET_HELP
-	"\nKeys:\n"
-	"  e, k, c, Tab   events, keys or CPUs      s, r   sort by the next column, reverse\n"
-	"  p, Space       pause                     +, -   double or halve the interval\n"
-	"  Up, Down, PgUp, PgDn, Home, End          q      quit\n"
-	"  Ctrl-L         repaint the screen\n"
-	"\nExamples:\n"
-	"  cputrace top\n"
-	"  cputrace top syscalls -p 1234\n"
-	"  cputrace top 'count sched:*' 'scope vfs_read by=comm'\n";
-
 static const char overview[] =
 	"count raw_syscalls:sys_enter name=syscalls by=comm\n"
 	"count sched:sched_switch name=switches by=comm\n"
@@ -143,43 +123,23 @@ static int watch(struct top *top)
 	}
 }
 
-static int take_option(struct top *top, int code, char **argv)
+static int take_option(void *context, int code, char **argv)
 {
-	if (code == 'f')
+	struct top *top = context;
+
+	top->query.numeric |= code == OPT_NUMERIC;
+	if (code == OPT_FILE)
 		return query_add_file(&top->query, optarg);
-	if (code == 'i' && !strcmp(optarg, "-"))
-		return fail("-i needs a file; standard input is for the keys");
-	if (code == 'i')
-		top->input = optarg;
-	else if (code == 'n')
-		top->query.numeric = true;
-	else if (measure_option(&top->options, code, argv) <= 0)
-		return -1;
-	return 0;
+	if (code != OPT_INPUT)
+		return measure_option(&top->options, code, argv);
+	top->input = optarg;
+	return strcmp(optarg, "-") ? 0 : fail("-i needs a file; standard input is for the keys");
 }
 
-static int parse_and_watch(struct top *top, int argc, char **argv)
+static int run_top(struct top *top, int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "file", required_argument, NULL, 'f' },
-		{ "input", required_argument, NULL, 'i' },
-		{ "interval", required_argument, NULL, 'I' },
-		{ "numeric", no_argument, NULL, 'n' },
-		{ "help", no_argument, NULL, 'h' },
-		MEASURE_LONG_OPTIONS,
-		{}
-	};
-	int code, err;
+	int err;
 
-	while ((code = getopt_long(argc, argv, "f:i:I:nh" MEASURE_SHORT_OPTIONS, options,
-				   NULL)) >= 0) {
-		if (code == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-		if (take_option(top, code, argv))
-			return usage_hint(argv[0]);
-	}
 	for (int i = optind; i < argc; i++)
 		if (query_add(&top->query, argv[i]))
 			return EXIT_FAILURE;
@@ -202,8 +162,10 @@ int cmd_top(int argc, char **argv)
 		.display.view.kind = VIEW_KEYS,
 		.totals = TOTALS_DEFAULTS,
 	};
-	int status = parse_and_watch(&top, argc, argv);
+	int status = parse_options(&usage_top, OPERANDS_ANYWHERE, argc, argv, take_option, &top);
 
+	if (status == OPTIONS_OK)
+		status = run_top(&top, argc, argv);
 	view_release(&top.display.view);
 	snapshot_free(top.totals.snap);
 	query_release(&top.query);

@@ -28,7 +28,7 @@ static const struct format {
 	[FORMAT_READPROFILE] = { "readprofile", {}, write_readprofile, .binary = true },
 };
 
-static int parse_format(const char *name, enum output_format *format)
+int output_format_parse(const char *name, enum output_format *format)
 {
 	for (*format = FORMAT_TEXT; *format < ARRAY_SIZE(formats); ++*format)
 		if (!strcmp(name, formats[*format].name))
@@ -37,35 +37,6 @@ static int parse_format(const char *name, enum output_format *format)
 	print_error("'%s' is not a format", name);
 	print_cure("Use text, json, csv, folded, svg, pprof, prometheus or readprofile.");
 	return -1;
-}
-
-int output_option(struct output_options *options, int code, const char *argument)
-{
-	uint64_t top;
-
-	switch (code) {
-	case OUTPUT_OPTION_FORMAT:
-		return parse_format(argument, &options->format) ?: 1;
-	case OUTPUT_OPTION_TOP:
-		if (parse_number("--top", argument, 0, UINT32_MAX, &top))
-			return -1;
-		options->top = top;
-		return 1;
-	case OUTPUT_OPTION_SORT:
-		options->sort = argument;
-		return 1;
-	case OUTPUT_OPTION_TITLE:
-		options->title = argument;
-		return 1;
-	case 'o':
-		options->path = argument;
-		return 1;
-	case 'A':
-		options->per_cpu = true;
-		return 1;
-	default:
-		return 0;
-	}
 }
 
 static bool has_suffix(const char *path, const char *suffix)

@@ -11,8 +11,6 @@
 #ifndef CPUTRACE_FORMAT_OUTPUT_H
 #define CPUTRACE_FORMAT_OUTPUT_H
 
-#include <getopt.h>
-
 #include "model/snapshot.h"
 #include "outfile.h"
 
@@ -33,38 +31,14 @@ struct output_options {
 	enum output_format format;
 	const char *path;	/* NULL or "-": standard output */
 	const char *sort;	/* see struct snap_order */
-	size_t top;		/* rows for each event; 0 is all */
+	uint64_t top;		/* rows for each event; 0 is all */
 	bool per_cpu;
 	const char *title;	/* of a flame graph */
 	const char *symbol_map;	/* for readprofile; /proc/kallsyms if NULL */
 };
 
-enum {
-	OUTPUT_OPTION_FORMAT = 0x4000,
-	OUTPUT_OPTION_SORT,
-	OUTPUT_OPTION_TOP,
-	OUTPUT_OPTION_TITLE,
-};
-
-#define OUTPUT_SHORT_OPTIONS "o:A"
-#define OUTPUT_LONG_OPTIONS						\
-	{ "format", required_argument, NULL, OUTPUT_OPTION_FORMAT },	\
-	{ "output", required_argument, NULL, 'o' },			\
-	{ "sort", required_argument, NULL, OUTPUT_OPTION_SORT },	\
-	{ "top", required_argument, NULL, OUTPUT_OPTION_TOP },		\
-	{ "title", required_argument, NULL, OUTPUT_OPTION_TITLE },	\
-	{ "per-cpu", no_argument, NULL, 'A' }
-#define OUTPUT_HELP									\
-	"      --format FORMAT   text, json, csv, folded, svg, pprof or prometheus\n"	\
-	"  -o, --output FILE     write to FILE; its suffix sets the default format\n"	\
-	"      --sort BY         count, key, a key's name, or VALUE[.avg|.max|.p99|...]\n"	\
-	"      --top N           only the first N rows of each event\n"			\
-	"      --title TEXT      the heading of a flame graph\n"			\
-	"  -A, --per-cpu         show the count of each CPU\n"
-
-/* Give it what getopt_long() returned: 1 if it took the option, 0 if not its own, or -1. */
-int output_option(struct output_options *options, int code, const char *argument);
-/* Never FORMAT_DEFAULT. Only `dump` offers FORMAT_READPROFILE in its help. */
+int output_format_parse(const char *name, enum output_format *format);
+/* Never FORMAT_DEFAULT. */
 enum output_format output_format_of(const struct output_options *options);
 
 struct output {

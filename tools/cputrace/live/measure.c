@@ -49,6 +49,17 @@ void measure_watch(struct measure *measure, int fd)
 	measure->polled[measure->nr_polled++] = (struct pollfd){ .fd = fd, .events = POLLIN };
 }
 
+bool measure_follows_program(const struct measure_options *options)
+{
+	return options->program && !options->all && !options->cpus && !options->pids &&
+	       !options->tids && !options->cgroup;
+}
+
+bool measure_starts_on_exec(const struct measure_options *options)
+{
+	return measure_follows_program(options) && !options->start_disabled && !options->delay_ns;
+}
+
 int measure_begin(struct measure *measure, const struct measure_options *options)
 {
 	*measure = (struct measure){ .options = *options, .begun = true, .enable_at_ns = NEVER };

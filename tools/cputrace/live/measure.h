@@ -16,7 +16,6 @@
 #ifndef CPUTRACE_LIVE_MEASURE_H
 #define CPUTRACE_LIVE_MEASURE_H
 
-#include <getopt.h>
 #include <signal.h>
 #include <sys/types.h>
 
@@ -41,45 +40,6 @@ struct measure_options {
 	bool is_repeat;			/* an earlier run has given the warnings */
 };
 
-enum {
-	MEASURE_OPTION_CONTROL = 0x4100,
-};
-
-/* A subcommand may take only some of these. */
-#define MEASURE_SHORT_OPTIONS "aC:p:t:G:d:D:"
-#define MEASURE_LONG_OPTIONS						\
-	{ "all-cpus", no_argument, NULL, 'a' },				\
-	{ "cpu", required_argument, NULL, 'C' },			\
-	{ "pid", required_argument, NULL, 'p' },			\
-	{ "tid", required_argument, NULL, 't' },			\
-	{ "cgroup", required_argument, NULL, 'G' },			\
-	{ "duration", required_argument, NULL, 'd' },			\
-	{ "delay", required_argument, NULL, 'D' },			\
-	{ "control", optional_argument, NULL, MEASURE_OPTION_CONTROL }
-#define MEASURE_TARGET_HELP								\
-	"  -a, --all-cpus        the whole machine (the default without a program)\n"	\
-	"  -C, --cpu LIST        only these CPUs, such as 0,2-3\n"			\
-	"  -p, --pid LIST        these processes, their threads and later children\n"	\
-	"  -t, --tid LIST        these threads\n"					\
-	"  -G, --cgroup PATH     this cgroup and those below it\n"
-#define MEASURE_CONTROL_HELP								\
-	"  -D, --delay MS        start counting after MS; -1 waits for 'enable'\n"	\
-	"      --control [SPEC]  take enable and disable from fifo:CTL[,ACK] or\n"	\
-	"                        fd:CTL[,ACK]; without SPEC, from FIFOs named in\n"	\
-	"                        PERF_STAT_CTL_FIFO and PERF_STAT_ACK_FIFO\n"
-#define MEASURE_HELP									\
-	MEASURE_TARGET_HELP								\
-	"  -d, --duration TIME   end after TIME: seconds, or such as 500ms or 2m\n"	\
-	MEASURE_CONTROL_HELP
-
-/*
- * Give it what getopt_long() returned: 1 if it took the option, 0 if not its
- * own, or -1. It also takes 'I', the interval, in milliseconds unless a unit is
- * given. It reads optarg, and moves optind past the SPEC of "--control SPEC".
- */
-int measure_option(struct measure_options *options, int code, char **argv);
-/* Takes "-- PROGRAM..." off the end, before getopt_long(). Returns the argc that is left. */
-int measure_split_program(struct measure_options *options, int argc, char **argv);
 /* Whether the target is the program and its children. */
 bool measure_follows_program(const struct measure_options *options);
 /* Whether counting is to begin with that program's exec. */

@@ -11,7 +11,7 @@
 struct totals {
 	struct snapshot *snap;	/* NULL at first; totals_add() may replace it; yours to free */
 	uint64_t expiry_ns;	/* a keyed row that has no hit for this long is forgotten */
-	size_t max_rows;	/* of each event; keys that come after it is full go to (other) */
+	uint64_t max_rows;	/* of each event; keys that come after it is full go to (other) */
 };
 
 /* Returns 0, or -1 after a message. @interval is left fit only to be freed. */
