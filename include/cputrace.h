@@ -20,7 +20,7 @@ extern "C" {
 #endif
 
 #define CPUTRACE_VERSION_MAJOR 1
-#define CPUTRACE_VERSION_MINOR 0
+#define CPUTRACE_VERSION_MINOR 1
 
 /* What to measure besides time. A library ignores the flags that it does not know. */
 enum {

@@ -27,6 +27,12 @@ test_only_the_interface_is_exported()
 		"$(mapped_symbols)"
 }
 
+test_the_header_has_the_version_of_the_release()
+{
+	same "PACKAGE_VERSION=$(pkg-config --modversion cputrace)" \
+		"$(grep ^PACKAGE_VERSION= "$top/dkms.conf")"
+}
+
 test_it_needs_only_libc_and_cannot_end_its_host()
 {
 	readelf -d "$lib/libcputrace.so" >dynamic
