@@ -26,14 +26,19 @@ void buffer_add(struct buffer *buffer, const char *bytes, size_t length)
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
+	auto_string text = NULL;
 	va_list args;
-	char *text;
 
 	va_start(args, format);
 	text = xvasprintf(format, args);
 	va_end(args);
 	buffer_add(buffer, text, strlen(text));
-	free(text);
+}
+
+void buffer_release(struct buffer *buffer)
+{
+	free(buffer->data);
+	*buffer = (struct buffer){};
 }
 
 bool is_utf16(const char *text)
@@ -67,15 +72,11 @@ int buffer_read_fd(struct buffer *buffer, int fd)
 
 static int read_path(struct buffer *buffer, const char *path, bool text_only)
 {
-	int fd, err;
+	auto_fd fd = open(path, O_RDONLY | O_CLOEXEC);
+	int err = fd < 0 ? -errno : 0;
 
 	buffer_reserve(buffer, 0);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-	err = read_to_end(buffer, fd, text_only);
-	close(fd);
-	return err;
+	return err ?: read_to_end(buffer, fd, text_only);
 }
 
 int buffer_read_file(struct buffer *buffer, const char *path)

@@ -21,7 +21,7 @@ static bool parse_line(struct kallsyms_line *line, char *text)
 int kallsyms_file_read(const char *path, void (*visit)(const struct kallsyms_line *, void *),
 		       void *context)
 {
-	struct buffer text = {};
+	auto_buffer text = {};
 	struct kallsyms_line line;
 	int err = buffer_read_text(&text, path);
 	char *rest = err ? NULL : text.data;
@@ -32,6 +32,5 @@ int kallsyms_file_read(const char *path, void (*visit)(const struct kallsyms_lin
 		if (parse_line(&line, strsep(&rest, "\r\n")))
 			visit(&line, context);
 	}
-	free(text.data);
 	return err;
 }

@@ -10,11 +10,9 @@
 PRINTF_LIKE(2, 0) static void print_line(const char *prefix, const char *format, va_list args)
 {
 	int saved_errno = errno;
-	char *text = xvasprintf(format, args), *shown = escape_the_rest(text);
+	auto_string text = xvasprintf(format, args), shown = escape_the_rest(text);
 
 	fprintf(stderr, "%s%s\n", prefix, shown);
-	free(shown);
-	free(text);
 	errno = saved_errno;
 }
 

@@ -6,18 +6,13 @@
 
 void strings_add(struct strings *list, char *text)
 {
-	list->items = must_grow(list->items, list->count, sizeof(*list->items));
-	list->items[list->count++] = text;
+	*APPEND(list->items, list->count) = text;
 }
 
 void strings_split(struct strings *list, const char *text, const char *separators)
 {
-	while (*(text += strspn(text, separators))) {
-		size_t length = strcspn(text, separators);
-
-		strings_add(list, xstrndup(text, length));
-		text += length;
-	}
+	for_each_word(word, text, separators)
+		strings_add(list, xstrdup(word));
 }
 
 static int compare_strings(const void *a, const void *b)
@@ -39,6 +34,12 @@ void strings_sort(struct strings *list)
 			free(list->items[i]);
 	}
 	list->count = kept;
+}
+
+bool strings_have(const struct strings *list, const char *text)
+{
+	return list->count &&
+	       bsearch(&text, list->items, list->count, sizeof(text), compare_strings);
 }
 
 void strings_release(struct strings *list)

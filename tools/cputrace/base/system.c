@@ -1,10 +1,51 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "util.h"
+
+void close_descriptor(int *fd)
+{
+	int saved_errno = errno;
+
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+	errno = saved_errno;
+}
+
+char *file_contents(const char *format, ...)
+{
+	auto_string path = NULL;
+	struct buffer text = {};
+	va_list args;
+
+	va_start(args, format);
+	path = xvasprintf(format, args);
+	va_end(args);
+	errno = -buffer_read_file(&text, path);
+	if (errno)
+		buffer_release(&text);
+	return text.data;
+}
+
+int list_folder(struct strings *names, const char *path)
+{
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+
+	if (!folder)
+		return -errno;
+	while ((entry = readdir(folder)))
+		if (*entry->d_name != '.')
+			strings_add(names, xstrdup(entry->d_name));
+	closedir(folder);
+	return 0;
+}
 
 uint64_t monotonic_ns(void)
 {

@@ -7,10 +7,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/param.h>
 
+#include "array.h"
 #include "lang/lex.h"
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#define CLEANUP(function) __attribute__((cleanup(function)))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
 #define NS_PER_MS 1000000ULL
@@ -52,7 +54,11 @@ char *xvasprintf(const char *format, va_list args) PRINTF_LIKE(1, 0)
 
 /* buffer.c */
 
-/* A growing string. All zeros is an empty one; free @data when done. */
+/**
+ * struct buffer - a growing string
+ *
+ * All zeros is an empty one. Its owner locks it, and frees @data.
+ */
 struct buffer {
 	char *data;		/* NUL-terminated once anything, even "", was added */
 	size_t length, room;
@@ -60,6 +66,7 @@ struct buffer {
 
 void buffer_add(struct buffer *buffer, const char *bytes, size_t length);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+void buffer_release(struct buffer *buffer);
 /* These append until end of file, and return 0 or -errno without a message. */
 int buffer_read_fd(struct buffer *buffer, int fd);
 int buffer_read_file(struct buffer *buffer, const char *path);
@@ -73,7 +80,11 @@ bool is_utf16(const char *text);
 
 /* strings.c */
 
-/* A growing list that owns its strings. All zeros is an empty one. */
+/**
+ * struct strings - a growing list of strings, which it owns
+ *
+ * All zeros is an empty one. Its owner locks it, and calls strings_release().
+ */
 struct strings {
 	char **items;
 	size_t count;
@@ -87,14 +98,38 @@ void strings_split(struct strings *list, const char *text, const char *separator
 void strings_sort(struct strings *list);
 void strings_release(struct strings *list);
 
+/* For a sorted list. */
+bool strings_have(const struct strings *list, const char *text);
+
 bool starts_with(const char *text, const char *prefix);
 bool is_glob(const char *text);
 /* Whether @name matches one of @globs, which spaces separate. */
 bool span_is_among(struct cpt_span name, const char *globs);
 #define name_is_among(name, globs) span_is_among(cpt_span_of(name), globs)
 
+/*
+ * Types for local variables that are released when they go out of scope. Each needs an
+ * initialiser, and a string may be NULL or a descriptor negative. errno is kept.
+ */
+#define auto_string CLEANUP(free_pointer) typeof(char *)
+#define auto_memory CLEANUP(free_pointer) typeof(void *)
+#define auto_buffer CLEANUP(buffer_release) struct buffer
+#define auto_strings CLEANUP(strings_release) struct strings
+#define auto_fd CLEANUP(close_descriptor) int
+
+static inline void free_pointer(void *variable)
+{
+	free(*(void **)variable);
+}
+
 /* system.c */
 
+/* Closes *@fd unless it is negative, and sets it to -1. */
+void close_descriptor(int *fd);
+/* The contents of the file with the formatted path, to be freed; or NULL, with errno. */
+char *file_contents(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Adds the names in a folder, except those that begin with a dot. Returns 0 or -errno. */
+int list_folder(struct strings *names, const char *path);
 uint64_t monotonic_ns(void);
 /* The last number on a line of a /proc/PID/status, given as in "\nTgid:"; or 0. */
 int status_number(const char *status, const char *label);

@@ -67,14 +67,11 @@ static int print_output(const struct buffer *output)
 
 static int print_plan(const struct plan *plan)
 {
-	struct buffer output = {};
-	int err;
+	auto_buffer output = {};
 
 	for (size_t i = 0; i < plan->count; i++)
 		buffer_printf(&output, "%s\n", plan->commands[i].text);
-	err = print_output(&output);
-	free(output.data);
-	return err;
+	return print_output(&output);
 }
 
 static int carry_out(struct plan *plan)
@@ -106,12 +103,11 @@ static int send_commands(const struct ctl_command *ctl)
 
 static int send_folder(const struct ctl_command *ctl)
 {
-	struct buffer output = {};
+	auto_buffer output = {};
 	int err = ctl->dry_run ? folder_translate(ctl->folder, &output) :
 				 folder_apply(ctl->folder, ctl->state);
 
 	err |= print_output(&output);
-	free(output.data);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -32,13 +32,11 @@ static int load(struct result *result, const char *path)
 {
 	if (result_load(result, path))
 		return -1;
-	for (size_t i = 0; i < result->snap->nr_events; i++) {
-		struct snap_event *event = result->snap->events[i];
-		char *trouble = describe_trouble(event);
+	for_each_event(event, result->snap) {
+		auto_string trouble = describe_trouble(event);
 
 		if (trouble)
 			print_warning("%s: %s", path, trouble);
-		free(trouble);
 		/* Process ids differ from run to run, and must not keep equal stacks apart. */
 		for (size_t j = 0; j < event->nr_rows; j++)
 			event->rows[j]->ustack_pid = 0;

@@ -81,13 +81,12 @@ static struct snapshot *load_merged(const struct strings *paths)
 	struct snapshot *sum = snapshot_load(paths->items[0]);
 
 	for (size_t i = 1; sum && i < paths->count; i++) {
-		struct snapshot *snap = snapshot_load(paths->items[i]);
+		auto_snapshot snap = snapshot_load(paths->items[i]);
 
 		if (!snap || snapshot_merge(sum, snap, SNAP_MERGE_BESIDE)) {
 			snapshot_free(sum);
 			sum = NULL;
 		}
-		snapshot_free(snap);
 	}
 	return sum;
 }
@@ -115,7 +114,7 @@ static struct snapshot *read_saved(const struct dump *dump)
 static struct snapshot *read_shared(const struct dump *dump, struct device *device)
 {
 	struct snapshot *snap = NULL;
-	struct buffer words = {};
+	auto_buffer words = {};
 	const char *start;
 
 	buffer_printf(&words, "%s%s", dump->reset ? " reset" : "", dump->open ? " open" : "");
@@ -126,7 +125,6 @@ static struct snapshot *read_shared(const struct dump *dump, struct device *devi
 	start = words.data + strspn(words.data, " ");
 	if (!device_open(device, DEVICE_SHARED))
 		snap = dump->reset ? device_dump_held(device, start) : device_dump(device, start);
-	free(words.data);
 	if (snap && !dump->numeric) {
 		struct names *names = names_new();
 

@@ -73,9 +73,9 @@ static int list_events(struct listing *listing, const char *wanted)
 {
 	static const char *const task_states[] = { "task:offcpu", "task:oncpu", "task:runq" };
 	bool anywhere = !is_glob(wanted) && !strpbrk(wanted, ":/");
-	char *glob = xasprintf("%s%s%s", anywhere ? "*" : "", wanted,
-			       anywhere || wanted[strlen(wanted) - 1] == ':' ? "*" : "");
-	struct strings found = {};
+	auto_string glob = xasprintf("%s%s%s", anywhere ? "*" : "", wanted,
+				     anywhere || wanted[strlen(wanted) - 1] == ':' ? "*" : "");
+	auto_strings found = {};
 	int err;
 
 	for (const struct named_perf_event *event = named_perf_events; event->name; event++)
@@ -89,8 +89,6 @@ static int list_events(struct listing *listing, const char *wanted)
 		if (strpbrk(glob, ":/") || !fnmatch(glob, found.items[i], 0) ||
 		    !fnmatch(glob, probe_name(found.items[i]), 0))
 			show_tracepoint(listing, found.items[i]);
-	strings_release(&found);
-	free(glob);
 	return err;
 }
 
@@ -99,14 +97,13 @@ static int list_functions(struct listing *listing, const char *wanted)
 	/* As a glob, even a plain name is looked up. */
 	size_t last = strlen(wanted) - 1;
 	bool in_kernel = *wanted == 'k';
-	char *glob = !in_kernel || is_glob(wanted) ? xstrdup(wanted) :
-		     wanted[last] == ':' ? xasprintf("%s*", wanted) :
-					   xasprintf("%.*s[%c]", (int)last, wanted, wanted[last]);
+	auto_string glob = !in_kernel || is_glob(wanted) ? xstrdup(wanted) :
+			   wanted[last] == ':' ? xasprintf("%s*", wanted) :
+			   xasprintf("%.*s[%c]", (int)last, wanted, wanted[last]);
 	struct probes probes;
 	int err = probes_find(&probes, glob, &(struct probe_use){});
 
-	for (size_t i = 0; i < probes.count; i++) {
-		const struct probe *probe = &probes.items[i];
+	for_each_item(probe, probes.items, probes.count) {
 		struct strings lines = {};
 
 		show(listing, probe->label ?: probe->source);
@@ -121,7 +118,6 @@ static int list_functions(struct listing *listing, const char *wanted)
 		show_details(listing, &lines);
 	}
 	probes_release(&probes);
-	free(glob);
 	return err;
 }
 
@@ -143,14 +139,12 @@ static int list_members(struct listing *listing, const char *wanted)
 /* A question's first comment, after any licence line, says what it asks. */
 static void show_question(struct listing *listing, const char *name)
 {
-	char *text = question_text(name);
+	auto_string text = question_text(name);
 	struct strings lines = {}, details = {};
 	const char *summary = NULL;
 
 	strings_split(&lines, text ?: "", "\r\n");
-	for (size_t i = 0; i < lines.count; i++) {
-		const char *line = lines.items[i];
-
+	for_each_string(line, &lines) {
 		if (strstr(line, "SPDX-License"))
 			continue;
 		if (!summary && *line == '#')
@@ -162,18 +156,16 @@ static void show_question(struct listing *listing, const char *name)
 	listing->shown++;
 	show_details(listing, &details);
 	strings_release(&lines);
-	free(text);
 }
 
 static int list_questions(struct listing *listing, const char *wanted)
 {
-	struct strings names = {};
+	auto_strings names = {};
 
 	question_names(&names);
 	for (size_t i = 0; i < names.count; i++)
 		if (!fnmatch(wanted, names.items[i], 0))
 			show_question(listing, names.items[i]);
-	strings_release(&names);
 	return 0;
 }
 

@@ -61,7 +61,7 @@ int output_option(struct output_options *options, int code)
 
 static int take_ids(const char *option, const char **ids)
 {
-	struct strings list = {};
+	auto_strings list = {};
 	uint64_t id;
 	int err;
 
@@ -69,7 +69,6 @@ static int take_ids(const char *option, const char **ids)
 	err = list.count ? 0 : parse_number(option, optarg, 1, INT_MAX, &id);
 	for (size_t i = 0; i < list.count && !err; i++)
 		err = parse_number(option, list.items[i], 1, INT_MAX, &id);
-	strings_release(&list);
 	*ids = optarg;
 	return err;
 }

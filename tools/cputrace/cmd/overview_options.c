@@ -21,7 +21,7 @@ static bool parse_percent(const char *text, double *percent)
 static bool parse_graph(struct overview_options *options, const char *text)
 {
 	struct overview_options parsed = *options;
-	struct strings words = { 0 };
+	auto_strings words = { 0 };
 	bool good = true;
 
 	strings_split(&words, text, ",");
@@ -35,7 +35,6 @@ static bool parse_graph(struct overview_options *options, const char *text)
 		else if (strcmp(words.items[i], "graph"))
 			good = parse_percent(words.items[i], &parsed.branch_limit);
 	}
-	strings_release(&words);
 	if (good)
 		*options = parsed;
 	return good;
@@ -86,7 +85,7 @@ static enum column column_named(const char *word)
 int overview_parse_sort(struct overview_options *options, const char *list, const char *weight,
 			char **order)
 {
-	struct strings words = { 0 };
+	auto_strings words = { 0 };
 	int err = 0;
 
 	*order = NULL;
@@ -106,6 +105,5 @@ int overview_parse_sort(struct overview_options *options, const char *list, cons
 				   word, "comm, pid, tid, cpu, dso and sym",
 				   weight ? ", " : "", weight ?: "");
 	}
-	strings_release(&words);
 	return err;
 }

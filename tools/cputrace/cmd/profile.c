@@ -140,8 +140,7 @@ static int write_profile(struct output *out, struct snapshot *snap, void *contex
 	const struct profile *profile = context;
 	struct overview overview;
 
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		const struct snap_event *event = snap->events[i];
+	for_each_event(event, snap) {
 		const struct snap_row *other =
 			snap_event_find_row(event, &(struct snap_row){ .other = true });
 

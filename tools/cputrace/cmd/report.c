@@ -169,14 +169,11 @@ static int print_overhead(struct report *report)
 	struct snapshot *snap;
 	int err = 0;
 
-	for (size_t i = 0; i < report->inputs.count; i++) {
-		const struct input *input = &report->inputs.list[i];
-
+	for_each_item(input, report->inputs.list, report->inputs.count)
 		if (overview_has_column(&report->overview, COLUMN_CPU) &&
 		    !(input_events(input)->list[0].sample_type & PERF_SAMPLE_CPU))
 			print_warning("%s does not say the CPU; record with --sample-cpu",
 				      input->recording.name);
-	}
 	overview_init(&overview, &report->overview);
 	snap = overhead_count(&overview, &report->inputs, by_period);
 	if (format == FORMAT_TEXT)

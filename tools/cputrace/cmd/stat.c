@@ -236,9 +236,7 @@ static void report_trouble(const struct stat_run *run)
 static void detach(struct stat_run *run)
 {
 	query_release(&run->query);
-	for (size_t i = 0; i < run->events.count; i++) {
-		struct stat_event *event = &run->events.items[i];
-
+	for_each_item(event, run->events.items, run->events.count) {
 		counters_close(event);
 		for (size_t cell = 0; cell < stat_nr_cells(run); cell++) {
 			event->cells[cell].now = (struct reading){};

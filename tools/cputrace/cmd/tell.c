@@ -72,17 +72,14 @@ static int compose(struct tell_command *tell, const struct strings *words)
 
 static int parse_arguments(struct tell_command *tell, char **arguments)
 {
-	struct strings words = {};
-	int error;
+	auto_strings words = {};
 
 	if (!arguments[0] || !arguments[1])
 		return fail("give a PID, and then start, stop, reset or dump");
 	if (parse_number("PID", arguments[0], 1, INT_MAX, &tell->pid))
 		return -1;
 	split_words(&words, arguments + 1);
-	error = compose(tell, &words);
-	strings_release(&words);
-	return error;
+	return compose(tell, &words);
 }
 
 static int take_option(void *context, int code, char **argv)
@@ -126,7 +123,7 @@ static int dump(const struct tell_command *tell, struct buffer *body)
 int cmd_tell(int argc, char **argv)
 {
 	struct tell_command tell = { .timeout_ns = DEFAULT_TIMEOUT_NS };
-	struct buffer body = {};
+	auto_buffer body = {};
 	int status = parse_options(&usage_tell, OPERANDS_ANYWHERE, argc, argv, take_option, &tell);
 
 	if (status == OPTIONS_OK && tell.dump)
@@ -134,6 +131,5 @@ int cmd_tell(int argc, char **argv)
 	else if (status == OPTIONS_OK)
 		status = !!tell_program(tell.pid, tell.line.data, tell.timeout_ns, &body, NULL);
 	free(tell.line.data);
-	free(body.data);
 	return status;
 }

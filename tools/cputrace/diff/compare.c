@@ -109,9 +109,7 @@ static void add_change(struct comparison *comparison, struct change change)
 			    is_incomplete(comparison, &change);
 	change.failed |= change.incomplete;
 	comparison->nr_failed += change.failed;
-	comparison->changes = must_grow(comparison->changes, comparison->nr_changes,
-					sizeof(change));
-	comparison->changes[comparison->nr_changes++] = change;
+	*APPEND(comparison->changes, comparison->nr_changes) = change;
 }
 
 static void compare_whole(struct comparison *comparison, struct change change)
@@ -131,7 +129,7 @@ static __int128 size_of(const struct change *change)
 static int largest_first(const void *first, const void *second)
 {
 	const struct change *a = first, *b = second;
-	int result = (size_of(a) < size_of(b)) - (size_of(a) > size_of(b));
+	int result = COMPARE(size_of(b), size_of(a));
 
 	if (result || a->row->other || b->row->other)
 		return result ?: a->row->other - b->row->other;

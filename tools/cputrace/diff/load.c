@@ -51,7 +51,7 @@ static void take_trouble(struct snap_event *event, struct json_object *line)
 static void add_counter(struct scanner *in, struct snapshot *snap, struct json_object *line)
 {
 	const char *counted = text_of(line, "counter-value"), *cgroup = text_of(line, "cgroup");
-	char *name = xasprintf("%s%s%s", text_of(line, "event"), *cgroup ? " " : "", cgroup);
+	auto_string name = xasprintf("%s%s%s", text_of(line, "event"), *cgroup ? " " : "", cgroup);
 	struct snap_event *event = snapshot_event(snap, name);
 	__int128 scaled;
 
@@ -64,7 +64,6 @@ static void add_counter(struct scanner *in, struct snapshot *snap, struct json_o
 		snap_value_record(snap_event_row(event, NULL, 0)->values, scaled, false);
 	else if (*counted != '<')
 		scanner_fail(in, "\"%s\" is not a counter's value", counted);
-	free(name);
 }
 
 /* stat shares standard error with the measured program, so other lines are passed over. */
@@ -115,13 +114,12 @@ static bool is_stat_output(const char *text)
 int result_load(struct result *result, const char *path)
 {
 	size_t size;
-	char *text = read_whole_file(path, &size);
+	auto_string text = read_whole_file(path, &size);
 
 	if (!text)
 		return -1;
 	result->from_stat = is_stat_output(text);
 	result->snap = (result->from_stat ? parse_stat : snapshot_parse)(text, size, path);
-	free(text);
 	if (!result->snap) {
 		print_cure("diff reads what --format json or stat -j wrote.");
 		return -1;

@@ -60,7 +60,8 @@ static void add_line(struct table *table, const struct comparison *comparison,
 	const struct snap_event *event = change->event;
 	bool has_unit = comparison->before.from_stat && comparison->after.from_stat &&
 			*event->value_names[0];
-	char *label = change->row ? row_label(event, change->row) : escape_text(event->name, NULL);
+	auto_string label = change->row ? row_label(event, change->row) :
+					  escape_text(event->name, NULL);
 
 	table_take(table, ALIGN_LEFT, xasprintf("%s%s", change->row ? "  " : "", label));
 	table_take(table, ALIGN_LEFT, has_unit ? escape_text(event->value_names[0], NULL) :
@@ -70,7 +71,6 @@ static void add_line(struct table *table, const struct comparison *comparison,
 	table_add(table, ALIGN_RIGHT, verdict(change).text);
 	table_add(table, ALIGN_LEFT, change->failed ? "FAIL" : "");
 	table_end_line(table, change->failed ? STYLE_WARNING : STYLE_PLAIN);
-	free(label);
 }
 
 /* Call it for each change in turn. --top leaves out neither (other) nor a row that failed. */
@@ -91,13 +91,10 @@ static void print_text(const struct comparison *comparison, struct output *out)
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		table_add(&table, i < 2 ? ALIGN_LEFT : ALIGN_RIGHT, names[i]);
 	table_end_line(&table, STYLE_HEADING);
-	for (size_t i = 0; i < comparison->nr_changes; i++) {
-		const struct change *change = &comparison->changes[i];
-
+	for_each_item(change, comparison->changes, comparison->nr_changes)
 		if (is_shown(change, out->options.top, &nr_rows) &&
 		    (!change->row || change_percent(change) != 0))
 			add_line(&table, comparison, change);
-	}
 	table_print(&table, &out->file);
 }
 
@@ -116,7 +113,7 @@ static struct figure percent_or(const struct change *change, struct figure unkno
 static void put_json_change(FILE *stream, const struct change *change)
 {
 	const struct figure null = { "null" };
-	char *measure = measure_name(change);
+	auto_string measure = measure_name(change);
 
 	fputs("\n  {\"event\": ", stream);
 	put_json_string(stream, change->event->name);
@@ -129,7 +126,6 @@ static void put_json_change(FILE *stream, const struct change *change)
 	fprintf(stream, ", \"before\": %s, \"after\": %s, \"percent\": %s, \"failed\": %s}",
 		number_or(change->before, null).text, number_or(change->after, null).text,
 		percent_or(change, null).text, change->failed ? "true" : "false");
-	free(measure);
 }
 
 static void print_json(const struct comparison *comparison, struct output *out)
@@ -155,9 +151,7 @@ static void print_csv(const struct comparison *comparison, struct output *out)
 	size_t nr_rows = 0;
 
 	fputs("event,key,measure,before,after,percent,failed\n", stream);
-	for (size_t i = 0; i < comparison->nr_changes; i++) {
-		const struct change *change = &comparison->changes[i];
-
+	for_each_item(change, comparison->changes, comparison->nr_changes) {
 		if (!is_shown(change, out->options.top, &nr_rows))
 			continue;
 		put_csv_text(stream, escape_text(change->event->name, NULL));
@@ -180,19 +174,18 @@ struct pairing {
 static void pair_stack(const struct weighted_stack *stack, void *context)
 {
 	const struct pairing *pairing = context;
-	char *line = fold_stack(stack);
+	auto_string line = fold_stack(stack);
 	struct snap_key key = { .type = SNAP_KEY_TEXT, .text = line };
 
 	if (stack->weight > 0)
 		snap_event_row(pairing->stacks, &key, 0)->values[pairing->side].sum +=
 			stack->weight;
-	free(line);
 }
 
 /* "stack BEFORE AFTER", from which flamegraph.pl draws a differential graph. */
 static void print_folded(const struct comparison *comparison, struct output *out)
 {
-	struct snapshot *scratch = snapshot_new();
+	auto_snapshot scratch = snapshot_new();
 	struct snap_event *stacks = snapshot_event(scratch, "");
 
 	snap_event_add_key(stacks, "stack");
@@ -206,7 +199,6 @@ static void print_folded(const struct comparison *comparison, struct output *out
 		fprintf(out->file.stream, "%s %s %s\n", stacks->rows[i]->keys[0].text,
 			decimal(stacks->rows[i]->values[0].sum).text,
 			decimal(stacks->rows[i]->values[1].sum).text);
-	snapshot_free(scratch);
 }
 
 int print_comparison(const struct comparison *comparison, struct output *out)
@@ -228,8 +220,7 @@ int print_comparison(const struct comparison *comparison, struct output *out)
 
 void explain_failures(const struct comparison *comparison)
 {
-	for (size_t i = 0; i < comparison->nr_changes; i++) {
-		const struct change *change = &comparison->changes[i];
+	for_each_item(change, comparison->changes, comparison->nr_changes) {
 		char *name, *row, *measure;
 
 		if (!change->failed)

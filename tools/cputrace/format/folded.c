@@ -26,12 +26,11 @@ char *fold_stack(const struct weighted_stack *stack)
 	for (size_t i = 0; i < stack->nr_frames; i++) {
 		const char *name = stack->frames[i].name;
 		const char *also = ends_like_weight(name) ? "; " : ";";
-		char *escaped = escape_text(name,
-					    frame_mimics_other(&stack->frames[i]) ? "(" : also);
+		bool mimics = frame_mimics_other(&stack->frames[i]);
+		auto_string escaped = escape_text(name, mimics ? "(" : also);
 
 		buffer_add(&line, ";", i ? 1 : 0);
 		buffer_add(&line, escaped, strlen(escaped));
-		free(escaped);
 	}
 	return line.data;
 }

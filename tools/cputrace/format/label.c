@@ -95,11 +95,10 @@ char *key_label(const struct snap_key *key)
 		return escape_text(key->text, strcmp(key->text, OTHER_LABEL) ? NULL : "(");
 	buffer_add(&joined, "", 0);
 	for (unsigned int i = key->nr_frames; i--;) {
-		char *frame = escape_text(key->frames[i], ";");
+		auto_string frame = escape_text(key->frames[i], ";");
 
 		buffer_add(&joined, frame, strlen(frame));
 		buffer_add(&joined, ";", i ? 1 : 0);
-		free(frame);
 	}
 	return joined.data;
 }

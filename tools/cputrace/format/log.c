@@ -28,16 +28,14 @@ static int compare_entries(const void *first, const void *second)
 {
 	const struct entry *a = first, *b = second;
 
-	if (a->timestamp != b->timestamp)
-		return a->timestamp < b->timestamp ? -1 : 1;
-	return (a->position > b->position) - (a->position < b->position);
+	return COMPARE(a->timestamp, b->timestamp) ?: COMPARE(a->position, b->position);
 }
 
 /* Takes over @text. @padding is what the previous field left of its column. */
 static void add_field(struct buffer *line, int *padding, const char *name, char *text, bool named)
 {
 	int column = strstr(name, "comm") || strstr(name, "name") ? 16 : 8;
-	char *shown_name = escape_text(name, NULL);
+	auto_string shown_name = escape_text(name, NULL);
 	int width = text_width(text);
 
 	if ((int)text_width(shown_name) > column)
@@ -45,7 +43,6 @@ static void add_field(struct buffer *line, int *padding, const char *name, char 
 	buffer_printf(line, "%*s  %s%s%s", *padding, "", named ? shown_name : "", named ? "=" : "",
 		      text);
 	*padding = !named && width < column ? column - width : 0;
-	free(shown_name);
 	free(text);
 }
 
@@ -72,23 +69,21 @@ static void add_fields(struct buffer *line, const struct snap_event *event,
 
 static void print_entry(struct output *out, const struct entry *entry, bool named)
 {
-	struct buffer line = {};
+	auto_buffer line = {};
 
 	if (!out->first_timestamp)
 		out->first_timestamp = entry->timestamp;
 	buffer_printf(&line, "%*.6f", TIME_WIDTH,
 		      (int64_t)(entry->timestamp - out->first_timestamp) / 1e9);
 	if (named) {
-		char *name = escape_text(entry->event->name, NULL);
+		auto_string name = escape_text(entry->event->name, NULL);
 
 		buffer_printf(&line, "  %s", name);
-		free(name);
 	}
 	add_fields(&line, entry->event, entry->row, named);
 	if (entry->row->count > 1)
 		buffer_printf(&line, "  (%" PRIu64 " times)", entry->row->count);
 	fprintf(out->file.stream, "%s\n", line.data);
-	free(line.data);
 }
 
 static void print_heading(struct output *out, const struct snap_event *event)
@@ -104,20 +99,18 @@ static void print_losses(struct output *out, const struct snap_event *event)
 {
 	const struct snap_row *other = snap_event_find_row(event,
 							   &(struct snap_row){ .other = true });
-	char *losses = describe_losses(event);
+	auto_string losses = describe_losses(event);
 
 	if (other) {
-		char *name = escape_text(event->name, NULL);
+		auto_string name = escape_text(event->name, NULL);
 
 		print_styled(&out->file, STYLE_WARNING,
 			     "# %s: %" PRIu64 " lines found no room; raise rows=", name,
 			     other->count);
-		free(name);
 	}
 	/* A state lasts, but this is called many times a second: say only what is new. */
 	if (losses && (snap_event_lost(event) || event->missed || event->unfollowed))
 		print_styled(&out->file, STYLE_WARNING, "# %s", losses);
-	free(losses);
 	warn_of_notice(event, event->name);
 }
 
@@ -139,12 +132,10 @@ void write_log(struct output *out, const struct snapshot *snap)
 				continue;
 			if (row->keys[key].type == SNAP_KEY_NUMBER)
 				entry.timestamp = row->keys[key].number;
-			entries = must_grow(entries, nr_entries, sizeof(entry));
-			entries[nr_entries++] = entry;
+			*APPEND(entries, nr_entries) = entry;
 		}
 	}
-	if (nr_entries)
-		qsort(entries, nr_entries, sizeof(*entries), compare_entries);
+	SORT(entries, nr_entries, compare_entries);
 	if (nr_entries && nr_logged == 1)
 		print_heading(out, entries[0].event);
 	for (size_t i = 0; i < nr_entries; i++)

@@ -82,13 +82,13 @@ static char *temporary_name(const char *path)
 
 static int open_temporary(struct outfile *file, mode_t mode)
 {
-	char *directory = xasprintf("%.*s.", directory_length(file->final_path), file->final_path);
+	auto_string directory = xasprintf("%.*s.", directory_length(file->final_path),
+					  file->final_path);
 	int fd = -1;
 
 	/* A file without a name leaves nothing behind after SIGKILL. Naming it takes /proc. */
 	if (!access("/proc/self/fd", X_OK))
 		fd = open(directory, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
-	free(directory);
 	if (fd >= 0)
 		return fd;
 	file->temporary_path = temporary_name(file->final_path);

@@ -80,19 +80,17 @@ void write_heading_once(struct output *out, char *heading)
 static void warn_of_losses(const struct snapshot *snap)
 {
 	for (size_t i = 0; i < snap->nr_events; i++) {
-		char *losses = describe_losses(snap->events[i]);
+		auto_string losses = describe_losses(snap->events[i]);
 
 		if (losses)
 			print_warning("%s", losses);
-		free(losses);
 	}
 }
 
 int output_snapshot(struct output *out, struct snapshot *snap)
 {
 	const struct format *format = &formats[out->options.format];
-	struct snapshot *shortened = NULL;
-	int result;
+	auto_snapshot shortened = NULL;
 
 	/* What was measured cannot be had again, so it is written even if --sort is wrong. */
 	if (snapshot_sort(snap, out->options.sort)) {
@@ -109,9 +107,7 @@ int output_snapshot(struct output *out, struct snapshot *snap)
 		warn_of_losses(snap);
 	if (!format->shows_notices)
 		warn_of_notices(snap);
-	result = format->write(out, shortened ?: snap);
-	snapshot_free(shortened);
-	return result;
+	return format->write(out, shortened ?: snap);
 }
 
 int output_rescue(const struct snapshot *snap)

@@ -134,8 +134,7 @@ static uint64_t location_of(struct profile *profile, const char *name)
 
 static void add_amount(struct buffer *values, __int128 number)
 {
-	if (number > INT64_MAX)
-		number = INT64_MAX;
+	number = MIN(number, INT64_MAX);
 	add_varint(values, number < INT64_MIN ? INT64_MIN : number);
 }
 
@@ -198,8 +197,7 @@ static void add_types(struct profile *profile, const struct snapshot *snap, cons
 	struct buffer *message = &profile->message;
 	const char *preferred = NULL;
 
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		const struct snap_event *event = snap->events[i];
+	for_each_event(event, snap) {
 		struct snap_order order = weight_order(event, sort);
 
 		profile->cpu_time |= samples_time(event);
@@ -211,12 +209,9 @@ static void add_types(struct profile *profile, const struct snapshot *snap, cons
 	add_pair(profile, message, PROFILE_SAMPLE_TYPE, "samples", "count");
 	if (profile->cpu_time)
 		add_pair(profile, message, PROFILE_SAMPLE_TYPE, "cpu", "nanoseconds");
-	for (size_t i = 0; i < profile->columns->nr_values; i++) {
-		const char *name = profile->columns->value_names[i];
-
+	for_each_value(name, profile->columns->value_names, profile->columns->nr_values)
 		add_pair(profile, message, PROFILE_SAMPLE_TYPE, name,
 			 is_time(name) ? "nanoseconds" : "count");
-	}
 	if (!preferred)
 		preferred = profile->cpu_time && !sort ? "cpu" : "samples";
 	add_number(message, PROFILE_DEFAULT_TYPE, intern(profile, preferred)->number);
@@ -256,7 +251,7 @@ static int put_gzip(FILE *stream, const struct buffer *message)
 
 int write_pprof(struct output *out, const struct snapshot *snap)
 {
-	struct snapshot *scratch = snapshot_new();
+	auto_snapshot scratch = snapshot_new();
 	struct profile profile = { .columns = snapshot_event(scratch, "") };
 	int result;
 
@@ -269,6 +264,5 @@ int write_pprof(struct output *out, const struct snapshot *snap)
 
 	hash_index_clear(&profile.strings, free);
 	free(profile.message.data);
-	snapshot_free(scratch);
 	return result;
 }

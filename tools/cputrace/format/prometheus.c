@@ -50,12 +50,11 @@ static void add_label(struct buffer *labels, const char *name, const char *escap
 
 static char *with_label(const char *labels, const char *name, const char *raw)
 {
-	char *escaped = escape_text(raw, NULL);
+	auto_string escaped = escape_text(raw, NULL);
 	struct buffer more = {};
 
 	buffer_printf(&more, "%s", labels);
 	add_label(&more, name, escaped);
-	free(escaped);
 	return more.data;
 }
 
@@ -97,15 +96,12 @@ static void add_label_name(struct strings *names, const char *key)
 
 static void flatten_keys(struct snap_event *event)
 {
-	for (size_t i = 0; i < event->nr_rows; i++) {
-		struct snap_row *row = event->rows[i];
-
+	for_each_row(row, event) {
 		row->ustack_pid = 0;
 		for (size_t j = 0; row->keys && j < event->nr_keys; j++) {
-			char *label = key_label(&row->keys[j]);
+			auto_string label = key_label(&row->keys[j]);
 
 			snap_key_set_text(event, &row->keys[j], label);
-			free(label);
 		}
 	}
 	snap_event_regroup(event);
@@ -113,15 +109,14 @@ static void flatten_keys(struct snap_event *event)
 
 static void prepare_series(struct series *series, struct snap_event *event)
 {
-	struct strings names = {};
+	auto_strings names = {};
 
 	flatten_keys(event);
 	series->event = event;
 	series->labels = with_label("", "event", event->name);
 	for (size_t i = 0; i < event->nr_keys; i++)
 		add_label_name(&names, event->key_names[i]);
-	for (size_t i = 0; i < event->nr_rows; i++) {
-		const struct snap_row *row = event->rows[i];
+	for_each_row(row, event) {
 		struct buffer labels = {};
 
 		buffer_printf(&labels, "%s", series->labels);
@@ -132,7 +127,6 @@ static void prepare_series(struct series *series, struct snap_event *event)
 			add_label(&labels, "key", OTHER_LABEL);
 		strings_add(&series->row_labels, labels.data);
 	}
-	strings_release(&names);
 }
 
 static void begin_metric(struct page *page, const char *metric, const char *type, const char *help)
@@ -155,10 +149,9 @@ static void put_sample(struct page *page, const char *suffix, const char *labels
 static void put_labelled(struct page *page, const char *suffix, const char *labels,
 			 const char *name, const char *raw, uint64_t count)
 {
-	char *more = with_label(labels, name, raw);
+	auto_string more = with_label(labels, name, raw);
 
 	put_sample(page, suffix, more, decimal(count));
-	free(more);
 }
 
 static void put_books(struct page *page)
@@ -271,12 +264,11 @@ static void put_column(struct page *page, const struct series *series, size_t co
 
 	for (size_t i = 0; i < event->nr_rows; i++) {
 		const char *of_row = series->row_labels.items[i];
-		char *labels = scale->seconds ? xstrdup(of_row) :
-			       with_label(of_row, "value", event->value_names[column]);
+		auto_string labels = scale->seconds ? xstrdup(of_row) :
+				     with_label(of_row, "value", event->value_names[column]);
 
 		if (event->rows[i]->values[column].supported)
 			put_histogram(page, labels, &event->rows[i]->values[column], scale);
-		free(labels);
 	}
 }
 
@@ -294,7 +286,7 @@ static void put_values(struct page *page, bool seconds)
 
 int write_prometheus(struct output *out, const struct snapshot *snap)
 {
-	struct snapshot *copy = snapshot_copy(snap);
+	auto_snapshot copy = snapshot_copy(snap);
 	struct page page = {
 		.stream = out->file.stream,
 		.series = xcalloc(copy->nr_events + 1, sizeof(struct series)),
@@ -314,6 +306,5 @@ int write_prometheus(struct output *out, const struct snapshot *snap)
 		strings_release(&page.series[i].row_labels);
 	}
 	free(page.series);
-	snapshot_free(copy);
 	return 0;
 }

@@ -41,10 +41,9 @@ static void add_losses(struct buffer *line, const struct snap_event *event)
 	if (!snap_event_failed(event) && !strcmp(event->state, "waiting"))
 		buffer_printf(line, "waiting for its module");
 	for (size_t i = 0; i < event->nr_lost; i++) {
-		char *what = xasprintf("lost (%s)", event->lost[i].reason);
+		auto_string what = xasprintf("lost (%s)", event->lost[i].reason);
 
 		add_remark(line, event->lost[i].count, what);
-		free(what);
 	}
 	add_remark(line, event->missed, "missed by the kernel");
 	add_remark(line, event->throttled, "times throttled");
@@ -78,7 +77,7 @@ char *describe_trouble(const struct snap_event *event)
 void warn_of_notice(const struct snap_event *event, const char *name)
 {
 	static struct hash_index printed;
-	struct buffer line = {};
+	auto_buffer line = {};
 	char *raw, *escaped;
 
 	add_failure(&line, event);
@@ -94,7 +93,6 @@ void warn_of_notice(const struct snap_event *event, const char *name)
 	}
 	free(escaped);
 	free(raw);
-	free(line.data);
 }
 
 void warn_of_notices(const struct snapshot *snap)

@@ -27,7 +27,7 @@ static char *save_in(const char *directory, const struct buffer *text)
 void rescue_text(const struct buffer *text)
 {
 	const char *const directories[] = { getenv("TMPDIR"), "/var/tmp", "/tmp", "/dev/shm" };
-	char *path = NULL;
+	auto_string path = NULL;
 
 	for (size_t i = 0; !path && i < ARRAY_SIZE(directories); i++)
 		if (directories[i] && *directories[i])
@@ -38,19 +38,17 @@ void rescue_text(const struct buffer *text)
 		print_error("no temporary directory has room either, so here are the results:");
 		fwrite(text->data, 1, text->length, stderr);
 	}
-	free(path);
 }
 
 void rescue_snapshot(const struct snapshot *snap)
 {
-	struct buffer text = {};
+	auto_buffer text = {};
 	struct output out = { .file.stream = must_have(open_memstream(&text.data, &text.length)) };
 
 	write_json(&out, snap);
 	fclose(out.file.stream);
 	rescue_text(&text);
 	print_cure("'cputrace dump -i FILE' turns them into any format.");
-	free(text.data);
 }
 
 void print_not_reset(void)

@@ -67,8 +67,7 @@ static struct node *child_of(struct graph *graph, struct node *parent, struct fr
 	child = xmalloc(sizeof(*child));
 	*child = wanted;
 	child->frame.name = snapshot_intern(graph->names, frame.name);
-	parent->children = must_grow(parent->children, parent->nr_children, sizeof(struct node *));
-	parent->children[parent->nr_children++] = child;
+	*APPEND(parent->children, parent->nr_children) = child;
 	hash_index_add(&graph->nodes, hash, child);
 	return child;
 }
@@ -176,7 +175,8 @@ static void put_frame(const struct graph *graph, const struct node *node, __int1
 	double width = share * (WIDTH - 2 * MARGIN);
 	int y = graph->height - FOOTER_HEIGHT - (depth + 1) * FRAME_HEIGHT;
 	bool plain = !graph->has_kind[FRAME_USER] && !graph->has_kind[FRAME_KERNEL];
-	char *name = escape_text(node->frame.name, frame_mimics_other(&node->frame) ? "(" : NULL);
+	auto_string name = escape_text(node->frame.name,
+				       frame_mimics_other(&node->frame) ? "(" : NULL);
 	FILE *stream = graph->stream;
 
 	fprintf(stream, "<g data-f=\"%d %s %s\"><title>", depth, decimal(start).text,
@@ -191,7 +191,6 @@ static void put_frame(const struct graph *graph, const struct node *node, __int1
 	fprintf(stream, "/><text x=\"%.1f\" y=\"%d\">", x + TEXT_INSET, y + FRAME_HEIGHT - 5);
 	put_caption(stream, name, width);
 	fputs("</text></g>\n", stream);
-	free(name);
 }
 
 static bool is_visible(const struct graph *graph, const struct node *node)
@@ -222,8 +221,7 @@ static int compare_nodes(const void *first, const void *second)
 static void put_tree(const struct graph *graph, struct node *node, __int128 start, int depth)
 {
 	put_frame(graph, node, start, depth);
-	if (node->nr_children)
-		qsort(node->children, node->nr_children, sizeof(struct node *), compare_nodes);
+	SORT(node->children, node->nr_children, compare_nodes);
 	for (size_t i = 0; i < node->nr_children; i++) {
 		if (is_visible(graph, node->children[i]))
 			put_tree(graph, node->children[i], start, depth + 1);
@@ -257,7 +255,7 @@ static void put_head(const struct graph *graph)
 static void put_titles(const struct graph *graph, const char *raw_title, uint64_t elapsed_ns)
 {
 	static const char *const legend[] = { [FRAME_USER] = "user", [FRAME_KERNEL] = "kernel" };
-	char *title = escape_text(raw_title, NULL);
+	auto_string title = escape_text(raw_title, NULL);
 	FILE *stream = graph->stream;
 
 	fprintf(stream, "<text id=\"title\" x=\"%d\" y=\"28\">", MARGIN);
@@ -275,7 +273,6 @@ static void put_titles(const struct graph *graph, const char *raw_title, uint64_
 	}
 	fprintf(stream, "</text>\n<text id=\"details\" x=\"%d\" y=\"%d\">%s</text>\n", MARGIN,
 		graph->height - 12, graph->root.weight ? "" : "Nothing was counted.");
-	free(title);
 }
 
 int write_svg(struct output *out, const struct snapshot *snap)

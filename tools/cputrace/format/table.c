@@ -47,8 +47,7 @@ void print_styled(const struct outfile *file, enum style style, const char *form
 
 static void append(struct table *table, struct table_cell cell)
 {
-	table->cells = must_grow(table->cells, table->nr_cells, sizeof(cell));
-	table->cells[table->nr_cells++] = cell;
+	*APPEND(table->cells, table->nr_cells) = cell;
 }
 
 void table_take(struct table *table, enum align align, char *text)

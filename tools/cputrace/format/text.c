@@ -42,9 +42,7 @@ static void print_events(struct output *out, const struct snapshot *snap)
 		table_take(&table, ALIGN_RIGHT, xasprintf("CPU%u", all.cpus[i].cpu));
 	table_end_line(&table, STYLE_HEADING);
 
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		const struct snap_event *event = snap->events[i];
-
+	for_each_event(event, snap) {
 		table_take(&table, ALIGN_LEFT, escape_text(event->name, NULL));
 		add_figure(&table, decimal(event->count));
 		for (size_t column = 0, own = 0; column < all.nr_cpus; column++) {
@@ -69,9 +67,7 @@ static struct layout plan_layout(const struct snap_event *event, size_t top)
 		if (event->rows[event->nr_rows - 1]->other)
 			layout.other = event->rows[event->nr_rows - 1];
 	}
-	for (size_t i = 0; i < layout.nr_rows; i++) {
-		const struct snap_row *row = event->rows[i];
-
+	for_each_value(row, event->rows, layout.nr_rows) {
 		for (size_t j = 0; j < event->nr_values; j++)
 			if (row->values[j].hist.nr_bins)
 				layout.last_measure = SNAP_BY_P99;
@@ -83,7 +79,7 @@ static struct layout plan_layout(const struct snap_event *event, size_t top)
 
 static void print_title(struct output *out, const struct snap_event *event)
 {
-	struct buffer title = {};
+	auto_buffer title = {};
 	char *shown;
 
 	buffer_printf(&title, "%s", event->name);
@@ -97,7 +93,6 @@ static void print_title(struct output *out, const struct snap_event *event)
 	putc('\n', out->file.stream);
 	print_styled(&out->file, STYLE_HEADING, "# %s", shown);
 	free(shown);
-	free(title.data);
 }
 
 static void add_column_names(struct table *table, const struct layout *layout)
@@ -166,11 +161,10 @@ static void add_stacks(struct table *table, const struct snap_event *event,
 		}
 		first = false;
 		for (unsigned int j = 0; j < key->nr_frames; j++) {
-			char *frame = escape_text(key->frames[j], NULL);
+			auto_string frame = escape_text(key->frames[j], NULL);
 
 			table_take(table, ALIGN_FREE, xasprintf("           %s", frame));
 			table_end_line(table, STYLE_PLAIN);
-			free(frame);
 		}
 	}
 }
@@ -255,7 +249,7 @@ static void print_bars(const struct outfile *file, const struct histogram *hist,
 static void print_histograms(struct output *out, const struct snap_event *event,
 			     const struct snap_row *row)
 {
-	char *name = escape_text(event->name, NULL), *label = row_label(event, row);
+	auto_string name = escape_text(event->name, NULL), label = row_label(event, row);
 
 	for (size_t i = 0; i < event->nr_values; i++) {
 		char *value;
@@ -269,8 +263,6 @@ static void print_histograms(struct output *out, const struct snap_event *event,
 		print_bars(&out->file, &row->values[i].hist, value);
 		free(value);
 	}
-	free(label);
-	free(name);
 }
 
 static void print_details(struct output *out, const struct snap_event *event)
@@ -293,8 +285,8 @@ static void print_remarks(struct output *out, const struct snapshot *snap)
 	const char *gap = "\n";
 
 	for (size_t i = 0; i < snap->nr_events; i++) {
-		char *uncounted = describe_uncounted(snap->events[i]);
-		char *trouble = describe_trouble(snap->events[i]);
+		auto_string uncounted = describe_uncounted(snap->events[i]);
+		auto_string trouble = describe_trouble(snap->events[i]);
 
 		if (uncounted || trouble) {
 			fputs(gap, out->file.stream);
@@ -304,8 +296,6 @@ static void print_remarks(struct output *out, const struct snapshot *snap)
 			print_styled(&out->file, STYLE_PLAIN, "# %s", uncounted);
 		if (trouble)
 			print_styled(&out->file, STYLE_WARNING, "# %s", trouble);
-		free(uncounted);
-		free(trouble);
 	}
 }
 

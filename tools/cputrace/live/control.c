@@ -118,13 +118,6 @@ int control_open(struct control *control, const char *spec)
 	return fail("--control takes fifo:CTL[,ACK] or fd:CTL[,ACK], not '%s'", spec);
 }
 
-static void close_descriptor(int *fd)
-{
-	if (*fd >= 0)
-		close(*fd);
-	*fd = -1;
-}
-
 void control_close(struct control *control)
 {
 	close_descriptor(&control->command_fd);

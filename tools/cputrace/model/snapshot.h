@@ -19,6 +19,7 @@
 #include <stdint.h>
 
 #include "base/index.h"
+#include "base/util.h"
 #include "histogram.h"
 
 #define SNAPSHOT_VERSION 1
@@ -122,6 +123,10 @@ struct snapshot {
 	struct hash_index strings, event_index;	/* private */
 };
 
+/* Both declare their first argument. Nothing may be added to the second meanwhile. */
+#define for_each_event(event, snap) for_each_value(event, (snap)->events, (snap)->nr_events)
+#define for_each_row(row, event) for_each_value(row, (event)->rows, (event)->nr_rows)
+
 /* Building: snapshot.c */
 
 struct snapshot *snapshot_new(void);
@@ -151,6 +156,14 @@ void snap_event_add_cpu(struct snap_event *event, unsigned int cpu, uint64_t cou
 void snap_event_add_lost(struct snap_event *event, const char *reason, uint64_t count);
 uint64_t snap_event_lost(const struct snap_event *event);
 bool snap_event_failed(const struct snap_event *event);
+
+static inline void snapshot_free_variable(struct snapshot **snap)
+{
+	snapshot_free(*snap);
+}
+
+/* The type of a local pointer whose snapshot is freed with it; see auto_string. */
+#define auto_snapshot CLEANUP(snapshot_free_variable) typeof(struct snapshot *)
 
 /* Rows: row.c */
 

@@ -5,8 +5,6 @@
 #include "base/util.h"
 #include "snapshot.h"
 
-#define COMPARE(a, b) ({ __int128 _a = (a), _b = (b); (_a > _b) - (_a < _b); })
-
 const char *snap_measure_name(enum snap_measure measure)
 {
 	static const char *const names[] = {

@@ -138,7 +138,7 @@ static int compare_ids(const void *left, const void *right)
 {
 	const struct perf_id *a = left, *b = right;
 
-	return (a->id > b->id) - (a->id < b->id);
+	return COMPARE(a->id, b->id);
 }
 
 /* Only its name tells the event of `perf record --off-cpu` from other output of BPF programs. */
@@ -155,8 +155,7 @@ bool perf_events_seal(struct perf_events *events)
 {
 	const struct perf_event *first = &events->list[0];
 
-	if (events->nr_ids)
-		qsort(events->ids, events->nr_ids, sizeof(*events->ids), compare_ids);
+	SORT(events->ids, events->nr_ids, compare_ids);
 	for (size_t i = 0; i < events->count; i++) {
 		recognise_off_cpu(&events->list[i]);
 		if (events->list[i].branch_sample_type & SAMPLE_BRANCH_COUNTERS)

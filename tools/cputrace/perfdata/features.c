@@ -63,9 +63,7 @@ bool perf_features_add_build_id(struct perf_features *features, const struct per
 	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER)
 		return true;
 
-	features->build_ids = must_grow(features->build_ids, features->nr_build_ids,
-					sizeof(*features->build_ids));
-	entry = &features->build_ids[features->nr_build_ids++];
+	entry = APPEND(features->build_ids, features->nr_build_ids);
 	entry->path = xstrdup(path);
 	entry->of_kernel = mode == PERF_RECORD_MISC_KERNEL && strstr(basename(path), "vmlinux") &&
 			   !strstr(basename(path), ".ko");
@@ -104,9 +102,7 @@ static void read_formats(struct perf_features *features, const char *system, str
 
 		if (body->overrun)
 			return;
-		features->formats = must_grow(features->formats, features->nr_formats,
-					      sizeof(*features->formats));
-		format = &features->formats[features->nr_formats++];
+		format = APPEND(features->formats, features->nr_formats);
 		format->system = xstrndup(system, NAME_MAX);
 		format->text = xstrndup((const char *)text.at, text.left);
 		identify_format(format);

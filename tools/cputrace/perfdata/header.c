@@ -309,8 +309,7 @@ static const char *read_either_format(struct header_file *file)
 /* Before perf 4.14, the pipe format did not name events. */
 static void name_tracepoints(struct perf_header *header)
 {
-	for (size_t i = 0; i < header->events.count; i++) {
-		struct perf_event *event = &header->events.list[i];
+	for_each_item(event, header->events.list, header->events.count) {
 		const struct perf_format *format = perf_features_format(&header->features, event);
 
 		if (format && !event->named)

@@ -36,8 +36,7 @@ static inline void prescan_sample(struct prescan *prescan, const struct perf_eve
 	prescan->events[event->index].samples++;
 	time = perf_sample_time(event, record);
 	block = &prescan->blocks[prescan->nr_blocks - 1];
-	if (time < block->earliest)
-		block->earliest = time;
+	block->earliest = MIN(block->earliest, time);
 	if (perf_sample_is_sum(event, time))
 		prescan->events[event->index].sums++;
 	else if (time > prescan->last_time)
@@ -105,8 +104,7 @@ void prescan_record(struct prescan *prescan, const struct perf_events *events,
 void prescan_end(struct prescan *prescan, const struct perf_reader *reader)
 {
 	for (size_t i = prescan->nr_blocks; i--;) {
-		if (prescan->blocks[i].earliest < prescan->first_time)
-			prescan->first_time = prescan->blocks[i].earliest;
+		prescan->first_time = MIN(prescan->first_time, prescan->blocks[i].earliest);
 		prescan->blocks[i].earliest = prescan->first_time;
 	}
 	if (prescan->first_time > prescan->last_time)

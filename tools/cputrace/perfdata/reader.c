@@ -67,8 +67,7 @@ static bool map_window(struct perf_reader *reader, size_t needed)
 	void *window;
 
 	unmap_window(reader);
-	if (end > reader->end)
-		end = reader->end;
+	end = MIN(end, reader->end);
 	window = mmap(NULL, end - start, PROT_READ, MAP_PRIVATE | MAP_POPULATE,
 		      reader->stream->fd, start);
 	if (window == MAP_FAILED)

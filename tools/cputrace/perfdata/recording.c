@@ -64,18 +64,16 @@ static int spool(const char *name, int from)
 		.sa_handler = outlast_signal, .sa_flags = SA_RESETHAND | SA_RESTART,
 	};
 	const char *folder = getenv("TMPDIR") ?: "/tmp";
-	char *path = xasprintf("%s/cputrace-XXXXXX", folder);
+	auto_string path = xasprintf("%s/cputrace-XXXXXX", folder);
 	int fd = mkostemp(path, O_CLOEXEC);
 	struct sigaction before;
 
 	if (fd < 0) {
 		print_error("cannot make a file in %s to keep %s in: %m", folder, name);
 		print_cure("set TMPDIR to a folder that you can write to");
-		free(path);
 		return -1;
 	}
 	unlink(path);
-	free(path);
 	sigaction(SIGINT, &once, &before);
 	if (copy_input(name, from, fd, folder)) {
 		close(fd);
@@ -111,8 +109,7 @@ static int add_stream(struct perf_recording *recording, char *path, bool standar
 	struct perf_stream *stream;
 	struct stat status;
 
-	recording->streams = must_grow(recording->streams, recording->nr_streams, sizeof(*stream));
-	stream = &recording->streams[recording->nr_streams++];
+	stream = APPEND(recording->streams, recording->nr_streams);
 	stream->path = path;
 	stream->swap = recording->streams[0].swap;
 	stream->fd = open_input(path, standard);
@@ -129,8 +126,7 @@ static int add_stream(struct perf_recording *recording, char *path, bool standar
 	if (fstat(stream->fd, &status))
 		return fail("cannot examine %s: %m", path);
 	stream->end = status.st_size;
-	if (status.st_mtime > recording->modified)
-		recording->modified = status.st_mtime;
+	recording->modified = MAX(recording->modified, status.st_mtime);
 	return 0;
 }
 
@@ -171,11 +167,9 @@ static int add_parts(struct perf_recording *recording, const char *folder)
 
 static int add_siblings(struct perf_recording *recording, const char *path)
 {
-	char *copy = xstrdup(path);
-	int err = add_parts(recording, dirname(copy));
+	auto_string copy = xstrdup(path);
 
-	free(copy);
-	return err;
+	return add_parts(recording, dirname(copy));
 }
 
 int perf_recording_open(struct perf_recording *recording, const char *path)

@@ -47,7 +47,7 @@ static bool links_with(const struct elf_file *file, const char *globs)
 static bool is_plain_program(const struct binary *binary)
 {
 	const struct elf_file *file = &binary->file;
-	struct strings libraries = {};
+	auto_strings libraries = {};
 	bool plain = !binary->is_go && has_section(file, ".interp") &&
 		     !has_section(file, ".gcc_except_table") &&
 		     !links_with(file, "dl*open dl*sym *context sigaltstack backtrace _Unwind_*");
@@ -56,7 +56,6 @@ static bool is_plain_program(const struct binary *binary)
 	for (size_t i = 0; i < libraries.count; i++)
 		plain &= name_is_among(libraries.items[i],
 				       "libc.so* libm.so* libpthread.so* librt.so* libdl.so* ld-*");
-	strings_release(&libraries);
 	return plain;
 }
 
@@ -114,9 +113,7 @@ bool binary_open(struct binary *binary, const char *path)
 	binary->is_plain_program = is_plain_program(binary);
 
 	search_read_symbols(&(struct symbol_search){}, &binary->file, path, &binary->names);
-	for (size_t i = 0; i < binary->names.count; i++) {
-		const struct symbol *symbol = &binary->names.symbols[i];
-
+	for_each_item(symbol, binary->names.symbols, binary->names.count) {
 		/* On x86-64, that register came with Go's second calling convention. */
 		if (binary->machine == EM_X86_64 && !strcmp(symbol->name, "runtime.morestack.abi0"))
 			binary->has_goroutine_register = true;
@@ -154,7 +151,7 @@ static int compare_offset(const void *offset, const void *item)
 {
 	uint64_t a = *(const uint64_t *)offset, b = ((const struct instruction *)item)->offset;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 /* Old C libraries jump over the lock prefix of an instruction. */
@@ -180,14 +177,11 @@ static bool decode_all(struct instructions *code, int machine, const uint8_t *by
 					bytes + (at - code->start), code->end - at, at))
 			return false;
 	}
-	for (size_t i = 0; i < code->count; i++) {
-		const struct instruction *jump = &code->items[i];
-
+	for_each_item(jump, code->items, code->count)
 		if ((jump->flow == FLOW_JUMP || jump->flow == FLOW_BRANCH) &&
 		    jump->target >= code->start && jump->target < code->end &&
 		    !starts_instruction(code, bytes, jump->target))
 			return false;
-	}
 	return true;
 }
 

@@ -48,8 +48,7 @@ static enum cpt_clone kind_of(const struct binary *binary, const char *symbol, s
 static void select_matching(const struct binary *binary, const char *pattern,
 			    struct symbol_table *selected)
 {
-	for (size_t i = 0; i < binary->names.count; i++) {
-		const struct symbol *symbol = &binary->names.symbols[i];
+	for_each_item(symbol, binary->names.symbols, binary->names.count) {
 		char *raw, *raw_base, *base, *whole;
 		enum cpt_clone kind;
 		size_t length;
@@ -102,7 +101,7 @@ static int compare_functions(const void *left, const void *right)
 	const struct user_function *a = left, *b = right;
 
 	return strcmp(a->name, b->name) ?: (int)a->kind - (int)b->kind ?:
-	       (a->offset > b->offset) - (a->offset < b->offset);
+	       COMPARE(a->offset, b->offset);
 }
 
 void user_functions_find(struct user_functions *found, const struct binary *binary,

@@ -34,10 +34,9 @@ static void read_loader_config(struct strings *folders, const char *pattern, int
 			if (starts_with(line, "include /")) {
 				read_loader_config(folders, strchr(line, '/'), depth + 1);
 			} else if (starts_with(line, "include ")) {
-				char *below_etc = xasprintf("/etc/%s", line + strlen("include "));
+				auto_string path = xasprintf("/etc/%s", line + strlen("include "));
 
-				read_loader_config(folders, below_etc, depth + 1);
-				free(below_etc);
+				read_loader_config(folders, path, depth + 1);
 			} else {
 				strings_split(folders, line, " \t");
 			}
@@ -67,7 +66,8 @@ static char *find_in_folders(const struct strings *folders, const char *prefix, 
 	char *found = NULL;
 
 	for (size_t i = 0; i < folders->count && !found; i++) {
-		char *pattern = xasprintf("%s/%s%s%s", folders->items[i], prefix, name, suffix);
+		auto_string pattern = xasprintf("%s/%s%s%s", folders->items[i], prefix, name,
+						suffix);
 		glob_t files;
 
 		if (!glob(pattern, 0, NULL, &files)) {
@@ -77,43 +77,37 @@ static char *find_in_folders(const struct strings *folders, const char *prefix, 
 			}
 			globfree(&files);
 		}
-		free(pattern);
 	}
 	return found;
 }
 
 static char *find_program(const char *name)
 {
-	struct strings folders = { 0 };
+	auto_strings folders = { 0 };
 	char *found;
 
 	strings_split(&folders, getenv("PATH") ?: "/usr/bin:/bin", ":");
 	found = find_in_folders(&folders, "", name, "");
-	strings_release(&folders);
 	return found;
 }
 
 /* Adds the folders that @program names under @tag, in which $ORIGIN is its own. */
 static void add_run_path(struct strings *folders, const char *program, int64_t tag)
 {
-	struct strings listed = {};
+	auto_strings listed = {};
 	struct elf_file file;
 
 	if (!program || !elf_file_open(&file, program))
 		return;
 	elf_file_dynamic_strings(&file, tag, &listed);
 	elf_file_close(&file);
-	for (size_t i = 0; i < listed.count; i++) {
-		const char *folder = listed.items[i];
-
+	for_each_string(folder, &listed)
 		if (name_is_among(folder, "$ORIGIN* ${ORIGIN}*"))
 			strings_add(folders, xasprintf("%.*s%s",
 						       (int)(strrchr(program, '/') - program),
 						       program, strchrnul(folder, '/')));
 		else
 			strings_add(folders, xstrdup(folder));
-	}
-	strings_release(&listed);
 }
 
 static const char *library_prefix(const char *name)
@@ -123,7 +117,7 @@ static const char *library_prefix(const char *name)
 
 static char *find_library(const char *name, const char *program)
 {
-	struct strings folders = { 0 };
+	auto_strings folders = { 0 };
 	char *found;
 
 	add_run_path(&folders, program, DT_RPATH);
@@ -134,7 +128,6 @@ static char *find_library(const char *name, const char *program)
 		strings_add(&folders, xstrdup(library_folders[i]));
 	found = find_in_folders(&folders, library_prefix(name), name,
 				strstr(name, ".so") ? "*" : ".so*");
-	strings_release(&folders);
 	return found;
 }
 
@@ -232,12 +225,11 @@ static char *resolve(const char *path)
 /* Takes over @found, which is what @path means to this command; either may be NULL. */
 static char *prefer_mapped(pid_t pid, const char *path, char *found)
 {
-	char *inside = pid && path && *path == '/' ? name_in_root(pid, path) : NULL;
+	auto_string inside = pid && path && *path == '/' ? name_in_root(pid, path) : NULL;
 	char *mapped = inside ? find_mapped(pid, inside) : NULL;
 
 	if (!mapped && (found || path))
 		mapped = find_mapped(pid, found ?: path);
-	free(inside);
 	if (!mapped)
 		return found;
 	free(found);

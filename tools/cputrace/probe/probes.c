@@ -61,7 +61,7 @@ static int find_kernel_functions(struct probes *probes, const char *source, cons
 				 const struct probe_use *use)
 {
 	bool uses_values = use->reads_arguments || use->reads_result;
-	struct strings names = {};
+	auto_strings names = {};
 	int err = match_kernel_symbols(&names, glob);
 
 	for (size_t i = 0; i < names.count; i++) {
@@ -73,7 +73,6 @@ static int find_kernel_functions(struct probes *probes, const char *source, cons
 			probes_add(probes, xasprintf("%.*s%s", (int)(glob - source), source,
 						     names.items[i]));
 	}
-	strings_release(&names);
 	return err;
 }
 

@@ -40,21 +40,17 @@ void offsets_add(struct offsets *list, uint64_t offset)
 {
 	if (offsets_have(list, offset))
 		return;
-	list->items = must_grow(list->items, list->count, sizeof(*list->items));
-	list->items[list->count++] = offset;
+	*APPEND(list->items, list->count) = offset;
 }
 
 static const struct symbol *find_definition(const struct binary *binary, const char *name)
 {
 	size_t length = strlen(name);
 
-	for (size_t i = 0; i < binary->names.count; i++) {
-		const struct symbol *symbol = &binary->names.symbols[i];
-
+	for_each_item(symbol, binary->names.symbols, binary->names.count)
 		if (symbol->flags & (SYMBOL_GLOBAL | SYMBOL_WEAK) &&
 		    !strncmp(symbol->name, name, length) && strchr("@", symbol->name[length]))
 			return symbol;
-	}
 	return NULL;
 }
 
@@ -98,11 +94,10 @@ static bool follow_stub(struct walk *walk, const struct instruction *jump)
 	bool is_safe = binary->machine == EM_X86_64;
 
 	if (stub && stub->flags & SYMBOL_STUB) {
-		char *name = xstrndup(stub->name, strcspn(stub->name, "@"));
+		auto_string name = xstrndup(stub->name, strcspn(stub->name, "@"));
 
 		own = find_definition(binary, name);
 		is_safe = own ? own->flags & SYMBOL_INDIRECT : is_safe_callee(binary, name);
-		free(name);
 	}
 	if (own && !is_safe)
 		return follow(walk, own->start);
@@ -152,9 +147,7 @@ static bool restarts(const struct instructions *code, uint64_t target)
 {
 	bool has_called = false;
 
-	for (size_t i = 0; i < code->count; i++) {
-		const struct instruction *instruction = &code->items[i];
-
+	for_each_item(instruction, code->items, code->count) {
 		if (instruction->offset < target)
 			continue;
 		if (instruction->flow > FLOW_CALL)

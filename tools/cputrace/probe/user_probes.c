@@ -57,8 +57,7 @@ static char *join(const uint64_t *offsets, size_t count)
 /* The kernel's return probe is safe at the true start of a function, where nothing unwinds. */
 static bool suits_kernel(const struct search *search, const struct sites *sites)
 {
-	for (size_t i = 0; i < sites->entries.count; i++) {
-		uint64_t entry = sites->entries.items[i];
+	for_each_value(entry, sites->entries.items, sites->entries.count) {
 		const struct symbol *symbol = symbol_table_find(&search->binary.symbols, entry);
 		size_t length;
 

@@ -13,14 +13,13 @@
 /* To be freed; NULL if it cannot be read. */
 static char *read_entry(pid_t pid, const char *entry)
 {
-	char *path = xasprintf("/proc/%d/%s", pid, entry);
+	auto_string path = xasprintf("/proc/%d/%s", pid, entry);
 	struct buffer text = { 0 };
 
 	if (buffer_read_file(&text, path)) {
 		free(text.data);
 		text.data = NULL;
 	}
-	free(path);
 	return text.data;
 }
 
@@ -42,10 +41,9 @@ void procfs_each_process(void (*visit)(pid_t pid, void *context), void *context)
 
 static pid_t read_id(pid_t pid, const char *label)
 {
-	char *status = read_entry(pid, "status");
+	auto_string status = read_entry(pid, "status");
 	pid_t number = status_number(status ?: "", label);
 
-	free(status);
 	return number;
 }
 

@@ -43,8 +43,7 @@ static void copy_out(const struct ring *ring, uint64_t position, uint8_t *to, si
 	const uint8_t *data = (const uint8_t *)ring->page + ring->page->data_offset;
 	size_t at = position % ring->page->data_size, first = ring->page->data_size - at;
 
-	if (first > size)
-		first = size;
+	first = MIN(first, size);
 	memcpy(to, data + at, first);
 	memcpy(to + first, data, size - first);
 }

@@ -40,7 +40,7 @@ int stat_choose_cpus(struct stat_run *run)
 {
 	static const char path[] = "/sys/devices/system/cpu/online";
 	struct cpu_bits *online = NULL, *chosen = NULL;
-	struct buffer text = {};
+	auto_buffer text = {};
 	int err = buffer_read_file(&text, path) ? fail("cannot read %s; is sysfs mounted?", path) :
 						  parse_cpus(&online, text.data);
 
@@ -50,17 +50,15 @@ int stat_choose_cpus(struct stat_run *run)
 		err = list_cpus(run, chosen, online);
 	free(chosen);
 	free(online);
-	free(text.data);
 	return err;
 }
 
 static int add_threads(struct strings *threads, const char *pid)
 {
-	char *path = xasprintf("/proc/%s/task", pid);
+	auto_string path = xasprintf("/proc/%s/task", pid);
 	DIR *directory = opendir(path);
 	const struct dirent *entry;
 
-	free(path);
 	if (!directory)
 		return fail("there is no process %s", pid);
 	while ((entry = readdir(directory)))
@@ -72,7 +70,7 @@ static int add_threads(struct strings *threads, const char *pid)
 
 static int list_threads(const struct stat_run *run, struct strings *threads)
 {
-	struct strings pids = {};
+	auto_strings pids = {};
 	int err = 0;
 
 	if (measure_follows_program(&run->options))
@@ -82,7 +80,6 @@ static int list_threads(const struct stat_run *run, struct strings *threads)
 	for (size_t i = 0; i < pids.count && !err; i++)
 		err = add_threads(threads, pids.items[i]);
 	strings_sort(threads);
-	strings_release(&pids);
 	return err;
 }
 
@@ -194,14 +191,12 @@ static int check_opened(const struct stat_run *run, struct stat_event *event,
 
 static int open_cgroup(const char *name)
 {
-	char *inner = cgroup_normal_path(name);
-	char *path = xasprintf("%s%s", cgroup_mount() ?: "/sys/fs/cgroup", inner);
+	auto_string inner = cgroup_normal_path(name);
+	auto_string path = xasprintf("%s%s", cgroup_mount() ?: "/sys/fs/cgroup", inner);
 	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
 		print_error("cannot open the cgroup %s: %s", path, strerror(errno));
-	free(path);
-	free(inner);
 	return fd;
 }
 
@@ -271,7 +266,7 @@ static int open_group(const struct stat_run *run, struct stat_event *first,
 int counters_open(struct stat_run *run)
 {
 	struct stat_event *events = run->events.items;
-	struct strings threads = {};
+	auto_strings threads = {};
 	int err = list_threads(run, &threads);
 
 	for (size_t first = 0, end; first < run->events.count && !err; first = end) {
@@ -281,7 +276,6 @@ int counters_open(struct stat_run *run)
 		if (err > 0)
 			err = open_group(run, &events[first], &events[end], false, &threads);
 	}
-	strings_release(&threads);
 	return err;
 }
 
@@ -312,8 +306,7 @@ static void add_gain(struct reading *total, const struct reading *now, const str
 
 int counters_read(struct stat_event *event)
 {
-	for (size_t i = 0; i < event->nr_counters; i++) {
-		struct perf_counter *counter = &event->counters[i];
+	for_each_item(counter, event->counters, event->nr_counters) {
 		struct reading now = counter->last;
 
 		/* A pinned event that lost its counter reads as nothing, and is not counted. */

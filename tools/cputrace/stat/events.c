@@ -51,7 +51,7 @@ static void warn_of_no_effect(const char *name, const char *letters)
 
 static int add_tracepoints(struct stat_events *events, const char *source, const char *modifiers)
 {
-	struct strings found = {};
+	auto_strings found = {};
 	int err = 0;
 
 	if (is_glob(source))
@@ -62,12 +62,8 @@ static int add_tracepoints(struct stat_events *events, const char *source, const
 		err = fail("no tracepoint matches '%s'", source);
 		print_cure("'cputrace list' shows the events.");
 	}
-	for (size_t i = 0; i < found.count; i++) {
-		const char *name = found.items[i];
-
+	for_each_string(name, &found)
 		add_event(events, xstrdup(name), modifiers)->tracepoint = xstrdup(name);
-	}
-	strings_release(&found);
 	return err;
 }
 
@@ -89,8 +85,8 @@ static const char *cut_modifiers(char *name)
 
 static int add_one(struct stat_events *events, const char *typed, const char *group_modifiers)
 {
-	char *name = xstrdup(typed);
-	char *modifiers = xasprintf("%s%s", cut_modifiers(name), group_modifiers);
+	auto_string name = xstrdup(typed);
+	auto_string modifiers = xasprintf("%s%s", cut_modifiers(name), group_modifiers);
 	struct perf_event_id id;
 	int err = 0;
 
@@ -105,23 +101,19 @@ static int add_one(struct stat_events *events, const char *typed, const char *gr
 		err = fail("'%s' is not an event", typed);
 		print_cure("Write a tracepoint as SYSTEM:NAME; 'cputrace list' shows the events.");
 	}
-	free(modifiers);
-	free(name);
 	return err;
 }
 
 static int add_list(struct stat_events *events, const char *text, size_t length,
 		    const char *group_modifiers)
 {
-	char *list = xstrndup(text, length);
-	struct strings names = {};
+	auto_string list = xstrndup(text, length);
+	auto_strings names = {};
 	int err = 0;
 
 	strings_split(&names, list, ", \t\r\n");
 	for (size_t i = 0; i < names.count && !err; i++)
 		err = add_one(events, names.items[i], group_modifiers);
-	strings_release(&names);
-	free(list);
 	return err;
 }
 
@@ -168,7 +160,7 @@ int stat_events_filter(struct stat_events *events, const char *filter)
 		return fail("--filter must follow the -e of a tracepoint");
 	for (size_t i = events->latest; i < events->count; i++) {
 		struct stat_event *event = &events->items[i];
-		char *old = event->filter;
+		auto_string old = event->filter;
 
 		if (!event->tracepoint)
 			return fail("--filter is for tracepoints; give %s an -e of its own",
@@ -176,7 +168,6 @@ int stat_events_filter(struct stat_events *events, const char *filter)
 		event->filter = old ? xasprintf("(%s) && (%s)", old, filter) : xstrdup(filter);
 		for (char *end = event->filter; (end = strpbrk(end, "\r\n"));)
 			*end = ' ';
-		free(old);
 	}
 	return 0;
 }
@@ -204,9 +195,7 @@ int stat_events_assign_cgroups(struct stat_events *events, const char *list)
 
 void stat_events_release(struct stat_events *events)
 {
-	for (size_t i = 0; i < events->count; i++) {
-		struct stat_event *event = &events->items[i];
-
+	for_each_item(event, events->items, events->count) {
 		free(event->name);
 		free(event->typed);
 		free(event->error);

@@ -34,8 +34,7 @@ static bool can_split(const struct core_pmu *pmus, int nr_pmus)
 
 static void append(struct stat_events *events, const struct stat_event *event)
 {
-	events->items = must_grow(events->items, events->count, sizeof(*event));
-	events->items[events->count++] = *event;
+	*APPEND(events->items, events->count) = *event;
 }
 
 /* Releases @event's strings. */

@@ -28,15 +28,12 @@ static bool same_modes(const struct stat_modifiers *a, const struct stat_modifie
 static double value_beside(const struct stat_run *run, const struct stat_event *like, size_t cell,
 			   uint32_t type, uint64_t config)
 {
-	for (size_t i = 0; i < run->events.count; i++) {
-		const struct stat_event *event = &run->events.items[i];
-
+	for_each_item(event, run->events.items, run->events.count)
 		if (is_event(event, type, config) &&
 		    !strcmp(event->cgroup ?: "", like->cgroup ?: "") &&
 		    (stat_is_clock(event) ||
 		     (event->pmu == like->pmu && same_modes(&event->modifiers, &like->modifiers))))
 			return event->cells[cell].value.mean;
-	}
 	return 0;
 }
 

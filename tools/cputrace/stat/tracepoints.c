@@ -33,10 +33,9 @@ static char *command_for(const struct stat_run *run, const struct stat_event *ev
 	if (event->modifiers.exclude_kernel && !starts_with(event->tracepoint, "syscalls:"))
 		buffer_printf(&command, " mode=user");
 	if (event->cgroup) {
-		char *path = cgroup_normal_path(event->cgroup);
+		auto_string path = cgroup_normal_path(event->cgroup);
 
 		buffer_printf(&command, " cgroup=\"%s\"", path);
-		free(path);
 	}
 	if (event->filter)
 		buffer_printf(&command, " if %s", event->filter);
@@ -47,9 +46,7 @@ int tracepoints_attach(struct stat_run *run)
 {
 	run->query = (struct query){ .numeric = true };
 	run->module_ops = (struct control_ops){};
-	for (size_t i = 0; i < run->events.count; i++) {
-		struct stat_event *event = &run->events.items[i];
-
+	for_each_item(event, run->events.items, run->events.count) {
 		event->enabled_ns = 0;
 		if (event->tracepoint)
 			strings_add(&run->query.commands, command_for(run, event));
@@ -160,8 +157,7 @@ int tracepoints_read(struct stat_run *run)
 	snap = query_dump(&run->query, "");
 	if (!snap)
 		return -1;
-	for (size_t i = 0; i < run->events.count; i++) {
-		struct stat_event *event = &run->events.items[i];
+	for_each_item(event, run->events.items, run->events.count) {
 		char label[LABEL_SIZE];
 		const struct snap_event *counted = snapshot_find(snap, label_of(label, run, event));
 

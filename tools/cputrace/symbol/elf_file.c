@@ -122,10 +122,8 @@ bool elf_file_code_spans(const struct elf_file *file, uint64_t start, uint64_t e
 	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
 		if (segment.p_type != PT_LOAD || !(segment.p_flags & PF_X))
 			continue;
-		if (segment.p_offset < first)
-			first = segment.p_offset;
-		if (segment.p_offset + segment.p_filesz > last)
-			last = segment.p_offset + segment.p_filesz;
+		first = MIN(first, segment.p_offset);
+		last = MAX(last, segment.p_offset + segment.p_filesz);
 	}
 	/* Loaders reserve room for the whole file with the rights of its first segment. */
 	if (!start)

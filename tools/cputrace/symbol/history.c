@@ -63,8 +63,7 @@ struct image *history_note(struct history *history, const struct change *change)
 		note.size = change->size;
 		note.offset = image_takes_offsets(image) ? change->offset : change->start;
 	}
-	history->notes = must_grow(history->notes, history->nr_notes, sizeof(note));
-	history->notes[history->nr_notes++] = note;
+	*APPEND(history->notes, history->nr_notes) = note;
 	return image;
 }
 
@@ -103,8 +102,7 @@ static void set_state(struct history *history, int32_t tid, uint64_t time, struc
 		task->states[task->nr_states - 1].span.until = time;
 	}
 	state.span = (struct time_span){ time, FOREVER };
-	task->states = must_grow(task->states, task->nr_states, sizeof(state));
-	task->states[task->nr_states++] = state;
+	*APPEND(task->states, task->nr_states) = state;
 }
 
 static struct space *new_space(struct history *history, const struct space *parent, uint64_t born)
@@ -176,8 +174,7 @@ static void replay_map(struct history *history, const struct note *note)
 	/* Perf writes an empty mapping when the kernel hides its addresses. */
 	if (end < note->start || (!end && note->kind == CHANGE_KERNEL_MAP))
 		end = UINT64_MAX;
-	space->mappings = must_grow(space->mappings, space->nr_mappings, sizeof(*space->mappings));
-	space->mappings[space->nr_mappings++] = (struct mapping){
+	*APPEND(space->mappings, space->nr_mappings) = (struct mapping){
 		.start = note->start, .end = end, .offset = note->offset, .since = note->time,
 		.order = note - history->notes, .image = note->image,
 	};
@@ -187,16 +184,14 @@ static int compare_notes(const void *left, const void *right)
 {
 	const struct note *a = left, *b = right;
 
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	return (a->order > b->order) - (a->order < b->order);
+	return COMPARE(a->time, b->time) ?: COMPARE(a->order, b->order);
 }
 
 static int compare_mappings(const void *left, const void *right)
 {
 	const struct mapping *a = left, *b = right;
 
-	return (a->start > b->start) - (a->start < b->start);
+	return COMPARE(a->start, b->start);
 }
 
 static void index_space(struct space *space)
@@ -207,8 +202,7 @@ static void index_space(struct space *space)
 		return;
 	qsort(space->mappings, space->nr_mappings, sizeof(*space->mappings), compare_mappings);
 	for (size_t i = 0; i < space->nr_mappings; i++) {
-		if (space->mappings[i].end > reach)
-			reach = space->mappings[i].end;
+		reach = MAX(reach, space->mappings[i].end);
 		space->mappings[i].reach = reach;
 	}
 }
@@ -220,9 +214,7 @@ void history_replay(struct history *history)
 	if (!history->nr_notes)
 		return;
 	qsort(history->notes, history->nr_notes, sizeof(*history->notes), compare_notes);
-	for (size_t i = 0; i < history->nr_notes; i++) {
-		const struct note *note = &history->notes[i];
-
+	for_each_item(note, history->notes, history->nr_notes)
 		if (note->kind == CHANGE_FORK)
 			replay_fork(history, note);
 		else if (note->kind == CHANGE_EXIT)
@@ -231,7 +223,6 @@ void history_replay(struct history *history)
 			replay_comm(history, note);
 		else
 			replay_map(history, note);
-	}
 	for (struct space *space = history->spaces; space; space = space->next)
 		index_space(space);
 }

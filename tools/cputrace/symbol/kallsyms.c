@@ -21,8 +21,7 @@ static struct symbol_table *add_module(struct kallsyms *kallsyms, const char *na
 {
 	struct kallsyms_module *module;
 
-	kallsyms->modules = must_grow(kallsyms->modules, kallsyms->nr_modules, sizeof(*module));
-	module = &kallsyms->modules[kallsyms->nr_modules++];
+	module = APPEND(kallsyms->modules, kallsyms->nr_modules);
 	module->name = xstrdup(name);
 	return &module->table;
 }
@@ -87,13 +86,12 @@ static uint64_t address_of(const struct kallsyms *kallsyms, const char *name)
 
 static bool running_kernel_has(const struct build_id *wanted)
 {
-	struct buffer notes = { 0 };
+	auto_buffer notes = { 0 };
 	struct build_id id;
 	bool same = !buffer_read_file(&notes, "/sys/kernel/notes") &&
 		    build_id_from_notes(&id, notes.data, notes.length) &&
 		    build_id_equal(&id, wanted);
 
-	free(notes.data);
 	return same;
 }
 
@@ -125,9 +123,7 @@ static bool relocate(struct kallsyms *kallsyms, const struct kernel_identity *ke
 
 	if (!listed || !kernel->address)
 		return false;
-	for (size_t i = 0; i < kallsyms->core.count; i++) {
-		struct symbol *symbol = &kallsyms->core.symbols[i];
-
+	for_each_item(symbol, kallsyms->core.symbols, kallsyms->core.count) {
 		symbol->start += kernel->address - listed;
 		if (symbol->end != UINT64_MAX)
 			symbol->end += kernel->address - listed;

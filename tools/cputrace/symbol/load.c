@@ -173,10 +173,8 @@ static bool module_was_here(const struct image *image, const struct symbol_table
 {
 	uint64_t lowest = UINT64_MAX;
 
-	for (size_t i = 0; table && i < table->count; i++) {
-		if (table->symbols[i].start < lowest)
-			lowest = table->symbols[i].start;
-	}
+	for (size_t i = 0; table && i < table->count; i++)
+		lowest = MIN(lowest, table->symbols[i].start);
 	return lowest - image->start < (uint64_t)4096;
 }
 

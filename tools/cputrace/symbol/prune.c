@@ -45,8 +45,7 @@ static void add_note(struct summary *summary, struct note note)
 	else if (note.kind != CHANGE_FORK && note.kind != CHANGE_EXIT)
 		note.image->in_use = true;
 	note.order = summary->nr_notes;
-	summary->notes = must_grow(summary->notes, summary->nr_notes, sizeof(note));
-	summary->notes[summary->nr_notes++] = note;
+	*APPEND(summary->notes, summary->nr_notes) = note;
 }
 
 /* The program before an exec matters only while the task is in execve(). */
@@ -68,15 +67,14 @@ static const struct mapping *visible_mapping(const struct space *space, uint64_t
 
 static void add_address(struct addresses *addresses, uint64_t address)
 {
-	addresses->list = must_grow(addresses->list, addresses->count, sizeof(address));
-	addresses->list[addresses->count++] = address;
+	*APPEND(addresses->list, addresses->count) = address;
 }
 
 static int compare_addresses(const void *left, const void *right)
 {
 	const uint64_t *a = left, *b = right;
 
-	return (*a > *b) - (*a < *b);
+	return COMPARE(*a, *b);
 }
 
 /* Sorted. Between two neighbours, all addresses belong to one mapping. */
@@ -92,8 +90,7 @@ static struct addresses list_boundaries(const struct space *space, uint64_t time
 			add_address(&boundaries, space->mappings[i].end);
 		}
 	}
-	if (boundaries.count)
-		qsort(boundaries.list, boundaries.count, sizeof(uint64_t), compare_addresses);
+	SORT(boundaries.list, boundaries.count, compare_addresses);
 	return boundaries;
 }
 
@@ -145,21 +142,17 @@ void history_prune(struct history *history, uint64_t time)
 {
 	struct summary summary = { 0 };
 
-	if (time < SUMMARY_TIME)
-		time = SUMMARY_TIME;
+	time = MAX(time, SUMMARY_TIME);
 	for (size_t i = 0; i < history->tasks.nr_slots; i++) {
 		const struct task *task = history->tasks.slots[i].item;
 
 		if (task)
 			add_task(&summary, task->tid, history_task(history, task->tid, time), time);
 	}
-	for (size_t i = 0; i < history->nr_notes; i++) {
-		const struct note *note = &history->notes[i];
-
+	for_each_item(note, history->notes, history->nr_notes)
 		if (note->time > time || note->kind == CHANGE_KERNEL_MAP ||
 		    note->kind == CHANGE_KERNEL_CODE)
 			add_note(&summary, *note);
-	}
 	history_forget_replay(history);
 	free(history->notes);
 	hash_index_clear(&history->comms, free);

@@ -29,9 +29,7 @@ static int compare_symbols(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	if (a->start != b->start)
-		return a->start < b->start ? -1 : 1;
-	return (a->order > b->order) - (a->order < b->order);
+	return COMPARE(a->start, b->start) ?: COMPARE(a->order, b->order);
 }
 
 static bool in_order(const struct symbol_table *table)

@@ -26,21 +26,20 @@ struct program {
 
 static int read_proc(const struct program *program, const char *file, struct buffer *text)
 {
-	char *path = xasprintf("/proc/%d/%s", program->pid, file);
+	auto_string path = xasprintf("/proc/%d/%s", program->pid, file);
 	int error = buffer_read_file(text, path);
 
 	if (error == -ENOENT || error == -ESRCH)
 		print_error("there is no process %d", program->pid);
 	else if (error)
 		print_error("cannot read %s: %s", path, strerror(-error));
-	free(path);
 	return error ? -1 : 0;
 }
 
 /* A thread's id stands for its process. */
 static int identify(struct program *program)
 {
-	struct buffer status = {};
+	auto_buffer status = {};
 	int error = read_proc(program, "status", &status);
 
 	if (!error && status.data) {
@@ -48,15 +47,14 @@ static int identify(struct program *program)
 		program->own_pid = status_number(status.data, "\nNStgid:") ?: program->pid;
 		program->suspended = strcasestr(status.data, "\nState:\tT");
 	}
-	free(status.data);
 	return error;
 }
 
 static int list_sockets(const struct program *program, struct strings *names)
 {
-	char *prefix = xasprintf(TELL_SOCKET_PREFIX "%d/", program->own_pid);
-	struct strings lines = {};
-	struct buffer table = {};
+	auto_string prefix = xasprintf(TELL_SOCKET_PREFIX "%d/", program->own_pid);
+	auto_strings lines = {};
+	auto_buffer table = {};
 	int error = read_proc(program, "net/unix", &table);
 
 	if (!error && table.data)
@@ -69,9 +67,6 @@ static int list_sockets(const struct program *program, struct strings *names)
 		    (flags & LISTENING_FLAG) && starts_with(name, prefix))
 			strings_add(names, xstrdup(name));
 	}
-	strings_release(&lines);
-	free(table.data);
-	free(prefix);
 	return error;
 }
 
@@ -108,7 +103,7 @@ static int connect_to_any(const struct program *program, const struct strings *n
 /* Abstract sockets belong to a network namespace. */
 static int enter_network(const struct program *program)
 {
-	char *path = xasprintf("/proc/%d/ns/net", program->pid);
+	auto_string path = xasprintf("/proc/%d/ns/net", program->pid);
 	struct stat theirs, ours;
 	int fd = open(path, O_RDONLY | O_CLOEXEC), error = fd < 0 ? -errno : 0;
 
@@ -117,7 +112,6 @@ static int enter_network(const struct program *program)
 		error = -errno;
 	if (fd >= 0)
 		close(fd);
-	free(path);
 	return error;
 }
 
@@ -141,7 +135,7 @@ static int explain(const struct program *program, int number)
 
 static int connect_to_program(const struct program *program)
 {
-	struct strings names = {};
+	auto_strings names = {};
 	int fd;
 
 	if (list_sockets(program, &names))
@@ -149,7 +143,6 @@ static int connect_to_program(const struct program *program)
 	fd = connect_to_any(program, &names);
 	if (fd == -ECONNREFUSED && names.count)
 		fd = enter_network(program) ?: connect_to_any(program, &names);
-	strings_release(&names);
 	return fd < 0 ? explain(program, -fd) : fd;
 }
 
@@ -222,7 +215,7 @@ int tell_program(pid_t pid, const char *line, uint64_t timeout_ns, struct buffer
 		.timeout.tv_sec = (timeout_ns + 999) / NS_PER_SECOND,
 		.timeout.tv_usec = (timeout_ns + 999) % NS_PER_SECOND / 1000,
 	};
-	struct buffer reply = {};
+	auto_buffer reply = {};
 	int fd = identify(&program) ?: ask(&program, held ? TELL_HOLD : "", line, &reply);
 	bool holds = held;
 	int error;
@@ -239,21 +232,19 @@ int tell_program(pid_t pid, const char *line, uint64_t timeout_ns, struct buffer
 		*held = holds && !error ? fd : -1;
 	if (fd >= 0 && (!holds || error))
 		close(fd);
-	free(reply.data);
 	return error;
 }
 
 /* Closes the connection. Returns whether the program took the word. */
 static bool decide(int held, const char *word)
 {
-	struct buffer reply = {};
+	auto_buffer reply = {};
 	bool taken;
 
 	if (held < 0)
 		return false;
 	taken = !exchange(held, word, &reply) && reply.length && starts_with(reply.data, TELL_OK);
 	close(held);
-	free(reply.data);
 	return taken;
 }
 

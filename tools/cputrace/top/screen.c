@@ -100,10 +100,9 @@ void display_resize(void)
 static void put(int line, int column, int width, attr_t attributes, const char *escaped)
 {
 	bool utf8 = !strcmp(nl_langinfo(CODESET), "UTF-8");
-	struct buffer shown = {};
+	auto_buffer shown = {};
 
-	if (width > COLS - column)
-		width = COLS - column;
+	width = MIN(width, COLS - column);
 	if (width <= 0 || line >= LINES || !*escaped)
 		return;
 	for (const unsigned char *at = (const unsigned char *)escaped; *at; at++) {
@@ -115,7 +114,6 @@ static void put(int line, int column, int width, attr_t attributes, const char *
 	attrset(attributes);
 	mvaddnstr(line, column, shown.data, text_fit(shown.data, width));
 	attrset(A_NORMAL);
-	free(shown.data);
 }
 
 static void put_figure(int line, enum view_order column, attr_t attributes, const char *text)
@@ -172,12 +170,11 @@ static struct columns place_columns(const struct view *view)
 	int width = strlen("EVENT");
 
 	for (size_t i = 0; view->now && i < view->now->nr_events; i++) {
-		char *name = escape_text(view->now->events[i]->name, NULL);
+		auto_string name = escape_text(view->now->events[i]->name, NULL);
 		int own = text_width(name);
 
 		if (own > width && most > width)
 			width = own < most ? own : most;
-		free(name);
 	}
 	return (struct columns){ start, width, start + width + 2 };
 }
@@ -201,7 +198,7 @@ static void draw_line(const struct view *view, const struct columns *columns, in
 		      const struct view_line *line)
 {
 	attr_t attributes = line->rate ? A_NORMAL : A_DIM;
-	char *name = escape_text(line->event->name, NULL);
+	auto_string name = escape_text(line->event->name, NULL);
 
 	put_figure(at, ORDER_RATE, attributes, compact(line->rate).text);
 	put_figure(at, ORDER_TOTAL, attributes, compact(line->total).text);
@@ -211,7 +208,6 @@ static void draw_line(const struct view *view, const struct columns *columns, in
 	}
 	put(at, columns->event, columns->event_width, attributes, name);
 	put(at, columns->label, COLS, attributes, line->label);
-	free(name);
 }
 
 static void draw_title(const struct display *display)
@@ -219,15 +215,13 @@ static void draw_title(const struct display *display)
 	static const char *const kinds[] = { "events", "keys", "CPUs" };
 	static const char *const orders[] = { "rate", "total", "sum", "average", "name" };
 	const struct view *view = &display->view;
-	char *origin = escape_text(display->origin, NULL);
-	char *title = xasprintf("%s%s by %s%s, %zu lines, every %s - %s",
-				display->paused ? "PAUSED  " : "", kinds[view->kind],
-				orders[view->order], view->reversed ? " (reversed)" : "",
-				view->nr_lines, duration(display->interval_ns).text, origin);
+	auto_string origin = escape_text(display->origin, NULL);
+	auto_string title = xasprintf("%s%s by %s%s, %zu lines, every %s - %s",
+				      display->paused ? "PAUSED  " : "", kinds[view->kind],
+				      orders[view->order], view->reversed ? " (reversed)" : "",
+				      view->nr_lines, duration(display->interval_ns).text, origin);
 
 	put(LINE_TITLE, 0, COLS, A_BOLD, title);
-	free(title);
-	free(origin);
 }
 
 /* They get up to a third of the screen. Returns the line for the heading. */
@@ -235,7 +229,7 @@ static int draw_warnings(const struct display *display)
 {
 	const struct snapshot *snap = display->view.now;
 	size_t room = LINES / 3 ?: 1, shown;
-	struct strings lines = {};
+	auto_strings lines = {};
 
 	if (display->warning)
 		strings_add(&lines, escape_text(display->warning, NULL));
@@ -252,7 +246,6 @@ static int draw_warnings(const struct display *display)
 	}
 	for (size_t i = 0; i < shown; i++)
 		put(LINE_FIRST_WARNING + i, 0, COLS, A_NORMAL, lines.items[i]);
-	strings_release(&lines);
 	return LINE_FIRST_WARNING + (shown ?: 1);
 }
 

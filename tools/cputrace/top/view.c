@@ -74,8 +74,7 @@ static void add_line(struct view *view, const struct span *span, char *label, ui
 {
 	double per_second = span->seconds > 0 ? 1 / span->seconds : 0;
 
-	view->lines = must_grow(view->lines, view->nr_lines, sizeof(*view->lines));
-	view->lines[view->nr_lines++] = (struct view_line){
+	*APPEND(view->lines, view->nr_lines) = (struct view_line){
 		.event = span->now,
 		.label = label,
 		.value = span->value,
@@ -99,8 +98,7 @@ static void add_event(struct view *view, const struct span *span)
 
 static void add_rows(struct view *view, const struct span *span)
 {
-	for (size_t i = 0; i < span->now->nr_rows; i++) {
-		const struct snap_row *row = span->now->rows[i];
+	for_each_row(row, span->now) {
 		struct tally gain = {};
 
 		tally_gain(&gain, span, row);
@@ -149,8 +147,8 @@ static int compare_lines(const void *first, const void *second, void *context)
 	if (view->order != ORDER_NAME) {
 		double left = sort_figure(a, view->order), right = sort_figure(b, view->order);
 
-		result = (left < right) - (left > right);
-		result = result ?: (a->total < b->total) - (a->total > b->total);
+		result = COMPARE(right, left);
+		result = result ?: COMPARE(b->total, a->total);
 	}
 	result = result ?: strverscmp(a->event->name, b->event->name);
 	result = result ?: strverscmp(a->label, b->label);
