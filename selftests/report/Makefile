@@ -50,7 +50,7 @@ $(OUTPUT)/fuzz: fuzz.c $(FUZZED)
 	@echo '  CC fuzz'
 	@clang -O1 -g -Wall -D_GNU_SOURCE -I$(SOURCE) -I$(TOP)/module \
 		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		$(filter %.c,$^) -lelf -lzstd -lz -liberty -o $@
+		$(filter %.c,$^) -ldw -lelf -lzstd -lz -liberty -o $@
 
 fuzz-long: $(OUTPUT)/fuzz
 	./fuzz.sh -max_total_time=$(FUZZ_SECONDS) -runs=-1 -seed=0

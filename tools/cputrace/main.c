@@ -68,7 +68,7 @@ static void ignore_signal(int number)
 }
 
 /* Unlike SIG_IGN, a handler is not passed on to the programs that are measured. */
-static void survive(int number)
+static void catch_and_ignore(int number)
 {
 	if (signal(number, ignore_signal) == SIG_IGN)
 		signal(number, SIG_IGN);
@@ -80,13 +80,11 @@ static void survive(int number)
  */
 static void reserve_standard_descriptors(void)
 {
-	int fd;
+	auto_fd fd = -1;
 
 	do
 		fd = open("/", O_PATH | O_CLOEXEC);
 	while (fd >= 0 && fd <= STDERR_FILENO);
-	if (fd >= 0)
-		close(fd);
 }
 
 /* stdio does not keep the reason for a failed write. */
@@ -103,8 +101,8 @@ int main(int argc, char **argv)
 	int status;
 
 	reserve_standard_descriptors();
-	survive(SIGPIPE);
-	survive(SIGXFSZ);
+	catch_and_ignore(SIGPIPE);
+	catch_and_ignore(SIGXFSZ);
 	status = dispatch(argc, argv);
 	unwritten = (fflush(stdout) || ferror(stdout)) && !status;
 	/* Now that all is cleaned up, end as any other tool does in a pipeline. */

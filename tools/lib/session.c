@@ -103,15 +103,24 @@ int cputrace_running(void)
 	return load_relaxed(&registry.run) & 1;
 }
 
-int session_reset(const char *glob)
+/* Takes the lock, drains the scopes that @glob matches, and then reads the clock. */
+static int lock_and_drain(const char *glob, uint64_t *now)
 {
 	int error = registry_lock();
+
+	if (!error)
+		drain(glob);
+	*now = now_ns();
+	return error;
+}
+
+int session_reset(const char *glob)
+{
 	uint64_t now;
+	int error = lock_and_drain(glob, &now);
 
 	if (error)
 		return error;
-	drain(glob);
-	now = now_ns();
 	for (struct scope *scope = registry.scopes; scope; scope = scope->next) {
 		if (matches(scope, glob)) {
 			struct books books = scope_books(scope, now);
@@ -168,13 +177,11 @@ static void subtract(const struct session_snapshot *snapshot)
 
 int session_snapshot(struct session_snapshot *snapshot, const char *glob, bool reset)
 {
-	int error = registry_lock();
 	uint64_t now;
+	int error = lock_and_drain(glob, &now);
 
 	if (error)
 		return error;
-	drain(glob);
-	now = now_ns();
 	*snapshot = (struct session_snapshot){
 		.running = registry.run & 1,
 		.whole = !glob,

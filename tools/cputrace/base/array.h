@@ -20,9 +20,9 @@
 
 /* Both declare @item: as a pointer to each element, or as a copy. The array must not move. */
 #define for_each_item(item, array, count) \
-	for (typeof(*(array)) *item = (array); item && item < &(array)[count]; item++)
+	for (typeof((array)[0]) *item = (array); item && item < &(array)[count]; item++)
 #define for_each_value(item, array, count) \
-	for (typeof(*(array)) *item##_at = (array), item; \
+	for (typeof((array)[0]) *item##_at = (array), item; \
 	     item##_at && item##_at < &(array)[count] && (item = *item##_at, true); item##_at++)
 
 /*
@@ -44,7 +44,10 @@
 })
 
 #define for_each_string(text, list) for_each_value(text, (list)->items, (list)->count)
-/* Declares @word, a copy of each non-empty piece of @text between any of @separators. */
+/*
+ * Declares @word, each non-empty piece of @text between any of @separators. The pieces lie in a
+ * copy of @text, which is freed when the loop ends.
+ */
 #define for_each_word(word, text, separators) \
 	for (char *word##_copy CLEANUP(free_pointer) = xstrdup(text), *word##_rest = word##_copy, \
 	     *word; (word = strtok_r(word##_rest, separators, &word##_rest));)

@@ -102,8 +102,9 @@ void hash_index_clear(struct hash_index *index, void (*release)(void *item))
 {
 	void *item;
 
-	for (size_t at = 0; release && (item = hash_index_next(index, &at));)
-		release(item);
+	if (release)
+		hash_index_for_each(item, index)
+			release(item);
 	free(index->slots);
 	*index = (struct hash_index){};
 }

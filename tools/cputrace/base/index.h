@@ -51,6 +51,9 @@ static inline void *hash_index_find(const struct hash_index *index, uint64_t has
 
 /* Iterates over a table that does not change: start with *@at 0, and stop at NULL. */
 void *hash_index_next(const struct hash_index *index, size_t *at);
+/* The same as a loop, over the pointer variable @item. */
+#define hash_index_for_each(item, index) \
+	for (size_t at_ = 0; ((item) = hash_index_next(index, &at_));)
 void hash_index_add(struct hash_index *index, uint64_t hash, void *item);
 /* Removes @item, which must have been added with @hash. */
 void hash_index_remove(struct hash_index *index, uint64_t hash, const void *item);

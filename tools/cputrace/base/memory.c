@@ -39,6 +39,11 @@ void *must_grow(void *array, size_t count, size_t size)
 	return array;
 }
 
+void *xcopy(const void *bytes, size_t size)
+{
+	return memcpy(xmalloc(size), bytes, size);
+}
+
 char *xstrdup(const char *text)
 {
 	return must_have(strdup(text));

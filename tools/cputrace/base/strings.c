@@ -67,6 +67,11 @@ bool span_is_among(struct cpt_span name, const char *globs)
 	return false;
 }
 
+bool ends_with(const char *text, const char *suffix)
+{
+	return strlen(text) >= strlen(suffix) && !strcmp(strchr(text, 0) - strlen(suffix), suffix);
+}
+
 bool is_glob(const char *text)
 {
 	return strpbrk(text, "*?[");

@@ -46,6 +46,7 @@ void *must_grow(void *array, size_t count, size_t size) __attribute__((returns_n
 void *xmalloc(size_t size) __attribute__((malloc, returns_nonnull));
 void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+void *xcopy(const void *bytes, size_t size) __attribute__((malloc, returns_nonnull));
 char *xstrdup(const char *text) __attribute__((malloc, returns_nonnull));
 char *xstrndup(const char *text, size_t length) __attribute__((malloc, returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((malloc, returns_nonnull));
@@ -102,6 +103,7 @@ void strings_release(struct strings *list);
 bool strings_have(const struct strings *list, const char *text);
 
 bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
 bool is_glob(const char *text);
 /* Whether @name matches one of @globs, which spaces separate. */
 bool span_is_among(struct cpt_span name, const char *globs);
@@ -111,11 +113,15 @@ bool span_is_among(struct cpt_span name, const char *globs);
  * Types for local variables that are released when they go out of scope. Each needs an
  * initialiser, and a string may be NULL or a descriptor negative. errno is kept.
  */
-#define auto_string CLEANUP(free_pointer) typeof(char *)
-#define auto_memory CLEANUP(free_pointer) typeof(void *)
+#define auto_pointer(type) CLEANUP(free_pointer) typeof(type *)
+#define auto_string auto_pointer(char)
 #define auto_buffer CLEANUP(buffer_release) struct buffer
 #define auto_strings CLEANUP(strings_release) struct strings
 #define auto_fd CLEANUP(close_descriptor) int
+
+/* Takes the pointer out of such a variable, so that it can be returned or kept. */
+#define no_free_ptr(variable) \
+	({ __auto_type at_ = &(variable); __auto_type kept_ = *at_; *at_ = NULL; kept_; })
 
 static inline void free_pointer(void *variable)
 {
@@ -130,10 +136,14 @@ void close_descriptor(int *fd);
 char *file_contents(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Adds the names in a folder, except those that begin with a dot. Returns 0 or -errno. */
 int list_folder(struct strings *names, const char *path);
+/* False if either path leads nowhere. */
+bool is_same_file(const char *path, const char *other);
 uint64_t monotonic_ns(void);
 /* The last number on a line of a /proc/PID/status, given as in "\nTgid:"; or 0. */
 int status_number(const char *status, const char *label);
-/* Allows as many open files as may be. False if that is no more than before. */
+/* Writes all @size bytes, even to a non-blocking descriptor. Returns 0 or an errno. */
+int write_all(int fd, const char *bytes, size_t size);
+/* Raises the limit on open files to the hard limit. False if it was there already. */
 bool raise_file_limit(void);
 
 /* argument.c: both return 0, or -1 after a message that names @option. */

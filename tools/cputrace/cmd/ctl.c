@@ -74,7 +74,7 @@ static int print_plan(const struct plan *plan)
 	return print_output(&output);
 }
 
-static int carry_out(struct plan *plan)
+static int send_plan(struct plan *plan)
 {
 	struct outcome outcome = { .store_dump = print_output };
 	struct device device;
@@ -92,7 +92,7 @@ static int send_commands(const struct ctl_command *ctl)
 	struct names *names = names_new();
 	struct plan plan = {};
 	int err = plan_make(&plan, names, &ctl->commands, &(struct rewrite_target){}) ?:
-		  ctl->dry_run ? print_plan(&plan) : carry_out(&plan);
+		  ctl->dry_run ? print_plan(&plan) : send_plan(&plan);
 
 	if (!err)
 		plan_report_skipped(&plan);

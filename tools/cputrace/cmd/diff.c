@@ -38,8 +38,8 @@ static int load(struct result *result, const char *path)
 		if (trouble)
 			print_warning("%s: %s", path, trouble);
 		/* Process ids differ from run to run, and must not keep equal stacks apart. */
-		for (size_t j = 0; j < event->nr_rows; j++)
-			event->rows[j]->ustack_pid = 0;
+		for_each_row(row, event)
+			row->ustack_pid = 0;
 		snap_event_regroup(event);
 	}
 	return 0;
@@ -48,14 +48,13 @@ static int load(struct result *result, const char *path)
 static int compare_files(struct comparison *comparison, char **paths,
 			 const struct output_options *options)
 {
-	struct output out = {};
+	auto_output out = {};
 	bool trouble = load(&comparison->before, paths[0]) || load(&comparison->after, paths[1]) ||
 		       compare_results(comparison) || output_open(&out, options) ||
 		       print_comparison(comparison, &out) || output_close(&out);
 
 	if (!trouble)
 		explain_failures(comparison);
-	output_discard(&out);
 	result_release(&comparison->before);
 	result_release(&comparison->after);
 	free(comparison->changes);

@@ -76,39 +76,28 @@ static int take_option(void *context, int code, char **argv)
 	}
 }
 
-static struct snapshot *load_merged(const struct strings *paths)
-{
-	struct snapshot *sum = snapshot_load(paths->items[0]);
-
-	for (size_t i = 1; sum && i < paths->count; i++) {
-		auto_snapshot snap = snapshot_load(paths->items[i]);
-
-		if (!snap || snapshot_merge(sum, snap, SNAP_MERGE_BESIDE)) {
-			snapshot_free(sum);
-			sum = NULL;
-		}
-	}
-	return sum;
-}
-
 static struct snapshot *read_saved(const struct dump *dump)
 {
-	struct snapshot *all = load_merged(&dump->inputs), *chosen;
+	auto_snapshot all = snapshot_load(dump->inputs.items[0]), chosen = snapshot_new();
 
-	if (!all || !dump->glob)
-		return all;
-	chosen = snapshot_new();
+	if (!all)
+		return NULL;
+	for (size_t i = 1; i < dump->inputs.count; i++) {
+		auto_snapshot snap = snapshot_load(dump->inputs.items[i]);
+
+		if (!snap || snapshot_merge(all, snap, SNAP_MERGE_BESIDE))
+			return NULL;
+	}
+	if (!dump->glob)
+		return no_free_ptr(all);
 	chosen->running = all->running;
 	chosen->elapsed_ns = all->elapsed_ns;
-	for (size_t i = 0; i < all->nr_events; i++)
-		if (!fnmatch(dump->glob, all->events[i]->name, 0))
-			snapshot_merge_event(chosen, all->events[i], SNAP_MERGE_BESIDE);
-	snapshot_free(all);
-	if (chosen->nr_events)
-		return chosen;
-	print_error("no event matches '%s'", dump->glob);
-	snapshot_free(chosen);
-	return NULL;
+	for_each_event(event, all)
+		if (!fnmatch(dump->glob, event->name, 0))
+			snapshot_merge_event(chosen, event, SNAP_MERGE_BESIDE);
+	if (!chosen->nr_events)
+		print_error("no event matches '%s'", dump->glob);
+	return chosen->nr_events ? no_free_ptr(chosen) : NULL;
 }
 
 static struct snapshot *read_shared(const struct dump *dump, struct device *device)
@@ -139,8 +128,8 @@ static struct snapshot *read_shared(const struct dump *dump, struct device *devi
 static int print_dump(const struct dump *dump)
 {
 	struct device device = {};
-	struct snapshot *snap;
-	struct output out;
+	auto_snapshot snap = NULL;
+	auto_output out = {};
 	bool failed;
 
 	if (output_open(&out, &dump->output))
@@ -151,9 +140,7 @@ static int print_dump(const struct dump *dump)
 	if (failed && snap && dump->reset && !device_rollback(&device))
 		rescue_snapshot(snap);
 	failed = failed || output_close(&out);
-	output_discard(&out);
 	device_close(&device);
-	snapshot_free(snap);
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -21,42 +21,36 @@ struct exporter {
 	struct totals totals;
 };
 
-static int drain(struct exporter *exporter)
-{
-	return query_drain(&exporter->query, &exporter->totals);
-}
-
-static int publish(struct exporter *exporter)
-{
-	return output_write(&exporter->output, exporter->totals.snap);
-}
-
 static int keep_up_to_date(struct exporter *exporter)
 {
 	struct measure *measure = &exporter->measure;
+	const struct output_options *output = &exporter->output;
+	struct totals *totals = &exporter->totals;
+	struct query *query = &exporter->query;
 	enum measure_step step;
 
-	if (measure_begin(measure, &exporter->options) || query_attach(&exporter->query, measure))
+	if (measure_begin(measure, &exporter->options) || query_attach(query, measure))
 		return -1;
-	if (exporter->query.streams)
+	if (query->streams)
 		return fail("a timestamp key would make a series of every hit; leave it out");
-	if (measure_start(measure) || drain(exporter) || publish(exporter))
+	if (measure_start(measure) || query_drain(query, totals) ||
+	    output_write(output, totals->snap))
 		return -1;
 	while ((step = measure_wait(measure)) > MEASURE_DONE) {
 		if (step != MEASURE_INTERVAL)
 			continue;
-		if (drain(exporter))
+		if (query_drain(query, totals))
 			return -1;
-		if (!publish(exporter))
+		if (!output_write(output, totals->snap))
 			continue;
 		if (outfile_reader_left())
 			return -1;
 		/* A disk that is full now may not stay so, and the totals are safe here. */
 		print_cure("Counting goes on; the next interval tries again.");
 	}
-	if (step != MEASURE_DONE || drain(exporter))
+	if (step != MEASURE_DONE || query_drain(query, totals))
 		return -1;
-	return publish(exporter) ? output_rescue(exporter->totals.snap) : 0;
+	return output_write(output, totals->snap) ? output_rescue(totals->snap) : 0;
 }
 
 static int take_option(void *context, int code, char **argv)

@@ -85,10 +85,10 @@ static int list_events(struct listing *listing, const char *wanted)
 		if (!fnmatch(glob, task_states[i], 0))
 			show(listing, task_states[i]);
 	err = tracefs_match(&found, strpbrk(glob, ":/") ? glob : "*");
-	for (size_t i = 0; i < found.count; i++)
-		if (strpbrk(glob, ":/") || !fnmatch(glob, found.items[i], 0) ||
-		    !fnmatch(glob, probe_name(found.items[i]), 0))
-			show_tracepoint(listing, found.items[i]);
+	for_each_string(name, &found)
+		if (strpbrk(glob, ":/") || !fnmatch(glob, name, 0) ||
+		    !fnmatch(glob, probe_name(name), 0))
+			show_tracepoint(listing, name);
 	return err;
 }
 
@@ -139,23 +139,20 @@ static int list_members(struct listing *listing, const char *wanted)
 /* A question's first comment, after any licence line, says what it asks. */
 static void show_question(struct listing *listing, const char *name)
 {
-	auto_string text = question_text(name);
-	struct strings lines = {}, details = {};
-	const char *summary = NULL;
+	auto_string text = question_text(name), summary = NULL;
+	struct strings details = {};
 
-	strings_split(&lines, text ?: "", "\r\n");
-	for_each_string(line, &lines) {
+	for_each_word(line, text ?: "", "\r\n") {
 		if (strstr(line, "SPDX-License"))
 			continue;
 		if (!summary && *line == '#')
-			summary = line + strspn(line, "# ");
+			summary = xstrdup(line + strspn(line, "# "));
 		else if (listing->verbose)
 			strings_add(&details, xstrdup(line));
 	}
 	fprintf(listing->file.stream, "%-16s %s\n", name, summary ?: "");
 	listing->shown++;
 	show_details(listing, &details);
-	strings_release(&lines);
 }
 
 static int list_questions(struct listing *listing, const char *wanted)
@@ -178,8 +175,7 @@ static int list_one(struct listing *listing, const char *wanted)
 		err = list_questions(listing, wanted);
 	else if (starts_with(wanted, "struct ") || starts_with(wanted, "union "))
 		err = list_members(listing, wanted);
-	else if (starts_with(wanted, "kprobe:") || starts_with(wanted, "kretprobe:") ||
-		 starts_with(wanted, "uprobe:") || starts_with(wanted, "uretprobe:"))
+	else if (name_is_among(wanted, "kprobe:* kretprobe:* uprobe:* uretprobe:*"))
 		err = list_functions(listing, wanted);
 	else
 		err = list_events(listing, wanted);

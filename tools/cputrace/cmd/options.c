@@ -61,16 +61,13 @@ int output_option(struct output_options *options, int code)
 
 static int take_ids(const char *option, const char **ids)
 {
-	auto_strings list = {};
-	uint64_t id;
-	int err;
+	uint64_t id = 0;
 
-	strings_split(&list, optarg, ",");
-	err = list.count ? 0 : parse_number(option, optarg, 1, INT_MAX, &id);
-	for (size_t i = 0; i < list.count && !err; i++)
-		err = parse_number(option, list.items[i], 1, INT_MAX, &id);
 	*ids = optarg;
-	return err;
+	for_each_word(word, optarg, ",")
+		if (parse_number(option, word, 1, INT_MAX, &id))
+			return -1;
+	return id ? 0 : parse_number(option, optarg, 1, INT_MAX, &id);
 }
 
 static int take_delay(struct measure_options *options)

@@ -21,56 +21,43 @@ static bool parse_percent(const char *text, double *percent)
 static bool parse_graph(struct overview_options *options, const char *text)
 {
 	struct overview_options parsed = *options;
-	auto_strings words = { 0 };
-	bool good = true;
 
-	strings_split(&words, text, ",");
-	for (size_t i = 0; i < words.count && good; i++) {
-		if (!strcmp(words.items[i], "caller"))
+	for_each_word(word, text, ",") {
+		if (!strcmp(word, "caller"))
 			parsed.graph = GRAPH_CALLER;
-		else if (!strcmp(words.items[i], "callee"))
+		else if (!strcmp(word, "callee"))
 			parsed.graph = GRAPH_CALLEE;
-		else if (!strcmp(words.items[i], "none"))
+		else if (!strcmp(word, "none"))
 			parsed.graph = GRAPH_NONE;
-		else if (strcmp(words.items[i], "graph"))
-			good = parse_percent(words.items[i], &parsed.branch_limit);
+		else if (strcmp(word, "graph") && !parse_percent(word, &parsed.branch_limit))
+			return false;
 	}
-	if (good)
-		*options = parsed;
-	return good;
-}
-
-static int take_graph(struct overview_options *options, char **argv)
-{
-	options->graph = GRAPH_CALLER;
-	if (!optarg) {
-		optind += argv[optind] && parse_graph(options, argv[optind]);
-		return 0;
-	}
-	if (!parse_graph(options, optarg))
-		return fail("--call-graph takes caller, callee or none, and a percentage; not '%s'",
-			    optarg);
-	return 0;
+	*options = parsed;
+	return true;
 }
 
 int overview_option(struct overview_options *options, int code, char **argv)
 {
 	switch (code) {
 	case OPT_CALL_GRAPH:
-		return take_graph(options, argv);
+		options->graph = GRAPH_CALLER;
+		if (!optarg)
+			optind += argv[optind] && parse_graph(options, argv[optind]);
+		else if (!parse_graph(options, optarg))
+			return fail("--call-graph takes caller, callee or none, and a percentage; not '%s'",
+				    optarg);
+		break;
 	case OPT_CHILDREN:
 	case OPT_NO_CHILDREN:
 		options->children = code == OPT_CHILDREN;
 		options->by_children = options->children;
-		return 0;
+		break;
 	case OPT_PERCENT_LIMIT:
 		if (!parse_percent(optarg, &options->percent_limit))
 			return fail("--percent-limit takes a number from 0 to 100, not '%s'",
 				    optarg);
-		return 0;
-	default:
-		return 0;
 	}
+	return 0;
 }
 
 static enum column column_named(const char *word)
@@ -82,28 +69,29 @@ static enum column column_named(const char *word)
 	return !strcmp(word, "symbol") || !strcmp(word, "func") ? COLUMN_SYM : column;
 }
 
-int overview_parse_sort(struct overview_options *options, const char *list, const char *weight,
-			char **order)
+int overview_parse_sort(struct overview_options *options, struct output_options *output,
+			const char *weight, const char *default_columns)
 {
-	auto_strings words = { 0 };
-	int err = 0;
+	const char *list = output->sort ?: "";
 
-	*order = NULL;
-	options->nr_columns = 0;
-	strings_split(&words, list, ", \t");
-	for (size_t i = 0; i < words.count && !err; i++) {
-		const char *word = words.items[i];
+	output->sort = NULL;
+	options->top = output->top;
+	for_each_word(word, list, ", \t") {
 		enum column column = column_named(word);
 
 		if (column < NR_COLUMNS && !overview_has_column(options, column))
 			options->columns[options->nr_columns++] = column;
-		else if (column == NR_COLUMNS && !*order &&
-			 (!strcmp(word, "count") || !strcmp(word, weight ?: "")))
-			*order = xstrdup(word);
+		else if (!output->sort && !strcmp(word, "count"))
+			output->sort = "count";
+		else if (!output->sort && weight && !strcmp(word, weight))
+			output->sort = weight;
 		else if (column == NR_COLUMNS)
-			err = fail("cannot sort by '%s'; there are %s, and one of count%s%s",
-				   word, "comm, pid, tid, cpu, dso and sym",
-				   weight ? ", " : "", weight ?: "");
+			return fail("cannot sort by '%s'; there are %s, and one of count%s%s",
+				    word, "comm, pid, tid, cpu, dso and sym",
+				    weight ? ", " : "", weight ?: "");
 	}
-	return err;
+	if (!options->nr_columns)
+		for_each_word(word, default_columns, ",")
+			options->columns[options->nr_columns++] = column_named(word);
+	return 0;
 }

@@ -4,6 +4,7 @@
 #define CPUTRACE_CMD_OVERVIEW_OPTIONS_H
 
 #include "options.h"
+#include "format/output.h"
 #include "report/overview.h"
 
 #define OVERVIEW_DEFAULTS { .children = true, .branch_limit = 0.5 }
@@ -12,10 +13,10 @@
 int overview_option(struct overview_options *options, int code, char **argv);
 
 /*
- * Takes the columns from a list such as "comm,dso,sym". One further word, "count" or @weight
- * (which may be NULL), is left in *@order to be freed. Returns 0, or -1 after a message.
+ * Moves the columns of --sort, such as "comm,dso,sym", from @output to @options. One further word,
+ * "count" or @weight (which may be NULL), stays as the order. Returns 0, or -1 after a message.
  */
-int overview_parse_sort(struct overview_options *options, const char *list, const char *weight,
-			char **order);
+int overview_parse_sort(struct overview_options *options, struct output_options *output,
+			const char *weight, const char *default_columns);
 
 #endif

@@ -26,36 +26,24 @@ struct profile {
 	const char *event, *filter;
 	uint64_t hz, period, rows;
 	bool off_cpu, idle;
-	char *order;
 };
-
-static int shape_overview(struct profile *profile)
-{
-	struct overview_options *options = &profile->overview;
-	char *none;
-
-	if (overview_parse_sort(options, profile->output.sort ?: "",
-				profile->off_cpu ? "time_ns" : NULL, &profile->order))
-		return -1;
-	if (overview_has_column(options, COLUMN_DSO))
-		return fail("a live profile has no dso; `cputrace report` has");
-	if (!options->nr_columns)
-		overview_parse_sort(options, profile->output.per_cpu ? "cpu,comm,sym" : "comm,sym",
-				    NULL, &none);
-	profile->output.sort = profile->order;
-	options->top = profile->output.top;
-	options->keeps_stacks = options->graph;
-	options->weighs_time = profile->off_cpu && strcmp(profile->order ?: "", "count");
-	return 0;
-}
 
 static int check_options(struct profile *profile)
 {
+	struct overview_options *options = &profile->overview;
+
 	if (profile->hz && profile->period)
 		return fail("give --freq or --count, not both");
 	if (profile->off_cpu && (profile->hz || profile->period || profile->event))
 		return fail("--off-cpu measures every wait, so it takes no -F, -c or -e");
-	return shape_overview(profile);
+	if (overview_parse_sort(options, &profile->output, profile->off_cpu ? "time_ns" : NULL,
+				profile->output.per_cpu ? "cpu,comm,sym" : "comm,sym"))
+		return -1;
+	if (overview_has_column(options, COLUMN_DSO))
+		return fail("a live profile has no dso; `cputrace report` has");
+	options->keeps_stacks = options->graph;
+	options->weighs_time = profile->off_cpu && strcmp(profile->output.sort ?: "", "count");
+	return 0;
 }
 
 static int take_option(void *context, int code, char **argv)
@@ -107,7 +95,7 @@ static void add_source(struct buffer *command, const struct profile *profile)
 		buffer_printf(command, " period=%" PRIu64, profile->period);
 	} else if (profile->hz || (!profile->off_cpu && !*modifier)) {
 		buffer_printf(command, " hz=%" PRIu64, hz);
-		rows = hz * ROWS_PER_HZ > CPT_ROWS_DEFAULT ? hz * ROWS_PER_HZ : CPT_ROWS_DEFAULT;
+		rows = MAX(hz * ROWS_PER_HZ, CPT_ROWS_DEFAULT);
 	}
 	buffer_printf(command, " rows=%" PRIu64, profile->rows ?: rows);
 }
@@ -158,25 +146,18 @@ static int write_profile(struct output *out, struct snapshot *snap, void *contex
 	return 0;
 }
 
-static int run_profile(struct profile *profile)
-{
-	const struct run_extras extras = { DRAIN_NS, write_profile, profile };
-	struct query query = { 0 };
-
-	strings_add(&query.commands, make_command(profile));
-	return run_query(&query, &profile->measure, &profile->output, &extras);
-}
-
 int cmd_profile(int argc, char **argv)
 {
 	struct profile profile = { .overview = OVERVIEW_DEFAULTS };
+	const struct run_extras extras = { DRAIN_NS, write_profile, &profile };
+	struct query query = {};
 	int status;
 
 	argc = measure_split_program(&profile.measure, argc, argv);
 	status = parse_options(&usage_profile, OPERANDS_IN_ORDER, argc, argv, take_option,
 			       &profile);
-	if (status == OPTIONS_OK)
-		status = run_profile(&profile);
-	free(profile.order);
-	return status;
+	if (status != OPTIONS_OK)
+		return status;
+	strings_add(&query.commands, make_command(&profile));
+	return run_query(&query, &profile.measure, &profile.output, &extras);
 }

@@ -25,7 +25,7 @@ struct report {
 	struct symbol_search search;
 	struct time_range time;
 	bool has_time, has_commands, numeric, header, header_only, stats, dump;
-	char *default_cache, *order;
+	char *default_cache;
 
 	struct inputs inputs;
 	struct report_query query;
@@ -64,14 +64,9 @@ static int shape_overview(struct report *report)
 {
 	enum output_format format = output_format_of(&report->output);
 	struct overview_options *options = &report->overview;
-	char *none;
 
-	if (overview_parse_sort(options, report->output.sort ?: "", "period", &report->order))
+	if (overview_parse_sort(options, &report->output, "period", "comm,dso,sym"))
 		return -1;
-	if (!options->nr_columns)
-		overview_parse_sort(options, "comm,dso,sym", NULL, &none);
-	report->output.sort = report->order;
-	options->top = report->output.top;
 	options->keeps_stacks = options->graph || draws_stacks(format);
 	options->children &= format == FORMAT_TEXT;
 	/* -A adds the CPUs to a table of counts; this table gets them as a column. */
@@ -161,7 +156,7 @@ static void set_defaults(struct report *report)
 static int print_overhead(struct report *report)
 {
 	enum output_format format = output_format_of(&report->output);
-	const char *order = report->order ?: "";
+	const char *order = report->output.sort ?: "";
 	/* A flame graph is as wide as its samples, unless it is asked to be otherwise. */
 	bool flames = format == FORMAT_FOLDED || format == FORMAT_SVG;
 	bool by_period = flames ? !strcmp(order, "period") : !!strcmp(order, "count");
@@ -237,16 +232,12 @@ static int refuse_overwriting(const struct report *report)
 
 	if (!report->output.path || stat(report->output.path, &output) || !S_ISREG(output.st_mode))
 		return 0;
-	for (size_t i = 0; i < report->inputs.count; i++) {
-		const struct perf_recording *recording = &report->inputs.list[i].recording;
-
-		for (size_t j = 0; j < recording->nr_streams; j++) {
-			if (!fstat(recording->streams[j].fd, &input) &&
+	for_each_item(each, report->inputs.list, report->inputs.count)
+		for_each_item(stream, each->recording.streams, each->recording.nr_streams)
+			if (!fstat(stream->fd, &input) &&
 			    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
 				return fail("-o would replace the recording %s; name another file",
 					    report->output.path);
-		}
-	}
 	return 0;
 }
 
@@ -263,16 +254,10 @@ static void report_lost_file(int number)
 /* Perf adds up the waits of a stack in one sample, so the number of samples says nothing. */
 static void weigh_waits_by_time(struct report *report)
 {
-	for (size_t i = 0; i < report->inputs.count && !report->has_commands; i++) {
-		const struct perf_events *events = input_events(&report->inputs.list[i]);
-
-		for (size_t j = 0; j < events->count && !report->order; j++) {
-			if (events->list[j].off_cpu) {
-				report->order = xstrdup("period");
-				report->output.sort = report->order;
-			}
-		}
-	}
+	for_each_item(input, report->inputs.list, report->inputs.count)
+		for_each_item(event, input_events(input)->list, input_events(input)->count)
+			if (event->off_cpu && !report->has_commands && !report->output.sort)
+				report->output.sort = "period";
 }
 
 static int run_report(struct report *report)
@@ -303,6 +288,5 @@ int cmd_report(int argc, char **argv)
 	strings_release(&report.paths);
 	strings_release(&report.commands);
 	free(report.default_cache);
-	free(report.order);
 	return status;
 }

@@ -119,8 +119,8 @@ static int prepare_events(struct stat_command *stat)
 	stat_split_hybrid(run);
 	if (!tasks && stat_choose_cpus(run))
 		return -1;
-	for (size_t i = 0; i < run->events.count; i++)
-		run->events.items[i].cells = xcalloc(stat_nr_cells(run), sizeof(struct stat_cell));
+	for_each_stat_event(event, run)
+		event->cells = xcalloc(stat_nr_cells(run), sizeof(struct stat_cell));
 	return 0;
 }
 
@@ -163,9 +163,7 @@ static int enable_events(void *context, bool on, const char *name)
 	/* The module is switched outside the other counters, which then do not count its work. */
 	if (on && !name && tracepoints_enable(run, true, NULL))
 		return -1;
-	for (size_t i = 0; i < run->events.count && !by_exec; i++) {
-		struct stat_event *event = &run->events.items[i];
-
+	for_each_item(event, run->events.items, by_exec ? 0 : run->events.count) {
 		if (name && strcmp(name, event->name) && strcmp(name, event->typed ?: event->name))
 			continue;
 		found = true;
@@ -182,16 +180,16 @@ static void list_events(void *context)
 {
 	const struct stat_run *run = context;
 
-	for (size_t i = 0; i < run->events.count; i++)
-		fprintf(stderr, "%s\n", run->events.items[i].name);
+	for_each_stat_event(event, run)
+		fprintf(stderr, "%s\n", event->name);
 }
 
 static int read_counts(struct stat_command *stat, uint64_t now)
 {
 	struct stat_run *run = &stat->run;
 
-	for (size_t i = 0; i < run->events.count; i++)
-		if (counters_read(&run->events.items[i]))
+	for_each_stat_event(event, run)
+		if (counters_read(event))
 			return -1;
 	if (tracepoints_read(run))
 		return -1;
@@ -225,10 +223,10 @@ static void report_trouble(const struct stat_run *run)
 {
 	const struct program *program = &run->measure.program;
 
-	for (size_t i = 0; i < run->events.count; i++)
-		if (run->events.items[i].dropped)
+	for_each_stat_event(event, run)
+		if (event->dropped)
 			print_warning("the count of %s is low: %" PRIu64 " hits or tasks were lost",
-				      run->events.items[i].name, run->events.items[i].dropped);
+				      event->name, event->dropped);
 	if (program->signal && program->signal != SIGPIPE && !run->measure.signal)
 		fprintf(stderr, "%s: %s\n", run->options.program[0], strsignal(program->signal));
 }
@@ -236,11 +234,11 @@ static void report_trouble(const struct stat_run *run)
 static void detach(struct stat_run *run)
 {
 	query_release(&run->query);
-	for_each_item(event, run->events.items, run->events.count) {
+	for_each_stat_event(event, run) {
 		counters_close(event);
 		for (size_t cell = 0; cell < stat_nr_cells(run); cell++) {
-			event->cells[cell].now = (struct reading){};
-			event->cells[cell].shown = (struct reading){};
+			event->cells[cell].now = (struct counter_value){};
+			event->cells[cell].shown = (struct counter_value){};
 		}
 	}
 }

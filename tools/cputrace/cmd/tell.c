@@ -97,27 +97,22 @@ static int take_option(void *context, int code, char **argv)
 /* A reset stands only once its figures have been written. */
 static int dump(const struct tell_command *tell, struct buffer *body)
 {
-	struct snapshot *snap;
-	struct output out;
-	int error, held = -1;
+	auto_output out = {};
+	auto_snapshot snap = NULL;
+	int held = -1;
 
-	if (output_open(&out, &tell->output))
+	if (output_open(&out, &tell->output) ||
+	    tell_program(tell->pid, tell->line.data, tell->timeout_ns, body,
+			 tell->reset ? &held : NULL))
 		return -1;
-	if (tell_program(tell->pid, tell->line.data, tell->timeout_ns, body,
-			 tell->reset ? &held : NULL)) {
-		output_discard(&out);
+	snap = snapshot_parse(body->data, body->length, "the program's reply");
+	if (!snap || output_snapshot(&out, snap) || outfile_flush(&out.file)) {
+		if (tell->reset && !tell_rollback(held))
+			rescue_text(body);
 		return -1;
 	}
-	snap = snapshot_parse(body->data, body->length, "the program's reply");
-	error = !snap || output_snapshot(&out, snap) || outfile_flush(&out.file);
-	if (!error)
-		tell_commit(held);
-	else if (tell->reset && !tell_rollback(held))
-		rescue_text(body);
-	error = error || output_close(&out);
-	output_discard(&out);
-	snapshot_free(snap);
-	return error;
+	tell_commit(held);
+	return output_close(&out);
 }
 
 int cmd_tell(int argc, char **argv)

@@ -29,29 +29,22 @@ struct top {
 	struct totals totals;		/* of the query, which is drained each time */
 };
 
-static struct snapshot *read_shared(struct top *top)
+static int refresh_view(struct top *top)
 {
-	struct snapshot *snap = device_dump(&top->shared, "");
+	struct snapshot *snap = NULL;
 
-	if (snap && !top->query.numeric) {
+	if (top->input)
+		snap = snapshot_load(top->input);
+	else if (top->shared.open)
+		snap = device_dump(&top->shared, "");
+	else if (!query_drain(&top->query, &top->totals))
+		snap = snapshot_copy(top->totals.snap);
+	if (!snap)
+		return -1;
+	if (top->shared.open && !top->query.numeric) {
 		names_apply(top->names, snap);
 		tracker_name_stacks(NULL, snap);
 	}
-	return snap;
-}
-
-static struct snapshot *drain_query(struct top *top)
-{
-	return query_drain(&top->query, &top->totals) ? NULL : snapshot_copy(top->totals.snap);
-}
-
-static int refresh_view(struct top *top)
-{
-	struct snapshot *snap = top->input ? snapshot_load(top->input) :
-				top->shared.open ? read_shared(top) : drain_query(top);
-
-	if (!snap)
-		return -1;
 	view_advance(&top->display.view, snap);
 	return 0;
 }
@@ -64,19 +57,14 @@ static bool has_target(const struct measure_options *options)
 /* Leaves top->shared open if that session has events. */
 static int try_shared(struct top *top)
 {
-	struct snapshot *snap;
+	auto_snapshot snap = device_open(&top->shared, DEVICE_SHARED) ? NULL :
+			     device_dump(&top->shared, "");
 
-	if (device_open(&top->shared, DEVICE_SHARED))
-		return -1;
-	snap = device_dump(&top->shared, "");
-	if (!snap)
-		return -1;
-	if (snap->nr_events)
+	if (snap && snap->nr_events)
 		top->names = names_new();
 	else
 		device_close(&top->shared);
-	snapshot_free(snap);
-	return 0;
+	return snap ? 0 : -1;
 }
 
 static int attach(struct top *top)

@@ -157,9 +157,7 @@ static void compare_rows(struct comparison *comparison, const struct snap_event 
 		change.after = row_quantity(after, earlier ? twin : row, &change);
 		add_change(comparison, change);
 	}
-	if (comparison->nr_changes > first)
-		qsort(&comparison->changes[first], comparison->nr_changes - first, sizeof(change),
-		      largest_first);
+	SORT(&comparison->changes[first], comparison->nr_changes - first, largest_first);
 }
 
 /* Whether @event has the measure @by; NULL means the one that its rows go by. */

@@ -69,7 +69,7 @@ static void add_counter(struct scanner *in, struct snapshot *snap, struct json_o
 /* stat shares standard error with the measured program, so other lines are passed over. */
 static struct snapshot *parse_stat(const char *text, size_t size, const char *origin)
 {
-	struct snapshot *snap = snapshot_new();
+	auto_snapshot snap = snapshot_new();
 	bool intervals = false;
 	struct scanner in;
 
@@ -94,10 +94,7 @@ static struct snapshot *parse_stat(const char *text, size_t size, const char *or
 		in.at = end;
 	}
 	scanner_release(&in);
-	if (!in.failed)
-		return snap;
-	snapshot_free(snap);
-	return NULL;
+	return in.failed ? NULL : no_free_ptr(snap);
 }
 
 /* A snapshot can hold those words too, as a task's name, but never before a colon. */

@@ -20,10 +20,9 @@ static char *measure_name(const struct change *change)
 
 static char *measure_label(const struct change *change)
 {
-	char *raw = measure_name(change), *escaped = escape_text(raw, NULL);
+	auto_string raw = measure_name(change);
 
-	free(raw);
-	return escaped;
+	return escape_text(raw, NULL);
 }
 
 static struct figure exact(__int128 scaled, int places)
@@ -41,7 +40,7 @@ static struct figure readable(const struct change *change, struct quantity quant
 	return exact(quantity.scaled, 3);
 }
 
-static struct figure verdict(const struct change *change)
+static struct figure percent_text(const struct change *change)
 {
 	double percent = change_percent(change);
 	struct figure figure;
@@ -68,7 +67,7 @@ static void add_line(struct table *table, const struct comparison *comparison,
 						 measure_label(change));
 	table_add(table, ALIGN_RIGHT, readable(change, change->before).text);
 	table_add(table, ALIGN_RIGHT, readable(change, change->after).text);
-	table_add(table, ALIGN_RIGHT, verdict(change).text);
+	table_add(table, ALIGN_RIGHT, percent_text(change).text);
 	table_add(table, ALIGN_LEFT, change->failed ? "FAIL" : "");
 	table_end_line(table, change->failed ? STYLE_WARNING : STYLE_PLAIN);
 }
@@ -166,19 +165,19 @@ static void print_csv(const struct comparison *comparison, struct output *out)
 	}
 }
 
-struct pairing {
+struct fold {
 	struct snap_event *stacks;	/* keyed by folded stack, with a value for each side */
 	size_t side;
 };
 
-static void pair_stack(const struct weighted_stack *stack, void *context)
+static void add_stack(const struct weighted_stack *stack, void *context)
 {
-	const struct pairing *pairing = context;
+	const struct fold *fold = context;
 	auto_string line = fold_stack(stack);
 	struct snap_key key = { .type = SNAP_KEY_TEXT, .text = line };
 
 	if (stack->weight > 0)
-		snap_event_row(pairing->stacks, &key, 0)->values[pairing->side].sum +=
+		snap_event_row(fold->stacks, &key, 0)->values[fold->side].sum +=
 			stack->weight;
 }
 
@@ -191,14 +190,13 @@ static void print_folded(const struct comparison *comparison, struct output *out
 	snap_event_add_key(stacks, "stack");
 	snap_event_add_value(stacks, "before");
 	snap_event_add_value(stacks, "after");
-	visit_stacks(comparison->before.snap, comparison->by, pair_stack,
-		     &(struct pairing){ stacks, 0 });
-	visit_stacks(comparison->after.snap, comparison->by, pair_stack,
-		     &(struct pairing){ stacks, 1 });
-	for (size_t i = 0; i < stacks->nr_rows; i++)
-		fprintf(out->file.stream, "%s %s %s\n", stacks->rows[i]->keys[0].text,
-			decimal(stacks->rows[i]->values[0].sum).text,
-			decimal(stacks->rows[i]->values[1].sum).text);
+	visit_stacks(comparison->before.snap, comparison->by, add_stack,
+		     &(struct fold){ stacks, 0 });
+	visit_stacks(comparison->after.snap, comparison->by, add_stack,
+		     &(struct fold){ stacks, 1 });
+	for_each_row(row, stacks)
+		fprintf(out->file.stream, "%s %s %s\n", row->keys[0].text,
+			decimal(row->values[0].sum).text, decimal(row->values[1].sum).text);
 }
 
 int print_comparison(const struct comparison *comparison, struct output *out)
@@ -218,28 +216,25 @@ int print_comparison(const struct comparison *comparison, struct output *out)
 	return 0;
 }
 
+static void explain_failure(const struct change *change, double limit)
+{
+	auto_string name = escape_text(change->event->name, NULL), measure = measure_label(change);
+	auto_string row = change->row ? row_label(change->event, change->row) : NULL;
+
+	if (change->incomplete)
+		print_error("%s: %s cannot pass: the second run lost too many hits", name, measure);
+	else if (change->after.known)
+		print_error("%s%s%s: %s went from %s to %s, more than %g%% up", name,
+			    row ? ", " : "", row ?: "", measure,
+			    readable(change, change->before).text,
+			    readable(change, change->after).text, limit);
+	else
+		print_error("%s: %s was not measured in the second file", name, measure);
+}
+
 void explain_failures(const struct comparison *comparison)
 {
-	for_each_item(change, comparison->changes, comparison->nr_changes) {
-		char *name, *row, *measure;
-
-		if (!change->failed)
-			continue;
-		name = escape_text(change->event->name, NULL);
-		row = change->row ? row_label(change->event, change->row) : NULL;
-		measure = measure_label(change);
-		if (change->incomplete)
-			print_error("%s: %s cannot pass: the second run lost too many hits", name,
-				    measure);
-		else if (change->after.known)
-			print_error("%s%s%s: %s went from %s to %s, more than %g%% up", name,
-				    row ? ", " : "", row ?: "", measure,
-				    readable(change, change->before).text,
-				    readable(change, change->after).text, comparison->limit);
-		else
-			print_error("%s: %s was not measured in the second file", name, measure);
-		free(measure);
-		free(row);
-		free(name);
-	}
+	for_each_item(change, comparison->changes, comparison->nr_changes)
+		if (change->failed)
+			explain_failure(change, comparison->limit);
 }

@@ -29,7 +29,7 @@ char *fold_stack(const struct weighted_stack *stack)
 		bool mimics = frame_mimics_other(&stack->frames[i]);
 		auto_string escaped = escape_text(name, mimics ? "(" : also);
 
-		buffer_add(&line, ";", i ? 1 : 0);
+		buffer_add(&line, ";", !!i);
 		buffer_add(&line, escaped, strlen(escaped));
 	}
 	return line.data;
@@ -37,13 +37,10 @@ char *fold_stack(const struct weighted_stack *stack)
 
 static void put_stack(const struct weighted_stack *stack, void *stream)
 {
-	char *line;
+	auto_string line = fold_stack(stack);
 
-	if (stack->weight <= 0)
-		return;
-	line = fold_stack(stack);
-	fprintf(stream, "%s %s\n", line, decimal(stack->weight).text);
-	free(line);
+	if (stack->weight > 0)
+		fprintf(stream, "%s %s\n", line, decimal(stack->weight).text);
 }
 
 int write_folded(struct output *out, const struct snapshot *snap)

@@ -62,9 +62,7 @@ struct figure duration(__int128 ns)
 
 bool is_time(const char *value_name)
 {
-	size_t length = strlen(value_name);
-
-	return length > 3 && !strcmp(value_name + length - 3, "_ns");
+	return *value_name && ends_with(value_name + 1, "_ns");
 }
 
 struct figure amount(const char *value_name, __int128 number)
@@ -111,13 +109,12 @@ char *row_label(const struct snap_event *event, const struct snap_row *row)
 	for (size_t i = 0; !row->other && i < event->nr_keys; i++) {
 		struct snap_key key = row->keys[i];
 		bool shortened = key.type == SNAP_KEY_STACK && key.nr_frames > 1;
-		char *label;
+		auto_string label = NULL;
 
 		if (shortened)
 			key.nr_frames = 1;
 		label = key_label(&key);
 		buffer_printf(&joined, "%s%s%s", i ? ", " : "", shortened ? "...;" : "", label);
-		free(label);
 	}
 	return joined.data;
 }

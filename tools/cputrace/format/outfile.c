@@ -47,22 +47,13 @@ static int explain(const char *name, int error)
 }
 
 /* stdio remembers that a write failed but not why, so writes pass through here. */
-static ssize_t write_all(void *cookie, const char *bytes, size_t size)
+static ssize_t write_cookie(void *cookie, const char *bytes, size_t size)
 {
 	struct outfile *file = cookie;
 
 	if (file->standard)
 		fflush(file->standard);
-	for (size_t done = 0; done < size && !file->error;) {
-		ssize_t written = write(file->fd, bytes + done, size - done);
-
-		if (written >= 0)
-			done += written;
-		else if (errno == EAGAIN)
-			poll(&(struct pollfd){ .fd = file->fd, .events = POLLOUT }, 1, -1);
-		else if (errno != EINTR)
-			file->error = errno;
-	}
+	file->error = file->error ?: write_all(file->fd, bytes, size);
 	return size;
 }
 
@@ -141,8 +132,8 @@ static void release(struct outfile *file)
 {
 	if (file->temporary_path && file->fd >= 0)
 		unlink(file->temporary_path);
-	if (!file->standard && file->fd >= 0)
-		close(file->fd);
+	if (!file->standard)
+		close_descriptor(&file->fd);
 	free(file->temporary_path);
 	free(file->final_path);
 	*file = (struct outfile){};
@@ -166,7 +157,7 @@ int outfile_open(struct outfile *file, const char *path, FILE *standard)
 		return -1;
 	}
 	file->stream = must_have(fopencookie(file, "w",
-					     (cookie_io_functions_t){ .write = write_all }));
+					     (cookie_io_functions_t){ .write = write_cookie }));
 	file->terminal = isatty(file->fd);
 	file->colour = file->terminal && terminal && strcmp(terminal, "dumb") &&
 		       !(no_colour && *no_colour);
@@ -188,10 +179,8 @@ static int put_in_place(struct outfile *file)
 	}
 	if (rename(file->temporary_path, file->final_path))
 		return errno;
-	free(file->temporary_path);
-	free(file->final_path);
-	file->temporary_path = NULL;
-	file->final_path = NULL;
+	free(no_free_ptr(file->temporary_path));
+	free(no_free_ptr(file->final_path));
 	return 0;
 }
 
@@ -210,11 +199,8 @@ int outfile_flush(struct outfile *file)
 
 int outfile_close(struct outfile *file)
 {
-	int result;
+	int result = file->stream ? outfile_flush(file) : 0;
 
-	if (!file->stream)
-		return 0;
-	result = outfile_flush(file);
 	outfile_discard(file);
 	return result;
 }

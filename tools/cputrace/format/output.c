@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,23 +10,23 @@
 
 static const struct format {
 	const char *name;
-	const char *suffixes[2];
+	const char *paths;	/* globs for the -o that implies this format; or NULL */
 	int (*write)(struct output *out, const struct snapshot *snap);
 	bool repeats;		/* one file can hold many intervals */
 	bool binary;
 	bool shows_losses;
 	bool shows_notices;	/* an event's failure and note */
 } formats[] = {
-	[FORMAT_TEXT] = { "text", {}, write_text, .repeats = true, .shows_losses = true,
+	[FORMAT_TEXT] = { "text", NULL, write_text, .repeats = true, .shows_losses = true,
 			  .shows_notices = true },
-	[FORMAT_JSON] = { "json", { ".json", ".jsonl" }, write_json, .repeats = true,
+	[FORMAT_JSON] = { "json", "*.json *.jsonl", write_json, .repeats = true,
 			  .shows_losses = true, .shows_notices = true },
-	[FORMAT_CSV] = { "csv", { ".csv" }, write_csv, .repeats = true },
-	[FORMAT_FOLDED] = { "folded", { ".folded" }, .write = write_folded },
-	[FORMAT_SVG] = { "svg", { ".svg" }, .write = write_svg },
-	[FORMAT_PPROF] = { "pprof", { ".pprof", ".pb.gz" }, write_pprof, .binary = true },
-	[FORMAT_PROMETHEUS] = { "prometheus", { ".prom" }, write_prometheus, .shows_losses = true },
-	[FORMAT_READPROFILE] = { "readprofile", {}, write_readprofile, .binary = true },
+	[FORMAT_CSV] = { "csv", "*.csv", write_csv, .repeats = true },
+	[FORMAT_FOLDED] = { "folded", "*.folded", .write = write_folded },
+	[FORMAT_SVG] = { "svg", "*.svg", .write = write_svg },
+	[FORMAT_PPROF] = { "pprof", "*.pprof *.pb.gz", write_pprof, .binary = true },
+	[FORMAT_PROMETHEUS] = { "prometheus", "*.prom", write_prometheus, .shows_losses = true },
+	[FORMAT_READPROFILE] = { "readprofile", NULL, write_readprofile, .binary = true },
 };
 
 int output_format_parse(const char *name, enum output_format *format)
@@ -39,20 +40,14 @@ int output_format_parse(const char *name, enum output_format *format)
 	return -1;
 }
 
-static bool has_suffix(const char *path, const char *suffix)
-{
-	return suffix && strlen(path) >= strlen(suffix) &&
-	       !strcasecmp(path + strlen(path) - strlen(suffix), suffix);
-}
-
 enum output_format output_format_of(const struct output_options *options)
 {
 	if (options->format != FORMAT_DEFAULT)
 		return options->format;
 	for (size_t i = FORMAT_TEXT; options->path && i < ARRAY_SIZE(formats); i++)
-		if (has_suffix(options->path, formats[i].suffixes[0]) ||
-		    has_suffix(options->path, formats[i].suffixes[1]))
-			return i;
+		for_each_word(glob, formats[i].paths ?: "", " ")
+			if (!fnmatch(glob, options->path, FNM_CASEFOLD))
+				return i;
 	return FORMAT_TEXT;
 }
 
@@ -124,17 +119,12 @@ static int write_or_rescue(struct output *out, struct snapshot *snap)
 	return out->has_only_copy ? output_rescue(snap) : -1;
 }
 
-static int add_to_total(struct output *out, const struct snapshot *snap)
-{
-	if (!out->total)
-		out->total = snapshot_new();
-	return snapshot_merge(out->total, snap, SNAP_MERGE_AFTER);
-}
-
 int output_interval(struct output *out, struct snapshot *snap)
 {
-	if (!formats[out->options.format].repeats)
-		return add_to_total(out, snap);
+	if (!formats[out->options.format].repeats) {
+		out->total = out->total ?: snapshot_new();
+		return snapshot_merge(out->total, snap, SNAP_MERGE_AFTER);
+	}
 	out->series = true;
 	out->elapsed_ns += snap->elapsed_ns;
 	return write_or_rescue(out, snap);
@@ -168,12 +158,7 @@ void output_discard(struct output *out)
 
 int output_write(const struct output_options *options, struct snapshot *snap)
 {
-	struct output out;
+	auto_output out = {};
 
-	if (output_open(&out, options))
-		return -1;
-	if (!output_snapshot(&out, snap))
-		return output_close(&out);
-	output_discard(&out);
-	return -1;
+	return output_open(&out, options) ?: output_snapshot(&out, snap) ?: output_close(&out);
 }

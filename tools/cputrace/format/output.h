@@ -73,6 +73,7 @@ int output_log(struct output *out, struct snapshot *snap);
 /* Both release @out whatever happens, and do nothing to one that is already released. */
 int output_close(struct output *out);
 void output_discard(struct output *out);
+#define auto_output CLEANUP(output_discard) struct output
 
 /*
  * After a failure to write what a private session measured: saves @snap elsewhere

@@ -73,8 +73,7 @@ static void add_bytes(struct buffer *message, int field, const char *bytes, size
 static void add_message(struct buffer *message, int field, struct buffer *inner)
 {
 	add_bytes(message, field, inner->data ?: "", inner->length);
-	free(inner->data);
-	*inner = (struct buffer){};
+	buffer_release(inner);
 }
 
 static bool string_is(const void *item, const void *text)
@@ -87,7 +86,7 @@ static struct string *intern(struct profile *profile, const char *raw)
 	uint64_t hash = hash_text(0, raw);
 	struct string *string = hash_index_find(&profile->strings, hash, string_is, raw);
 	size_t size = strlen(raw) + 1;
-	char *escaped;
+	auto_string escaped = NULL;
 
 	if (string)
 		return string;
@@ -97,7 +96,6 @@ static struct string *intern(struct profile *profile, const char *raw)
 	hash_index_add(&profile->strings, hash, string);
 	escaped = escape_text(raw, NULL);
 	add_bytes(&profile->message, PROFILE_STRING, escaped, strlen(escaped));
-	free(escaped);
 	return string;
 }
 

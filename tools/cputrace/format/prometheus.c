@@ -60,17 +60,11 @@ static char *with_label(const char *labels, const char *name, const char *raw)
 
 static bool is_taken(const struct strings *names, const char *name)
 {
-	static const char *const reserved[] = {
-		"event", "value", "le", "quantile", "job", "instance",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(reserved); i++)
-		if (!strcmp(name, reserved[i]))
+	for_each_string(taken, names)
+		if (!strcmp(name, taken))
 			return true;
-	for (size_t i = 0; i < names->count; i++)
-		if (!strcmp(name, names->items[i]))
-			return true;
-	return !isalpha((unsigned char)*name);
+	return !isalpha((unsigned char)*name) ||
+	       name_is_among(name, "event value le quantile job instance");
 }
 
 /* "$next->pid" becomes "next_pid". */
@@ -154,7 +148,7 @@ static void put_labelled(struct page *page, const char *suffix, const char *labe
 	put_sample(page, suffix, more, decimal(count));
 }
 
-static void put_books(struct page *page)
+static void put_event_stats(struct page *page)
 {
 	begin_metric(page, "running", "gauge", "Whether the event is counting.");
 	for (const struct series *at = page->series; at->event; at++)
@@ -230,8 +224,8 @@ static struct scale scale_of(const struct snap_event *event, size_t column)
 		for (size_t j = 0; j < hist->nr_bins; j++) {
 			int octave = histogram_octave(hist->bins[j].bucket);
 
-			scale.first = octave < scale.first ? octave : scale.first;
-			scale.last = octave > scale.last ? octave : scale.last;
+			scale.first = MIN(scale.first, octave);
+			scale.last = MAX(scale.last, octave);
 		}
 	}
 	return scale;
@@ -251,7 +245,7 @@ static void put_histogram(struct page *page, const char *labels, const struct sn
 			     scaled(scale, histogram_octave_max(octave)).text, below);
 	}
 	/* A running session's buckets may be a few hits ahead of its count. */
-	below = value->measured > below ? value->measured : below;
+	below = MAX(below, value->measured);
 	put_labelled(page, "_bucket", labels, "le", "+Inf", below);
 	put_sample(page, "_sum", labels, scaled(scale, value->sum));
 	put_sample(page, "_count", labels, decimal(below));
@@ -299,7 +293,7 @@ int write_prometheus(struct output *out, const struct snapshot *snap)
 	put_values(&page, true);
 	begin_metric(&page, "value", "histogram", "Summed values and counters.");
 	put_values(&page, false);
-	put_books(&page);
+	put_event_stats(&page);
 
 	for (size_t i = 0; i < copy->nr_events; i++) {
 		free(page.series[i].labels);

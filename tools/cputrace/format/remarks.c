@@ -17,17 +17,13 @@ static void add_remark(struct buffer *line, uint64_t count, const char *what)
 		buffer_printf(line, "%s%" PRIu64 " %s", line->length ? ", " : "", count, what);
 }
 
-static char *finish_remarks(const struct snap_event *event, struct buffer *line)
+/* "NAME: LINE", escaped; or NULL if @line is empty. Releases @line. */
+static char *finish_remarks(const char *name, struct buffer *line)
 {
-	char *raw, *escaped;
+	auto_string raw = line->length ? xasprintf("%s: %s", name, line->data) : NULL;
 
-	if (!line->length)
-		return NULL;
-	raw = xasprintf("%s: %s", event->name, line->data);
-	escaped = escape_text(raw, NULL);
-	free(raw);
-	free(line->data);
-	return escaped;
+	buffer_release(line);
+	return raw ? escape_text(raw, NULL) : NULL;
 }
 
 static void add_failure(struct buffer *line, const struct snap_event *event)
@@ -61,7 +57,7 @@ char *describe_losses(const struct snap_event *event)
 	struct buffer line = {};
 
 	add_losses(&line, event);
-	return finish_remarks(event, &line);
+	return finish_remarks(event->name, &line);
 }
 
 char *describe_trouble(const struct snap_event *event)
@@ -71,28 +67,23 @@ char *describe_trouble(const struct snap_event *event)
 	add_failure(&line, event);
 	add_losses(&line, event);
 	add_note(&line, event);
-	return finish_remarks(event, &line);
+	return finish_remarks(event->name, &line);
 }
 
 void warn_of_notice(const struct snap_event *event, const char *name)
 {
 	static struct hash_index printed;
-	auto_buffer line = {};
-	char *raw, *escaped;
+	auto_string warning = NULL;
+	struct buffer line = {};
 
 	add_failure(&line, event);
 	add_note(&line, event);
-	if (!line.length)
+	warning = finish_remarks(name, &line);
+	if (!warning || hash_index_find_text(&printed, warning))
 		return;
-	raw = xasprintf("%s: %s", name, line.data);
-	escaped = escape_text(raw, NULL);
-	if (!hash_index_find_text(&printed, escaped)) {
-		if (printed.nr_items >= WARNINGS_KEPT)
-			hash_index_clear(&printed, free);
-		print_warning("%s", hash_index_intern(&printed, escaped));
-	}
-	free(escaped);
-	free(raw);
+	if (printed.nr_items >= WARNINGS_KEPT)
+		hash_index_clear(&printed, free);
+	print_warning("%s", hash_index_intern(&printed, warning));
 }
 
 void warn_of_notices(const struct snapshot *snap)
@@ -110,5 +101,5 @@ char *describe_uncounted(const struct snap_event *event)
 	if (event->open && event->oldest_open_ns)
 		buffer_printf(&line, " (the oldest for %s)", duration(event->oldest_open_ns).text);
 	add_remark(&line, event->unmatched, "ended without a begin");
-	return finish_remarks(event, &line);
+	return finish_remarks(event->name, &line);
 }

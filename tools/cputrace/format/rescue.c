@@ -9,18 +9,15 @@
 /* Returns the path of the file, to be freed; or NULL. Only its owner can read it. */
 static char *save_in(const char *directory, const struct buffer *text)
 {
-	char *path = xasprintf("%s/cputrace-unwritten-XXXXXX", directory);
-	int fd = mkostemp(path, O_CLOEXEC);
-	FILE *file = fd < 0 ? NULL : must_have(fdopen(fd, "w"));
+	auto_string path = xasprintf("%s/cputrace-unwritten-XXXXXX", directory);
+	int fd = mkostemp(path, O_CLOEXEC), err;
 
-	if (file) {
-		bool whole = fwrite(text->data, 1, text->length, file) == text->length;
-
-		if (!fclose(file) && whole)
-			return path;
-		unlink(path);
-	}
-	free(path);
+	if (fd < 0)
+		return NULL;
+	err = write_all(fd, text->data, text->length);
+	if (!close(fd) && !err)
+		return no_free_ptr(path);
+	unlink(path);
 	return NULL;
 }
 

@@ -64,8 +64,7 @@ static struct node *child_of(struct graph *graph, struct node *parent, struct fr
 
 	if (child)
 		return child;
-	child = xmalloc(sizeof(*child));
-	*child = wanted;
+	child = xcopy(&wanted, sizeof(wanted));
 	child->frame.name = snapshot_intern(graph->names, frame.name);
 	*APPEND(parent->children, parent->nr_children) = child;
 	hash_index_add(&graph->nodes, hash, child);
@@ -202,11 +201,10 @@ static int count_levels(const struct graph *graph, const struct node *node)
 {
 	int most = 0;
 
-	for (size_t i = 0; i < node->nr_children; i++) {
-		int levels = is_visible(graph, node->children[i]) ?
-			     count_levels(graph, node->children[i]) : 0;
+	for_each_value(child, node->children, node->nr_children) {
+		int levels = is_visible(graph, child) ? count_levels(graph, child) : 0;
 
-		most = levels > most ? levels : most;
+		most = MAX(most, levels);
 	}
 	return most + 1;
 }

@@ -45,20 +45,15 @@ void print_styled(const struct outfile *file, enum style style, const char *form
 	putc('\n', file->stream);
 }
 
-static void append(struct table *table, struct table_cell cell)
-{
-	*APPEND(table->cells, table->nr_cells) = cell;
-}
-
 void table_take(struct table *table, enum align align, char *text)
 {
 	size_t width = text_width(text), column = table->column++;
 
 	if (column == table->nr_columns)
-		table->widths = must_grow(table->widths, table->nr_columns++, sizeof(size_t));
+		*APPEND(table->widths, table->nr_columns) = 0;
 	if (align != ALIGN_FREE && width <= WIDEST_COLUMN && width > table->widths[column])
 		table->widths[column] = width;
-	append(table, (struct table_cell){ .text = text, .width = width, .align = align });
+	*APPEND(table->cells, table->nr_cells) = (struct table_cell){ text, width, .align = align };
 }
 
 void table_add(struct table *table, enum align align, const char *text)
@@ -68,7 +63,7 @@ void table_add(struct table *table, enum align align, const char *text)
 
 void table_end_line(struct table *table, enum style style)
 {
-	append(table, (struct table_cell){ .style = style });
+	*APPEND(table->cells, table->nr_cells) = (struct table_cell){ .style = style };
 	table->column = 0;
 }
 

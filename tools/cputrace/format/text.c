@@ -80,7 +80,7 @@ static struct layout plan_layout(const struct snap_event *event, size_t top)
 static void print_title(struct output *out, const struct snap_event *event)
 {
 	auto_buffer title = {};
-	char *shown;
+	auto_string shown = NULL;
 
 	buffer_printf(&title, "%s", event->name);
 	for (size_t i = 0; i < event->nr_keys; i++)
@@ -92,7 +92,6 @@ static void print_title(struct output *out, const struct snap_event *event)
 	shown = escape_text(title.data, NULL);
 	putc('\n', out->file.stream);
 	print_styled(&out->file, STYLE_HEADING, "# %s", shown);
-	free(shown);
 }
 
 static void add_column_names(struct table *table, const struct layout *layout)
@@ -228,9 +227,9 @@ static void print_bars(const struct outfile *file, const struct histogram *hist,
 		int low = strlen(amount(name, histogram_octave_min(octave)).text);
 		int high = strlen(amount(name, histogram_octave_max(octave)).text);
 
-		tallest = count > tallest ? count : tallest;
-		low_width = low > low_width ? low : low_width;
-		high_width = high > high_width ? high : high_width;
+		tallest = MAX(tallest, count);
+		low_width = MAX(low_width, low);
+		high_width = MAX(high_width, high);
 	}
 	count_width = strlen(decimal(tallest).text);
 	for (int octave = first; octave <= last; octave++) {
@@ -252,7 +251,7 @@ static void print_histograms(struct output *out, const struct snap_event *event,
 	auto_string name = escape_text(event->name, NULL), label = row_label(event, row);
 
 	for (size_t i = 0; i < event->nr_values; i++) {
-		char *value;
+		auto_string value = NULL;
 
 		if (!row->values[i].hist.nr_bins)
 			continue;
@@ -261,7 +260,6 @@ static void print_histograms(struct output *out, const struct snap_event *event,
 		print_styled(&out->file, STYLE_HEADING, "# %s: %s%s%s", name, value,
 			     event->nr_keys ? " of " : "", label);
 		print_bars(&out->file, &row->values[i].hist, value);
-		free(value);
 	}
 }
 

@@ -87,11 +87,10 @@ bool perf_events_add(struct perf_events *events, struct cursor *attr)
 	bytes = cursor_take(attr, size, 1);
 	if (!bytes || size < PERF_ATTR_SIZE_VER0)
 		return false;
-	memcpy(known, bytes, size < sizeof(known) ? size : sizeof(known));
+	memcpy(known, bytes, MIN(size, sizeof(known)));
 
-	events->list = must_grow(events->list, events->count, sizeof(*events->list));
-	event = &events->list[events->count];
-	event->index = events->count++;
+	event = APPEND(events->list, events->count);
+	event->index = events->count - 1;
 	decode_attr(event, known, attr->swap);
 	event->name = name_from_attr(event);
 	return true;
@@ -99,11 +98,9 @@ bool perf_events_add(struct perf_events *events, struct cursor *attr)
 
 void perf_events_add_ids(struct perf_events *events, struct cursor ids)
 {
-	while (ids.left >= sizeof(uint64_t)) {
-		events->ids = must_grow(events->ids, events->nr_ids, sizeof(*events->ids));
-		events->ids[events->nr_ids++] =
+	while (ids.left >= sizeof(uint64_t))
+		*APPEND(events->ids, events->nr_ids) =
 			(struct perf_id){ .id = cursor_u64(&ids), .event = events->count - 1 };
-	}
 }
 
 void perf_event_rename(struct perf_event *event, const char *name)

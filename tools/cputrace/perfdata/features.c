@@ -137,29 +137,18 @@ bool perf_feature_is_known(uint64_t feature)
 	       feature == FEATURE_DIR_FORMAT || feature == FEATURE_COMPRESSED;
 }
 
-static char **text_of(struct perf_features *features, uint64_t feature)
-{
-	switch (feature) {
-	case FEATURE_HOSTNAME:
-		return &features->hostname;
-	case FEATURE_OSRELEASE:
-		return &features->os_release;
-	case FEATURE_VERSION:
-		return &features->perf_version;
-	case FEATURE_ARCH:
-		return &features->arch;
-	case FEATURE_CPUDESC:
-		return &features->cpu_description;
-	case FEATURE_CPUID:
-		return &features->cpu_id;
-	default:
-		return NULL;
-	}
-}
-
 bool perf_features_read(struct perf_features *features, struct perf_events *events,
 			uint64_t feature, struct cursor body)
 {
+	char **const texts[] = {
+		[FEATURE_HOSTNAME] = &features->hostname,
+		[FEATURE_OSRELEASE] = &features->os_release,
+		[FEATURE_VERSION] = &features->perf_version,
+		[FEATURE_ARCH] = &features->arch,
+		[FEATURE_CPUDESC] = &features->cpu_description,
+		[FEATURE_CPUID] = &features->cpu_id,
+	};
+
 	/* Perf leaves a section empty when it has nothing to say, as of the model of some CPUs. */
 	if (!body.left && feature != FEATURE_DIR_FORMAT)
 		return true;
@@ -191,8 +180,8 @@ bool perf_features_read(struct perf_features *features, struct perf_events *even
 		features->zstd_level = cursor_u32(&body);
 		break;
 	default:
-		if (text_of(features, feature))
-			read_text(text_of(features, feature), &body);
+		if (feature < ARRAY_SIZE(texts) && texts[feature])
+			read_text(texts[feature], &body);
 	}
 	return !body.overrun;
 }
@@ -209,10 +198,12 @@ const struct perf_format *perf_features_format(const struct perf_features *featu
 
 void perf_features_release(struct perf_features *features)
 {
-	for (uint64_t feature = FEATURE_HOSTNAME; feature <= FEATURE_CPUID; feature++) {
-		if (text_of(features, feature))
-			free(*text_of(features, feature));
-	}
+	free(features->hostname);
+	free(features->os_release);
+	free(features->perf_version);
+	free(features->arch);
+	free(features->cpu_description);
+	free(features->cpu_id);
 	free(features->command);
 	for (size_t i = 0; i < features->nr_build_ids; i++)
 		free(features->build_ids[i].path);

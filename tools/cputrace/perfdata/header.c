@@ -43,35 +43,32 @@ static bool in_file(const struct header_file *file, struct section section)
 /* Points @cursor at a copy of the section and returns it, to be freed; or NULL. */
 static void *load_section(struct header_file *file, struct section section, struct cursor *cursor)
 {
-	uint8_t *bytes;
+	auto_pointer(uint8_t) bytes = NULL;
 
 	if (!in_file(file, section) || section.size > file->budget)
 		return NULL;
 	file->budget -= section.size;
-	bytes = xmalloc(section.size ?: 1);
+	bytes = xmalloc(section.size);
 	for (size_t done = 0; done < section.size;) {
 		ssize_t got = pread(file->stream->fd, bytes + done, section.size - done,
 				    section.offset + done);
 
-		if (got <= 0) {
-			free(bytes);
+		if (got <= 0)
 			return NULL;
-		}
 		done += got;
 	}
 	*cursor = cursor_over(bytes, section.size, file->stream->swap);
-	return bytes;
+	return no_free_ptr(bytes);
 }
 
 static void read_feature(struct header_file *file, uint64_t feature, struct section section)
 {
 	struct perf_header *header = file->header;
 	struct cursor body;
-	void *bytes = load_section(file, section, &body);
+	auto_pointer(void) bytes = load_section(file, section, &body);
 
 	if (!bytes || !perf_features_read(&header->features, &header->events, feature, body))
 		header->features_damaged = true;
-	free(bytes);
 }
 
 /* The file format */
@@ -80,7 +77,7 @@ static bool read_attr(struct header_file *file, struct cursor entry)
 {
 	struct cursor attr = cursor_split(&entry, entry.left - PERFDATA_SECTION_SIZE), ids;
 	struct section section = cursor_section(&entry);
-	void *bytes;
+	auto_pointer(void) bytes = NULL;
 
 	if (!perf_events_add(&file->header->events, &attr))
 		return false;
@@ -90,7 +87,6 @@ static bool read_attr(struct header_file *file, struct cursor entry)
 	if (!bytes)
 		return false;
 	perf_events_add_ids(&file->header->events, ids);
-	free(bytes);
 	return true;
 }
 
@@ -98,18 +94,17 @@ static const char *read_attrs(struct header_file *file, struct section section,
 			      uint64_t entry_size)
 {
 	struct cursor entries;
-	bool good = true;
-	void *bytes;
+	auto_pointer(void) bytes = NULL;
 
 	if (entry_size < PERF_ATTR_SIZE_VER0 + PERFDATA_SECTION_SIZE)
 		return bad_header;
 	bytes = load_section(file, section, &entries);
 	if (!bytes)
 		return cut_in_header;
-	while (good && entries.left >= entry_size)
-		good = read_attr(file, cursor_split(&entries, entry_size));
-	free(bytes);
-	return good ? NULL : bad_header;
+	while (entries.left >= entry_size)
+		if (!read_attr(file, cursor_split(&entries, entry_size)))
+			return bad_header;
+	return NULL;
 }
 
 /*
@@ -135,27 +130,22 @@ static bool read_features(struct header_file *file, const uint8_t *bitmap, uint6
 {
 	uint8_t features[PERFDATA_FEATURE_BITS];
 	size_t count = list_features(bitmap, file->stream->swap, features);
+	struct section section_table = { offset, count * PERFDATA_SECTION_SIZE };
 	struct cursor table;
-	bool found = true;
-	void *bytes;
+	auto_pointer(void) bytes = load_section(file, section_table, &table);
 
-	bytes = load_section(file, (struct section){ offset, count * PERFDATA_SECTION_SIZE },
-			     &table);
-	if (!bytes)
-		return false;
-	for (size_t i = 0; i < count && found; i++) {
+	for (size_t i = 0; bytes && i < count; i++) {
 		struct section section = cursor_section(&table);
 
 		/* The header of a record, taken for an offset, lies far beyond any file. */
 		if (!i && (section.offset < offset || section.offset > file->size))
-			found = false;
-		else if (perf_feature_is_known(features[i]))
+			return false;
+		if (perf_feature_is_known(features[i]))
 			read_feature(file, features[i], section);
 		else if (!in_file(file, section))
 			file->header->features_damaged = true;
 	}
-	free(bytes);
-	return found;
+	return bytes;
 }
 
 static void find_records(struct header_file *file, struct section data, const uint8_t *bitmap)
@@ -164,7 +154,7 @@ static void find_records(struct header_file *file, struct section data, const ui
 	struct perf_header *header = file->header;
 	struct perf_stream *stream = file->stream;
 
-	stream->start = data.offset < file->size ? data.offset : file->size;
+	stream->start = MIN(data.offset, file->size);
 	if (!in_file(file, data)) {
 		header->truncated = true;
 	} else if (data.size) {

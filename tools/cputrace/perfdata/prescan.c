@@ -26,11 +26,9 @@ static inline void prescan_sample(struct prescan *prescan, const struct perf_eve
 	struct prescan_block *block;
 	uint64_t time;
 
-	if (!(prescan->records[PERF_RECORD_SAMPLE]++ % PRESCAN_BLOCK_SAMPLES)) {
-		prescan->blocks = must_grow(prescan->blocks, prescan->nr_blocks, sizeof(*block));
-		prescan->blocks[prescan->nr_blocks++] =
+	if (!(prescan->records[PERF_RECORD_SAMPLE]++ % PRESCAN_BLOCK_SAMPLES))
+		*APPEND(prescan->blocks, prescan->nr_blocks) =
 			(struct prescan_block){ record->offset, UINT64_MAX };
-	}
 	if (!event)
 		return;
 	prescan->events[event->index].samples++;
@@ -48,9 +46,7 @@ static void prescan_cgroup(struct prescan *prescan, const struct perf_record *re
 	struct cursor body = perf_record_body(record);
 	uint64_t id = cursor_u64(&body);
 
-	prescan->cgroups =
-		must_grow(prescan->cgroups, prescan->nr_cgroups, sizeof(*prescan->cgroups));
-	prescan->cgroups[prescan->nr_cgroups++] =
+	*APPEND(prescan->cgroups, prescan->nr_cgroups) =
 		(struct prescan_cgroup){ id, xstrdup(cursor_string(&body)) };
 }
 

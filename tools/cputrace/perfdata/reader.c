@@ -17,8 +17,6 @@
 static const char cut_short[] = "it ends inside a record";
 static const char bad_size[] = "a record has an impossible size";
 
-/* Setting up and tearing down */
-
 void perf_reader_init(struct perf_reader *reader, const struct perf_stream *stream)
 {
 	*reader = (struct perf_reader){
@@ -38,7 +36,14 @@ static void start_decompressor(struct perf_reader *reader)
 	reader->unpacked = xmalloc(UNPACKED_SIZE);
 }
 
-static void unmap_window(struct perf_reader *reader);
+static void unmap_window(struct perf_reader *reader)
+{
+	if (reader->window)
+		munmap((void *)reader->window, reader->window_end - reader->window_start);
+	reader->window = NULL;
+	reader->window_start = 0;
+	reader->window_end = 0;
+}
 
 void perf_reader_release(struct perf_reader *reader)
 {
@@ -47,17 +52,6 @@ void perf_reader_release(struct perf_reader *reader)
 	free(reader->unpacked);
 	reader->zstd = NULL;
 	reader->unpacked = NULL;
-}
-
-/* Mapping and unmapping */
-
-static void unmap_window(struct perf_reader *reader)
-{
-	if (reader->window)
-		munmap((void *)reader->window, reader->window_end - reader->window_start);
-	reader->window = NULL;
-	reader->window_start = 0;
-	reader->window_end = 0;
 }
 
 static bool map_window(struct perf_reader *reader, size_t needed)
@@ -93,8 +87,6 @@ static inline const uint8_t *peek(struct perf_reader *reader, size_t size)
 	}
 	return reader->window + (reader->position - reader->window_start);
 }
-
-/* Reading one record */
 
 static const char *explain_zstd(size_t error)
 {

@@ -14,19 +14,6 @@
 
 #define SPOOL_BLOCK_SIZE (64 << 10)
 
-static int write_all(int fd, const char *bytes, size_t size)
-{
-	while (size) {
-		ssize_t written = write(fd, bytes, size);
-
-		if (written < 0)
-			return -1;
-		bytes += written;
-		size -= written;
-	}
-	return 0;
-}
-
 static int copy_input(const char *name, int from, int to, const char *folder)
 {
 	char block[SPOOL_BLOCK_SIZE];
@@ -35,12 +22,13 @@ static int copy_input(const char *name, int from, int to, const char *folder)
 	ssize_t got;
 
 	while ((got = read(from, block, sizeof(block))) > 0) {
-		if (write_all(to, block, got)) {
+		errno = write_all(to, block, got);
+		if (errno) {
 			print_error("cannot keep a copy of %s in %s: %m", name, folder);
 			print_cure("set TMPDIR to a folder with room for it");
 			return -1;
 		}
-		/* What is no recording may never end. Its start is enough to say so. */
+		/* Input that is no recording may be endless, so stop at a wrong magic number. */
 		if (total < sizeof(magic) && total + got >= sizeof(magic) &&
 		    pread(to, &magic, sizeof(magic), 0) > 0 &&
 		    magic != PERFDATA_MAGIC && magic != bswap_64(PERFDATA_MAGIC))
@@ -50,7 +38,7 @@ static int copy_input(const char *name, int from, int to, const char *folder)
 	return got < 0 ? fail("cannot read %s: %m", name) : 0;
 }
 
-static void outlast_signal(int number)
+static void ignore_signal(int number)
 {
 }
 
@@ -61,7 +49,7 @@ static void outlast_signal(int number)
 static int spool(const char *name, int from)
 {
 	const struct sigaction once = {
-		.sa_handler = outlast_signal, .sa_flags = SA_RESETHAND | SA_RESTART,
+		.sa_handler = ignore_signal, .sa_flags = SA_RESETHAND | SA_RESTART,
 	};
 	const char *folder = getenv("TMPDIR") ?: "/tmp";
 	auto_string path = xasprintf("%s/cputrace-XXXXXX", folder);
@@ -75,10 +63,8 @@ static int spool(const char *name, int from)
 	}
 	unlink(path);
 	sigaction(SIGINT, &once, &before);
-	if (copy_input(name, from, fd, folder)) {
-		close(fd);
-		fd = -1;
-	}
+	if (copy_input(name, from, fd, folder))
+		close_descriptor(&fd);
 	sigaction(SIGINT, &before, NULL);
 	return fd;
 }
@@ -106,10 +92,9 @@ static int open_input(const char *path, bool standard)
 /* Takes over @path. */
 static int add_stream(struct perf_recording *recording, char *path, bool standard)
 {
-	struct perf_stream *stream;
+	struct perf_stream *stream = APPEND(recording->streams, recording->nr_streams);
 	struct stat status;
 
-	stream = APPEND(recording->streams, recording->nr_streams);
 	stream->path = path;
 	stream->swap = recording->streams[0].swap;
 	stream->fd = open_input(path, standard);
@@ -158,10 +143,8 @@ static int add_parts(struct perf_recording *recording, const char *folder)
 			      folder);
 
 	recording->kallsyms = xasprintf("%s/kcore_dir/kallsyms", folder);
-	if (access(recording->kallsyms, R_OK)) {
-		free(recording->kallsyms);
-		recording->kallsyms = NULL;
-	}
+	if (access(recording->kallsyms, R_OK))
+		free(no_free_ptr(recording->kallsyms));
 	return err;
 }
 
@@ -202,8 +185,7 @@ int perf_recording_open(struct perf_recording *recording, const char *path)
 void perf_recording_close(struct perf_recording *recording)
 {
 	for (size_t i = 0; i < recording->nr_streams; i++) {
-		if (recording->streams[i].fd >= 0)
-			close(recording->streams[i].fd);
+		close_descriptor(&recording->streams[i].fd);
 		free(recording->streams[i].path);
 	}
 	free(recording->streams);

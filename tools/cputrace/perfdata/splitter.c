@@ -35,8 +35,7 @@ static struct total *total_of(struct perf_splitter *splitter, const struct total
 	struct total *total = hash_index_find(&splitter->totals, hash, same_counter, wanted);
 
 	if (!total) {
-		total = xmalloc(sizeof(*total));
-		*total = *wanted;
+		total = xcopy(wanted, sizeof(*wanted));
 		hash_index_add(&splitter->totals, hash, total);
 	} else if (total->born != wanted->born) {
 		*total = *wanted;

@@ -147,18 +147,13 @@ bool binary_in_plt(const struct binary *binary, uint64_t offset)
 	return false;
 }
 
-static int compare_offset(const void *offset, const void *item)
-{
-	uint64_t a = *(const uint64_t *)offset, b = ((const struct instruction *)item)->offset;
-
-	return COMPARE(a, b);
-}
-
 /* Old C libraries jump over the lock prefix of an instruction. */
 static bool starts_instruction(const struct instructions *code, const uint8_t *bytes,
 			       uint64_t offset)
 {
-	if (bsearch(&offset, code->items, code->count, sizeof(*code->items), compare_offset))
+	size_t at = PARTITION_POINT(i, 0, code->count, code->items[i].offset < offset);
+
+	if (at < code->count && code->items[at].offset == offset)
 		return true;
 	return bytes[offset - 1 - code->start] == X86_LOCK_PREFIX &&
 	       starts_instruction(code, bytes, offset - 1);
@@ -198,7 +193,7 @@ bool binary_decode(const struct binary *binary, uint64_t offset, struct instruct
 {
 	const struct symbol *function = binary_function_at(binary, offset);
 	size_t size = function ? function->end - function->start : 0;
-	uint8_t *bytes;
+	auto_pointer(uint8_t) bytes = NULL;
 	bool good;
 
 	if (!size || size > FUNCTION_SIZE_MAX)
@@ -207,7 +202,6 @@ bool binary_decode(const struct binary *binary, uint64_t offset, struct instruct
 	bytes = xmalloc(size);
 	good = pread(binary->file.fd, bytes, size, code->start) == (ssize_t)size &&
 	       decode_all(code, binary->machine, bytes) && starts_instruction(code, bytes, offset);
-	free(bytes);
 	if (!good)
 		free(code->items);
 	return good;

@@ -49,7 +49,7 @@ static void select_matching(const struct binary *binary, const char *pattern,
 			    struct symbol_table *selected)
 {
 	for_each_item(symbol, binary->names.symbols, binary->names.count) {
-		char *raw, *raw_base, *base, *whole;
+		auto_string raw = NULL, raw_base = NULL, base = NULL, whole = NULL;
 		enum cpt_clone kind;
 		size_t length;
 
@@ -61,17 +61,12 @@ static void select_matching(const struct binary *binary, const char *pattern,
 		base = symbol_demangle(raw_base);
 		whole = xasprintf("%s%s", base, raw + length);
 		if (matches(pattern, raw) || matches(pattern, whole))
-			symbol_table_add(selected, whole, symbol->start, symbol->end,
+			symbol_table_add(selected, xstrdup(whole), symbol->start, symbol->end,
 					 symbol->flags);
 		else if (kind && kind != CPT_CLONE_COLD &&
 			 (matches(pattern, raw_base) || matches(pattern, base)))
-			symbol_table_add(selected, whole, symbol->start, symbol->end,
+			symbol_table_add(selected, xstrdup(whole), symbol->start, symbol->end,
 					 symbol->flags | BY_BASE_NAME);
-		else
-			free(whole);
-		free(base);
-		free(raw_base);
-		free(raw);
 	}
 	symbol_table_seal(selected, ALIAS_PUBLIC, NULL);
 }
@@ -111,8 +106,7 @@ void user_functions_find(struct user_functions *found, const struct binary *bina
 
 	read_old_versions(&binary->file, &old);
 	select_matching(binary, pattern, &selected);
-	*found = (struct user_functions){ .list = xcalloc(selected.count + 1,
-							  sizeof(*found->list)) };
+	*found = (struct user_functions){};
 	for (size_t i = 0; i < selected.count; i++) {
 		const struct symbol *symbol = &selected.symbols[i];
 		bool by_base = symbol->flags & BY_BASE_NAME;
@@ -122,7 +116,7 @@ void user_functions_find(struct user_functions *found, const struct binary *bina
 		if (symbol_table_find(&old, symbol->start) &&
 		    has_current_version(&selected, &old, symbol->name))
 			continue;
-		found->list[found->count++] = (struct user_function){
+		*APPEND(found->list, found->count) = (struct user_function){
 			.name = xstrndup(symbol->name, by_base ? length : strlen(symbol->name)),
 			.symbol = xstrdup(symbol->name),
 			.kind = by_base ? kind : CPT_CLONE_NONE,
@@ -130,7 +124,7 @@ void user_functions_find(struct user_functions *found, const struct binary *bina
 			.unfit = why_unfit(symbol, kind),
 		};
 	}
-	qsort(found->list, found->count, sizeof(*found->list), compare_functions);
+	SORT(found->list, found->count, compare_functions);
 	symbol_table_release(&selected);
 	symbol_table_release(&old);
 }

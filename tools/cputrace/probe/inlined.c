@@ -69,12 +69,8 @@ static unsigned int count_in(int fd, Dwarf_Addr address)
 
 unsigned int count_inlined_calls(const struct elf_file *file, const char *path, uint64_t offset)
 {
-	struct elf_file debug;
-	unsigned int count;
+	auto_elf_file debug = {};
+	bool separate = search_open_debug_file(&(struct symbol_search){}, file, path, &debug);
 
-	if (!search_open_debug_file(&(struct symbol_search){}, file, path, &debug))
-		return count_in(file->fd, address_of(file, offset));
-	count = count_in(debug.fd, address_of(file, offset));
-	elf_file_close(&debug);
-	return count;
+	return count_in(separate ? debug.fd : file->fd, address_of(file, offset));
 }

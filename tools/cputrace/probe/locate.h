@@ -17,6 +17,5 @@ struct locate_target {
  * Returns an absolute path to it, to be freed; or NULL.
  */
 char *user_binary_locate(const char *binary, const struct locate_target *target);
-bool is_same_file(const char *path, const char *other);
 
 #endif

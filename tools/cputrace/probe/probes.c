@@ -8,9 +8,10 @@
 
 struct probe *probes_add(struct probes *probes, char *source)
 {
-	probes->items = must_grow(probes->items, probes->count, sizeof(*probes->items));
-	probes->items[probes->count] = (struct probe){ .source = source };
-	return &probes->items[probes->count++];
+	struct probe *probe = APPEND(probes->items, probes->count);
+
+	probe->source = source;
+	return probe;
 }
 
 struct function_search {
@@ -29,51 +30,28 @@ static void add_if_matching(const struct kallsyms_line *line, void *context)
 		strings_add(search->names, xstrdup(line->name));
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static int match_kernel_symbols(struct strings *names, const char *glob)
-{
-	int err = kallsyms_file_read(RUNNING_KALLSYMS, add_if_matching,
-				     &(struct function_search){ glob, names });
-
-	if (err)
-		return fail("cannot read %s: %s", RUNNING_KALLSYMS, strerror(-err));
-	if (!names->count)
-		return fail("no kernel function matches '%s'", glob);
-	strings_sort(names);
-	return 0;
-}
-
-static bool has_name(const struct strings *sorted, const char *symbol, size_t length)
-{
-	char *name = xstrndup(symbol, length);
-	bool found = bsearch(&name, sorted->items, sorted->count, sizeof(name), compare_names);
-
-	free(name);
-	return found;
-}
-
 /* The module counts a function's copies under its name, so they need no events of their own. */
 static int find_kernel_functions(struct probes *probes, const char *source, const char *glob,
 				 const struct probe_use *use)
 {
 	bool uses_values = use->reads_arguments || use->reads_result;
 	auto_strings names = {};
-	int err = match_kernel_symbols(&names, glob);
+	int err = kallsyms_file_read(RUNNING_KALLSYMS, add_if_matching,
+				     &(struct function_search){ glob, &names });
 
-	for (size_t i = 0; i < names.count; i++) {
+	if (err)
+		return fail("cannot read %s: %s", RUNNING_KALLSYMS, strerror(-err));
+	strings_sort(&names);
+	for_each_string(name, &names) {
 		size_t length;
-		enum cpt_clone kind = cpt_clone_of(names.items[i], &length);
+		enum cpt_clone kind = cpt_clone_of(name, &length);
+		auto_string original = kind ? xstrndup(name, length) : NULL;
 
 		if (!kind || cpt_clone_why_left_out(kind, uses_values) ||
-		    !has_name(&names, names.items[i], length))
-			probes_add(probes, xasprintf("%.*s%s", (int)(glob - source), source,
-						     names.items[i]));
+		    !strings_have(&names, original))
+			probes_add(probes, xasprintf("%.*s%s", (int)(glob - source), source, name));
 	}
-	return err;
+	return names.count ? 0 : fail("no kernel function matches '%s'", glob);
 }
 
 int probes_find(struct probes *probes, const char *source, const struct probe_use *use)

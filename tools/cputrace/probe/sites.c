@@ -36,11 +36,10 @@ static bool offsets_have(const struct offsets *list, uint64_t offset)
 	return false;
 }
 
-void offsets_add(struct offsets *list, uint64_t offset)
+static void offsets_add(struct offsets *list, uint64_t offset)
 {
-	if (offsets_have(list, offset))
-		return;
-	*APPEND(list->items, list->count) = offset;
+	if (!offsets_have(list, offset))
+		*APPEND(list->items, list->count) = offset;
 }
 
 static const struct symbol *find_definition(const struct binary *binary, const char *name)

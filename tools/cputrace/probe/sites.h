@@ -28,7 +28,6 @@ struct sites {
 	bool is_undecoded;
 };
 
-void offsets_add(struct offsets *list, uint64_t offset);
 /* Adds the function at @entry, with its exits if @with_exits. */
 void sites_add(struct sites *sites, const struct binary *binary, uint64_t entry, bool with_exits);
 void sites_release(struct sites *sites);

@@ -35,14 +35,7 @@ static const char unknown_returns[] = {
 	"its returns are too many or cannot be found; returns=kernel needs none, but kills a program that throws or switches stacks there, as Go does"
 };
 
-static PRINTF_LIKE(2, 3) void add_warning(struct probes *probes, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	strings_add(&probes->warnings, xvasprintf(format, args));
-	va_end(args);
-}
+#define add_warning(probes, ...) strings_add(&(probes)->warnings, xasprintf(__VA_ARGS__))
 
 /* NULL for an empty list. */
 static char *join(const uint64_t *offsets, size_t count)
@@ -72,21 +65,18 @@ static bool suits_kernel(const struct search *search, const struct sites *sites)
 static void choose_returns(const struct search *search, const struct sites *sites,
 			   struct probe *probe)
 {
-	char *returns = join(sites->returns.items, sites->returns.count) ?: xstrdup("none");
-	char *jumps = join(sites->jumps.items, sites->jumps.count);
+	auto_string returns = join(sites->returns.items, sites->returns.count) ?: xstrdup("none");
+	auto_string jumps = join(sites->jumps.items, sites->jumps.count);
 	bool too_many = strlen(returns) + strlen(jumps ?: "") > LISTS_MAX;
 
 	if ((sites->is_undecoded || sites->has_other_exits || too_many) &&
-	    suits_kernel(search, sites)) {
-		free(returns);
-		free(jumps);
+	    suits_kernel(search, sites))
 		return;
-	}
-	probe->options[PROBE_RETURNS] = returns;
-	probe->options[PROBE_JUMPS] = jumps;
+	probe->options[PROBE_RETURNS] = no_free_ptr(returns);
+	probe->options[PROBE_JUMPS] = no_free_ptr(jumps);
 	probe->caveats[CAVEAT_OTHER_EXITS] = sites->has_other_exits;
 	probe->caveats[CAVEAT_NO_RETURN] = !sites->has_other_exits && !sites->returns.count &&
-					   !jumps;
+					   !sites->jumps.count;
 	if (sites->is_undecoded || too_many)
 		probe->unfit = unknown_returns;
 }
@@ -184,7 +174,7 @@ static void add_offset(const struct search *search, uint64_t offset)
 	sites_release(&sites);
 }
 
-/* A glob can bring hundreds of each. */
+/* One warning for each kind of caveat, since a glob can match hundreds of functions. */
 static void warn_of_caveats(struct probes *probes)
 {
 	for (int caveat = 0; caveat < NR_CAVEATS; caveat++) {
@@ -251,7 +241,8 @@ static int locate(struct search *search, bool is_raw)
 /* A C++ function has colons of its own, and so may the path before an offset. */
 int probes_find_user(struct probes *probes, const char *source, const struct probe_use *use)
 {
-	char *copy = xstrdup(source), *binary = strchr(copy, ':'), *function = strrchr(copy, ':');
+	auto_string copy = xstrdup(source);
+	char *binary = strchr(copy, ':'), *function = strrchr(copy, ':');
 	bool at_return = starts_with(source, "uretprobe:");
 	struct search search = {
 		.probes = probes,
@@ -277,6 +268,5 @@ int probes_find_user(struct probes *probes, const char *source, const struct pro
 			   search.kind);
 	}
 	free(search.path);
-	free(copy);
 	return err;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "procfs.h"
 
-#include <dirent.h>
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,41 +10,21 @@
 #include "base/util.h"
 #include "symbol/elf_file.h"
 
-/* To be freed; NULL if it cannot be read. */
-static char *read_entry(pid_t pid, const char *entry)
-{
-	auto_string path = xasprintf("/proc/%d/%s", pid, entry);
-	struct buffer text = { 0 };
-
-	if (buffer_read_file(&text, path)) {
-		free(text.data);
-		text.data = NULL;
-	}
-	return text.data;
-}
-
 void procfs_each_process(void (*visit)(pid_t pid, void *context), void *context)
 {
-	DIR *proc = opendir("/proc");
-	const struct dirent *entry;
+	auto_strings names = {};
 
-	if (!proc)
-		return;
-	while ((entry = readdir(proc))) {
-		pid_t pid = strtol(entry->d_name, NULL, 10);
-
-		if (pid > 0)
-			visit(pid, context);
-	}
-	closedir(proc);
+	list_folder(&names, "/proc");
+	for_each_string(name, &names)
+		if (isdigit((unsigned char)*name))
+			visit(strtol(name, NULL, 10), context);
 }
 
 static pid_t read_id(pid_t pid, const char *label)
 {
-	auto_string status = read_entry(pid, "status");
-	pid_t number = status_number(status ?: "", label);
+	auto_string status = file_contents("/proc/%d/status", pid);
 
-	return number;
+	return status_number(status ?: "", label);
 }
 
 pid_t procfs_process_of(pid_t tid)
@@ -70,7 +50,8 @@ static bool parse_mapping(struct change *mapping, char *line)
 
 void procfs_read_process(pid_t pid, change_handler *take, void *context)
 {
-	char *comm = read_entry(pid, "comm"), *maps = read_entry(pid, "maps"), *rest = maps;
+	auto_string comm = file_contents("/proc/%d/comm", pid);
+	auto_string maps = file_contents("/proc/%d/maps", pid);
 	struct change change = { .kind = CHANGE_COMM, .pid = pid, .tid = pid, .name = comm };
 
 	if (comm && *comm) {
@@ -78,33 +59,26 @@ void procfs_read_process(pid_t pid, change_handler *take, void *context)
 		take(&change, context);
 	}
 	change.kind = CHANGE_MAP;
-	while (rest) {
-		if (parse_mapping(&change, strsep(&rest, "\n")))
+	for_each_word(line, maps ?: "", "\n")
+		if (parse_mapping(&change, line))
 			take(&change, context);
-	}
-	free(comm);
-	free(maps);
-}
-
-static int open_and_free(char *path)
-{
-	int fd = open_regular(path);
-
-	free(path);
-	return fd;
 }
 
 /* Only map_files reaches a deleted file, but it takes more privilege. */
 int procfs_open_mapped(const struct change *mapping, const char *path)
 {
-	int fd = open_and_free(xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
-					 mapping->start, mapping->start + mapping->size));
+	auto_string link = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
+				     mapping->start, mapping->start + mapping->size);
+	auto_string rooted = xasprintf("/proc/%d/root%s", mapping->pid, path);
+	int fd = open_regular(link);
 
-	return fd >= 0 ? fd : open_and_free(xasprintf("/proc/%d/root%s", mapping->pid, path));
+	return fd >= 0 ? fd : open_regular(rooted);
 }
 
 int procfs_open_jit_map(pid_t pid)
 {
-	return open_and_free(xasprintf("/proc/%d/root/tmp/perf-%d.map", pid,
-				       read_id(pid, "\nNSpid:") ?: pid));
+	auto_string path = xasprintf("/proc/%d/root/tmp/perf-%d.map", pid,
+				     read_id(pid, "\nNSpid:") ?: pid);
+
+	return open_regular(path);
 }

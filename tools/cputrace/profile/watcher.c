@@ -78,7 +78,7 @@ void watcher_catch_up(struct watcher *watcher)
 static void *watch(void *argument)
 {
 	struct watcher *watcher = argument;
-	struct pollfd *polled = xcalloc(watcher->nr_rings + 1, sizeof(*polled));
+	auto_pointer(struct pollfd) polled = xcalloc(watcher->nr_rings + 1, sizeof(*polled));
 
 	polled[0] = (struct pollfd){ .fd = watcher->stop_fd, .events = POLLIN };
 	for (size_t i = 0; i < watcher->nr_rings; i++)
@@ -87,7 +87,6 @@ static void *watch(void *argument)
 		poll(polled, watcher->nr_rings + 1, DRAIN_MS);
 		watcher_catch_up(watcher);
 	}
-	free(polled);
 	return NULL;
 }
 
@@ -153,8 +152,7 @@ static void free_watcher(struct watcher *watcher)
 		munmap(watcher->rings[i].page, watcher->mapped_size);
 		close(watcher->rings[i].fd);
 	}
-	if (watcher->stop_fd >= 0)
-		close(watcher->stop_fd);
+	close_descriptor(&watcher->stop_fd);
 	pthread_mutex_destroy(&watcher->lock);
 	perf_events_release(&watcher->events);
 	free(watcher->rings);

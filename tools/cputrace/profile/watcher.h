@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Hears of every fork, exec and executable mapping on the machine, through a
+ * Reports every fork, exec and executable mapping on the machine, through a
  * perf event on each CPU that counts nothing. It is not bound to tasks, because
  * such events add to each of their context switches.
  */

@@ -22,75 +22,49 @@ static int parse_cpus(struct cpu_bits **set, const char *list)
 	return cpu_bits_parse(set, text, &error) ? fail("%s", error.reason) : 0;
 }
 
-static int list_cpus(struct stat_run *run, const struct cpu_bits *chosen,
-		     const struct cpu_bits *online)
+int stat_choose_cpus(struct stat_run *run)
 {
-	run->cpus = xcalloc(chosen->count, sizeof(*run->cpus));
+	static const char path[] = "/sys/devices/system/cpu/online";
+	auto_pointer(struct cpu_bits) online = NULL, chosen = NULL;
+	auto_string text = file_contents("%s", path);
+
+	if (!text)
+		return fail("cannot read %s; is sysfs mounted?", path);
+	if (parse_cpus(&online, text) || parse_cpus(&chosen, run->options.cpus ?: text))
+		return -1;
 	for (unsigned int cpu = 0; run->nr_cpus < chosen->count; cpu++) {
 		if (!cpu_bits_has(chosen, cpu))
 			continue;
 		if (!cpu_bits_has(online, cpu))
 			return fail("CPU %u is not online", cpu);
-		run->cpus[run->nr_cpus++] = cpu;
+		*APPEND(run->cpus, run->nr_cpus) = cpu;
 	}
-	return 0;
-}
-
-int stat_choose_cpus(struct stat_run *run)
-{
-	static const char path[] = "/sys/devices/system/cpu/online";
-	struct cpu_bits *online = NULL, *chosen = NULL;
-	auto_buffer text = {};
-	int err = buffer_read_file(&text, path) ? fail("cannot read %s; is sysfs mounted?", path) :
-						  parse_cpus(&online, text.data);
-
-	if (!err)
-		err = parse_cpus(&chosen, run->options.cpus ?: text.data);
-	if (!err)
-		err = list_cpus(run, chosen, online);
-	free(chosen);
-	free(online);
-	return err;
-}
-
-static int add_threads(struct strings *threads, const char *pid)
-{
-	auto_string path = xasprintf("/proc/%s/task", pid);
-	DIR *directory = opendir(path);
-	const struct dirent *entry;
-
-	if (!directory)
-		return fail("there is no process %s", pid);
-	while ((entry = readdir(directory)))
-		if (entry->d_name[0] != '.')
-			strings_add(threads, xstrdup(entry->d_name));
-	closedir(directory);
 	return 0;
 }
 
 static int list_threads(const struct stat_run *run, struct strings *threads)
 {
-	auto_strings pids = {};
-	int err = 0;
-
 	if (measure_follows_program(&run->options))
 		strings_add(threads, xasprintf("%d", run->measure.pid));
 	strings_split(threads, run->options.tids ?: "", ",");
-	strings_split(&pids, run->options.pids ?: "", ",");
-	for (size_t i = 0; i < pids.count && !err; i++)
-		err = add_threads(threads, pids.items[i]);
+	for_each_word(pid, run->options.pids ?: "", ",") {
+		auto_string path = xasprintf("/proc/%s/task", pid);
+
+		if (list_folder(threads, path))
+			return fail("there is no process %s", pid);
+	}
 	strings_sort(threads);
-	return err;
+	return 0;
 }
 
-/* Where one counter counts. */
-struct place {
+/* The arguments of perf_event_open() that differ between the counters of one event. */
+struct open_args {
 	int target;		/* a thread, a cgroup's descriptor, or -1 */
 	int cpu, leader;
 	bool on_exec;
 };
 
-static int open_counter(const struct stat_event *event, const struct place *place)
+static int open_counter(const struct stat_event *event, const struct open_args *args)
 {
 	const struct stat_modifiers *modifiers = &event->modifiers;
 	struct perf_event_attr attr = {
@@ -99,10 +73,10 @@ static int open_counter(const struct stat_event *event, const struct place *plac
 		.config = event->id.config,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.disabled = true,
-		.enable_on_exec = place->on_exec,
-		.inherit = place->cpu < 0,
-		.pinned = modifiers->pinned && place->leader < 0,
-		.exclusive = modifiers->exclusive && place->leader < 0,
+		.enable_on_exec = args->on_exec,
+		.inherit = args->cpu < 0,
+		.pinned = modifiers->pinned && args->leader < 0,
+		.exclusive = modifiers->exclusive && args->leader < 0,
 		.exclude_user = modifiers->exclude_user,
 		.exclude_kernel = modifiers->exclude_kernel,
 		.exclude_hv = modifiers->exclude_hv,
@@ -117,7 +91,7 @@ static int open_counter(const struct stat_event *event, const struct place *plac
 		attr.type = event->pmu->type;
 	else if (event->pmu)
 		attr.config |= CORE_PMU_CONFIG(event->pmu);
-	fd = syscall(SYS_perf_event_open, &attr, place->target, place->cpu, place->leader, flags);
+	fd = syscall(SYS_perf_event_open, &attr, args->target, args->cpu, args->leader, flags);
 	return fd < 0 ? -errno : fd;
 }
 
@@ -128,22 +102,20 @@ bool counters_can_name_pmu(const struct core_pmu *pmu)
 		.pmu = pmu,
 		.modifiers = { .exclude_kernel = true, .exclude_hv = true },
 	};
-	int fd = open_counter(&cycles, &(struct place){ .cpu = -1, .leader = -1 });
+	auto_fd fd = open_counter(&cycles, &(struct open_args){ .cpu = -1, .leader = -1 });
 
-	if (fd >= 0)
-		close(fd);
 	return fd != -ENOENT;
 }
 
 /* Without privilege, user mode may still be counted. The name then says so, as in perf. */
-static int open_user_mode(struct stat_event *event, const struct place *place)
+static int open_user_mode(struct stat_event *event, const struct open_args *args)
 {
 	char *name = event->name;
 	int fd;
 
 	event->modifiers.exclude_kernel = true;
 	event->modifiers.exclude_hv = true;
-	fd = open_counter(event, place);
+	fd = open_counter(event, args);
 	if (fd != -EACCES && fd != -EPERM) {
 		event->name = xasprintf("%s%su", name, event->pmu ? "" : ":");
 		free(name);
@@ -151,20 +123,20 @@ static int open_user_mode(struct stat_event *event, const struct place *place)
 	return fd;
 }
 
-static int open_with_retries(struct stat_event *event, const struct place *place)
+static int open_with_retries(struct stat_event *event, const struct open_args *args)
 {
-	int fd = open_counter(event, place);
+	int fd = open_counter(event, args);
 
 	if (fd == -EMFILE && raise_file_limit())
-		fd = open_counter(event, place);
+		fd = open_counter(event, args);
 	if ((fd == -EACCES || fd == -EPERM) && !strchr(event->name, ':') &&
 	    !event->modifiers.exclude_kernel && !event->modifiers.exclude_user)
-		fd = open_user_mode(event, place);
+		fd = open_user_mode(event, args);
 	return fd;
 }
 
 static int check_opened(const struct stat_run *run, struct stat_event *event,
-			const struct place *place, int fd)
+			const struct open_args *args, int fd)
 {
 	switch (fd < 0 ? -fd : 0) {
 	case 0:
@@ -178,7 +150,7 @@ static int check_opened(const struct stat_run *run, struct stat_event *event,
 		return 0;
 	case ESRCH:
 		/* One of a process's threads may end at any time. */
-		return run->options.pids ? 0 : fail("there is no thread %d", place->target);
+		return run->options.pids ? 0 : fail("there is no thread %d", args->target);
 	case EACCES:
 	case EPERM:
 		print_error("no permission to count %s", event->name);
@@ -204,12 +176,12 @@ static int open_event(const struct stat_run *run, struct stat_event *event,
 		      const struct stat_event *leader, const struct strings *threads)
 {
 	size_t count = run->nr_cpus ?: threads->count;
-	int cgroup = event->cgroup ? open_cgroup(event->cgroup) : -1;
+	auto_fd cgroup = event->cgroup ? open_cgroup(event->cgroup) : -1;
 	int err = event->cgroup && cgroup < 0 ? -1 : 0;
 
 	event->counters = xcalloc(count, sizeof(*event->counters));
 	for (size_t i = 0; i < count && !err && !event->unsupported; i++) {
-		struct place place = {
+		struct open_args args = {
 			.target = run->nr_cpus ? cgroup : (int)strtol(threads->items[i], NULL, 10),
 			.cpu = run->nr_cpus ? (int)run->cpus[i] : -1,
 			.leader = leader && i < leader->nr_counters ? leader->counters[i].fd : -1,
@@ -217,17 +189,15 @@ static int open_event(const struct stat_run *run, struct stat_event *event,
 		};
 		int fd = -1;
 
-		if (place.cpu < 0 || stat_covers_cpu(event, place.cpu)) {
-			fd = open_with_retries(event, &place);
-			err = check_opened(run, event, &place, fd);
+		if (args.cpu < 0 || stat_covers_cpu(event, args.cpu)) {
+			fd = open_with_retries(event, &args);
+			err = check_opened(run, event, &args, fd);
 		}
 		event->counters[event->nr_counters++] = (struct perf_counter){
 			.fd = fd < 0 ? -1 : fd,
 			.cell = run->per_cpu ? i : 0,
 		};
 	}
-	if (cgroup >= 0)
-		close(cgroup);
 	return err;
 }
 
@@ -281,17 +251,17 @@ int counters_open(struct stat_run *run)
 
 void counters_enable(const struct stat_event *event, bool on)
 {
-	for (size_t i = 0; i < event->nr_counters; i++)
-		if (event->counters[i].fd >= 0)
-			ioctl(event->counters[i].fd,
-			      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	for_each_item(counter, event->counters, event->nr_counters)
+		if (counter->fd >= 0)
+			ioctl(counter->fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 /*
  * A counter that had to share its hardware is scaled up to the whole time. Each
  * CPU and thread has a share of its own, so this comes before they are added.
  */
-static void add_gain(struct reading *total, const struct reading *now, const struct reading *last)
+static void add_gain(struct counter_value *total, const struct counter_value *now,
+		     const struct counter_value *last)
 {
 	uint64_t enabled_ns = now->enabled_ns - last->enabled_ns;
 	uint64_t running_ns = now->running_ns - last->running_ns;
@@ -307,7 +277,7 @@ static void add_gain(struct reading *total, const struct reading *now, const str
 int counters_read(struct stat_event *event)
 {
 	for_each_item(counter, event->counters, event->nr_counters) {
-		struct reading now = counter->last;
+		struct counter_value now = counter->last;
 
 		/* A pinned event that lost its counter reads as nothing, and is not counted. */
 		if (counter->fd >= 0 && read(counter->fd, &now, sizeof(now)) < 0)
@@ -321,8 +291,7 @@ int counters_read(struct stat_event *event)
 void counters_close(struct stat_event *event)
 {
 	for (size_t i = 0; i < event->nr_counters; i++)
-		if (event->counters[i].fd >= 0)
-			close(event->counters[i].fd);
+		close_descriptor(&event->counters[i].fd);
 	free(event->counters);
 	event->counters = NULL;
 	event->nr_counters = 0;

@@ -16,8 +16,10 @@ struct line {
 	const char *time;	/* of the interval, or NULL */
 	int cpu;		/* or -1 */
 	const char *missing;	/* what stands in place of the value, or NULL */
-	double value, noise;
-	uint64_t running_ns, enabled_ns;
+	const char *unit;
+	int decimals;
+	double value, noise, percent_running;
+	uint64_t running_ns;
 	bool with_cgroup;
 	struct metric metric;
 };
@@ -42,36 +44,19 @@ static double average_noise(const struct average *average)
 	return average->mean ? 100 * average_error(average) / average->mean : 0;
 }
 
-static void take_cell(struct stat_cell *cell)
-{
-	average_add(&cell->value, cell->now.value - cell->shown.value);
-	average_add(&cell->enabled_ns, cell->now.enabled_ns - cell->shown.enabled_ns);
-	average_add(&cell->running_ns, cell->now.running_ns - cell->shown.running_ns);
-	cell->shown = cell->now;
-}
-
 void display_take(struct stat_display *display, struct stat_run *run, uint64_t wall_ns)
 {
 	average_add(&display->wall_ns, wall_ns);
-	for (size_t i = 0; i < run->events.count; i++)
-		for (size_t cell = 0; cell < stat_nr_cells(run); cell++)
-			take_cell(&run->events.items[i].cells[cell]);
-}
+	for_each_stat_event(event, run) {
+		for_each_item(cell, event->cells, stat_nr_cells(run)) {
+			const struct counter_value *now = &cell->now, *shown = &cell->shown;
 
-static const char *unit_of(const struct line *line)
-{
-	return stat_is_clock(line->event) ? "msec" : "";
-}
-
-static int decimals_of(const struct line *line)
-{
-	return stat_is_clock(line->event) ? 2 : 0;
-}
-
-static double percent_running(const struct line *line)
-{
-	return line->running_ns < line->enabled_ns ? 100.0 * line->running_ns / line->enabled_ns :
-						     100;
+			average_add(&cell->value, now->value - shown->value);
+			average_add(&cell->enabled_ns, now->enabled_ns - shown->enabled_ns);
+			average_add(&cell->running_ns, now->running_ns - shown->running_ns);
+			cell->shown = cell->now;
+		}
+	}
 }
 
 static void print_text(const struct stat_display *display, const struct line *line)
@@ -86,8 +71,8 @@ static void print_text(const struct stat_display *display, const struct line *li
 	if (line->missing)
 		fprintf(out, "%18s ", line->missing);
 	else
-		fprintf(out, "%'18.*f ", decimals_of(line), line->value);
-	fprintf(out, "%-4s %-32s", unit_of(line), line->event->name);
+		fprintf(out, "%'18.*f ", line->decimals, line->value);
+	fprintf(out, "%-4s %-32s", line->unit, line->event->name);
 	if (line->with_cgroup) {
 		fputc(' ', out);
 		put_text(out, line->event->cgroup ?: "");
@@ -97,8 +82,8 @@ static void print_text(const struct stat_display *display, const struct line *li
 	fprintf(out, "%*s", used < METRIC_WIDTH ? METRIC_WIDTH - used : 0, "");
 	if (line->noise)
 		fprintf(out, "  ( +-%6.2f%% )", line->noise);
-	if (percent_running(line) < 100)
-		fprintf(out, "  (%.2f%%)", percent_running(line));
+	if (line->percent_running < 100)
+		fprintf(out, "  (%.2f%%)", line->percent_running);
 	fputc('\n', out);
 }
 
@@ -115,32 +100,25 @@ static void print_separated(const struct stat_display *display, const struct lin
 	if (line->missing)
 		fputs(line->missing, out);
 	else
-		fprintf(out, "%.*f", decimals_of(line), line->value);
-	fprintf(out, "%s%s%s%s", sep, unit_of(line), sep, line->event->name);
+		fprintf(out, "%.*f", line->decimals, line->value);
+	fprintf(out, "%s%s%s%s", sep, line->unit, sep, line->event->name);
 	if (line->with_cgroup) {
 		fputs(sep, out);
 		put_text(out, line->event->cgroup ?: "");
 	}
 	if (display->repeated)
 		fprintf(out, "%s%.2f%%", sep, line->noise);
-	fprintf(out, "%s%" PRIu64 "%s%.2f", sep, line->running_ns, sep, percent_running(line));
+	fprintf(out, "%s%" PRIu64 "%s%.2f", sep, line->running_ns, sep, line->percent_running);
 	fprintf(out, "%s%.*s%s%s\n", sep, (int)strcspn(metric, " %"), metric, sep,
 		line->metric.unit);
 }
 
-/* perf has no such keys. `cputrace diff` needs them to tell a fall from a broken count. */
-static void print_json_trouble(FILE *out, const struct stat_event *event)
+static void print_json_text(FILE *out, const char *key, const char *text)
 {
-	if (event->dropped)
-		fprintf(out, ", \"lost\" : %" PRIu64, event->dropped);
-	if (event->error) {
-		fputs(", \"error\" : ", out);
-		put_json_string(out, event->error);
-	}
-	if (event->note) {
-		fputs(", \"note\" : ", out);
-		put_json_string(out, event->note);
-	}
+	if (!text)
+		return;
+	fprintf(out, ", \"%s\" : ", key);
+	put_json_string(out, text);
 }
 
 static void print_json(const struct stat_display *display, const struct line *line)
@@ -156,19 +134,20 @@ static void print_json(const struct stat_display *display, const struct line *li
 		fprintf(out, "\"counter-value\" : \"%s\", ", line->missing);
 	else
 		fprintf(out, "\"counter-value\" : \"%f\", ", line->value);
-	fprintf(out, "\"unit\" : \"%s\", \"event\" : ", unit_of(line));
-	put_json_string(out, line->event->name);
-	if (line->with_cgroup) {
-		fputs(", \"cgroup\" : ", out);
-		put_json_string(out, line->event->cgroup ?: "");
-	}
+	fprintf(out, "\"unit\" : \"%s\"", line->unit);
+	print_json_text(out, "event", line->event->name);
+	print_json_text(out, "cgroup", line->with_cgroup ? line->event->cgroup ?: "" : NULL);
 	if (display->repeated)
 		fprintf(out, ", \"variance\" : %.2f", line->noise);
 	fprintf(out, ", \"event-runtime\" : %" PRIu64 ", \"pcnt-running\" : %.2f", line->running_ns,
-		percent_running(line));
+		line->percent_running);
 	fprintf(out, ", \"metric-value\" : \"%f\", \"metric-unit\" : \"%s\"", line->metric.value,
 		line->metric.unit);
-	print_json_trouble(out, line->event);
+	/* perf has no such keys. `cputrace diff` needs them to tell a fall from a broken count. */
+	if (line->event->dropped)
+		fprintf(out, ", \"lost\" : %" PRIu64, line->event->dropped);
+	print_json_text(out, "error", line->event->error);
+	print_json_text(out, "note", line->event->note);
 	fputs("}\n", out);
 }
 
@@ -176,20 +155,25 @@ static void print_cell(const struct stat_display *display, const struct stat_run
 		       struct line line, size_t index)
 {
 	const struct stat_cell *cell = &line.event->cells[index];
+	uint64_t enabled_ns = cell->enabled_ns.mean;
 
 	line.cpu = run->per_cpu ? (int)run->cpus[index] : -1;
 	line.value = cell->value.mean;
 	line.noise = average_noise(&cell->value);
 	line.running_ns = cell->running_ns.mean;
-	line.enabled_ns = cell->enabled_ns.mean;
+	line.percent_running = line.running_ns < enabled_ns ? 100.0 * line.running_ns / enabled_ns :
+							      100;
 	if (line.event->unsupported)
 		line.missing = "<not supported>";
 	else if (!line.value && (!line.running_ns || line.event->error))
 		line.missing = "<not counted>";
 	else
 		stat_find_metric(&line.metric, run, line.event, index, display->wall_ns.mean);
-	if (stat_is_clock(line.event))
+	if (stat_is_clock(line.event)) {
 		line.value /= NS_PER_MS;
+		line.unit = "msec";
+		line.decimals = 2;
+	}
 
 	if (display->json)
 		print_json(display, &line);
@@ -202,7 +186,7 @@ static void print_cell(const struct stat_display *display, const struct stat_run
 static void print_events(const struct stat_display *display, const struct stat_run *run,
 			 const char *time)
 {
-	struct line line = { .time = time };
+	struct line line = { .time = time, .unit = "" };
 
 	for (size_t i = 0; i < run->events.count; i++)
 		line.with_cgroup |= !!run->events.items[i].cgroup;
@@ -217,13 +201,9 @@ static void print_events(const struct stat_display *display, const struct stat_r
 static void forget_averages(struct stat_display *display, struct stat_run *run)
 {
 	display->wall_ns = (struct average){};
-	for (size_t i = 0; i < run->events.count; i++) {
-		struct stat_cell *cells = run->events.items[i].cells;
-
-		for (size_t cell = 0; cell < stat_nr_cells(run); cell++)
-			cells[cell] = (struct stat_cell){ .now = cells[cell].now,
-							  .shown = cells[cell].shown };
-	}
+	for_each_stat_event(event, run)
+		for_each_item(cell, event->cells, stat_nr_cells(run))
+			*cell = (struct stat_cell){ .now = cell->now, .shown = cell->shown };
 }
 
 static bool is_text(const struct stat_display *display)

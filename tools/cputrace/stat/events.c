@@ -28,14 +28,14 @@ static struct stat_modifiers parse_modifiers(const char *letters)
 	};
 }
 
-static struct stat_event *add_event(struct stat_events *events, char *name, const char *modifiers)
+static struct stat_event *add_event(struct stat_events *events, const char *name,
+				    const char *modifiers)
 {
-	events->items = xreallocarray(events->items, events->count + 1, sizeof(*events->items));
-	events->items[events->count] = (struct stat_event){
-		.name = name,
-		.modifiers = parse_modifiers(modifiers),
-	};
-	return &events->items[events->count++];
+	struct stat_event *event = APPEND(events->items, events->count);
+
+	event->name = xstrdup(name);
+	event->modifiers = parse_modifiers(modifiers);
+	return event;
 }
 
 /* The kernel takes these for any event, but only a PMU acts on them. perf says nothing. */
@@ -63,7 +63,7 @@ static int add_tracepoints(struct stat_events *events, const char *source, const
 		print_cure("'cputrace list' shows the events.");
 	}
 	for_each_string(name, &found)
-		add_event(events, xstrdup(name), modifiers)->tracepoint = xstrdup(name);
+		add_event(events, name, modifiers)->tracepoint = xstrdup(name);
 	return err;
 }
 
@@ -91,7 +91,7 @@ static int add_one(struct stat_events *events, const char *typed, const char *gr
 	int err = 0;
 
 	if (perf_event_by_name(name, &id)) {
-		add_event(events, xstrdup(typed), modifiers)->id = id;
+		add_event(events, typed, modifiers)->id = id;
 		if (id.type == PERF_TYPE_SOFTWARE)
 			warn_of_no_effect(name, modifiers);
 	} else if (strchr(name, ':') && !strpbrk(name, " \t\r\n\"{}#")) {
@@ -108,13 +108,11 @@ static int add_list(struct stat_events *events, const char *text, size_t length,
 		    const char *group_modifiers)
 {
 	auto_string list = xstrndup(text, length);
-	auto_strings names = {};
-	int err = 0;
 
-	strings_split(&names, list, ", \t\r\n");
-	for (size_t i = 0; i < names.count && !err; i++)
-		err = add_one(events, names.items[i], group_modifiers);
-	return err;
+	for_each_word(name, list, ", \t\r\n")
+		if (add_one(events, name, group_modifiers))
+			return -1;
+	return 0;
 }
 
 /* Takes "{a,b}" or "{a,b}:MODIFIERS" from the start of *@text. */
@@ -122,7 +120,7 @@ static int add_group(struct stat_events *events, const char **text)
 {
 	const char *close = strchr(*text, '}');
 	size_t first = events->count, length;
-	char *modifiers;
+	auto_string modifiers = NULL;
 	int err;
 
 	if (!close)
@@ -132,7 +130,6 @@ static int add_group(struct stat_events *events, const char **text)
 	err = add_list(events, *text + 1, close - *text - 1, modifiers);
 	for (size_t i = first + 1; i < events->count; i++)
 		events->items[i].grouped = true;
-	free(modifiers);
 	*text = close + 1 + length;
 	return err;
 }

@@ -10,14 +10,6 @@ static bool is_hardware(const struct stat_event *event)
 	return !event->tracepoint && event->id.type != PERF_TYPE_SOFTWARE;
 }
 
-static bool has_hardware(const struct stat_events *events)
-{
-	for (size_t i = 0; i < events->count; i++)
-		if (is_hardware(&events->items[i]))
-			return true;
-	return false;
-}
-
 static bool can_split(const struct core_pmu *pmus, int nr_pmus)
 {
 	for (int i = 0; i < nr_pmus; i++) {
@@ -32,11 +24,6 @@ static bool can_split(const struct core_pmu *pmus, int nr_pmus)
 	return true;
 }
 
-static void append(struct stat_events *events, const struct stat_event *event)
-{
-	*APPEND(events->items, events->count) = *event;
-}
-
 /* Releases @event's strings. */
 static void append_per_pmu(struct stat_events *events, const struct stat_event *event,
 			   const struct core_pmu *pmus, int nr_pmus)
@@ -49,7 +36,7 @@ static void append_per_pmu(struct stat_events *events, const struct stat_event *
 		part.typed = xstrdup(event->name);
 		part.cgroup = event->cgroup ? xstrdup(event->cgroup) : NULL;
 		part.grouped = event->grouped || i;
-		append(events, &part);
+		*APPEND(events->items, events->count) = part;
 	}
 	free(event->name);
 	free(event->cgroup);
@@ -57,16 +44,21 @@ static void append_per_pmu(struct stat_events *events, const struct stat_event *
 
 void stat_split_hybrid(struct stat_run *run)
 {
-	int nr_pmus = has_hardware(&run->events) ? core_pmus_find(run->pmus) : 0;
 	struct stat_events split = {};
+	int nr_pmus = 0;
 
+	for_each_stat_event(event, run)
+		if (is_hardware(event)) {
+			nr_pmus = core_pmus_find(run->pmus);
+			break;
+		}
 	if (!nr_pmus || !can_split(run->pmus, nr_pmus))
 		return;
-	for (size_t i = 0; i < run->events.count; i++) {
-		if (is_hardware(&run->events.items[i]))
-			append_per_pmu(&split, &run->events.items[i], run->pmus, nr_pmus);
+	for_each_stat_event(event, run) {
+		if (is_hardware(event))
+			append_per_pmu(&split, event, run->pmus, nr_pmus);
 		else
-			append(&split, &run->events.items[i]);
+			*APPEND(split.items, split.count) = *event;
 	}
 	free(run->events.items);
 	run->events = split;

@@ -10,7 +10,7 @@
 #include "names/perf_events.h"
 
 /* Since the start of the run. In a cell, @value is already scaled for multiplexing. */
-struct reading {
+struct counter_value {
 	uint64_t value, enabled_ns, running_ns;
 };
 
@@ -22,14 +22,14 @@ struct average {
 
 /* One line of output: an event on one CPU with -A, else the whole event. */
 struct stat_cell {
-	struct reading now, shown;
+	struct counter_value now, shown;
 	struct average value, enabled_ns, running_ns;
 };
 
 struct perf_counter {
 	int fd;			/* or -1 */
 	size_t cell;
-	struct reading last;	/* as the kernel gave it */
+	struct counter_value last;	/* as the kernel gave it */
 };
 
 /* What the letters after an event's name ask for. */
@@ -84,6 +84,9 @@ struct stat_run {
 	struct query query;
 	struct control_ops module_ops;
 };
+
+#define for_each_stat_event(event, run) \
+	for_each_item(event, (run)->events.items, (run)->events.count)
 
 static inline size_t stat_nr_cells(const struct stat_run *run)
 {

@@ -3,15 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/label.h"
 #include "format/remarks.h"
 #include "names/cgroup.h"
 #include "stat.h"
 
-#define LABEL_SIZE 24
-
-static const char *label_of(char *label, const struct stat_run *run, const struct stat_event *event)
+static struct figure label_of(const struct stat_run *run, const struct stat_event *event)
 {
-	snprintf(label, LABEL_SIZE, "e%td", event - run->events.items);
+	struct figure label;
+
+	snprintf(label.text, sizeof(label.text), "e%td", event - run->events.items);
 	return label;
 }
 
@@ -24,9 +25,8 @@ static bool is_weighted(const struct stat_event *event)
 static char *command_for(const struct stat_run *run, const struct stat_event *event)
 {
 	struct buffer command = {};
-	char label[LABEL_SIZE];
 
-	buffer_printf(&command, "count %s name=%s", event->tracepoint, label_of(label, run, event));
+	buffer_printf(&command, "count %s name=%s", event->tracepoint, label_of(run, event).text);
 	if (is_weighted(event))
 		buffer_printf(&command, " sum=period%s", run->per_cpu ? " by=cpu rows=1" : "");
 	/* To perf, system calls happen in user mode, and :k leaves out no tracepoint. */
@@ -46,7 +46,7 @@ int tracepoints_attach(struct stat_run *run)
 {
 	run->query = (struct query){ .numeric = true };
 	run->module_ops = (struct control_ops){};
-	for_each_item(event, run->events.items, run->events.count) {
+	for_each_stat_event(event, run) {
 		event->enabled_ns = 0;
 		if (event->tracepoint)
 			strings_add(&run->query.commands, command_for(run, event));
@@ -71,53 +71,22 @@ static void keep_time(struct stat_event *event, bool on)
 int tracepoints_enable(struct stat_run *run, bool on, struct stat_event *only)
 {
 	const struct control_ops *ops = &run->module_ops;
-	char label[LABEL_SIZE];
 
 	if (!ops->enable)
 		return 0;
 	for (size_t i = 0; i < run->events.count; i++)
 		if (run->events.items[i].tracepoint && (!only || only == &run->events.items[i]))
 			keep_time(&run->events.items[i], on);
-	return ops->enable(ops->context, on, only ? label_of(label, run, only) : NULL) ? -1 : 0;
+	return ops->enable(ops->context, on, only ? label_of(run, only).text : NULL) ? -1 : 0;
 }
 
-static struct reading *reading_of_cpu(const struct stat_run *run, struct stat_event *event,
-				      __int128 cpu)
+/* Adds @amount to the line of @cpu, or without -A to the event's only line. */
+static void add_amount(const struct stat_run *run, struct stat_event *event, __int128 cpu,
+		       uint64_t amount)
 {
-	for (size_t i = 0; i < run->nr_cpus; i++)
-		if (run->cpus[i] == cpu)
-			return &event->cells[i].now;
-	return NULL;
-}
-
-static void take_weights(const struct stat_run *run, struct stat_event *event,
-			 const struct snap_event *counted)
-{
-	for (size_t i = 0; i < counted->nr_rows && counted->nr_values; i++) {
-		const struct snap_row *row = counted->rows[i];
-		struct reading *reading = &event->cells[0].now;
-
-		if (run->per_cpu)
-			reading = row->keys ? reading_of_cpu(run, event, row->keys[0].number) :
-					      NULL;
-		if (reading)
-			reading->value += row->values[0].sum;
-	}
-}
-
-static void take_counts(const struct stat_run *run, struct stat_event *event,
-			const struct snap_event *counted)
-{
-	if (!run->per_cpu) {
-		event->cells[0].now.value = counted->count;
-		return;
-	}
-	for (size_t i = 0; i < counted->nr_cpus; i++) {
-		struct reading *reading = reading_of_cpu(run, event, counted->cpus[i].cpu);
-
-		if (reading)
-			reading->value = counted->cpus[i].count;
-	}
+	for (size_t i = 0; i < stat_nr_cells(run); i++)
+		if (!run->per_cpu || run->cpus[i] == cpu)
+			event->cells[i].now.value += amount;
 }
 
 static void keep_text(char **kept, const char *text)
@@ -136,11 +105,17 @@ static void take_event(const struct stat_run *run, struct stat_event *event,
 	keep_time(event, event->enabled_since_ns);
 	time_ns = event->enabled_ns * (run->per_cpu ? 1 : run->nr_cpus ?: 1);
 	for (size_t i = 0; i < stat_nr_cells(run); i++)
-		event->cells[i].now = (struct reading){ 0, time_ns, time_ns };
-	if (is_weighted(event))
-		take_weights(run, event, counted);
-	else
-		take_counts(run, event, counted);
+		event->cells[i].now = (struct counter_value){ 0, time_ns, time_ns };
+	if (is_weighted(event)) {
+		for_each_value(row, counted->rows, counted->nr_values ? counted->nr_rows : 0)
+			add_amount(run, event, row->keys && run->per_cpu ? row->keys[0].number : -1,
+				   row->values[0].sum);
+	} else if (run->per_cpu) {
+		for_each_item(cpu, counted->cpus, counted->nr_cpus)
+			add_amount(run, event, cpu->cpu, cpu->count);
+	} else {
+		add_amount(run, event, -1, counted->count);
+	}
 	event->dropped = snap_event_lost(counted) + counted->missed + counted->unfollowed;
 	keep_text(&event->error, counted->error);
 	keep_text(&event->note, counted->note);
@@ -150,20 +125,18 @@ static void take_event(const struct stat_run *run, struct stat_event *event,
 /* Totals are read and never reset, so the intervals between them add up. */
 int tracepoints_read(struct stat_run *run)
 {
-	struct snapshot *snap;
+	auto_snapshot snap = NULL;
 
 	if (!run->module_ops.enable)
 		return 0;
 	snap = query_dump(&run->query, "");
 	if (!snap)
 		return -1;
-	for_each_item(event, run->events.items, run->events.count) {
-		char label[LABEL_SIZE];
-		const struct snap_event *counted = snapshot_find(snap, label_of(label, run, event));
+	for_each_stat_event(event, run) {
+		const struct snap_event *counted = snapshot_find(snap, label_of(run, event).text);
 
 		if (counted)
 			take_event(run, event, counted);
 	}
-	snapshot_free(snap);
 	return 0;
 }

@@ -4,10 +4,11 @@
 #include <elf.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 void build_id_set(struct build_id *id, const void *bytes, size_t size)
 {
-	*id = (struct build_id){ .size = size < BUILD_ID_MAX ? size : BUILD_ID_MAX };
+	*id = (struct build_id){ .size = MIN(size, BUILD_ID_MAX) };
 	memcpy(id->bytes, bytes, id->size);
 }
 
@@ -25,11 +26,6 @@ char *build_id_text(const struct build_id *id, char text[BUILD_ID_TEXT_SIZE])
 	return text;
 }
 
-static size_t note_padded(size_t size)
-{
-	return (size + 3) & ~(size_t)3;
-}
-
 bool build_id_from_notes(struct build_id *id, const void *notes, size_t size)
 {
 	const char *bytes = notes;
@@ -39,7 +35,7 @@ bool build_id_from_notes(struct build_id *id, const void *notes, size_t size)
 		size_t name = at + sizeof(note), body;
 
 		memcpy(&note, bytes + at, sizeof(note));
-		body = name + note_padded(note.n_namesz);
+		body = name + roundup((size_t)note.n_namesz, 4);
 		if (body + note.n_descsz > size)
 			break;
 		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
@@ -47,7 +43,7 @@ bool build_id_from_notes(struct build_id *id, const void *notes, size_t size)
 			build_id_set(id, bytes + body, note.n_descsz);
 			return true;
 		}
-		at = body + note_padded(note.n_descsz);
+		at = body + roundup((size_t)note.n_descsz, 4);
 	}
 	return false;
 }

@@ -48,6 +48,7 @@ static void find_build_id(struct elf_file *file)
 static bool finish_opening(struct elf_file *file)
 {
 	if (elf_kind(file->elf) != ELF_K_ELF) {
+		close_descriptor(&file->fd);
 		elf_file_close(file);
 		return false;
 	}
@@ -84,7 +85,7 @@ bool elf_file_open_vdso(struct elf_file *file)
 	if (!header || header->e_ident[EI_CLASS] != ELFCLASS64)
 		return false;
 	size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-	file->copy = memcpy(xmalloc(size), header, size);
+	file->copy = xcopy(header, size);
 	elf_version(EV_CURRENT);
 	file->elf = elf_memory(file->copy, size);
 	return finish_opening(file);
@@ -92,9 +93,9 @@ bool elf_file_open_vdso(struct elf_file *file)
 
 void elf_file_close(struct elf_file *file)
 {
+	if (file->elf)
+		close_descriptor(&file->fd);
 	elf_end(file->elf);
-	if (file->fd >= 0)
-		close(file->fd);
 	free(file->copy);
 	*file = (struct elf_file){ .fd = -1 };
 }

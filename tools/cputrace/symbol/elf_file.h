@@ -6,6 +6,7 @@
 #include <gelf.h>
 #include <time.h>
 
+#include "base/util.h"
 #include "build_id.h"
 #include "table.h"
 
@@ -24,7 +25,9 @@ int open_regular(const char *path);
 bool elf_file_open(struct elf_file *file, const char *path);
 bool elf_file_adopt(struct elf_file *file, int fd);
 bool elf_file_open_vdso(struct elf_file *file);
+/* Does nothing to a file that is all zeros, closed, or failed to open. */
 void elf_file_close(struct elf_file *file);
+#define auto_elf_file CLEANUP(elf_file_close) struct elf_file
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 /* Whether the file's code is what a loader would map from @start to @end of it. */

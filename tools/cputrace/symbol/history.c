@@ -198,12 +198,10 @@ static void index_space(struct space *space)
 {
 	uint64_t reach = 0;
 
-	if (!space->nr_mappings)
-		return;
-	qsort(space->mappings, space->nr_mappings, sizeof(*space->mappings), compare_mappings);
-	for (size_t i = 0; i < space->nr_mappings; i++) {
-		reach = MAX(reach, space->mappings[i].end);
-		space->mappings[i].reach = reach;
+	SORT(space->mappings, space->nr_mappings, compare_mappings);
+	for_each_item(mapping, space->mappings, space->nr_mappings) {
+		reach = MAX(reach, mapping->end);
+		mapping->reach = reach;
 	}
 }
 
@@ -211,9 +209,7 @@ void history_replay(struct history *history)
 {
 	history_forget_replay(history);
 	history->kernel = new_space(history, NULL, 0);
-	if (!history->nr_notes)
-		return;
-	qsort(history->notes, history->nr_notes, sizeof(*history->notes), compare_notes);
+	SORT(history->notes, history->nr_notes, compare_notes);
 	for_each_item(note, history->notes, history->nr_notes)
 		if (note->kind == CHANGE_FORK)
 			replay_fork(history, note);
@@ -232,19 +228,11 @@ void history_replay(struct history *history)
 const struct task_state *history_task(const struct history *history, int32_t tid, uint64_t time)
 {
 	const struct task *task = find_task(history, tid);
-	size_t low = 1, high;
 
 	if (!task)
 		return NULL;
-	for (high = task->nr_states; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (task->states[middle].span.from <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return &task->states[low - 1];
+	return task->states +
+	       PARTITION_POINT(i, 1, task->nr_states, task->states[i].span.from <= time) - 1;
 }
 
 const struct task_state *history_task_called(const struct history *history, int32_t tid,
@@ -265,23 +253,15 @@ const struct mapping *space_find_mapping(const struct space *space, uint64_t add
 					 uint64_t time, uint64_t *until)
 {
 	const struct mapping *best = NULL;
-	size_t low = 0, high = space->nr_mappings;
+	size_t low = PARTITION_POINT(i, 0, space->nr_mappings, space->mappings[i].start <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (space->mappings[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	while (low-- && space->mappings[low].reach > address) {
 		const struct mapping *mapping = &space->mappings[low];
 
 		if (address >= mapping->end)
 			continue;
 		if (mapping->since > time)
-			*until = mapping->since < *until ? mapping->since : *until;
+			*until = MIN(*until, mapping->since);
 		else if (!best || mapping->order > best->order)
 			best = mapping;
 	}

@@ -68,12 +68,11 @@ void images_release(struct images *images)
 
 void images_forget_jit(struct images *images)
 {
-	for (size_t i = 0; i < images->index.nr_slots; i++) {
-		struct image *image = images->index.slots[i].item;
+	struct image *image;
 
-		if (image && image->kind == IMAGE_JIT)
+	hash_index_for_each(image, &images->index)
+		if (image->kind == IMAGE_JIT)
 			unload(image);
-	}
 }
 
 static bool is_worth_keeping(const struct image *image)
@@ -83,22 +82,16 @@ static bool is_worth_keeping(const struct image *image)
 
 void images_drop_unused(struct images *images)
 {
-	struct hash_index kept = { 0 };
+	struct hash_index kept = {};
 	size_t nr_unused = 0;
+	struct image *image;
 
-	for (size_t i = 0; i < images->index.nr_slots; i++) {
-		const struct image *image = images->index.slots[i].item;
-
-		nr_unused += image && !image->in_use && is_worth_keeping(image);
-	}
-	for (size_t i = 0; i < images->index.nr_slots; i++) {
-		struct image *image = images->index.slots[i].item;
-
-		if (!image)
-			continue;
+	hash_index_for_each(image, &images->index)
+		nr_unused += !image->in_use && is_worth_keeping(image);
+	hash_index_for_each(image, &images->index) {
 		if (image->in_use || (is_worth_keeping(image) && nr_unused <= UNUSED_MAX)) {
 			image->in_use = false;
-			hash_index_add(&kept, images->index.slots[i].hash, image);
+			hash_index_add(&kept, hash_text(image->inode, image->path), image);
 		} else {
 			free_image(image);
 		}
@@ -205,7 +198,7 @@ static void describe(struct image *image, const struct change *mapping)
 		image->path = xasprintf("/tmp/perf-%" PRId32 ".map", mapping->pid);
 		return;
 	}
-	if (length > strlen(DELETED) && !strcmp(mapping->name + length - strlen(DELETED), DELETED))
+	if (length > strlen(DELETED) && ends_with(mapping->name, DELETED))
 		length -= strlen(DELETED);
 	image->path = xstrndup(mapping->name, length);
 	known = find_id(image->images, image->kind == IMAGE_KERNEL ? KERNEL_NAME : image->path);
@@ -241,12 +234,11 @@ struct image *images_add(struct images *images, const struct change *mapping)
 	image = hash_index_find(&images->index, hash, same_image, &wanted);
 	if (image) {
 		free(wanted.path);
-		image->start = wanted.start < image->start ? wanted.start : image->start;
-		image->end = wanted.end > image->end ? wanted.end : image->end;
+		image->start = MIN(image->start, wanted.start);
+		image->end = MAX(image->end, wanted.end);
 		return image;
 	}
-	image = xmalloc(sizeof(*image));
-	*image = wanted;
+	image = xcopy(&wanted, sizeof(wanted));
 	image->name = short_name(image, mapping);
 	hash_index_add(&images->index, hash, image);
 	if (image->kind == IMAGE_KERNEL && !images->core)

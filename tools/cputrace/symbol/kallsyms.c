@@ -19,9 +19,8 @@ struct symbol_table *kallsyms_module(struct kallsyms *kallsyms, const char *name
 
 static struct symbol_table *add_module(struct kallsyms *kallsyms, const char *name)
 {
-	struct kallsyms_module *module;
+	struct kallsyms_module *module = APPEND(kallsyms->modules, kallsyms->nr_modules);
 
-	module = APPEND(kallsyms->modules, kallsyms->nr_modules);
 	module->name = xstrdup(name);
 	return &module->table;
 }
@@ -60,7 +59,7 @@ static bool read_vmlinux(struct kallsyms *kallsyms, const struct symbol_search *
 {
 	const struct build_id *id = &kernel->build_id;
 	const char *root = search->symfs ?: "", *release = kernel->release ?: "";
-	struct elf_file file;
+	auto_elf_file file = {};
 
 	if (!id->size)
 		return false;
@@ -71,7 +70,6 @@ static bool read_vmlinux(struct kallsyms *kallsyms, const struct symbol_search *
 	    !search_try(&file, xasprintf("%s/lib/modules/%s/build/vmlinux", root, release), id))
 		return false;
 	elf_file_read_symbols(&file, &kallsyms->core);
-	elf_file_close(&file);
 	return kallsyms->core.count;
 }
 
@@ -88,11 +86,9 @@ static bool running_kernel_has(const struct build_id *wanted)
 {
 	auto_buffer notes = { 0 };
 	struct build_id id;
-	bool same = !buffer_read_file(&notes, "/sys/kernel/notes") &&
-		    build_id_from_notes(&id, notes.data, notes.length) &&
-		    build_id_equal(&id, wanted);
 
-	return same;
+	return !buffer_read_file(&notes, "/sys/kernel/notes") &&
+	       build_id_from_notes(&id, notes.data, notes.length) && build_id_equal(&id, wanted);
 }
 
 /* Without a build id, the same address for the anchor is taken to mean the same boot. */
@@ -107,13 +103,6 @@ static bool read_running(struct kallsyms *kallsyms, const struct kernel_identity
 		return false;
 	return read_text(kallsyms, xstrdup(RUNNING_KALLSYMS)) &&
 	       address_of(kallsyms, kernel->anchor) == kernel->address;
-}
-
-static bool read_cached(struct kallsyms *kallsyms, const struct symbol_search *search,
-			const struct build_id *id)
-{
-	return read_text(kallsyms, search_cached(search, id, "kallsyms")) ||
-	       read_text(kallsyms, search_cached(search, id, NULL));
 }
 
 /* Undoes KASLR. */
@@ -143,7 +132,8 @@ bool kallsyms_load(struct kallsyms *kallsyms, const struct symbol_search *search
 	if (read_running(kallsyms, kernel) && relocate(kallsyms, kernel))
 		return true;
 	kallsyms_release(kallsyms);
-	if ((read_cached(kallsyms, search, &kernel->build_id) ||
+	if ((read_text(kallsyms, search_cached(search, &kernel->build_id, "kallsyms")) ||
+	     read_text(kallsyms, search_cached(search, &kernel->build_id, NULL)) ||
 	     read_vmlinux(kallsyms, search, kernel)) && relocate(kallsyms, kernel))
 		return true;
 	kallsyms_release(kallsyms);
@@ -158,6 +148,5 @@ void kallsyms_release(struct kallsyms *kallsyms)
 		symbol_table_release(&kallsyms->modules[i].table);
 	}
 	free(kallsyms->modules);
-	kallsyms->modules = NULL;
-	kallsyms->nr_modules = 0;
+	*kallsyms = (struct kallsyms){};
 }

@@ -41,17 +41,12 @@ static bool open_cached(const struct image *image, const char *leaf, struct elf_
 	       search_try(file, search_cached(search, id, NULL), id);
 }
 
-static bool open_installed(const struct image *image, struct elf_file *file)
+/* The descriptor that was opened while the process ran, or else the file at the image's path. */
+static int open_image(const struct image *image)
 {
-	char *path;
-	bool found;
+	auto_string path = search_rooted(&image->images->search, image->path);
 
-	if (image->fd >= 0)
-		return elf_file_adopt(file, fcntl(image->fd, F_DUPFD_CLOEXEC, 0));
-	path = search_rooted(&image->images->search, image->path);
-	found = elf_file_open(file, path);
-	free(path);
-	return found;
+	return image->fd >= 0 ? fcntl(image->fd, F_DUPFD_CLOEXEC, 0) : open_regular(path);
 }
 
 static bool open_binary(const struct image *image, struct elf_file *file)
@@ -61,7 +56,7 @@ static bool open_binary(const struct image *image, struct elf_file *file)
 
 	if (*image->path != '/')
 		return false;
-	if (open_installed(image, file)) {
+	if (elf_file_adopt(file, open_image(image))) {
 		fault = mismatch(image, file);
 		if (!fault) {
 			images->nr_unverified += !image->build_id.size;
@@ -91,26 +86,17 @@ static bool open_vdso(const struct image *image, struct elf_file *file)
 {
 	bool compat = image->inode;
 
-	if (compat)
-		return false;
-	if (open_cached(image, "vdso", file))
-		return true;
-	if (!elf_file_open_vdso(file))
-		return false;
-	if (is_our_vdso(image, file))
-		return true;
-	elf_file_close(file);
-	return false;
+	return !compat && (open_cached(image, "vdso", file) ||
+			   (elf_file_open_vdso(file) && is_our_vdso(image, file)));
 }
 
 static void load_elf(struct image *image)
 {
-	struct elf_file file;
+	auto_elf_file file = {};
 
 	if (image->kind == IMAGE_VDSO ? !open_vdso(image, &file) : !open_binary(image, &file))
 		return;
 	search_read_symbols(&image->images->search, &file, image->path, &image->table);
-	elf_file_close(&file);
 	symbol_table_seal(&image->table, ALIAS_PUBLIC, image);
 }
 
@@ -132,19 +118,13 @@ static void read_jit_line(struct symbol_table *table, char *line)
 
 static void load_jit(struct image *image)
 {
-	char *path = search_rooted(&image->images->search, image->path), *rest = NULL;
-	int fd = image->fd >= 0 ? fcntl(image->fd, F_DUPFD_CLOEXEC, 0) : open_regular(path);
-	struct buffer text = { 0 };
+	auto_fd fd = open_image(image);
+	auto_buffer text = {};
 
-	free(path);
-	if (fd < 0)
+	if (fd < 0 || lseek(fd, 0, SEEK_SET) || buffer_read_fd(&text, fd))
 		return;
-	if (!lseek(fd, 0, SEEK_SET) && !buffer_read_fd(&text, fd))
-		rest = text.data;
-	close(fd);
-	while (rest)
+	for (char *rest = text.data; rest;)
 		read_jit_line(&image->table, strsep(&rest, "\r\n"));
-	free(text.data);
 	/* A compiler that reuses an address says so in a later line. */
 	symbol_table_seal(&image->table, ALIAS_LAST, image);
 }
@@ -181,13 +161,11 @@ static bool module_was_here(const struct image *image, const struct symbol_table
 static void load_module(struct image *image)
 {
 	struct symbol_table *table;
-	char *name;
+	auto_string name = xstrndup(image->name + 1, strcspn(image->name + 1, "]"));
 
 	if (!have_kallsyms(image->images))
 		return;
-	name = xstrndup(image->name + 1, strcspn(image->name + 1, "]"));
 	table = kallsyms_module(&image->images->kallsyms, name);
-	free(name);
 	if (module_was_here(image, table))
 		take_table(image, table);
 	else

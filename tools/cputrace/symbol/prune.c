@@ -28,14 +28,13 @@ uint64_t history_time_of_last(const struct history *history, size_t count)
 
 void history_note_exits(struct history *history, uint64_t time, bool (*exists)(int32_t tid))
 {
-	for (size_t i = 0; i < history->tasks.nr_slots; i++) {
-		const struct task *task = history->tasks.slots[i].item;
+	const struct task *task;
 
-		if (task && !task->states[task->nr_states - 1].exited && !exists(task->tid))
+	hash_index_for_each(task, &history->tasks)
+		if (!task->states[task->nr_states - 1].exited && !exists(task->tid))
 			history_note(history, &(struct change){
 				.kind = CHANGE_EXIT, .time = time, .tid = task->tid,
 			});
-	}
 }
 
 static void add_note(struct summary *summary, struct note note)
@@ -65,11 +64,6 @@ static const struct mapping *visible_mapping(const struct space *space, uint64_t
 	return mapping;
 }
 
-static void add_address(struct addresses *addresses, uint64_t address)
-{
-	*APPEND(addresses->list, addresses->count) = address;
-}
-
 static int compare_addresses(const void *left, const void *right)
 {
 	const uint64_t *a = left, *b = right;
@@ -86,8 +80,8 @@ static struct addresses list_boundaries(const struct space *space, uint64_t time
 		for (size_t i = 0; i < space->nr_mappings; i++) {
 			if (space->mappings[i].since > time)
 				continue;
-			add_address(&boundaries, space->mappings[i].start);
-			add_address(&boundaries, space->mappings[i].end);
+			*APPEND(boundaries.list, boundaries.count) = space->mappings[i].start;
+			*APPEND(boundaries.list, boundaries.count) = space->mappings[i].end;
 		}
 	}
 	SORT(boundaries.list, boundaries.count, compare_addresses);
@@ -141,14 +135,11 @@ static void add_task(struct summary *summary, int32_t tid, const struct task_sta
 void history_prune(struct history *history, uint64_t time)
 {
 	struct summary summary = { 0 };
+	const struct task *task;
 
 	time = MAX(time, SUMMARY_TIME);
-	for (size_t i = 0; i < history->tasks.nr_slots; i++) {
-		const struct task *task = history->tasks.slots[i].item;
-
-		if (task)
-			add_task(&summary, task->tid, history_task(history, task->tid, time), time);
-	}
+	hash_index_for_each(task, &history->tasks)
+		add_task(&summary, task->tid, history_task(history, task->tid, time), time);
 	for_each_item(note, history->notes, history->nr_notes)
 		if (note->time > time || note->kind == CHANGE_KERNEL_MAP ||
 		    note->kind == CHANGE_KERNEL_CODE)

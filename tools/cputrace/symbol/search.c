@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "search.h"
 
+#include <elfutils/libdwelf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,12 +10,6 @@
 #include "base/util.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
-
-/* What a .gnu_debuglink section says. */
-struct debug_link {
-	const char *name;
-	uint32_t crc;
-};
 
 char *search_rooted(const struct symbol_search *search, const char *path)
 {
@@ -56,20 +51,6 @@ bool search_try(struct elf_file *file, char *path, const struct build_id *id)
 	return found;
 }
 
-static bool read_link(const struct elf_file *file, struct debug_link *link)
-{
-	GElf_Shdr header;
-	Elf_Scn *section = elf_file_section(file, ".gnu_debuglink", &header);
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-
-	if (!data || !data->d_buf || data->d_size <= sizeof(link->crc) ||
-	    !memchr(data->d_buf, '\0', data->d_size - sizeof(link->crc)))
-		return false;
-	link->name = data->d_buf;
-	memcpy(&link->crc, link->name + data->d_size - sizeof(link->crc), sizeof(link->crc));
-	return true;
-}
-
 static uint32_t checksum(int fd)
 {
 	unsigned char block[16 << 10];
@@ -81,18 +62,6 @@ static uint32_t checksum(int fd)
 	return crc;
 }
 
-/* The checksum costs a read of the whole file, so it serves only where there is no build id. */
-static bool try_link(struct elf_file *debug, char *path, const struct elf_file *file,
-		     const struct debug_link *link)
-{
-	if (!search_try(debug, path, &file->build_id))
-		return false;
-	if (file->build_id.size || checksum(debug->fd) == link->crc)
-		return true;
-	elf_file_close(debug);
-	return false;
-}
-
 static bool open_linked(const struct symbol_search *search, const struct elf_file *file,
 			const char *path, struct elf_file *debug)
 {
@@ -100,19 +69,22 @@ static bool open_linked(const struct symbol_search *search, const struct elf_fil
 		const char *above, *below;
 	} places[] = { { "", "" }, { "", "/.debug" }, { DEBUG_ROOT, "" } };
 	const char *slash = strrchr(path, '/');
-	struct debug_link link;
+	GElf_Word crc;
+	const char *name = dwelf_elf_gnu_debuglink(file->elf, &crc);
 
-	if (!slash || !read_link(file, &link))
+	if (!slash || !name)
 		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+	/* The link may have the binary's own name, and then does not mean the file beside it. */
+	for (size_t i = !strcmp(name, slash + 1); i < ARRAY_SIZE(places); i++) {
 		char *place = xasprintf("%s%s%.*s%s/%s", search->symfs ?: "", places[i].above,
-					(int)(slash - path), path, places[i].below, link.name);
+					(int)(slash - path), path, places[i].below, name);
 
-		/* A link may bear the name of the binary itself. */
-		if (!i && !strcmp(link.name, slash + 1))
-			free(place);
-		else if (try_link(debug, place, file, &link))
+		if (!search_try(debug, place, &file->build_id))
+			continue;
+		/* The checksum reads the whole file, so a build id is preferred. */
+		if (file->build_id.size || checksum(debug->fd) == crc)
 			return true;
+		elf_file_close(debug);
 	}
 	return false;
 }
@@ -130,12 +102,10 @@ bool search_open_debug_file(const struct symbol_search *search, const struct elf
 void search_read_symbols(const struct symbol_search *search, const struct elf_file *file,
 			 const char *path, struct symbol_table *table)
 {
-	struct elf_file debug;
+	auto_elf_file debug = {};
 
-	if (search_open_debug_file(search, file, path, &debug)) {
+	if (search_open_debug_file(search, file, path, &debug))
 		elf_file_read_symbols(&debug, table);
-		elf_file_close(&debug);
-	}
 	elf_file_read_symbols(file, table);
 	elf_file_read_stubs(file, table);
 	elf_file_to_offsets(file, table);

@@ -18,11 +18,9 @@
 void symbol_table_add(struct symbol_table *table, char *name, uint64_t start, uint64_t end,
 		      uint32_t flags)
 {
-	table->symbols = must_grow(table->symbols, table->count, sizeof(*table->symbols));
-	table->symbols[table->count] = (struct symbol){
-		.start = start, .end = end, .name = name, .order = table->count, .flags = flags,
-	};
-	table->count++;
+	struct symbol symbol = { start, end, name, .order = table->count, .flags = flags };
+
+	*APPEND(table->symbols, table->count) = symbol;
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -49,23 +47,18 @@ static int rank(const struct symbol *symbol)
 
 static bool more_public(const struct symbol *a, const struct symbol *b)
 {
-	char *name_a, *name_b;
-	bool better;
+	auto_string name_a = NULL, name_b = NULL;
 
 	if (rank(a) != rank(b) || !strcmp(a->name, b->name))
 		return rank(a) > rank(b);
 	name_a = symbol_demangle(a->name);
 	name_b = symbol_demangle(b->name);
 	if (strspn(name_a, "_") != strspn(name_b, "_"))
-		better = strspn(name_a, "_") < strspn(name_b, "_");
-	else
-		better = strlen(name_a) > strlen(name_b);
-	free(name_a);
-	free(name_b);
-	return better;
+		return strspn(name_a, "_") < strspn(name_b, "_");
+	return strlen(name_a) > strlen(name_b);
 }
 
-/* Frees the names of the others. */
+/* Picks one of @count symbols that share an address, and frees the names of the others. */
 static struct symbol keep_one(struct symbol *aliases, size_t count, enum symbol_alias keep)
 {
 	size_t best = keep == ALIAS_LAST ? count - 1 : 0;
@@ -74,16 +67,13 @@ static struct symbol keep_one(struct symbol *aliases, size_t count, enum symbol_
 		if (more_public(&aliases[i], &aliases[best]))
 			best = i;
 	}
-	for (size_t i = 0; i < count; i++) {
-		if (i == best)
-			continue;
-		free(aliases[i].name);
-		aliases[i].name = NULL;
-	}
+	for (size_t i = 0; i < count; i++)
+		if (i != best)
+			free(no_free_ptr(aliases[i].name));
 	return aliases[best];
 }
 
-/* Leaves a look-up about one symbol to try, where a plain search would try a dozen or more. */
+/* Indexes equal slices of the addresses, so that a look-up searches about one symbol. */
 static void cut_slices(struct symbol_table *table)
 {
 	uint64_t span;
@@ -137,14 +127,7 @@ const struct symbol *symbol_table_find(const struct symbol_table *table, uint64_
 		low = table->before_slice[slice];
 		high = table->before_slice[slice + 1];
 	}
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->symbols[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	low = PARTITION_POINT(i, low, high, table->symbols[i].start <= address);
 	for (size_t back = 1; back <= low && back <= NESTED_MAX; back++) {
 		if (address < table->symbols[low - back].end)
 			return &table->symbols[low - back];
@@ -164,15 +147,12 @@ void symbol_table_release(struct symbol_table *table)
 char *symbol_demangle(const char *name)
 {
 	const char *suffix = strchrnul(name, '@');
-	char *bare, *plain, *whole;
+	auto_string bare = NULL, plain = NULL;
 
 	if (!starts_with(name, "_Z") && !starts_with(name, "_R"))
 		return xstrdup(name);
 	bare = xstrndup(name, suffix - name);
 	/* Older Rust names are also valid C++ ones, so Rust goes first. */
 	plain = rust_demangle(bare, DMGL_NO_OPTS) ?: cplus_demangle_v3(bare, DMGL_NO_OPTS);
-	whole = xasprintf("%s%s", plain ?: bare, suffix);
-	free(plain);
-	free(bare);
-	return whole;
+	return xasprintf("%s%s", plain ?: bare, suffix);
 }

@@ -24,53 +24,46 @@ struct program {
 	struct timeval timeout;
 };
 
-static int read_proc(const struct program *program, const char *file, struct buffer *text)
+/* The file's contents, to be freed; or NULL after a message. */
+static char *read_proc(const struct program *program, const char *file)
 {
-	auto_string path = xasprintf("/proc/%d/%s", program->pid, file);
-	int error = buffer_read_file(text, path);
+	char *text = file_contents("/proc/%d/%s", program->pid, file);
 
-	if (error == -ENOENT || error == -ESRCH)
+	if (!text && (errno == ENOENT || errno == ESRCH))
 		print_error("there is no process %d", program->pid);
-	else if (error)
-		print_error("cannot read %s: %s", path, strerror(-error));
-	return error ? -1 : 0;
+	else if (!text)
+		print_error("cannot read /proc/%d/%s: %m", program->pid, file);
+	return text;
 }
 
-/* A thread's id stands for its process. */
+/* The user may give a thread's id, which stands for its process. */
 static int identify(struct program *program)
 {
-	auto_buffer status = {};
-	int error = read_proc(program, "status", &status);
+	auto_string status = read_proc(program, "status");
 
-	if (!error && status.data) {
-		program->pid = status_number(status.data, "\nTgid:") ?: program->pid;
-		program->own_pid = status_number(status.data, "\nNStgid:") ?: program->pid;
-		program->suspended = strcasestr(status.data, "\nState:\tT");
-	}
-	return error;
+	if (!status)
+		return -1;
+	program->pid = status_number(status, "\nTgid:") ?: program->pid;
+	program->own_pid = status_number(status, "\nNStgid:") ?: program->pid;
+	program->suspended = strcasestr(status, "\nState:\tT");
+	return 0;
 }
 
 static int list_sockets(const struct program *program, struct strings *names)
 {
 	auto_string prefix = xasprintf(TELL_SOCKET_PREFIX "%d/", program->own_pid);
-	auto_strings lines = {};
-	auto_buffer table = {};
-	int error = read_proc(program, "net/unix", &table);
+	auto_string table = read_proc(program, "net/unix");
+	unsigned int flags;
+	char name[64];
 
-	if (!error && table.data)
-		strings_split(&lines, table.data, "\n");
-	for (size_t i = 0; i < lines.count; i++) {
-		unsigned int flags;
-		char name[64];
-
-		if (sscanf(lines.items[i], "%*s %*s %*s %x %*s %*s %*s @%63s", &flags, name) == 2 &&
+	for_each_word(line, table ?: "", "\n")
+		if (sscanf(line, "%*s %*s %*s %x %*s %*s %*s @%63s", &flags, name) == 2 &&
 		    (flags & LISTENING_FLAG) && starts_with(name, prefix))
 			strings_add(names, xstrdup(name));
-	}
-	return error;
+	return table ? 0 : -1;
 }
 
-/* Anyone can take a name, so only the kernel's word on who listens counts. Returns fd or -errno. */
+/* Returns fd or -errno. Any process can bind the name, so SO_PEERCRED must confirm the listener. */
 static int connect_to(const struct program *program, const char *name)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
@@ -104,15 +97,11 @@ static int connect_to_any(const struct program *program, const struct strings *n
 static int enter_network(const struct program *program)
 {
 	auto_string path = xasprintf("/proc/%d/ns/net", program->pid);
-	struct stat theirs, ours;
-	int fd = open(path, O_RDONLY | O_CLOEXEC), error = fd < 0 ? -errno : 0;
+	auto_fd fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	if (!error && !fstat(fd, &theirs) && !stat("/proc/self/ns/net", &ours) &&
-	    theirs.st_ino != ours.st_ino && setns(fd, CLONE_NEWNET))
-		error = -errno;
-	if (fd >= 0)
-		close(fd);
-	return error;
+	if (fd < 0 || (!is_same_file(path, "/proc/self/ns/net") && setns(fd, CLONE_NEWNET)))
+		return -errno;
+	return 0;
 }
 
 static int explain(const struct program *program, int number)
@@ -146,7 +135,7 @@ static int connect_to_program(const struct program *program)
 	return fd < 0 ? explain(program, -fd) : fd;
 }
 
-/* A connection that is held does not end after the reply, so its heading has to tell. */
+/* The server keeps a held connection open, so the length in the heading marks the reply's end. */
 static bool is_whole(const struct buffer *reply)
 {
 	const char *end = reply->length ? strchr(reply->data, '\n') : NULL;
@@ -177,14 +166,9 @@ static int exchange(int fd, const char *line, struct buffer *reply)
 static int ask(const struct program *program, const char *prefix, const char *line,
 	       struct buffer *reply)
 {
-	int fd = connect_to_program(program), error;
-	char *request;
+	auto_string request = xasprintf("%s%s", prefix, line);
+	int fd = connect_to_program(program), error = fd < 0 ? 0 : exchange(fd, request, reply);
 
-	if (fd < 0)
-		return -1;
-	request = xasprintf("%s%s", prefix, line);
-	error = exchange(fd, request, reply);
-	free(request);
 	if (!error)
 		return fd;
 	close(fd);
@@ -235,28 +219,25 @@ int tell_program(pid_t pid, const char *line, uint64_t timeout_ns, struct buffer
 	return error;
 }
 
-/* Closes the connection. Returns whether the program took the word. */
-static bool decide(int held, const char *word)
+/* Sends commit or rollback, and closes the connection. Returns whether the program accepted it. */
+static bool end_hold(int held, const char *word)
 {
 	auto_buffer reply = {};
-	bool taken;
+	auto_fd fd = held;
 
-	if (held < 0)
-		return false;
-	taken = !exchange(held, word, &reply) && reply.length && starts_with(reply.data, TELL_OK);
-	close(held);
-	return taken;
+	return fd >= 0 && !exchange(fd, word, &reply) && reply.length &&
+	       starts_with(reply.data, TELL_OK);
 }
 
-/* A program that has stopped waiting has let the reset stand, so this cannot fail. */
+/* This cannot fail: if the program's wait has timed out, it has kept the reset anyway. */
 void tell_commit(int held)
 {
-	decide(held, TELL_COMMIT);
+	end_hold(held, TELL_COMMIT);
 }
 
 bool tell_rollback(int held)
 {
-	if (!decide(held, TELL_ROLLBACK))
+	if (!end_hold(held, TELL_ROLLBACK))
 		return false;
 	print_not_reset();
 	return true;

@@ -7,7 +7,7 @@
 #include "format/label.h"
 #include "view.h"
 
-struct tally {
+struct sums {
 	uint64_t count, measured;
 	__int128 sum;
 };
@@ -42,35 +42,35 @@ static struct span span_of(const struct view *view, const struct snap_event *eve
 	return span;
 }
 
-static void tally_row(struct tally *tally, const struct span *span, const struct snap_event *event,
-		      const struct snap_row *row)
+static void add_row(struct sums *sums, const struct span *span, const struct snap_event *event,
+		    const struct snap_row *row)
 {
 	int column = span->value ? snap_event_find_value(event, span->value) : -1;
 
-	tally->count += row->count;
+	sums->count += row->count;
 	if (column < 0)
 		return;
-	tally->sum += row->values[column].sum;
-	tally->measured += row->values[column].measured;
+	sums->sum += row->values[column].sum;
+	sums->measured += row->values[column].measured;
 }
 
 /* Adds what @row gained in the interval. */
-static void tally_gain(struct tally *gain, const struct span *span, const struct snap_row *row)
+static void add_gain(struct sums *gain, const struct span *span, const struct snap_row *row)
 {
 	const struct snap_row *earlier = span->before ? snap_event_find_row(span->before, row) :
 							NULL;
-	struct tally old = {};
+	struct sums old = {};
 
 	if (earlier && earlier->count <= row->count)
-		tally_row(&old, span, span->before, earlier);
-	tally_row(gain, span, span->now, row);
+		add_row(&old, span, span->before, earlier);
+	add_row(gain, span, span->now, row);
 	gain->count -= old.count;
 	gain->measured -= old.measured;
 	gain->sum -= old.sum;
 }
 
 static void add_line(struct view *view, const struct span *span, char *label, uint64_t total,
-		     const struct tally *gain)
+		     const struct sums *gain)
 {
 	double per_second = span->seconds > 0 ? 1 / span->seconds : 0;
 
@@ -88,10 +88,10 @@ static void add_line(struct view *view, const struct span *span, char *label, ui
 
 static void add_event(struct view *view, const struct span *span)
 {
-	struct tally gain = {};
+	struct sums gain = {};
 
 	for (size_t i = 0; span->value && i < span->now->nr_rows; i++)
-		tally_gain(&gain, span, span->now->rows[i]);
+		add_gain(&gain, span, span->now->rows[i]);
 	gain.count = span->now->count - (span->before ? span->before->count : 0);
 	add_line(view, span, xstrdup(""), span->now->count, &gain);
 }
@@ -99,9 +99,9 @@ static void add_event(struct view *view, const struct span *span)
 static void add_rows(struct view *view, const struct span *span)
 {
 	for_each_row(row, span->now) {
-		struct tally gain = {};
+		struct sums gain = {};
 
-		tally_gain(&gain, span, row);
+		add_gain(&gain, span, row);
 		add_line(view, span, row_label(span->now, row), row->count, &gain);
 	}
 }
@@ -113,7 +113,7 @@ static void add_cpus(struct view *view, struct span *span)
 	span->value = NULL;
 	for (size_t i = 0, at = 0; i < span->now->nr_cpus; i++) {
 		const struct snap_cpu *cpu = &span->now->cpus[i];
-		struct tally gain = { .count = cpu->count };
+		struct sums gain = { .count = cpu->count };
 
 		while (before && at < before->nr_cpus && before->cpus[at].cpu < cpu->cpu)
 			at++;
