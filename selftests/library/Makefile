@@ -21,7 +21,7 @@ include ../common.mk
 SANITIZE_asan := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_tsan := -fsanitize=thread
 # The sanitized builds also take the path that a thread otherwise needs 2^31 calls for.
-OFTEN := CPPFLAGS=-DTALLY_DRAIN_CALLS=64 CFLAGS='-O1 -g'
+OFTEN := CPPFLAGS=-DSHARD_DRAIN_CALLS=64 CFLAGS='-O1 -g'
 LIBRARY_SOURCES := $(wildcard $(TOP)/tools/lib/*.[ch] $(TOP)/include/cputrace.h)
 PLAIN := lib/plain/libcputrace.a
 

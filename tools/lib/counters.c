@@ -44,7 +44,7 @@ static bool perf_forbidden(void)
 	return setting && !strcmp(setting, "0");
 }
 
-/* Counts the kernel's share too if that is allowed; @attr tells afterwards. */
+/* Counts kernel mode too if that is allowed; if not, @attr has exclude_kernel set on return. */
 static int open_event(struct perf_event_attr *attr, int group_fd)
 {
 	int fd;
@@ -89,8 +89,8 @@ static void map_hardware(struct hardware_counter *counter)
 	}
 }
 
-/* Descriptors are given out lowest first, so a high one means that few are left. */
-static bool is_programs_reserve(int fd)
+/* Descriptors are given out lowest first. The last quarter is left to the program. */
+static bool few_descriptors_left(int fd)
 {
 	struct rlimit limit;
 
@@ -148,7 +148,7 @@ static int open_hardware(struct counters *counters, enum cpt_counter which)
 	}
 	if (fd < 0)
 		return fd;
-	if (is_programs_reserve(fd)) {
+	if (few_descriptors_left(fd)) {
 		close(fd);
 		return -EMFILE;
 	}
@@ -170,7 +170,7 @@ static int open_hardware(struct counters *counters, enum cpt_counter which)
 	return 0;
 }
 
-/* Switches happen in the kernel, so an event that may not count there stays at 0. */
+/* Opens the page that tells of context switches. With exclude_kernel its count stays at 0. */
 static void open_switch_page(struct counters *counters)
 {
 	struct perf_event_attr attr = {
@@ -200,7 +200,7 @@ void counters_open(struct counters *counters, unsigned int flags)
 			counters->pmu_config = pmu_config;
 	}
 	wanted = flags & ~counters->tried;
-	/* Tried only once: calls in flight rely on where their first reading came from. */
+	/* The switch page is opened only once: an open call must read both ends from one source. */
 	if ((wanted & SWITCH_PAGE_FLAGS) && !(counters->tried & SWITCH_PAGE_FLAGS))
 		open_switch_page(counters);
 	for (int i = 0; i < CPT_NR_HARDWARE_COUNTERS; i++) {
@@ -270,7 +270,7 @@ unsigned int counters_read_usage(struct reading *reading)
 	return 0;
 }
 
-/* A switch in between leaves the lock stale, which only causes another refresh. */
+/* A switch after the lock word is read leaves it stale, which only causes another refresh. */
 void counters_refresh_switches(struct counters *counters)
 {
 	struct reading reading;

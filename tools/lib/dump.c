@@ -7,7 +7,7 @@
 #include "host.h"
 #include "print.h"
 
-/* The error flag of @stream is the caller's, and may be set already. */
+/* Returns 0 or -errno. The stream's error flag may be set already, and is not cleared. */
 static int print_report(const struct report *report, bool json)
 {
 	bool failed_before;
@@ -26,7 +26,7 @@ static int print_report(const struct report *report, bool json)
 	return error;
 }
 
-static void take_back(struct session_snapshot *snapshot, unsigned int format)
+static void roll_back(struct session_snapshot *snapshot, unsigned int format)
 {
 	if (format & CPUTRACE_RESET)
 		session_restore(snapshot);
@@ -54,7 +54,7 @@ static int dump_to_stream(struct session_snapshot *snapshot, FILE *stream, unsig
 	if (!error) {
 		error = print_report(&report, format & CPUTRACE_JSON);
 		if (error)
-			take_back(snapshot, format);
+			roll_back(snapshot, format);
 	}
 	host_restore(&host);
 	return error;
@@ -84,7 +84,7 @@ char *dump_to_string(struct session_snapshot *snapshot, unsigned int format, con
 	if (!fclose(stream) && !error && text)
 		return text;
 	if (!error)
-		take_back(snapshot, format);
+		roll_back(snapshot, format);
 	free(text);
 	errno = error ? -error : ENOMEM;
 	return NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Dumps for a reader who may yet fail to receive them. */
+/* A dump whose reset can be rolled back, if the client fails to receive it. */
 #ifndef LIBCPUTRACE_DUMP_H
 #define LIBCPUTRACE_DUMP_H
 

@@ -42,7 +42,7 @@ void host_restore(const struct host_state *state)
 	errno = state->saved_errno;
 }
 
-int host_complain(int error, const char *format, ...)
+int host_warn(int error, const char *format, ...)
 {
 	char text[PATH_MAX + 256];
 	struct host_state host;

@@ -60,8 +60,8 @@ static void print_row(FILE *stream, const struct totals *totals, unsigned int va
 	else
 		fputs(", \"switched\": null", stream);
 	fputs(", \"values\": {", stream);
-	for (int place = 0; place < NR_VALUES; place++) {
-		int which = VALUE_IN_PLACE(place);
+	for (int column = 0; column < NR_VALUES; column++) {
+		int which = VALUE_IN_COLUMN(column);
 
 		if (!(values & FLAG(which)))
 			continue;
@@ -114,15 +114,15 @@ static void print_event(const struct report *report, const struct scope_snapshot
 	print_name(stream, scope->name, true);
 	fprintf(stream, "\", \"state\": \"%s\"", report->snapshot->running ? "running" : "stopped");
 	print_number(stream, "elapsed_ns", scope->elapsed_ns);
-	print_number(stream, "hits", scope->books.hits);
+	print_number(stream, "hits", scope->stats.hits);
 	print_number(stream, "filtered", 0);
-	print_number(stream, "open", scope->books.open);
+	print_number(stream, "open", scope->stats.open);
 	print_lost(stream, totals);
 	print_number(stream, "missed", 0);
 	print_number(stream, "unmatched", totals->unmatched);
 	print_number(stream, "count", totals_count(totals));
 	print_cpus(report, totals);
-	print_number(stream, "oldest_open_ns", scope->books.oldest_open_ns);
+	print_number(stream, "oldest_open_ns", scope->stats.oldest_open_ns);
 	if (format_note(note, sizeof(note), scope, values))
 		fprintf(stream, ", \"note\": \"%s\"", note);
 	fputs(", \"rows\": [", stream);

@@ -10,11 +10,11 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t thread;
 static bool listening;
-/* The program closed the socket while the thread slept on it, and nothing can wake it. */
-static bool stranded;
+/* Set if the program closed the socket while the thread slept on it, so nothing can wake it. */
+static bool thread_stuck;
 /*
- * A child that only execs must not be given a thread, so it gets one at its
- * first scope. Read without the lock.
+ * Set in the child of a listening process, which starts its thread at its first scope: a child that
+ * only execs must not get one. Read without the lock.
  */
 static bool resume_wanted;
 
@@ -25,7 +25,7 @@ static void *serve(void *unused)
 	return NULL;
 }
 
-/* The program's signals are for its own threads. */
+/* Starts the thread with all signals blocked, so that it takes none of the program's. */
 static int start_thread(void)
 {
 	sigset_t all, before;
@@ -41,7 +41,7 @@ static int start_thread(void)
 static void cancel_resume(void)
 {
 	if (__atomic_exchange_n(&resume_wanted, false, __ATOMIC_RELAXED) && !registry_lock()) {
-		session_want_attention(false);
+		session_force_entry(false);
 		registry_unlock();
 	}
 }
@@ -50,7 +50,7 @@ static int start_listening(void)
 {
 	int error;
 
-	if (stranded)
+	if (thread_stuck)
 		return -EBADF;
 	if (listening)
 		return 0;
@@ -66,13 +66,13 @@ static int start_listening(void)
 
 static int stop_listening(void)
 {
-	if (!listening || stranded)
+	if (!listening || thread_stuck)
 		return 0;
 	if (server_interrupt())
 		pthread_join(thread, NULL);
 	else
-		stranded = pthread_tryjoin_np(thread, NULL);
-	if (stranded)
+		thread_stuck = pthread_tryjoin_np(thread, NULL);
+	if (thread_stuck)
 		return -EBADF;
 	server_close();
 	listening = false;
@@ -107,13 +107,13 @@ void listen_resume(void)
 {
 	int error;
 
-	/* Not from a scope inside the library's own malloc(). */
+	/* The lock fails for a scope in a malloc() that the library called; resume later then. */
 	if (!load_relaxed(&resume_wanted) || registry_lock())
 		return;
 	registry_unlock();
 	error = cputrace_listen();
 	if (error)
-		host_complain(error, "cannot listen after fork: %s", error_text(-error));
+		host_warn(error, "cannot listen after fork: %s", error_text(-error));
 }
 
 void listen_before_fork(void)
@@ -128,10 +128,10 @@ void listen_after_fork(bool in_child)
 	if (in_child && listening) {
 		server_close();
 		listening = false;
-		stranded = false;
+		thread_stuck = false;
 		resume_wanted = true;
 		/* The child has no other thread to lock out. */
-		session_want_attention(true);
+		session_force_entry(true);
 	}
 	pthread_mutex_unlock(&mutex);
 }

@@ -18,9 +18,9 @@
 #define ACK_VARIABLE "PERF_STAT_ACK_FIFO"
 #define TIMEOUT_VARIABLE "CPUTRACE_PERF_TIMEOUT_MS"
 #define DEFAULT_TIMEOUT_MS 10000
-#define NOBODY "nobody has it open; is perf stat running with --control?"
+#define NOT_OPEN "nobody has it open; is perf stat running with --control?"
 
-/* The NUL is part of it. */
+/* perf sends the terminating NUL too. */
 static const char ack_text[] = "ack\n";
 
 struct fifo {
@@ -32,11 +32,11 @@ struct fifo {
 
 static int fifo_fail(const struct fifo *fifo, int number, const char *why)
 {
-	return host_complain(-number, "%s=%s: %s", fifo->variable, fifo->path,
+	return host_warn(-number, "%s=%s: %s", fifo->variable, fifo->path,
 			     why ?: error_text(number));
 }
 
-/* Looks first, since merely opening a device can have effects. */
+/* Checks the file's type before opening it, since opening a device can have side effects. */
 static int fifo_open(struct fifo *fifo, int mode)
 {
 	if (stat(fifo->path, &fifo->status))
@@ -45,7 +45,7 @@ static int fifo_open(struct fifo *fifo, int mode)
 		return fifo_fail(fifo, EINVAL, "not a FIFO; make it with mkfifo");
 	fifo->fd = open(fifo->path, mode | O_NONBLOCK | O_CLOEXEC);
 	if (fifo->fd < 0)
-		return fifo_fail(fifo, errno, errno == ENXIO ? NOBODY : NULL);
+		return fifo_fail(fifo, errno, errno == ENXIO ? NOT_OPEN : NULL);
 	return 0;
 }
 
@@ -71,7 +71,7 @@ static bool wait_for(int fd, short events, uint64_t deadline)
 	return true;
 }
 
-/* Keeps other threads and processes from taking our ack, and us from taking an old one. */
+/* Locks the ack FIFO against other clients, and discards any stale ack in it. */
 static int claim_ack(const struct fifo *ack, uint64_t deadline)
 {
 	char stale[64];
@@ -86,7 +86,7 @@ static int claim_ack(const struct fifo *ack, uint64_t deadline)
 	while (size > 0 && now_ns() < deadline);
 	if (size > 0)
 		return fifo_fail(ack, EPROTO, "something other than perf is writing to it");
-	return size ? 0 : fifo_fail(ack, ENXIO, NOBODY);
+	return size ? 0 : fifo_fail(ack, ENXIO, NOT_OPEN);
 }
 
 /* One write, which is atomic: perf does not join the pieces of a command. */
@@ -94,7 +94,7 @@ static int send_command(const struct fifo *ctl, const char *command, uint64_t de
 {
 	while (write(ctl->fd, command, strlen(command)) < 0) {
 		if (errno != EAGAIN && errno != EINTR)
-			return fifo_fail(ctl, errno, errno == EPIPE ? NOBODY : NULL);
+			return fifo_fail(ctl, errno, errno == EPIPE ? NOT_OPEN : NULL);
 		if (!wait_for(ctl->fd, POLLOUT, deadline))
 			return fifo_fail(ctl, ETIMEDOUT, "it is full, and nobody reads it");
 	}
@@ -134,12 +134,12 @@ static int find_deadline(uint64_t *deadline)
 		timeout_ms = strtol(setting, &end, 10);
 	*deadline = now_ns() + timeout_ms * NS_PER_MS;
 	if (*end || timeout_ms <= 0 || timeout_ms >= INT_MAX)
-		return host_complain(-EINVAL, TIMEOUT_VARIABLE "=%s: not a number of milliseconds",
+		return host_warn(-EINVAL, TIMEOUT_VARIABLE "=%s: not a number of milliseconds",
 				     setting);
 	return 0;
 }
 
-static int converse(struct fifo *ctl, struct fifo *ack, const char *command)
+static int run_command(struct fifo *ctl, struct fifo *ack, const char *command)
 {
 	uint64_t deadline;
 	int error = find_deadline(&deadline) ?: fifo_open(ctl, O_WRONLY);
@@ -163,7 +163,7 @@ static int control_perf(const char *command)
 	if (!ctl.path)
 		return ack.path ? fifo_fail(&ack, EINVAL, "it needs " CTL_VARIABLE " too") : 0;
 	host_protect(&host);
-	error = converse(&ctl, &ack, command);
+	error = run_command(&ctl, &ack, command);
 	if (ack.fd >= 0) {
 		/* A child that was forked meanwhile would keep the lock alive. */
 		flock(ack.fd, LOCK_UN);

@@ -28,7 +28,7 @@ const char *value_name(int which)
 }
 
 /* A hyphen is as good as an underscore. */
-static bool spells(const char *typed, const char *name)
+static bool same_name(const char *typed, const char *name)
 {
 	if (!name)
 		return false;
@@ -42,7 +42,7 @@ static bool spells(const char *typed, const char *name)
 unsigned int value_flag(const char *name)
 {
 	for (int i = 0; i < NR_VALUES; i++) {
-		if (spells(name, value_name(i)) || spells(name, short_names[i]))
+		if (same_name(name, value_name(i)) || same_name(name, short_names[i]))
 			return FLAG(i);
 	}
 	return 0;
@@ -100,7 +100,7 @@ static const char *failure_text(int number)
 	}
 }
 
-static const char *shortcoming(const struct totals *totals, enum cpt_counter counter)
+static const char *counter_warning(const struct totals *totals, enum cpt_counter counter)
 {
 	const struct summary *summary = &totals->summary;
 	int failure = counter_failure(counter);
@@ -119,11 +119,11 @@ bool format_note(char *note, size_t size, const struct scope_snapshot *scope, un
 	const struct totals *totals = scope->totals;
 	size_t length = 0;
 
-	if (scope->books.hits != totals_count(totals) + totals_lost(totals) + scope->books.open)
+	if (scope->stats.hits != totals_count(totals) + totals_lost(totals) + scope->stats.open)
 		length = snprintf(note, size,
 				  "the calls do not add up to the hits: was one ended twice?");
 	for (int i = 0; i < CPT_NR_COUNTERS && length < size; i++) {
-		const char *why = values & FLAG(i) ? shortcoming(totals, i) : NULL;
+		const char *why = values & FLAG(i) ? counter_warning(totals, i) : NULL;
 
 		if (why)
 			length += snprintf(note + length, size - length, "%s%s: %s",

@@ -9,8 +9,8 @@
 #define FLAG_TIME FLAG(VALUE_TIME)
 #define ALL_VALUES (ALL_FLAGS | FLAG_TIME)
 
-/* Time is printed first; this is the value in place @n. */
-#define VALUE_IN_PLACE(n) (((n) + VALUE_TIME) % NR_VALUES)
+/* The value that is printed as number @n. Time comes first, and then the counters. */
+#define VALUE_IN_COLUMN(n) (((n) + VALUE_TIME) % NR_VALUES)
 
 #define NR_PERCENTILES 3
 #define NOTE_SIZE 1024
@@ -28,7 +28,7 @@ void print_text(const struct report *report);
 void print_json(const struct report *report);
 
 const char *value_name(int which);
-/* The flag of the value that @name spells, or 0. */
+/* The flag of the value that @name same_name, or 0. */
 unsigned int value_flag(const char *name);
 /* The flags of the values that @totals has to show. */
 unsigned int shown_values(const struct report *report, const struct totals *totals);

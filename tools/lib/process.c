@@ -142,12 +142,12 @@ static void write_exit_dump(void)
 		error = path ? dump_to_file(path) : -ENOMEM;
 	}
 	if (error)
-		host_complain(error, DUMP_VARIABLE ": cannot write %s: %s", path ?: exit_dump.path,
-			      error_text(-error));
+		host_warn(error, DUMP_VARIABLE ": cannot write %s: %s", path ?: exit_dump.path,
+			  error_text(-error));
 	free(path);
 }
 
-static void obey_listen_setting(const char *setting)
+static void apply_listen_setting(const char *setting)
 {
 	int error;
 
@@ -155,8 +155,8 @@ static void obey_listen_setting(const char *setting)
 		return;
 	error = strcmp(setting, "1") ? -EINVAL : cputrace_listen();
 	if (error)
-		host_complain(error, LISTEN_VARIABLE "=%s: %s", setting,
-			      error == -EINVAL ? "it must be 0 or 1" : error_text(-error));
+		host_warn(error, LISTEN_VARIABLE "=%s: %s", setting,
+			  error == -EINVAL ? "it must be 0 or 1" : error_text(-error));
 }
 
 static AT_LAUNCH void launch(void)
@@ -168,9 +168,9 @@ static AT_LAUNCH void launch(void)
 	pthread_atfork(before_fork, in_parent, in_child);
 	error = dump ? plan_exit_dump(dump) : 0;
 	if (error)
-		host_complain(error, DUMP_VARIABLE "=%s: %s", dump, error_text(-error));
+		host_warn(error, DUMP_VARIABLE "=%s: %s", dump, error_text(-error));
 	if (listen)
-		obey_listen_setting(listen);
+		apply_listen_setting(listen);
 	errno = saved_errno;
 }
 

@@ -33,7 +33,7 @@ static __thread FAST_TLS unsigned int times_retired;
 static unsigned int generation;
 static __thread FAST_TLS bool locked_for_fork;
 /* In a child that still has its parent's figures: the thread that forked. */
-static struct thread *fork_survivor;
+static struct thread *forking_thread;
 
 static void forget_parent(void);
 
@@ -47,7 +47,7 @@ static int take_lock(int (*lock)(pthread_mutex_t *mutex))
 		return -EBUSY;
 	}
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder_cancel_state);
-	if (fork_survivor)
+	if (forking_thread)
 		forget_parent();
 	return 0;
 }
@@ -76,14 +76,14 @@ uint64_t registry_elapsed_ns(uint64_t now)
 	return registry.earlier_ns + (registry.run & 1 ? now - registry.started_ns : 0);
 }
 
-/* The top of a product is its best part, and only low bits are used. */
+/* A product's high bits are the best mixed, and callers use the low ones, so fold them down. */
 static uint64_t mix(uint64_t hash, uint64_t word)
 {
 	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
 	return hash ^ hash >> 32;
 }
 
-/* A word at a time, since run-time names pay for it on each call. */
+/* Hashes a word at a time, since a scope with a run-time name is hashed on each call. */
 static uint32_t hash_name(const char *name)
 {
 	size_t left = strlen(name);
@@ -115,7 +115,7 @@ static struct scope *scope_new(const char *name)
 	struct totals *totals = totals_new();
 
 	if (!registry.spare)
-		registry.spare = tally_new();
+		registry.spare = shard_new();
 	if (!scope || !totals || !registry.spare) {
 		free(totals);
 		free(scope);
@@ -145,21 +145,21 @@ struct scope *scope_get(const char *name)
 }
 
 /*
- * Sequentially consistent, as is the thread's exchange: either this sees the
- * tally taken or used, or the thread sees a stop that came before.
+ * The load is sequentially consistent, like the exchange in end(): either this drain sees the shard
+ * taken or used, or the thread sees the stop that came before the drain.
  */
 bool slot_drain(struct slot *slot)
 {
 	uintptr_t handle = __atomic_load_n(&slot->handle, __ATOMIC_SEQ_CST);
 	struct totals *totals = slot->scope->totals;
-	struct tally *used = slot->tally;
+	struct shard *used = slot->shard;
 
 	if (!(handle & HANDLE_USED))
 		return handle;
 	if (!__atomic_compare_exchange_n(&slot->handle, &handle, (uintptr_t)registry.spare, false,
 					 __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
 		return false;
-	slot->tally = registry.spare;
+	slot->shard = registry.spare;
 	totals_absorb(totals, used);
 	registry.spare = used;
 	totals->summary.lost[LOST_NESTED] +=
@@ -170,20 +170,20 @@ bool slot_drain(struct slot *slot)
 /* @begun and @ended are readings of those members of @slot. */
 static uint64_t slot_open(const struct slot *slot, uint64_t begun, uint64_t ended)
 {
-	int64_t open = begun - ended - slot->handed_over;
+	int64_t open = begun - ended - slot->migrated;
 
-	/* Only a call that was copied and ended twice can make it negative. */
+	/* The count is negative only if a struct cputrace_call was copied and ended twice. */
 	return open > 0 ? open : 0;
 }
 
 /*
- * A thread counts an end while it holds the tally. So if the tally is found
+ * A thread counts an end while it holds the shard. So if the shard is found
  * unused after ->ended was read, the totals have exactly those ends. If it is
  * not, some are left for the next drain, and hits is the sum of what was read.
  */
-struct books scope_books(const struct scope *scope, uint64_t now)
+struct call_stats scope_stats(const struct scope *scope, uint64_t now)
 {
-	struct books books = { .hits = scope->hits_offset };
+	struct call_stats stats = { .hits = scope->hits_offset };
 	bool quiet = true;
 
 	for (const struct slot *slot = scope->slots; slot; slot = slot->next) {
@@ -192,20 +192,20 @@ struct books scope_books(const struct scope *scope, uint64_t now)
 		uint64_t open = slot_open(slot, begun, ended);
 		int64_t age = now - load_relaxed(&slot->busy_since_ns);
 
-		quiet &= load_acquire(&slot->handle) == (uintptr_t)slot->tally;
-		books.hits += begun;
-		books.open += open;
-		if (open && age > (int64_t)books.oldest_open_ns)
-			books.oldest_open_ns = age;
+		quiet &= load_acquire(&slot->handle) == (uintptr_t)slot->shard;
+		stats.hits += begun;
+		stats.open += open;
+		if (open && age > (int64_t)stats.oldest_open_ns)
+			stats.oldest_open_ns = age;
 	}
 	if (!quiet)
-		books.hits = totals_count(scope->totals) + totals_lost(scope->totals) + books.open;
-	return books;
+		stats.hits = totals_count(scope->totals) + totals_lost(scope->totals) + stats.open;
+	return stats;
 }
 
-void scope_zero(struct scope *scope, const struct books *books)
+void scope_zero(struct scope *scope, const struct call_stats *stats)
 {
-	scope->hits_offset -= books->hits - books->open;
+	scope->hits_offset -= stats->hits - stats->open;
 	totals_clear(scope->totals);
 }
 
@@ -219,7 +219,7 @@ static void slot_retire(struct slot *slot)
 	*slot->link = slot->next;
 	if (slot->next)
 		slot->next->link = slot->link;
-	free(slot->tally);
+	free(slot->shard);
 	free(slot);
 }
 
@@ -257,7 +257,10 @@ static void thread_exit(void *data)
 	pthread_setcancelstate(cancel_state, NULL);
 }
 
-/* Later destructors may use scopes again, but only while a round is left to clean up after them. */
+/*
+ * Other keys' destructors may use scopes after thread_exit(). They get a new thread only while
+ * pthreads has a round of destructors left to free it.
+ */
 static struct thread *thread_new(void)
 {
 	struct thread *thread;
@@ -320,18 +323,18 @@ static bool table_reserve(struct thread *thread)
 static struct slot *slot_new(struct thread *thread, struct scope *scope)
 {
 	struct slot *slot = allocate_lines(sizeof(*slot));
-	struct tally *tally = tally_new();
+	struct shard *shard = shard_new();
 
-	if (!slot || !tally || !table_reserve(thread)) {
-		free(tally);
+	if (!slot || !shard || !table_reserve(thread)) {
+		free(shard);
 		free(slot);
 		return NULL;
 	}
 	*slot = (struct slot){
-		.handle = (uintptr_t)tally,
+		.handle = (uintptr_t)shard,
 		.scope = scope,
 		.thread = thread,
-		.tally = tally,
+		.shard = shard,
 		.next = scope->slots,
 		.link = &scope->slots,
 	};
@@ -353,28 +356,28 @@ struct slot *slot_get(struct scope *scope)
 }
 
 /*
- * A child starts from zero. This waits for its first use of the lock, which
- * every begin and end leads to, since most children only exec.
+ * Zeroes the figures in the child of a fork. That is put off until the child first takes the lock,
+ * which every begin and end leads to, since most children only exec.
  */
 static void forget_parent(void)
 {
 	for (struct thread *thread = threads, *next; thread; thread = next) {
 		next = thread->next;
-		if (thread != fork_survivor) {
+		if (thread != forking_thread) {
 			thread_retire(thread);
 			free(thread);
 		}
 	}
 	for (struct scope *scope = registry.scopes; scope; scope = scope->next) {
-		struct books books;
+		struct call_stats stats;
 
 		if (scope->slots)
 			slot_drain(scope->slots);
-		books = scope_books(scope, 0);
-		scope_zero(scope, &books);
+		stats = scope_stats(scope, 0);
+		scope_zero(scope, &stats);
 		scope->zero_ns = 0;
 	}
-	fork_survivor = NULL;
+	forking_thread = NULL;
 }
 
 unsigned int registry_generation(void)
@@ -398,7 +401,7 @@ static void enter_child(void)
 	registry.started_ns = now_ns();
 	registry.earlier_ns = 0;
 	registry.zero_ns = 0;
-	fork_survivor = this_thread;
+	forking_thread = this_thread;
 }
 
 void registry_after_fork(bool in_child)

@@ -4,9 +4,9 @@
  *
  * One lock covers all of it, except where a member says otherwise. A thread
  * takes it for its first use of a scope and when it ends, but not to record a
- * call: it takes the tally out of its slot, adds to it and puts it back. To
- * read figures, a drain swaps each tally for an empty one while it is in its
- * slot. So a tally has one user at a time, and a recording thread never waits.
+ * call: it takes the shard out of its slot, adds to it and puts it back. To
+ * read figures, a drain swaps each shard for an empty one while it is in its
+ * slot. So a shard has one user at a time, and a recording thread never waits.
  */
 #ifndef LIBCPUTRACE_REGISTRY_H
 #define LIBCPUTRACE_REGISTRY_H
@@ -20,7 +20,7 @@
 /* The run of a thread that is new, or new to the child of a fork. */
 #define NO_RUN UINT64_MAX
 
-/* Set in a slot's handle by its thread, and clear in a tally that a drain put there. */
+/* Set in a slot's handle by its thread, and clear in a shard that a drain put there. */
 #define HANDLE_USED 1UL
 
 /* Never freed, so call sites may cache it. @hash, @chain and @name do not change. */
@@ -37,14 +37,14 @@ struct scope {
 
 /* Freed when its thread ends. Its thread writes the first five without the lock. */
 struct slot {
-	uintptr_t handle;		/* the tally; 0 while its thread is using it */
+	uintptr_t handle;		/* the shard; 0 while its thread is using it */
 	uint64_t begun, ended;		/* calls in this thread; a reset leaves them alone */
 	uint64_t busy_since_ns;		/* when a call last began with none open */
 	uint64_t nested;		/* LOST_NESTED, not yet drained */
-	uint64_t handed_over;		/* calls begun here that ended elsewhere */
+	uint64_t migrated;		/* calls begun here that ended elsewhere */
 	struct scope *scope;
 	struct thread *thread;
-	struct tally *tally;		/* what @handle names, or will again */
+	struct shard *shard;		/* what @handle names, or will again */
 	uint64_t drained;		/* the latest round that reached it */
 	struct slot *next, **link;	/* in its scope */
 };
@@ -61,8 +61,8 @@ struct thread {
 	struct thread *next, **link;
 };
 
-/* What is known of a scope's calls without its totals, and so can be checked against them. */
-struct books {
+/* Counts of a scope's calls that are kept apart from its totals, and so can check them. */
+struct call_stats {
 	uint64_t hits;			/* begins since the last reset, and calls open at it */
 	uint64_t open, oldest_open_ns;
 };
@@ -74,7 +74,7 @@ struct registry {
 	uint64_t zero_ns;		/* registry_elapsed_ns() at the last full reset */
 	struct scope *scopes;
 	unsigned int nr_scopes;
-	struct tally *spare;		/* empty; there once any scope is */
+	struct shard *spare;		/* empty; there once any scope is */
 };
 
 extern struct registry registry HIDDEN;
@@ -107,12 +107,12 @@ static inline HOT struct slot *slot_find(const struct thread *thread, const stru
 /* These need the lock. The first two find or make one, and return NULL if they cannot. */
 struct scope *scope_get(const char *name);
 struct slot *slot_get(struct scope *scope);
-/* False if the slot's thread is using the tally. */
+/* False if the slot's thread is using the shard. */
 bool slot_drain(struct slot *slot);
 /* Drain the scope's slots first. */
-struct books scope_books(const struct scope *scope, uint64_t now);
-/* Zeroes the figures. The calls that are open in @books stay among the hits. */
-void scope_zero(struct scope *scope, const struct books *books);
+struct call_stats scope_stats(const struct scope *scope, uint64_t now);
+/* Zeroes the figures. The calls that are open in @stats stay among the hits. */
+void scope_zero(struct scope *scope, const struct call_stats *stats);
 /* The time spent running, up to @now. */
 uint64_t registry_elapsed_ns(uint64_t now);
 

@@ -128,7 +128,7 @@ static const char *parse(char *line, struct request *request)
 	return refusal;
 }
 
-static int carry_out(const struct request *request, struct reply *reply)
+static int execute(const struct request *request, struct reply *reply)
 {
 	if (is_start(request->verb))
 		return cputrace_start();
@@ -147,7 +147,7 @@ static int carry_out(const struct request *request, struct reply *reply)
 }
 
 /* The child of a fork starts from zero, and must not get its parent's figures. */
-void reply_take_back(struct reply *reply)
+void reply_roll_back(struct reply *reply)
 {
 	if (reply->reset_in == getpid())
 		session_restore(&reply->snapshot);
@@ -170,7 +170,7 @@ void request_serve(char *line, struct reply *reply)
 {
 	struct request request = {};
 	const char *refusal = parse(line, &request);
-	int error = refusal ? 0 : carry_out(&request, reply);
+	int error = refusal ? 0 : execute(&request, reply);
 
 	if (refusal || error)
 		request_refuse(reply, refusal ?: error_text(-error));

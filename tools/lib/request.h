@@ -18,7 +18,7 @@ struct reply {
 void request_serve(char *line, struct reply *reply);
 void request_refuse(struct reply *reply, const char *reason);
 /* Puts back what the reply's dump zeroed, if anything. */
-void reply_take_back(struct reply *reply);
+void reply_roll_back(struct reply *reply);
 void reply_release(struct reply *reply);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The low level: a set of counters for callers who keep their own totals. */
+/* cputrace_counters_*(): a set of counters for callers that keep their own totals. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,7 +55,7 @@ void cputrace_counters_close(struct cputrace_counters *set)
 	host_restore(&host);
 }
 
-static void give_sample(struct cputrace_sample *to, size_t size, const struct cputrace_sample *from)
+static void copy_sample(struct cputrace_sample *to, size_t size, const struct cputrace_sample *from)
 {
 	*to = *from;
 	if (size > sizeof(*to))
@@ -85,9 +85,11 @@ int cputrace_counters_read_sized(struct cputrace_counters *set, struct cputrace_
 
 	if (!sample || size < FIRST_SAMPLE_SIZE)
 		return -EINVAL;
-	/* Elsewhere the registers count for someone else, and in a child the pages are gone. */
+	/*
+	 * On another thread the registers hold other counts, and in a child the pages are unmapped.
+	 */
 	if (!set || set->owner != owner_id || set->generation != registry_generation()) {
-		give_sample(sample, size, &taken);
+		copy_sample(sample, size, &taken);
 		return set ? -EPERM : -EINVAL;
 	}
 	counters = &set->counters;
@@ -100,7 +102,7 @@ int cputrace_counters_read_sized(struct cputrace_counters *set, struct cputrace_
 			reading.value[i] = 0;
 	}
 	reading_to_sample(&taken, &reading);
-	give_sample(sample, size, &taken);
+	copy_sample(sample, size, &taken);
 	return 0;
 }
 
@@ -114,7 +116,7 @@ int cputrace_sample_subtract_sized(struct cputrace_sample *difference,
 	if (!difference || !later || !earlier || size < FIRST_SAMPLE_SIZE)
 		return -EINVAL;
 	if (later->time_ns < earlier->time_ns) {
-		give_sample(difference, size, &result);
+		copy_sample(difference, size, &result);
 		return -ERANGE;
 	}
 	sample_to_reading(&end, later);
@@ -132,6 +134,6 @@ int cputrace_sample_subtract_sized(struct cputrace_sample *difference,
 		result.valid &= ~HARDWARE_FLAGS;
 	}
 	reading_to_sample(&result, &between);
-	give_sample(difference, size, &result);
+	copy_sample(difference, size, &result);
 	return 0;
 }

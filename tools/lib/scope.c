@@ -6,9 +6,9 @@
 #include "listen.h"
 #include "registry.h"
 
-/* A tally's counts have 32 bits. From here on its thread drains it, once the lock is free. */
-#ifndef TALLY_DRAIN_CALLS
-#define TALLY_DRAIN_CALLS (1U << 31)
+/* A shard's counts have 32 bits. From here on its thread drains it, once the lock is free. */
+#ifndef SHARD_DRAIN_CALLS
+#define SHARD_DRAIN_CALLS (1U << 31)
 #endif
 
 /* What struct cputrace_call holds. */
@@ -106,7 +106,7 @@ static inline HOT bool begin(struct call *call, struct scope *scope, unsigned in
 	flags = read_switches_and_faults(counters, flags & counters->working, &call->begin);
 	read_clocks(counters, flags, &call->begin);
 	if (likely(slot->begun == slot->ended) ||
-	    slot->begun - slot->ended == load_relaxed(&slot->handed_over))
+	    slot->begun - slot->ended == load_relaxed(&slot->migrated))
 		store_relaxed(&slot->busy_since_ns, call->begin.time_ns);
 	store_release(&slot->begun, slot->begun + 1);
 	call->measured = read_hardware(counters, flags, &call->begin);
@@ -144,13 +144,13 @@ int cputrace_enter(struct cputrace_call *call, const char *name, unsigned int fl
 	return begin((struct call *)call, scope, flags) || !cputrace_running() ? 0 : -ENOMEM;
 }
 
-static inline HOT void record_time(struct tally *tally, uint64_t time_ns)
+static inline HOT void record_time(struct shard *shard, uint64_t time_ns)
 {
 	unsigned int cpu = sched_getcpu();
 
-	value_record(&tally->summary.value[VALUE_TIME], time_ns);
-	tally->buckets[cpt_bucket_of(time_ns)]++;
-	tally->cpus[likely(cpu < nr_cpus) ? cpu : 0]++;
+	value_record(&shard->summary.value[VALUE_TIME], time_ns);
+	shard->buckets[cpt_bucket_of(time_ns)]++;
+	shard->cpus[likely(cpu < nr_cpus) ? cpu : 0]++;
 }
 
 static inline HOT void record_counters(struct summary *summary, unsigned int flags,
@@ -173,7 +173,7 @@ static inline HOT void record_counters(struct summary *summary, unsigned int fla
 	}
 }
 
-/* The serial tells the slot of @call from a later one at the same address. */
+/* The slot in which @call began, or NULL. The serial rules out a later slot at the same address. */
 static struct slot *find_origin(const struct call *call)
 {
 	struct slot *slot = call->scope->slots;
@@ -194,7 +194,7 @@ static COLD void end_elsewhere(const struct call *call)
 		return;
 	origin = find_origin(call);
 	if (origin)
-		store_relaxed(&origin->handed_over, origin->handed_over + 1);
+		store_relaxed(&origin->migrated, origin->migrated + 1);
 	if (!origin) {
 		totals->unmatched++;
 	} else if (call->run != registry.run) {
@@ -219,7 +219,7 @@ static inline HOT void end(const struct call *call, struct slot *slot, struct co
 {
 	struct reading now;
 	unsigned int flags = read_hardware(counters, call->measured, &now);
-	struct tally *tally;
+	struct shard *shard;
 	uintptr_t handle;
 	bool full;
 
@@ -232,16 +232,16 @@ static inline HOT void end(const struct call *call, struct slot *slot, struct co
 		__atomic_fetch_add(&slot->nested, 1, __ATOMIC_RELAXED);
 		return;
 	}
-	tally = (struct tally *)(handle & ~HANDLE_USED);
+	shard = (struct shard *)(handle & ~HANDLE_USED);
 	if (likely(call->run == __atomic_load_n(&registry.run, __ATOMIC_SEQ_CST))) {
-		tally->summary.asked |= call->asked;
-		tally->summary.user_only |= counters->user_only;
-		record_counters(&tally->summary, flags, &call->begin, &now);
-		record_time(tally, now.time_ns - call->begin.time_ns);
+		shard->summary.asked |= call->asked;
+		shard->summary.user_only |= counters->user_only;
+		record_counters(&shard->summary, flags, &call->begin, &now);
+		record_time(shard, now.time_ns - call->begin.time_ns);
 	} else {
-		tally->summary.lost[LOST_STOPPED]++;
+		shard->summary.lost[LOST_STOPPED]++;
 	}
-	full = tally->summary.value[VALUE_TIME].measured >= TALLY_DRAIN_CALLS;
+	full = shard->summary.value[VALUE_TIME].measured >= SHARD_DRAIN_CALLS;
 	store_release(&slot->handle, handle | HANDLE_USED);
 	if (unlikely(full))
 		drain_own(slot);

@@ -17,10 +17,10 @@
 #include "request.h"
 #include "server.h"
 
-/* Each takes one of the program's descriptors. A further one displaces the idlest. */
+/* Each client takes one of the program's descriptors. A further one displaces the idlest. */
 #define MAX_CLIENTS 16
-#define REQUEST_PATIENCE_NS (10 * NS_PER_SECOND)
-#define REPLY_PATIENCE_NS (60 * NS_PER_SECOND)
+#define REQUEST_TIMEOUT_NS (10 * NS_PER_SECOND)
+#define REPLY_TIMEOUT_NS (60 * NS_PER_SECOND)
 #define ACCEPT_PAUSE_NS (100 * NS_PER_MS)
 #define OVERFLOW_UID 65534
 
@@ -66,7 +66,7 @@ int server_open(void)
 	return error;
 }
 
-/* Daemons close all descriptors, and the number may belong to something else by now. */
+/* Daemons close all descriptors, so the listener's number may name another file by now. */
 static bool listener_is_ours(void)
 {
 	struct stat status;
@@ -85,16 +85,16 @@ void server_thaw(void)
 	pthread_mutex_unlock(&clients_mutex);
 }
 
-static void drop_client(int place)
+static void drop_client(int index)
 {
-	struct client *client = clients[place];
+	struct client *client = clients[index];
 
 	if (!client)
 		return;
 	if (!client->has_reply)
-		reply_take_back(&client->reply);
+		reply_roll_back(&client->reply);
 	server_freeze();
-	clients[place] = NULL;
+	clients[index] = NULL;
 	close(client->fd);
 	server_thaw();
 	reply_release(&client->reply);
@@ -113,7 +113,7 @@ static bool all_users_are_mapped(void)
 	return all;
 }
 
-static bool may_command(int fd)
+static bool peer_is_allowed(int fd)
 {
 	struct ucred peer;
 	socklen_t size = sizeof(peer);
@@ -125,7 +125,7 @@ static bool may_command(int fd)
 	return !peer.uid || peer.uid == geteuid();
 }
 
-/* One that has not even asked goes first. */
+/* Whether to drop @client before @other. Clients that have sent no request go first. */
 static bool is_idler(const struct client *client, const struct client *other)
 {
 	if (!client->reply.heading[0] != !other->reply.heading[0])
@@ -147,20 +147,20 @@ static int make_room(void)
 	return idlest;
 }
 
-/* A stranger is turned away at once, and displaces nobody. */
+/* A client of another user is refused at once, so it cannot displace an allowed one. */
 static void accept_client(void)
 {
 	static const char refusal[] = TELL_ERROR "only the program's user and root may do this\n";
 	int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 	struct client *client = NULL;
-	int place;
+	int index;
 
 	if (fd < 0) {
 		/* Out of descriptors: the client stays queued, and poll() would spin on it. */
 		accept_after = now_ns() + ACCEPT_PAUSE_NS;
 		return;
 	}
-	if (may_command(fd))
+	if (peer_is_allowed(fd))
 		client = calloc(1, sizeof(*client));
 	else
 		send(fd, refusal, strlen(refusal), MSG_NOSIGNAL);
@@ -169,14 +169,14 @@ static void accept_client(void)
 		return;
 	}
 	client->fd = fd;
-	client->deadline = now_ns() + REQUEST_PATIENCE_NS;
-	place = make_room();
+	client->deadline = now_ns() + REQUEST_TIMEOUT_NS;
+	index = make_room();
 	server_freeze();
-	clients[place] = client;
+	clients[index] = client;
 	server_thaw();
 }
 
-/* These three return false when the client is done with. */
+/* The next three functions return false when the connection is to be closed. */
 static bool receive_request(struct client *client)
 {
 	ssize_t size = recv(client->fd, client->line + client->received,
@@ -197,7 +197,7 @@ static bool receive_request(struct client *client)
 		*end = '\0';
 		request_serve(client->line, &client->reply);
 	}
-	client->deadline = now_ns() + REPLY_PATIENCE_NS;
+	client->deadline = now_ns() + REPLY_TIMEOUT_NS;
 	return true;
 }
 
@@ -216,13 +216,13 @@ static bool send_reply(struct client *client)
 	if (size < 0)
 		return errno == EAGAIN;
 	client->sent += size;
-	client->deadline = now_ns() + REPLY_PATIENCE_NS;
+	client->deadline = now_ns() + REPLY_TIMEOUT_NS;
 	client->has_reply = client->sent == total;
 	return !client->has_reply || reply->held;
 }
 
-/* A client sends its word in one piece, far shorter than a socket's buffer. */
-static bool receive_decision(struct client *client)
+/* Reads "commit" or "rollback". Either is far shorter than a socket's buffer, so it comes whole. */
+static bool receive_commit(struct client *client)
 {
 	static const char done[] = TELL_OK "0\n";
 	char word[sizeof(TELL_ROLLBACK)] = "";
@@ -230,18 +230,18 @@ static bool receive_decision(struct client *client)
 	if (recv(client->fd, word, sizeof(word) - 1, 0) < 0 && errno == EAGAIN)
 		return true;
 	if (strcmp(word, TELL_COMMIT))
-		reply_take_back(&client->reply);
+		reply_roll_back(&client->reply);
 	send(client->fd, done, strlen(done), MSG_NOSIGNAL);
 	return false;
 }
 
-static void serve_client(int place, short events)
+static void serve_client(int index, short events)
 {
-	struct client *client = clients[place];
+	struct client *client = clients[index];
 	bool keep;
 
 	if (events && client->has_reply)
-		keep = receive_decision(client);
+		keep = receive_commit(client);
 	/* A client that has given up no longer wants its command carried out. */
 	else if (events & POLLHUP)
 		keep = false;
@@ -253,11 +253,14 @@ static void serve_client(int place, short events)
 		return;
 	/* Unlike close(), this ends the connection even if a fork has copied the descriptor. */
 	shutdown(client->fd, SHUT_RDWR);
-	drop_client(place);
+	drop_client(index);
 }
 
-/* The clients, then the listener. poll() refuses more entries than RLIMIT_NOFILE, hence no gaps. */
-static int watch(struct pollfd *watched, int *places, int *timeout_ms)
+/*
+ * Fills @watched with the clients and then the listener. poll() refuses more entries than
+ * RLIMIT_NOFILE, so free slots are left out. Returns the number of clients.
+ */
+static int watch(struct pollfd *watched, int *indexes, int *timeout_ms)
 {
 	uint64_t now = now_ns(), wake = accept_after > now ? accept_after : UINT64_MAX;
 	int count = 0;
@@ -265,7 +268,7 @@ static int watch(struct pollfd *watched, int *places, int *timeout_ms)
 	for (int i = 0; i < MAX_CLIENTS; i++) {
 		if (!clients[i])
 			continue;
-		places[count] = i;
+		indexes[count] = i;
 		watched[count++] = (struct pollfd){
 			.fd = clients[i]->fd,
 			.events = clients[i]->reply.heading[0] && !clients[i]->has_reply ? POLLOUT :
@@ -287,17 +290,17 @@ void server_run(void)
 {
 	static const struct timespec pause = { .tv_nsec = ACCEPT_PAUSE_NS };
 	struct pollfd watched[MAX_CLIENTS + 1];
-	int places[MAX_CLIENTS];
+	int indexes[MAX_CLIENTS];
 
 	for (;;) {
-		int timeout_ms, count = watch(watched, places, &timeout_ms);
+		int timeout_ms, count = watch(watched, indexes, &timeout_ms);
 
 		if (poll(watched, count + 1, timeout_ms) < 0)
 			nanosleep(&pause, NULL);
 		if (load_relaxed(&interrupted) || !listener_is_ours())
 			return;
 		for (int i = 0; i < count; i++)
-			serve_client(places[i], watched[i].revents);
+			serve_client(indexes[i], watched[i].revents);
 		if (watched[count].revents)
 			accept_client();
 	}

@@ -14,7 +14,7 @@ bool server_interrupt(void);
 /* Not while server_run() is running. */
 void server_close(void);
 
-/* Hold the set of descriptors still, so that the child of a fork can close them. */
+/* These lock the set of descriptors across a fork, so that the child can close them. */
 void server_freeze(void);
 void server_thaw(void);
 

@@ -8,18 +8,18 @@
 
 #include "session.h"
 
-/* For a thread that is frozen in mid-update. Its figures then come with a later drain. */
-#define DRAIN_PATIENCE_NS (5 * NS_PER_SECOND)
+/* How long to wait for a thread that is stopped in mid-update. A later drain gets its figures. */
+#define DRAIN_TIMEOUT_NS (5 * NS_PER_SECOND)
 #define DRAIN_PAUSE_NS 100000
 
 int cputrace_active;
 
-static bool attention_wanted;
+static bool entry_forced;
 static uint64_t last_round;
 
-void session_want_attention(bool wanted)
+void session_force_entry(bool wanted)
 {
-	attention_wanted = wanted;
+	entry_forced = wanted;
 	store_relaxed(&cputrace_active, wanted || (registry.run & 1));
 }
 
@@ -40,7 +40,7 @@ static bool drain_pass(const char *glob, uint64_t round)
 		for (struct slot *slot = scope->slots; slot; slot = slot->next) {
 			if (slot->drained >= round)
 				continue;
-			/* This thread's own is busy only below a signal handler that exits. */
+			/* This thread's slot is busy only if a signal handler calls exit(). */
 			if (slot_drain(slot) || slot->thread == this_thread)
 				slot->drained = round;
 			else
@@ -54,7 +54,7 @@ static bool drain_pass(const char *glob, uint64_t round)
 static void drain(const char *glob)
 {
 	static const struct timespec pause = { .tv_nsec = DRAIN_PAUSE_NS };
-	uint64_t deadline = now_ns() + DRAIN_PATIENCE_NS;
+	uint64_t deadline = now_ns() + DRAIN_TIMEOUT_NS;
 	uint64_t round = ++last_round;
 	int cancel_state;
 
@@ -79,9 +79,9 @@ static int set_running(bool running)
 		registry.earlier_ns = registry_elapsed_ns(now);
 		registry.started_ns = now;
 		__atomic_store_n(&registry.run, registry.run + 1, __ATOMIC_SEQ_CST);
-		session_want_attention(attention_wanted);
+		session_force_entry(entry_forced);
 	}
-	/* Waits out the ends that saw it running. */
+	/* Wait for the calls that are ending and saw the session still running. */
 	if (!running)
 		drain(NULL);
 	registry_unlock();
@@ -123,9 +123,9 @@ int session_reset(const char *glob)
 		return error;
 	for (struct scope *scope = registry.scopes; scope; scope = scope->next) {
 		if (matches(scope, glob)) {
-			struct books books = scope_books(scope, now);
+			struct call_stats stats = scope_stats(scope, now);
 
-			scope_zero(scope, &books);
+			scope_zero(scope, &stats);
 			scope->zero_ns = registry_elapsed_ns(now);
 		}
 	}
@@ -155,7 +155,7 @@ static int copy_scopes(struct session_snapshot *snapshot, const char *glob, uint
 			return -ENOMEM;
 		copy->name = scope->name;
 		copy->elapsed_ns = registry_elapsed_ns(now) - scope->zero_ns;
-		copy->books = scope_books(scope, now);
+		copy->stats = scope_stats(scope, now);
 		snapshot->nr_scopes++;
 	}
 	return 0;
@@ -168,7 +168,7 @@ static void subtract(const struct session_snapshot *snapshot)
 		const struct scope_snapshot *copy = &snapshot->scopes[i];
 		struct scope *scope = scope_find(copy->name);
 
-		scope_zero(scope, &copy->books);
+		scope_zero(scope, &copy->stats);
 		scope->zero_ns += copy->elapsed_ns;
 	}
 	if (snapshot->whole)
@@ -207,7 +207,7 @@ void session_restore(const struct session_snapshot *snapshot)
 		struct scope *scope = scope_find(copy->name);
 
 		totals_merge(scope->totals, copy->totals);
-		scope->hits_offset += copy->books.hits - copy->books.open;
+		scope->hits_offset += copy->stats.hits - copy->stats.open;
 		scope->zero_ns -= copy->elapsed_ns;
 	}
 	if (snapshot->whole)

@@ -11,7 +11,7 @@ struct scope_snapshot {
 	const char *name;
 	struct totals *totals;
 	uint64_t elapsed_ns;
-	struct books books;
+	struct call_stats stats;
 };
 
 struct session_snapshot {
@@ -30,7 +30,7 @@ void session_restore(const struct session_snapshot *snapshot);
 void session_release(struct session_snapshot *snapshot);
 int session_reset(const char *glob);
 
-/* Sends even the scopes of a stopped session into the library, or no longer. Needs the lock. */
-void session_want_attention(bool wanted);
+/* While @wanted, scopes call into the library even if the session is stopped. Needs the lock. */
+void session_force_entry(bool wanted);
 
 #endif

@@ -28,7 +28,7 @@ static void print_table(const struct report *report)
 
 		fprintf(stream, "%*s %12" PRIu64 " %8" PRIu64 " %16" PRIu64 "\n",
 			used < width ? width - used : 0, "", totals_count(scope->totals),
-			scope->books.open, scope->totals->summary.value[VALUE_TIME].sum);
+			scope->stats.open, scope->totals->summary.value[VALUE_TIME].sum);
 	}
 }
 
@@ -94,9 +94,9 @@ static void print_values(const struct report *report, const struct scope_snapsho
 	if (values)
 		fprintf(stream, "  %-16s %16s %14s %12s %12s\n",
 			"VALUE", "SUM", "AVG", "MIN", "MAX");
-	for (int place = 0; place < NR_VALUES; place++) {
-		if (values & FLAG(VALUE_IN_PLACE(place)))
-			print_value(stream, totals, VALUE_IN_PLACE(place));
+	for (int column = 0; column < NR_VALUES; column++) {
+		if (values & FLAG(VALUE_IN_COLUMN(column)))
+			print_value(stream, totals, VALUE_IN_COLUMN(column));
 	}
 	if (format_note(note, sizeof(note), scope, values))
 		fprintf(stream, "  note: %s\n", note);
@@ -107,17 +107,17 @@ static void print_values(const struct report *report, const struct scope_snapsho
 static void print_scope(const struct report *report, const struct scope_snapshot *scope)
 {
 	const struct totals *totals = scope->totals;
-	const struct books *books = &scope->books;
+	const struct call_stats *stats = &scope->stats;
 	FILE *stream = report->stream;
 
-	if (!totals_count(totals) && !books->open && !totals_lost(totals) && !totals->unmatched)
+	if (!totals_count(totals) && !stats->open && !totals_lost(totals) && !totals->unmatched)
 		return;
 	fputs("\n# ", stream);
 	print_name(stream, scope->name, false);
 	fputc('\n', stream);
-	if (books->open)
-		fprintf(stream, "  open: %" PRIu64 ", the oldest for %" PRIu64 " ns\n", books->open,
-			books->oldest_open_ns);
+	if (stats->open)
+		fprintf(stream, "  open: %" PRIu64 ", the oldest for %" PRIu64 " ns\n", stats->open,
+			stats->oldest_open_ns);
 	for (int i = 0; i < NR_LOSSES; i++) {
 		if (totals->summary.lost[i])
 			fprintf(stream, "  lost: %" PRIu64 " %s\n", totals->summary.lost[i],

@@ -26,10 +26,10 @@ static void count_cpus(void)
 	}
 }
 
-static size_t tally_size(void)
+static size_t shard_size(void)
 {
 	count_cpus();
-	return sizeof(struct tally) + nr_cpus * sizeof(uint32_t);
+	return sizeof(struct shard) + nr_cpus * sizeof(uint32_t);
 }
 
 static size_t totals_size(void)
@@ -44,10 +44,10 @@ static void raise_minimums(struct summary *summary)
 		summary->value[i].min = UINT64_MAX;
 }
 
-static void tally_clear(struct tally *tally)
+static void shard_clear(struct shard *shard)
 {
-	memset(tally, 0, tally_size());
-	raise_minimums(&tally->summary);
+	memset(shard, 0, shard_size());
+	raise_minimums(&shard->summary);
 }
 
 void totals_clear(struct totals *totals)
@@ -56,13 +56,13 @@ void totals_clear(struct totals *totals)
 	raise_minimums(&totals->summary);
 }
 
-struct tally *tally_new(void)
+struct shard *shard_new(void)
 {
-	struct tally *tally = allocate_lines(tally_size());
+	struct shard *shard = allocate_lines(shard_size());
 
-	if (tally)
-		tally_clear(tally);
-	return tally;
+	if (shard)
+		shard_clear(shard);
+	return shard;
 }
 
 struct totals *totals_new(void)
@@ -101,14 +101,14 @@ static void summary_merge(struct summary *into, const struct summary *from)
 	into->user_only |= from->user_only;
 }
 
-void totals_absorb(struct totals *totals, struct tally *tally)
+void totals_absorb(struct totals *totals, struct shard *shard)
 {
-	summary_merge(&totals->summary, &tally->summary);
+	summary_merge(&totals->summary, &shard->summary);
 	for (int i = 0; i < CPT_BUCKETS; i++)
-		totals->buckets[i] += tally->buckets[i];
+		totals->buckets[i] += shard->buckets[i];
 	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
-		totals->cpus[cpu] += tally->cpus[cpu];
-	tally_clear(tally);
+		totals->cpus[cpu] += shard->cpus[cpu];
+	shard_clear(shard);
 }
 
 void totals_merge(struct totals *into, const struct totals *from)

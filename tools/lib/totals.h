@@ -29,8 +29,8 @@ struct summary {
 	unsigned int asked, multiplexed, user_only;	/* flags */
 };
 
-/* What one thread gathered since it was last drained. 32-bit counts keep it small. */
-struct tally {
+/* One thread's share of a scope's totals since it was last drained. 32-bit counts keep it small. */
+struct shard {
 	struct summary summary;
 	uint32_t buckets[CPT_BUCKETS];
 	uint32_t cpus[];
@@ -47,14 +47,14 @@ struct totals {
 /* The length of both ->cpus. Set by the first allocation. */
 extern unsigned int nr_cpus HIDDEN;
 
-/* All three are for free(). */
-struct tally *tally_new(void);
+/* Each returns memory for free(), or NULL. */
+struct shard *shard_new(void);
 struct totals *totals_new(void);
 struct totals *totals_copy(const struct totals *totals);
 
 void totals_clear(struct totals *totals);
-/* Leaves @tally clear. */
-void totals_absorb(struct totals *totals, struct tally *tally);
+/* Leaves @shard clear. */
+void totals_absorb(struct totals *totals, struct shard *shard);
 void totals_merge(struct totals *into, const struct totals *from);
 uint64_t totals_lost(const struct totals *totals);
 

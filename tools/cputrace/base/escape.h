@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Any task can choose its name, so no string reaches an output without passing here. */
+/* Escaping for output. A task can give itself any name, so every printed string passes here. */
 #ifndef CPUTRACE_BASE_ESCAPE_H
 #define CPUTRACE_BASE_ESCAPE_H
 

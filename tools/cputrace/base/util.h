@@ -36,7 +36,7 @@ void print_warning(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* memory.c: these end the program with a message when memory runs out. */
 
-/* For what a library allocated. */
+/* Returns @allocated, the result of another allocator, unless it is NULL. */
 void *must_have(void *allocated) __attribute__((returns_nonnull));
 /*
  * Makes room for element number @count, zeroed, in an array that has only ever
@@ -76,7 +76,7 @@ int buffer_read_file(struct buffer *buffer, const char *path);
  * never ends, so this stops soon after a NUL, unless the text is UTF-16.
  */
 int buffer_read_text(struct buffer *buffer, const char *path);
-/* By its byte order mark. */
+/* Whether @text starts with a UTF-16 byte order mark. */
 bool is_utf16(const char *text);
 
 /* strings.c */
@@ -99,7 +99,7 @@ void strings_split(struct strings *list, const char *text, const char *separator
 void strings_sort(struct strings *list);
 void strings_release(struct strings *list);
 
-/* For a sorted list. */
+/* Whether @list, which must be sorted, holds @text. */
 bool strings_have(const struct strings *list, const char *text);
 
 bool starts_with(const char *text, const char *prefix);
@@ -113,8 +113,8 @@ bool span_is_among(struct cpt_span name, const char *globs);
  * Types for local variables that are released when they go out of scope. Each needs an
  * initialiser, and a string may be NULL or a descriptor negative. errno is kept.
  */
-#define auto_pointer(type) CLEANUP(free_pointer) typeof(type *)
-#define auto_string auto_pointer(char)
+#define AUTO_FREE CLEANUP(free_pointer)	/* after the name of any pointer from the heap */
+#define auto_string AUTO_FREE typeof(char *)
 #define auto_buffer CLEANUP(buffer_release) struct buffer
 #define auto_strings CLEANUP(strings_release) struct strings
 #define auto_fd CLEANUP(close_descriptor) int

@@ -94,7 +94,7 @@ static int list_events(struct listing *listing, const char *wanted)
 
 static int list_functions(struct listing *listing, const char *wanted)
 {
-	/* As a glob, even a plain name is looked up. */
+	/* probes_find() checks only globs against kallsyms, so make a plain name into one. */
 	size_t last = strlen(wanted) - 1;
 	bool in_kernel = *wanted == 'k';
 	auto_string glob = !in_kernel || is_glob(wanted) ? xstrdup(wanted) :

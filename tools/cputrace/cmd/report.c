@@ -157,7 +157,9 @@ static int print_overhead(struct report *report)
 {
 	enum output_format format = output_format_of(&report->output);
 	const char *order = report->output.sort ?: "";
-	/* A flame graph is as wide as its samples, unless it is asked to be otherwise. */
+	/*
+	 * Flame graphs weigh stacks by their samples unless --sort says period; tables by period.
+	 */
 	bool flames = format == FORMAT_FOLDED || format == FORMAT_SVG;
 	bool by_period = flames ? !strcmp(order, "period") : !!strcmp(order, "count");
 	struct overview overview;
@@ -241,7 +243,7 @@ static int refuse_overwriting(const struct report *report)
 	return 0;
 }
 
-/* A mapped file that is cut short faults where its end used to be. */
+/* Recordings are mapped, so one that is truncated while it is read raises SIGBUS. */
 static void report_lost_file(int number)
 {
 	static const char message[] =

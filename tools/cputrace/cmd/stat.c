@@ -156,11 +156,13 @@ static int open_output(struct stat_command *stat)
 static int enable_events(void *context, bool on, const char *name)
 {
 	struct stat_run *run = context;
-	/* The kernel enables these at the exec, which leaves out the work before it. */
+	/*
+	 * Counters with enable_on_exec are left to the kernel, so work before exec is not counted.
+	 */
 	bool by_exec = measure_starts_on_exec(&run->options) && !run->measure.program.ran;
 	bool found = !name;
 
-	/* The module is switched outside the other counters, which then do not count its work. */
+	/* Start the module first and stop it last, so the perf counters do not count that work. */
 	if (on && !name && tracepoints_enable(run, true, NULL))
 		return -1;
 	for_each_item(event, run->events.items, by_exec ? 0 : run->events.count) {
@@ -219,7 +221,7 @@ static int count(struct stat_command *stat)
 	return step == MEASURE_DONE ? read_counts(stat, measure->end_ns) : -1;
 }
 
-static void report_trouble(const struct stat_run *run)
+static void print_warnings(const struct stat_run *run)
 {
 	const struct program *program = &run->measure.program;
 
@@ -243,7 +245,7 @@ static void detach(struct stat_run *run)
 	}
 }
 
-/* Returns the exit status so far. */
+/* One run of --repeat. Returns its exit status, and sets *@last if no run is to follow. */
 static int run_once(struct stat_command *stat, uint64_t number, bool *last)
 {
 	struct stat_run *run = &stat->run;
@@ -252,7 +254,7 @@ static int run_once(struct stat_command *stat, uint64_t number, bool *last)
 	run->options.is_repeat = true;
 	*last = err || run->measure.signal || number == stat->repeats;
 	if (!err) {
-		report_trouble(run);
+		print_warnings(run);
 		if (!run->options.interval_ns && (*last || !stat->repeats))
 			display_totals(&stat->display, run);
 		if (*last)

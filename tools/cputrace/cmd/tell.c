@@ -18,7 +18,7 @@ struct tell_command {
 	struct buffer line;
 };
 
-/* Each argument stays one word, whatever it holds. Quotes around it make it a glob. */
+/* Quotes @word if needed. One that the user quoted stays quoted, so it is never a keyword. */
 static void add_word(struct buffer *line, const char *word)
 {
 	size_t length = strlen(word);
@@ -50,7 +50,7 @@ static void split_words(struct strings *words, char **arguments)
 		strings_add(words, xstrdup(arguments[i]));
 }
 
-/* The program judges the words, so that a newer library can accept more. */
+/* Builds the line to send. The library checks the words, so a newer one can accept more. */
 static int compose(struct tell_command *tell, const struct strings *words)
 {
 	if (!words->count)
@@ -94,7 +94,7 @@ static int take_option(void *context, int code, char **argv)
 	return output_option(&tell->output, code);
 }
 
-/* A reset stands only once its figures have been written. */
+/* `dump reset` is committed only after the dump has been written. */
 static int dump(const struct tell_command *tell, struct buffer *body)
 {
 	auto_output out = {};

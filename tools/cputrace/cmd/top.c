@@ -54,7 +54,7 @@ static bool has_target(const struct measure_options *options)
 	return options->cpus || options->pids || options->tids || options->cgroup;
 }
 
-/* Leaves top->shared open if that session has events. */
+/* Opens the shared session, and closes it again if it has no events. */
 static int try_shared(struct top *top)
 {
 	auto_snapshot snap = device_open(&top->shared, DEVICE_SHARED) ? NULL :
@@ -137,7 +137,7 @@ static int run_top(struct top *top, int argc, char **argv)
 	}
 	err = watch(top);
 	display_close(&top->display);
-	/* The screen may have had no room for them. */
+	/* Print the events' errors and notes, since the screen may have had no room for them. */
 	if (top->display.view.now)
 		warn_of_notices(top->display.view.now);
 	return measure_end(&top->measure, err);

@@ -72,7 +72,7 @@ static double lost_share(const struct result *result, const struct snap_event *e
 	return lost ? lost / (lost + counted) : 0;
 }
 
-/* Whether the hits that the second run lost could hide a rise above the limit. */
+/* Whether hits that the second run lost could hide a rise above the limit. */
 static bool is_incomplete(const struct comparison *comparison, const struct change *change)
 {
 	const struct snap_event *before, *after;

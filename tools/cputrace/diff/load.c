@@ -35,7 +35,7 @@ static const char *text_of(struct json_object *line, const char *name)
 }
 
 /* What `cputrace stat` adds to perf's keys. The latest line of an event has the totals. */
-static void take_trouble(struct snap_event *event, struct json_object *line)
+static void read_warnings(struct snap_event *event, struct json_object *line)
 {
 	uint64_t lost = json_object_get_uint64(json_object_object_get(line, "lost"));
 
@@ -57,7 +57,7 @@ static void add_counter(struct scanner *in, struct snapshot *snap, struct json_o
 
 	if (!event->nr_values)
 		snap_event_add_value(event, text_of(line, "unit"));
-	take_trouble(event, line);
+	read_warnings(event, line);
 	if (!*name)
 		scanner_fail(in, "a counter without an \"event\"");
 	else if (parse_scaled(counted, &scaled))
@@ -97,7 +97,7 @@ static struct snapshot *parse_stat(const char *text, size_t size, const char *or
 	return in.failed ? NULL : no_free_ptr(snap);
 }
 
-/* A snapshot can hold those words too, as a task's name, but never before a colon. */
+/* A snapshot can hold "counter-value" as a task's name, but never followed by a colon. */
 static bool is_stat_output(const char *text)
 {
 	while ((text = strstr(text, COUNTER_VALUE))) {

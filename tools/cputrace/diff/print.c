@@ -10,7 +10,7 @@
 #include "format/table.h"
 #include "format/writer.h"
 
-/* Raw, and to be freed. Written as --by takes it. */
+/* The measure's name as --by takes it; unescaped, and to be freed. */
 static char *measure_name(const struct change *change)
 {
 	if (!change->value)
@@ -72,7 +72,9 @@ static void add_line(struct table *table, const struct comparison *comparison,
 	table_end_line(table, change->failed ? STYLE_WARNING : STYLE_PLAIN);
 }
 
-/* Call it for each change in turn. --top leaves out neither (other) nor a row that failed. */
+/*
+ * Whether --top lets @change through, counting in *@nr_rows. (other) and failed rows always pass.
+ */
 static bool is_shown(const struct change *change, size_t top, size_t *nr_rows)
 {
 	if (change->row && change->row->other)

@@ -10,7 +10,7 @@
 #include "stacks.h"
 #include "writer.h"
 
-/* Readers would take the 7 of "worker 7" for the first of two weights. */
+/* Flame graph tools would read the 7 of "worker 7" as the first of two weights. */
 static bool ends_like_weight(const char *name)
 {
 	const char *space = strrchr(name, ' ');

@@ -31,7 +31,7 @@ static int compare_entries(const void *first, const void *second)
 	return COMPARE(a->timestamp, b->timestamp) ?: COMPARE(a->position, b->position);
 }
 
-/* Takes over @text. @padding is what the previous field left of its column. */
+/* Adds a column and frees @text. *@padding carries the unused width of one column to the next. */
 static void add_field(struct buffer *line, int *padding, const char *name, char *text, bool named)
 {
 	int column = strstr(name, "comm") || strstr(name, "name") ? 16 : 8;
@@ -108,7 +108,7 @@ static void print_losses(struct output *out, const struct snap_event *event)
 			     "# %s: %" PRIu64 " lines found no room; raise rows=", name,
 			     other->count);
 	}
-	/* A state lasts, but this is called many times a second: say only what is new. */
+	/* This runs many times a second, so print new losses only, and not a lasting state. */
 	if (losses && (snap_event_lost(event) || event->missed || event->unfollowed))
 		print_styled(&out->file, STYLE_WARNING, "# %s", losses);
 	warn_of_notice(event, event->name);

@@ -64,7 +64,7 @@ static int directory_length(const char *path)
 	return slash ? slash - path + 1 : 0;
 }
 
-/* Hidden, and without the file's suffix, so that no collector of *.prom reads it. */
+/* A hidden name without the file's suffix, so that no collector of *.prom reads the file. */
 static char *temporary_name(const char *path)
 {
 	return xasprintf("%.*s.cputrace-%d-%llx", directory_length(path), path, getpid(),
@@ -98,7 +98,9 @@ static int open_replacement(struct outfile *file, const char *path, const struct
 	fd = open_temporary(file, 0600);
 	if (fd < 0)
 		return -1;
-	/* Only root may give a file away. Under another group, the group gets no rights. */
+	/*
+	 * Keep the old owner and group if allowed. If the group changes, drop the group's rights.
+	 */
 	if (fchown(fd, older->st_uid, older->st_gid) && fchown(fd, -1, older->st_gid))
 		fchmod(fd, older->st_mode & 0707);
 	else
@@ -110,7 +112,7 @@ static int open_path(struct outfile *file, const char *path)
 {
 	struct stat older;
 
-	/* These lead to a descriptor, whose file must not be replaced under its owner. */
+	/* Such paths name an open descriptor, whose file must be appended to and not replaced. */
 	if (starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
 	    starts_with(path, "/proc/"))
 		return open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);

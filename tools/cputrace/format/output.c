@@ -87,12 +87,15 @@ int output_snapshot(struct output *out, struct snapshot *snap)
 	const struct format *format = &formats[out->options.format];
 	auto_snapshot shortened = NULL;
 
-	/* What was measured cannot be had again, so it is written even if --sort is wrong. */
+	/* A measurement cannot be repeated, so write it even if --sort is wrong, and fail later. */
 	if (snapshot_sort(snap, out->options.sort)) {
 		out->options.sort = NULL;
 		out->failed = true;
 	}
-	/* Text says how much it left out. Elsewhere (other) keeps the totals right. */
+	/*
+	 * Text applies --top itself. Other formats fold the rest into (other), so totals stay
+	 * right.
+	 */
 	if (out->options.top && out->options.format != FORMAT_TEXT) {
 		shortened = snapshot_copy(snap);
 		for (size_t i = 0; i < shortened->nr_events; i++)

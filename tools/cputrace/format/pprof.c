@@ -99,7 +99,7 @@ static struct string *intern(struct profile *profile, const char *raw)
 	return string;
 }
 
-/* A value's type and a label are both two strings. */
+/* Adds a ValueType or a Label message; each is two indexes into the string table. */
 static void add_pair(struct profile *profile, struct buffer *message, int field, const char *first,
 		     const char *second)
 {
@@ -170,7 +170,7 @@ static void add_sample(const struct weighted_stack *stack, void *context)
 	struct buffer sample = {}, locations = {};
 	struct profile *profile = context;
 
-	/* Plain keys stand in for a stack only where there is none. */
+	/* Keys that are not stacks become frames only if the row has no stack. */
 	for (size_t i = stack->nr_frames; i--;)
 		if (keys_end == stack->nr_frames || i < stack->first_key || i >= keys_end)
 			add_varint(&locations, location_of(profile, stack->frames[i].name));
@@ -215,7 +215,7 @@ static void add_types(struct profile *profile, const struct snapshot *snap, cons
 	add_number(message, PROFILE_DEFAULT_TYPE, intern(profile, preferred)->number);
 }
 
-/* It says that the frames have their names, so that pprof looks for no binary. */
+/* One mapping with has_functions set, so that pprof does not look for a binary to symbolize. */
 static void add_mapping(struct profile *profile)
 {
 	struct buffer mapping = {};

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is to be said of an event beside its count. */
+/* Messages about an event's losses, errors and notes. */
 #ifndef CPUTRACE_FORMAT_REMARKS_H
 #define CPUTRACE_FORMAT_REMARKS_H
 

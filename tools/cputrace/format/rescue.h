@@ -13,7 +13,7 @@
 void rescue_text(const struct buffer *text);
 /* As JSON. */
 void rescue_snapshot(const struct snapshot *snap);
-/* Says that no rescue is needed, because the reset was rolled back. */
+/* Tells the user that the reset was rolled back, so the session still has the results. */
 void print_not_reset(void);
 
 #endif

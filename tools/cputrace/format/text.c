@@ -27,7 +27,7 @@ static void add_figure(struct table *table, struct figure figure)
 	table_add(table, ALIGN_RIGHT, figure.text);
 }
 
-/* Uses an event as the set of all the CPUs that any event has. */
+/* Prints the table of events. With -A, @all collects the CPUs of every event as its columns. */
 static void print_events(struct output *out, const struct snapshot *snap)
 {
 	struct snap_event all = {};
@@ -63,7 +63,9 @@ static struct layout plan_layout(const struct snap_event *event, size_t top)
 
 	if (top && top < layout.nr_rows) {
 		layout.nr_rows = top;
-		/* It is sorted last whatever its size, and may be larger than any row shown. */
+		/*
+		 * (other) is sorted last whatever its size, and may be larger than any row shown.
+		 */
 		if (event->rows[event->nr_rows - 1]->other)
 			layout.other = event->rows[event->nr_rows - 1];
 	}

@@ -23,7 +23,7 @@ static const char *const software_names[] = {
 	"bpf-output", "cgroup-switches",
 };
 
-/* Stands in for the name that perf writes only when it ends in good order. */
+/* A fallback name, since perf writes the real ones only if it exits cleanly. */
 static char *name_from_attr(const struct perf_event *event)
 {
 	if (event->type == PERF_TYPE_HARDWARE && event->config < ARRAY_SIZE(hardware_names))

@@ -22,8 +22,8 @@ struct header_file {
 	struct perf_stream *stream;
 	uint64_t size;
 	/*
-	 * Sections do not overlap, so together they are no larger than the file.
-	 * Holding them to that stops many from naming the same large one.
+	 * The bytes that may still be loaded. Valid sections do not overlap, so they total at most
+	 * the file's size; this stops a damaged file from loading one large section many times.
 	 */
 	uint64_t budget;
 };
@@ -43,7 +43,7 @@ static bool in_file(const struct header_file *file, struct section section)
 /* Points @cursor at a copy of the section and returns it, to be freed; or NULL. */
 static void *load_section(struct header_file *file, struct section section, struct cursor *cursor)
 {
-	auto_pointer(uint8_t) bytes = NULL;
+	uint8_t *bytes AUTO_FREE = NULL;
 
 	if (!in_file(file, section) || section.size > file->budget)
 		return NULL;
@@ -65,7 +65,7 @@ static void read_feature(struct header_file *file, uint64_t feature, struct sect
 {
 	struct perf_header *header = file->header;
 	struct cursor body;
-	auto_pointer(void) bytes = load_section(file, section, &body);
+	void *bytes AUTO_FREE = load_section(file, section, &body);
 
 	if (!bytes || !perf_features_read(&header->features, &header->events, feature, body))
 		header->features_damaged = true;
@@ -77,7 +77,7 @@ static bool read_attr(struct header_file *file, struct cursor entry)
 {
 	struct cursor attr = cursor_split(&entry, entry.left - PERFDATA_SECTION_SIZE), ids;
 	struct section section = cursor_section(&entry);
-	auto_pointer(void) bytes = NULL;
+	void *bytes AUTO_FREE = NULL;
 
 	if (!perf_events_add(&file->header->events, &attr))
 		return false;
@@ -94,7 +94,7 @@ static const char *read_attrs(struct header_file *file, struct section section,
 			      uint64_t entry_size)
 {
 	struct cursor entries;
-	auto_pointer(void) bytes = NULL;
+	void *bytes AUTO_FREE = NULL;
 
 	if (entry_size < PERF_ATTR_SIZE_VER0 + PERFDATA_SECTION_SIZE)
 		return bad_header;
@@ -132,12 +132,12 @@ static bool read_features(struct header_file *file, const uint8_t *bitmap, uint6
 	size_t count = list_features(bitmap, file->stream->swap, features);
 	struct section section_table = { offset, count * PERFDATA_SECTION_SIZE };
 	struct cursor table;
-	auto_pointer(void) bytes = load_section(file, section_table, &table);
+	void *bytes AUTO_FREE = load_section(file, section_table, &table);
 
 	for (size_t i = 0; bytes && i < count; i++) {
 		struct section section = cursor_section(&table);
 
-		/* The header of a record, taken for an offset, lies far beyond any file. */
+		/* Without a table this is a record's header, which as an offset is too large. */
 		if (!i && (section.offset < offset || section.offset > file->size))
 			return false;
 		if (perf_feature_is_known(features[i]))

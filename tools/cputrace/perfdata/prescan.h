@@ -20,7 +20,9 @@ struct prescan_block {
 struct prescan_event {
 	uint64_t samples, throttled;
 	uint64_t sums;		/* of its samples; see perf_sample_is_sum() */
-	/* The same losses told twice: by the kernel as they happen, and by perf at the end. */
+	/*
+	 * The same losses from two sources: the kernel's LOST records, and perf's total at the end.
+	 */
 	uint64_t lost_records, lost_samples;
 };
 

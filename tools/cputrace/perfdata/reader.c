@@ -143,7 +143,7 @@ static bool next_unpacked(struct perf_reader *reader, struct perf_record *record
 	return false;
 }
 
-/* The input stays in the window, which does not move until all of it is used. */
+/* The compressed bytes are not copied: the window stays mapped until all of them are used. */
 static bool begin_unpacking(struct perf_reader *reader, const struct perf_record *record)
 {
 	struct cursor body = perf_record_body(record);
@@ -213,7 +213,7 @@ static bool next_in_file(struct perf_reader *reader, struct perf_record *record)
 	if (record->type >= RECORD_USER_START && !enter_container(reader, record))
 		return false;
 	reader->position += record->size;
-	/* Each header says where the next is, so the processor cannot run ahead by itself. */
+	/* Each record's position depends on the one before, which defeats hardware prefetch. */
 	for (size_t at = 0; at < record->size && at < PREFETCH_DISTANCE; at += CACHE_LINE_SIZE)
 		__builtin_prefetch(record->bytes + PREFETCH_DISTANCE + at);
 	return true;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Names the task and the frames of samples. It caches what it finds, so each thread has one. */
+/* Names the tasks and frames of samples. It caches without locking, so each thread has its own. */
 #ifndef CPUTRACE_PERFDATA_SYMBOLIZER_H
 #define CPUTRACE_PERFDATA_SYMBOLIZER_H
 

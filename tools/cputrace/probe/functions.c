@@ -71,7 +71,7 @@ static void select_matching(const struct binary *binary, const char *pattern,
 	symbol_table_seal(selected, ALIAS_PUBLIC, NULL);
 }
 
-static const char *why_unfit(const struct symbol *symbol, enum cpt_clone kind)
+static const char *why_unprobeable(const struct symbol *symbol, enum cpt_clone kind)
 {
 	if (symbol->flags & SYMBOL_INDIRECT)
 		return "an indirect function, which only picks the real one when a program starts";
@@ -121,7 +121,7 @@ void user_functions_find(struct user_functions *found, const struct binary *bina
 			.symbol = xstrdup(symbol->name),
 			.kind = by_base ? kind : CPT_CLONE_NONE,
 			.offset = symbol->start,
-			.unfit = why_unfit(symbol, kind),
+			.unfit = why_unprobeable(symbol, kind),
 		};
 	}
 	SORT(found->list, found->count, compare_functions);

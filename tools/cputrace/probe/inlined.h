@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Calls that no probe on a function sees, because the compiler put its code in their place. */
+/* Finds inlined calls, which a probe on the function's own code does not see. */
 #ifndef CPUTRACE_PROBE_INLINED_H
 #define CPUTRACE_PROBE_INLINED_H
 

@@ -42,7 +42,7 @@ static bool decode_x86(struct instruction *decoded, bool wide, const uint8_t *co
 	return true;
 }
 
-/* A form's field is a distance in instructions or, where it has 5 bits, a register. */
+/* Each form has one field: a branch distance in instructions or, if it has 5 bits, a register. */
 static bool decode_arm64(struct instruction *decoded, const uint8_t *code, size_t size)
 {
 	static const struct {

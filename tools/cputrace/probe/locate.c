@@ -20,7 +20,7 @@
 /* Adds the folders that ld.so.conf and the files that it includes name. */
 static void read_loader_config(struct strings *folders, const char *pattern, int depth)
 {
-	CLEANUP(globfree) glob_t files = {};
+	glob_t files CLEANUP(globfree) = {};
 
 	if (depth > INCLUDE_DEPTH_MAX || glob(pattern, 0, NULL, &files))
 		return;
@@ -55,7 +55,7 @@ static char *find_in_folders(const struct strings *folders, const char *name)
 {
 	for_each_string(folder, folders) {
 		auto_string pattern = xasprintf("%s/%s", folder, name);
-		CLEANUP(globfree) glob_t files = {};
+		glob_t files CLEANUP(globfree) = {};
 
 		glob(pattern, 0, NULL, &files);
 		for (size_t i = files.gl_pathc; i--;)
@@ -165,7 +165,9 @@ static char *resolve(const char *path)
 	return xasprintf("%s/%s", folder, path);
 }
 
-/* Takes over @found, which is what @path means to this command; either may be NULL. */
+/*
+ * Prefers the file that @pid has mapped as @path to @found, which it takes over. Both may be NULL.
+ */
 static char *prefer_mapped(pid_t pid, const char *path, char *found)
 {
 	auto_string inside = pid && path && *path == '/' ? name_in_root(pid, path) : NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Finds the file that a target runs; else a program as a shell would, a library as the loader. */
+/* Finds a binary: among the target's mappings, else in $PATH, else on the loader's search path. */
 #ifndef CPUTRACE_PROBE_LOCATE_H
 #define CPUTRACE_PROBE_LOCATE_H
 

@@ -8,14 +8,16 @@
 
 #include "lang/clone.h"
 
-/* Beyond these, no more jumps are followed. The returns must also fit into one command. */
+/*
+ * Limits on the functions reached by tail calls, and on their returns, which must fit one command.
+ */
 #define FOLLOWED_MAX 64
 #define FOLLOWED_RETURNS_MAX 256
 
 /* Go's test for room on the stack is this long at most. */
 #define GO_PROLOGUE_MAX 8
 
-/* Of the C library, what calls back, unwinds, returns twice or looks at its caller. */
+/* Functions of the C library that call back, unwind, return twice or read their return address. */
 #define UNSAFE_CALLEES								\
 	"dl* _dl_* *jmp* *context *fork *clone* backtrace* *exit __libc_start_main "	\
 	"qsort* *search tfind lfind tdelete twalk* tdestroy *ftw* *fts* scandir* glob* "	\
@@ -53,7 +55,7 @@ static const struct symbol *find_definition(const struct binary *binary, const c
 	return NULL;
 }
 
-/* This command's own C library tells which names are a C library's. */
+/* Whether a uretprobe is safe on @name. The C library's names are found in this process's own. */
 static bool is_safe_callee(const struct binary *binary, const char *name)
 {
 	static void *libc, *libm;
@@ -85,7 +87,7 @@ static bool follow(struct walk *walk, uint64_t target)
 	return true;
 }
 
-/* A stub without a name leads to one of the file's own indirect functions, such as memcpy(). */
+/* Follows a jump into the PLT. An unnamed stub leads to an IFUNC of this file, such as memcpy(). */
 static bool follow_stub(struct walk *walk, const struct instruction *jump)
 {
 	const struct binary *binary = walk->binary;
@@ -100,7 +102,10 @@ static bool follow_stub(struct walk *walk, const struct instruction *jump)
 	}
 	if (own && !is_safe)
 		return follow(walk, own->start);
-	/* After a branch that is not taken, the function itself would run on under the probe. */
+	/*
+	 * A conditional jump cannot arm the uretprobe: if not taken, the function would run under
+	 * it.
+	 */
 	if (!is_safe || jump->flow != FLOW_JUMP || binary->is_go)
 		return false;
 	offsets_add(&walk->sites->jumps, jump->offset);
@@ -168,7 +173,10 @@ static uint64_t after_stack_test(const struct instructions *code)
 	return entry;
 }
 
-/* C that is linked in has no package in its names, and assembly may use the register. */
+/*
+ * Whether @entry is Go code. Linked-in C has no package prefix, and assembly may reuse the
+ * register.
+ */
 static bool runs_in_goroutine(const struct binary *binary, uint64_t entry)
 {
 	const struct symbol *symbol = symbol_table_find(&binary->symbols, entry);

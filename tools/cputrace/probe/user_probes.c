@@ -48,7 +48,7 @@ static char *join(const uint64_t *offsets, size_t count)
 }
 
 /* The kernel's return probe is safe at the true start of a function, where nothing unwinds. */
-static bool suits_kernel(const struct search *search, const struct sites *sites)
+static bool uretprobe_is_safe(const struct search *search, const struct sites *sites)
 {
 	for_each_value(entry, sites->entries.items, sites->entries.count) {
 		const struct symbol *symbol = symbol_table_find(&search->binary.symbols, entry);
@@ -70,7 +70,7 @@ static void choose_returns(const struct search *search, const struct sites *site
 	bool too_many = strlen(returns) + strlen(jumps ?: "") > LISTS_MAX;
 
 	if ((sites->is_undecoded || sites->has_other_exits || too_many) &&
-	    suits_kernel(search, sites))
+	    uretprobe_is_safe(search, sites))
 		return;
 	probe->options[PROBE_RETURNS] = no_free_ptr(returns);
 	probe->options[PROBE_JUMPS] = no_free_ptr(jumps);
@@ -133,7 +133,10 @@ static void warn_of_inlining(const struct search *search, const struct user_func
 			    function->name, count);
 }
 
-/* Overloads get an event each, unless there can be only one. Copies go with the last of them. */
+/*
+ * How many of @functions share an event. Overloads get one each, unless there can be only one;
+ * compiler-made copies join the last overload.
+ */
 static size_t group_size(const struct search *search, const struct user_function *functions,
 			 size_t left)
 {
@@ -196,7 +199,7 @@ static void warn_of_caveats(struct probes *probes)
 	}
 }
 
-/* The module says what is wrong with a bare offset, in whatever kind of file. */
+/* A bare offset is passed on unchecked, even in a file that is not ELF; the module checks it. */
 static int find_in_file(struct search *search)
 {
 	u64 offset;
@@ -224,7 +227,10 @@ static int locate(struct search *search, bool is_raw)
 	const char *binary = search->typed_binary;
 
 	search->path = user_binary_locate(binary, &search->use->target);
-	/* An event is named after such a source, so it stays as it was typed if it can. */
+	/*
+	 * An event on a raw offset is named after its source, so keep the path as typed if it can
+	 * be.
+	 */
 	if (is_raw && (!search->path || is_same_file(search->path, binary))) {
 		free(search->path);
 		search->path = xstrdup(binary);
@@ -238,7 +244,7 @@ static int locate(struct search *search, bool is_raw)
 	return -1;
 }
 
-/* A C++ function has colons of its own, and so may the path before an offset. */
+/* Splits KIND:BINARY:FUNCTION. A C++ name may hold colons, and so may the path before an offset. */
 int probes_find_user(struct probes *probes, const char *source, const struct probe_use *use)
 {
 	auto_string copy = xstrdup(source);

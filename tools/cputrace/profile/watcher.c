@@ -78,7 +78,7 @@ void watcher_catch_up(struct watcher *watcher)
 static void *watch(void *argument)
 {
 	struct watcher *watcher = argument;
-	auto_pointer(struct pollfd) polled = xcalloc(watcher->nr_rings + 1, sizeof(*polled));
+	struct pollfd *polled AUTO_FREE = xcalloc(watcher->nr_rings + 1, sizeof(*polled));
 
 	polled[0] = (struct pollfd){ .fd = watcher->stop_fd, .events = POLLIN };
 	for (size_t i = 0; i < watcher->nr_rings; i++)

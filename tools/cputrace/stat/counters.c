@@ -25,7 +25,7 @@ static int parse_cpus(struct cpu_bits **set, const char *list)
 int stat_choose_cpus(struct stat_run *run)
 {
 	static const char path[] = "/sys/devices/system/cpu/online";
-	auto_pointer(struct cpu_bits) online = NULL, chosen = NULL;
+	struct cpu_bits *online AUTO_FREE = NULL, *chosen AUTO_FREE = NULL;
 	auto_string text = file_contents("%s", path);
 
 	if (!text)
@@ -107,7 +107,7 @@ bool counters_can_name_pmu(const struct core_pmu *pmu)
 	return fd != -ENOENT;
 }
 
-/* Without privilege, user mode may still be counted. The name then says so, as in perf. */
+/* Retries in user mode alone, which needs no privilege, and adds :u to the name as perf does. */
 static int open_user_mode(struct stat_event *event, const struct open_args *args)
 {
 	char *name = event->name;
@@ -201,7 +201,7 @@ static int open_event(const struct stat_run *run, struct stat_event *event,
 	return err;
 }
 
-/* The first event before @event that was opened. No group can span two kinds of core. */
+/* The group's leader: its first opened event on the same kind of core as @event; or NULL. */
 static const struct stat_event *find_leader(const struct stat_event *first,
 					    const struct stat_event *event)
 {

@@ -7,7 +7,7 @@
 #include "names/tracefs.h"
 #include "stat.h"
 
-/* perf's. Of these, p, P and S concern samples, and make no difference to a count. */
+/* perf's event modifiers. p, P and S concern samples, and make no difference to a count. */
 #define MODIFIERS "ukhIGHpPSDWe"
 
 /* Naming any of the modes, or either of guest and host, leaves out those that are not named. */
@@ -38,7 +38,7 @@ static struct stat_event *add_event(struct stat_events *events, const char *name
 	return event;
 }
 
-/* The kernel takes these for any event, but only a PMU acts on them. perf says nothing. */
+/* The kernel accepts :G and :I for any event, but only a hardware PMU acts on them. */
 static void warn_of_no_effect(const char *name, const char *letters)
 {
 	struct stat_modifiers modifiers = parse_modifiers(letters);
@@ -150,7 +150,7 @@ int stat_events_add(struct stat_events *events, const char *list)
 	return err;
 }
 
-/* As in perf, it goes with every event of the -e before it. */
+/* As in perf, --filter applies to every event of the -e before it. */
 int stat_events_filter(struct stat_events *events, const char *filter)
 {
 	if (!events->count)
@@ -169,7 +169,7 @@ int stat_events_filter(struct stat_events *events, const char *filter)
 	return 0;
 }
 
-/* Names pair with events by position, and a single name goes with all of them. */
+/* The cgroups of -G pair with events by position, and a single one applies to all events. */
 int stat_events_assign_cgroups(struct stat_events *events, const char *list)
 {
 	bool single = !strchr(list, ',');

@@ -24,7 +24,7 @@ static bool can_split(const struct core_pmu *pmus, int nr_pmus)
 	return true;
 }
 
-/* Releases @event's strings. */
+/* Adds a copy of @event for each PMU, and frees the strings of @event. */
 static void append_per_pmu(struct stat_events *events, const struct stat_event *event,
 			   const struct core_pmu *pmus, int nr_pmus)
 {

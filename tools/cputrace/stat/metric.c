@@ -24,11 +24,11 @@ static bool same_modes(const struct stat_modifiers *a, const struct stat_modifie
 	       a->exclude_guest == b->exclude_guest && a->exclude_idle == b->exclude_idle;
 }
 
-/* What an event that counts the same tasks, modes and cores as @like came to, or 0. */
-static double value_beside(const struct stat_run *run, const struct stat_event *like, size_t cell,
-			   uint32_t type, uint64_t config)
+/* The count of event @type:@config with the same cgroup, modes and cores as @like; or 0. */
+static double sibling_value(const struct stat_run *run, const struct stat_event *like, size_t cell,
+			    uint32_t type, uint64_t config)
 {
-	for_each_item(event, run->events.items, run->events.count)
+	for_each_stat_event(event, run)
 		if (is_event(event, type, config) &&
 		    !strcmp(event->cgroup ?: "", like->cgroup ?: "") &&
 		    (stat_is_clock(event) ||
@@ -81,7 +81,7 @@ static bool find_ratio(struct metric *metric, const struct stat_run *run,
 
 		if (!is_event(event, PERF_TYPE_HARDWARE, ratios[i].part))
 			continue;
-		whole = value_beside(run, event, cell, PERF_TYPE_HARDWARE, ratios[i].whole);
+		whole = sibling_value(run, event, cell, PERF_TYPE_HARDWARE, ratios[i].whole);
 		if (whole)
 			set_metric(metric, ratios[i].scale * value / whole, 2, ratios[i].unit);
 		return true;
@@ -100,8 +100,8 @@ void stat_find_metric(struct metric *metric, const struct stat_run *run,
 	}
 	if (find_ratio(metric, run, event, cell))
 		return;
-	cpu_ns = value_beside(run, event, cell, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) ?:
-		 value_beside(run, event, cell, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+	cpu_ns = sibling_value(run, event, cell, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK) ?:
+		 sibling_value(run, event, cell, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
 	if (cpu_ns && is_event(event, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
 		set_metric(metric, value / cpu_ns, 3, "GHz");
 	else if (cpu_ns)

@@ -9,12 +9,12 @@
 #include "live/query.h"
 #include "names/perf_events.h"
 
-/* Since the start of the run. In a cell, @value is already scaled for multiplexing. */
+/* A count since the start of the run, as read() gives it. In a cell, @value is already scaled. */
 struct counter_value {
 	uint64_t value, enabled_ns, running_ns;
 };
 
-/* Of a series of runs. */
+/* A running mean and sum of squared deviations, over the runs of --repeat. */
 struct average {
 	double mean, squares;
 	uint64_t count;

@@ -16,7 +16,7 @@ static struct figure label_of(const struct stat_run *run, const struct stat_even
 	return label;
 }
 
-/* The kernel gives these a weight in nanoseconds, which perf adds up in place of the hits. */
+/* sched_stat_* tracepoints carry a weight in nanoseconds, which perf adds up in place of hits. */
 static bool is_weighted(const struct stat_event *event)
 {
 	return starts_with(event->tracepoint, "sched:sched_stat_");

@@ -17,7 +17,9 @@ static void warn_unnamed(const struct image *image, const char *reason, const ch
 		      cure ?: "");
 }
 
-/* Without a build id, all that can be done is to look for signs of another build. */
+/*
+ * Why @file is not the one that ran, or NULL. Without a build id, only its size and age can tell.
+ */
 static const char *mismatch(const struct image *image, const struct elf_file *file)
 {
 	const struct images *images = image->images;
@@ -148,7 +150,7 @@ static void take_table(struct image *image, struct symbol_table *table)
 	symbol_table_seal(&image->table, image->images->kernel_alias, image);
 }
 
-/* Each boot, and each load, puts a module elsewhere. */
+/* Whether kallsyms has the module at its recorded address, which changes with each load. */
 static bool module_was_here(const struct image *image, const struct symbol_table *table)
 {
 	uint64_t lowest = UINT64_MAX;

@@ -224,7 +224,7 @@ static void draw_title(const struct display *display)
 	put(LINE_TITLE, 0, COLS, A_BOLD, title);
 }
 
-/* They get up to a third of the screen. Returns the line for the heading. */
+/* Draws the warnings, on up to a third of the screen. Returns the line for the heading. */
 static int draw_warnings(const struct display *display)
 {
 	const struct snapshot *snap = display->view.now;
@@ -270,7 +270,7 @@ void display_draw(struct display *display)
 	refresh();
 }
 
-static bool take_scrolling(struct display *display, int key)
+static bool take_scroll_key(struct display *display, int key)
 {
 	size_t step = key == KEY_UP || key == KEY_DOWN ? 1 :
 		      key == KEY_PPAGE || key == KEY_NPAGE ? (size_t)page_height(display) :
@@ -286,7 +286,7 @@ static bool take_scrolling(struct display *display, int key)
 	return true;
 }
 
-static void take_arrangement(struct display *display, int key)
+static void take_view_key(struct display *display, int key)
 {
 	struct view *view = &display->view;
 
@@ -337,8 +337,8 @@ bool display_take_keys(struct display *display)
 			display->interval_ns /= 2;
 		else if (key == CTRL_L)
 			clearok(curscr, true);
-		else if (!take_scrolling(display, key))
-			take_arrangement(display, key);
+		else if (!take_scroll_key(display, key))
+			take_view_key(display, key);
 	}
 	return true;
 }

@@ -181,7 +181,7 @@ void view_rebuild(struct view *view)
 
 void view_advance(struct view *view, struct snapshot *snap)
 {
-	/* A file that has not been rewritten yet says nothing about rates. */
+	/* An input file that has not changed since the last refresh gives no rates, so skip it. */
 	if (view->now && snap->running && snap->elapsed_ns &&
 	    snap->elapsed_ns == view->now->elapsed_ns) {
 		snapshot_free(snap);
