@@ -19,6 +19,12 @@
 /* A generic event names its PMU by that PMU's type, in the upper half of its config. */
 #define CORE_PMU_CONFIG(pmu) ((uint64_t)(pmu)->type << 32)
 
+/**
+ * struct core_pmu - the PMU of one kind of core
+ * @name: such as cpu_atom
+ * @type: for perf_event_attr
+ * @cpus: the cores of that kind
+ */
 struct core_pmu {
 	char name[64];
 	uint32_t type;

@@ -11,6 +11,13 @@
 #define CPUS_MAX 16384
 #define CPUS_PER_WORD (8 * sizeof(long))
 
+/**
+ * struct cpu_bits - a set of CPUs
+ * @words: a bit for each CPU
+ * @count: the bits that are set
+ *
+ * It is read-only once parsed, and its owner frees it.
+ */
 struct cpu_bits {
 	unsigned long words[CPUS_MAX / CPUS_PER_WORD];
 	unsigned int count;

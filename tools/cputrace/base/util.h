@@ -57,11 +57,14 @@ char *xvasprintf(const char *format, va_list args) PRINTF_LIKE(1, 0)
 
 /**
  * struct buffer - a growing string
+ * @data: NUL-terminated once anything, even "", was added
+ * @length: without the NUL
+ * @room: the bytes allocated
  *
- * All zeros is an empty one. Its owner locks it, and frees @data.
+ * All zeros is an empty one. Its owner does any locking, and calls buffer_release().
  */
 struct buffer {
-	char *data;		/* NUL-terminated once anything, even "", was added */
+	char *data;
 	size_t length, room;
 };
 
@@ -82,9 +85,11 @@ bool is_utf16(const char *text);
 /* strings.c */
 
 /**
- * struct strings - a growing list of strings, which it owns
+ * struct strings - a growing list of strings
+ * @items: from the heap, and owned by the list
+ * @count: the length of @items
  *
- * All zeros is an empty one. Its owner locks it, and calls strings_release().
+ * All zeros is an empty one. Its owner does any locking, and calls strings_release().
  */
 struct strings {
 	char **items;

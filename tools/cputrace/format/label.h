@@ -7,7 +7,10 @@
 
 #define OTHER_LABEL "(other)"
 
-/* Returned by value, so that decimal(x).text can be an argument. */
+/**
+ * struct figure - a number as text, returned by value so that decimal(x).text can be an argument
+ * @text: NUL-terminated
+ */
 struct figure {
 	char text[64];
 };

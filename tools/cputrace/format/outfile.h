@@ -13,12 +13,20 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/**
+ * struct outfile - an open output file
+ * @stream: close-on-exec; write freely, errors show at flush or close
+ * @terminal: it is a terminal
+ * @colour: a terminal, not a dumb one, and no NO_COLOR
+ *
+ * It belongs to one thread, from outfile_open() to outfile_close() or outfile_discard().
+ */
 struct outfile {
-	FILE *stream;		/* close-on-exec; write freely, errors show at flush or close */
+	FILE *stream;
 	bool terminal;
-	bool colour;		/* a terminal, not a dumb one, and no NO_COLOR */
+	bool colour;
 
-	/* private */
+	/* private: */
 	FILE *standard;		/* if that is where the output goes */
 	const char *name;
 	char *final_path;	/* until the file is in place */

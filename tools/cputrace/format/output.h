@@ -26,27 +26,46 @@ enum output_format {
 	FORMAT_READPROFILE,
 };
 
-/* All zeros is the default. */
+/**
+ * struct output_options - the shared options for output
+ * @format: --format
+ * @path: NULL or "-": standard output
+ * @sort: see struct snap_order
+ * @top: rows for each event; 0 is all
+ * @per_cpu: --per-cpu
+ * @title: of a flame graph
+ * @symbol_map: for readprofile; /proc/kallsyms if NULL
+ *
+ * All zeros is the default. The strings belong to argv.
+ */
 struct output_options {
 	enum output_format format;
-	const char *path;	/* NULL or "-": standard output */
-	const char *sort;	/* see struct snap_order */
-	uint64_t top;		/* rows for each event; 0 is all */
+	const char *path;
+	const char *sort;
+	uint64_t top;
 	bool per_cpu;
-	const char *title;	/* of a flame graph */
-	const char *symbol_map;	/* for readprofile; /proc/kallsyms if NULL */
+	const char *title;
+	const char *symbol_map;
 };
 
 int output_format_parse(const char *name, enum output_format *format);
 /* Never FORMAT_DEFAULT. */
 enum output_format output_format_of(const struct output_options *options);
 
+/**
+ * struct output - a destination for snapshots
+ * @options: with the format resolved
+ * @file: file.stream takes a subcommand's own text
+ * @has_only_copy: intervals that cannot be written are to be rescued; set it after output_open()
+ *
+ * It belongs to one thread, from output_open() to output_close() or output_discard().
+ */
 struct output {
 	struct output_options options;
-	struct outfile file;		/* file.stream takes a subcommand's own text */
-	bool has_only_copy;		/* of its intervals; set it after output_open() */
+	struct outfile file;
+	bool has_only_copy;
 
-	/* private */
+	/* private: */
 	struct snapshot *total;		/* of the intervals, for formats written once */
 	uint64_t elapsed_ns;		/* at the end of the latest interval */
 	uint64_t first_timestamp;	/* of a log */

@@ -12,21 +12,35 @@ enum frame_kind {
 	FRAME_KERNEL,
 };
 
+/**
+ * struct frame - one level of a stack
+ * @name: unescaped
+ * @kind: what it stands for
+ */
 struct frame {
-	const char *name;	/* raw */
+	const char *name;
 	enum frame_kind kind;
 };
 
-/*
- * Root first: the event, if several have hits or it has no keys; the plain
- * keys; the user stack; the kernel stack. Valid only during the visit.
+/**
+ * struct weighted_stack - one row as a stack
+ * @event: that the row belongs to
+ * @row: NULL for a plain count
+ * @frames: root first
+ * @nr_frames: the length of @frames
+ * @first_key: the first frame that is a plain key
+ * @nr_keys: how many frames are
+ * @weight: the row's measure under --sort
+ *
+ * Root first: the event, if several have hits or it has no keys; the plain keys; the user stack;
+ * the kernel stack. Valid only during the visit.
  */
 struct weighted_stack {
 	const struct snap_event *event;
-	const struct snap_row *row;	/* NULL for a plain count */
+	const struct snap_row *row;
 	struct frame *frames;
 	size_t nr_frames;
-	size_t first_key, nr_keys;	/* which of the frames are plain keys */
+	size_t first_key, nr_keys;
 	__int128 weight;
 };
 

@@ -12,36 +12,65 @@
 
 #define PRESCAN_BLOCK_SAMPLES 4096
 
+/**
+ * struct prescan_block - a run of PRESCAN_BLOCK_SAMPLES samples
+ * @offset: of its first sample
+ * @earliest: time, in this block and all later ones
+ */
 struct prescan_block {
-	uint64_t offset;	/* of its first sample */
-	uint64_t earliest;	/* time, in this block and all later ones */
+	uint64_t offset;
+	uint64_t earliest;
 };
 
+/**
+ * struct prescan_event - what one stream holds of one event
+ * @samples: its sample records
+ * @throttled: its THROTTLE records
+ * @sums: of its samples; see perf_sample_is_sum()
+ * @lost_records: its losses as the kernel reported them
+ * @lost_samples: the same losses as perf added them up at the end
+ */
 struct prescan_event {
 	uint64_t samples, throttled;
-	uint64_t sums;		/* of its samples; see perf_sample_is_sum() */
-	/*
-	 * The same losses from two sources: the kernel's LOST records, and perf's total at the end.
-	 */
+	uint64_t sums;
 	uint64_t lost_records, lost_samples;
 };
 
+/**
+ * struct prescan_cgroup - a CGROUP record
+ * @id: as samples give it
+ * @path: owned by the prescan
+ */
 struct prescan_cgroup {
 	uint64_t id;
 	char *path;
 };
 
-/* All zeros is an empty one. */
+/**
+ * struct prescan - the result of the first pass over one stream
+ * @blocks: in the order of the file
+ * @nr_blocks: the length of @blocks
+ * @events: by the event's index
+ * @cgroups: in the order of the file
+ * @nr_cgroups: the length of @cgroups
+ * @records: by type; the last counts all higher ones
+ * @first_time: of its samples, other than sums
+ * @last_time: likewise
+ * @end: where reading stopped
+ * @damage: why, if that was early
+ *
+ * One thread fills it. After prescan_end() it is read-only, until prescan_release().
+ */
 struct prescan {
 	struct prescan_block *blocks;
 	size_t nr_blocks;
 	struct prescan_event *events;
 	struct prescan_cgroup *cgroups;
 	size_t nr_cgroups;
-	uint64_t records[RECORD_TYPES + 1];	/* by type; the last counts all higher ones */
-	uint64_t first_time, last_time;		/* of its samples, other than sums */
-	uint64_t end;				/* where reading stopped */
-	const char *damage;			/* why, if that was early */
+	uint64_t records[RECORD_TYPES + 1];
+	uint64_t first_time, last_time;
+	uint64_t end;
+	const char *damage;
 };
 
 /* Whether every record has a time. If not, their offsets stand in as the order. */

@@ -15,7 +15,16 @@
 #include "cursor.h"
 #include "layout.h"
 
-/* A run of records. @end never lies beyond the end of the file. */
+/**
+ * struct perf_stream - the records of one file
+ * @path: for messages
+ * @fd: of a file that can be mapped
+ * @start: the offset of the first record
+ * @end: never beyond the end of the file
+ * @swap: the byte order is not this machine's
+ *
+ * Its recording owns it. It is read-only once that is open, so readers share it without a lock.
+ */
 struct perf_stream {
 	char *path;
 	int fd;
@@ -23,10 +32,20 @@ struct perf_stream {
 	bool swap;
 };
 
-/* Its bytes are valid until the reader's next call. */
+/**
+ * struct perf_record - one undecoded record
+ * @bytes: from the header on; not aligned
+ * @offset: in the file; of the compressed record for one inside it
+ * @type: PERF_RECORD_* or RECORD_*
+ * @misc: from its header
+ * @size: with the header
+ * @swap: as in its stream
+ *
+ * Its bytes are valid until the reader's next call.
+ */
 struct perf_record {
-	const uint8_t *bytes;	/* from the header on; not aligned */
-	uint64_t offset;	/* in the file; of the compressed record for one inside it */
+	const uint8_t *bytes;
+	uint64_t offset;
 	uint32_t type;
 	uint16_t misc, size;
 	bool swap;
@@ -48,16 +67,27 @@ static inline void perf_record_at(struct perf_record *record, const uint8_t *byt
 	record->swap = swap;
 }
 
+/**
+ * struct perf_reader - a position in a stream
+ * @position: of the next record
+ * @end: where to stop
+ * @window_size: how much to map at a time
+ * @zstd_window_log: the longest history that a stream may demand
+ * @expand: also yield the records inside compressed ones
+ * @damage: why reading stopped early, or NULL
+ *
+ * It belongs to one thread, from perf_reader_init() to perf_reader_release(). The members up to
+ * @expand may be changed before the first read.
+ */
 struct perf_reader {
-	/* These may be changed between perf_reader_init() and the first read. */
 	uint64_t position, end;
 	size_t window_size;
-	int zstd_window_log;	/* the longest history that a stream may demand */
-	bool expand;		/* also yield the records inside compressed ones */
+	int zstd_window_log;
+	bool expand;
 
-	const char *damage;	/* why reading stopped early, or NULL */
+	const char *damage;
 
-	/* private */
+	/* private: */
 	const struct perf_stream *stream;
 	const uint8_t *window;
 	uint64_t window_start, window_end;

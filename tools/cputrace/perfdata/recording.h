@@ -7,12 +7,23 @@
 
 #include "header.h"
 
+/**
+ * struct perf_recording - an open recording
+ * @name: for messages
+ * @header: its events and features
+ * @streams: the first is the file that has the header
+ * @nr_streams: the length of @streams
+ * @kallsyms: the copy that `perf record --kcore` makes, or NULL
+ * @modified: the latest time of its files
+ *
+ * It is read-only from perf_recording_open() to perf_recording_close(), so threads share it.
+ */
 struct perf_recording {
-	const char *name;		/* for messages */
+	const char *name;
 	struct perf_header header;
-	struct perf_stream *streams;	/* the first is the file that has the header */
+	struct perf_stream *streams;
 	size_t nr_streams;
-	char *kallsyms;			/* the copy that `perf record --kcore` makes, or NULL */
+	char *kallsyms;
 	time_t modified;
 };
 

@@ -11,22 +11,40 @@
 
 #define SAMPLE_CACHE_FIELDS 8
 
-/* Each block can be read without the others. */
+/**
+ * struct sample_cache_block - packed samples, which can be read without the other blocks
+ * @next: the block before it
+ * @size: the bytes in use
+ * @bytes: the samples
+ */
 struct sample_cache_block {
 	struct sample_cache_block *next;
 	size_t size;
 	uint8_t bytes[];
 };
 
-/* All zeros is an empty one. */
+/**
+ * struct sample_cache - the samples of one stream
+ * @blocks: the latest first
+ *
+ * All zeros is an empty one. One thread fills it, and then any may read it until it is released.
+ */
 struct sample_cache {
-	struct sample_cache_block *blocks;	/* the latest first */
+	struct sample_cache_block *blocks;
 
-	/* private */
+	/* private: */
 	uint64_t previous[SAMPLE_CACHE_FIELDS];
 };
 
-/* Set @block and @events, and leave the rest zero. */
+/**
+ * struct sample_cache_reader - one thread's position in a block
+ * @block: to be read
+ * @events: of the recording
+ * @at: the offset of the next sample
+ * @previous: the fields of the last one
+ *
+ * Set @block and @events, and leave the rest zero.
+ */
 struct sample_cache_reader {
 	const struct sample_cache_block *block;
 	const struct perf_events *events;

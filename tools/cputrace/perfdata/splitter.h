@@ -10,12 +10,18 @@
 #include "sample.h"
 #include "symbol/history.h"
 
-/* Set the first two members, and leave the rest zero. */
+/**
+ * struct perf_splitter - the running totals of one stream's counters
+ * @events: of the recording
+ * @history: replayed
+ *
+ * Set these two, and leave the rest zero. It belongs to one thread until perf_splitter_release().
+ */
 struct perf_splitter {
 	const struct perf_events *events;
-	const struct history *history;	/* replayed */
+	const struct history *history;
 
-	/* private */
+	/* private: */
 	struct hash_index totals;
 	uint32_t next;
 };

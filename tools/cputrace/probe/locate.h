@@ -6,10 +6,16 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* All zeros: no task in particular. */
+/**
+ * struct locate_target - the task whose binaries are wanted
+ * @pid: a task that is running already
+ * @program: or one that is about to be started, as it was typed
+ *
+ * All zeros is no task in particular. @program is borrowed.
+ */
 struct locate_target {
-	pid_t pid;		/* a task that is running already */
-	const char *program;	/* or one that is about to be started, as it was typed */
+	pid_t pid;
+	const char *program;
 };
 
 /*

@@ -17,14 +17,31 @@ enum probe_caveat {
 	NR_CAVEATS
 };
 
+/**
+ * struct probe - one function, as a source for the module
+ * @source: in the module's syntax
+ * @label: what to call it, if @source is an offset; or NULL
+ * @unfit: why it should not be probed; or NULL
+ * @options: the value of each enum probe_option, or NULL
+ * @caveats: which of enum probe_caveat apply
+ */
 struct probe {
 	char *source;
-	char *label;		/* what to call it, if @source is an offset; or NULL */
-	const char *unfit;	/* why it should not be probed; or NULL */
-	char *options[NR_PROBE_OPTIONS];	/* their values, or NULL */
+	char *label;
+	const char *unfit;
+	char *options[NR_PROBE_OPTIONS];
 	bool caveats[NR_CAVEATS];
 };
 
+/**
+ * struct probes - the functions that one source names
+ * @items: the functions
+ * @count: the length of @items
+ * @from_glob: the source was a glob
+ * @warnings: for the caller to print
+ *
+ * It owns its strings, from probes_find() to probes_release(). Nothing is locked.
+ */
 struct probes {
 	struct probe *items;
 	size_t count;
@@ -32,12 +49,22 @@ struct probes {
 	struct strings warnings;
 };
 
-/* What the event does with its source. All zeros: a plain count, or a listing. */
+/**
+ * struct probe_use - what the event does with its source
+ * @is_whole_scope: the source stands for both ends of a scope
+ * @reads_arguments: a value reads an argument
+ * @reads_result: a value reads the return value
+ * @is_one_event: however many functions have the name
+ * @lists_returns: the user has written returns=
+ * @target: whose binaries to probe
+ *
+ * All zeros is a plain count, or a listing.
+ */
 struct probe_use {
 	bool is_whole_scope;
 	bool reads_arguments, reads_result;
-	bool is_one_event;	/* however many functions have the name */
-	bool lists_returns;	/* the user has written returns= */
+	bool is_one_event;
+	bool lists_returns;
 	struct locate_target target;
 };
 

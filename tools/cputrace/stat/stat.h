@@ -9,7 +9,12 @@
 #include "live/query.h"
 #include "names/perf_events.h"
 
-/* A count since the start of the run, as read() gives it. In a cell, @value is already scaled. */
+/**
+ * struct counter_value - a count since the start of the run, laid out as read() gives it
+ * @value: in a cell, already scaled for multiplexing
+ * @enabled_ns: how long it was enabled
+ * @running_ns: how long it had a hardware counter
+ */
 struct counter_value {
 	uint64_t value, enabled_ns, running_ns;
 };
@@ -60,10 +65,18 @@ struct stat_event {
 	char *error, *note;	/* from the module, or NULL */
 };
 
+/**
+ * struct stat_events - the events of the command line
+ * @items: in the order of the output
+ * @count: the length of @items
+ * @latest: the first that the latest -e added
+ *
+ * It owns them until stat_events_release().
+ */
 struct stat_events {
 	struct stat_event *items;
 	size_t count;
-	size_t latest;		/* the first that the latest -e added */
+	size_t latest;
 };
 
 /* events.c */
@@ -72,11 +85,25 @@ int stat_events_filter(struct stat_events *events, const char *filter);
 int stat_events_assign_cgroups(struct stat_events *events, const char *list);
 void stat_events_release(struct stat_events *events);
 
+/**
+ * struct stat_run - one `cputrace stat`, over all of its repeats
+ * @events: what to count
+ * @options: the target and the timing
+ * @per_cpu: -A
+ * @cpus: that are counted on; none if tasks are counted
+ * @nr_cpus: the length of @cpus
+ * @pmus: the kinds of core of a hybrid CPU
+ * @measure: the current repeat
+ * @query: its session of the module, for tracepoints
+ * @module_ops: how to start and stop that session
+ *
+ * The subcommand owns it, and only the main thread uses it.
+ */
 struct stat_run {
 	struct stat_events events;
 	struct measure_options options;
 	bool per_cpu;
-	unsigned int *cpus;	/* that are counted on; none if tasks are counted */
+	unsigned int *cpus;
 	size_t nr_cpus;
 	struct core_pmu pmus[CORE_PMUS_MAX];
 
@@ -128,10 +155,20 @@ bool stat_is_clock(const struct stat_event *event);
 void stat_find_metric(struct metric *metric, const struct stat_run *run,
 		      const struct stat_event *event, size_t cell, double wall_ns);
 
-/* display.c */
+/**
+ * struct stat_display - where and how the counts are printed
+ * @stream: the output
+ * @separator: -x
+ * @json: -j
+ * @repeated: lines show their variation over --repeat
+ * @wall_ns: the elapsed time
+ * @intervals: how many have been printed
+ *
+ * The subcommand owns it and its stream.
+ */
 struct stat_display {
 	FILE *stream;
-	const char *separator;	/* -x */
+	const char *separator;
 	bool json, repeated;
 	struct average wall_ns;
 	unsigned int intervals;

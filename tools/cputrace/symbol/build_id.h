@@ -10,7 +10,11 @@
 #define BUILD_ID_MAX		20
 #define BUILD_ID_TEXT_SIZE	(2 * BUILD_ID_MAX + 1)
 
-/* Bytes past @size are zero. A @size of 0 means that the id is not known. */
+/**
+ * struct build_id - a GNU build id
+ * @bytes: zero past @size
+ * @size: 0 if the id is not known
+ */
 struct build_id {
 	uint8_t bytes[BUILD_ID_MAX];
 	uint8_t size;

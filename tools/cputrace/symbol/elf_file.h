@@ -10,10 +10,20 @@
 #include "build_id.h"
 #include "table.h"
 
+/**
+ * struct elf_file - an open ELF file
+ * @elf: libelf's handle
+ * @fd: or -1
+ * @copy: of a file that was in memory
+ * @build_id: from its notes
+ * @modified: its mtime
+ *
+ * libelf reads lazily and does not lock, so one thread uses it at a time, until elf_file_close().
+ */
 struct elf_file {
 	Elf *elf;
 	int fd;
-	void *copy;		/* of a file that was in memory */
+	void *copy;
 	struct build_id build_id;
 	time_t modified;
 };

@@ -10,7 +10,11 @@
 
 #include "image.h"
 
-/* An answer holds for the times from @from up to, but not including, @until. */
+/**
+ * struct time_span - the times for which an answer holds
+ * @from: the first
+ * @until: the first for which it no longer does
+ */
 struct time_span {
 	uint64_t from, until;
 };
@@ -18,20 +22,39 @@ struct time_span {
 /* One address space over its whole life. */
 struct space;
 
+/**
+ * struct task_state - a task between two changes
+ * @span: when it holds
+ * @comm: one pointer for each text; NULL if never seen
+ * @space: NULL in all but the leader of a process
+ * @born: 0 for a task that is older than the history
+ * @pid: its process
+ * @parent_pid: that process's parent
+ * @exited: it may still run a little, on its way out
+ *
+ * It is valid until the next history_replay() or history_prune().
+ */
 struct task_state {
 	struct time_span span;
-	const char *comm;	/* one pointer for each text; NULL if never seen */
-	struct space *space;	/* NULL in all but the leader of a process */
-	uint64_t born;		/* 0 for a task that is older than the history */
+	const char *comm;
+	struct space *space;
+	uint64_t born;
 	int32_t pid, parent_pid;
-	bool exited;		/* it may still run a little, on its way out */
+	bool exited;
 };
 
+/**
+ * struct history - the tasks and mappings of one machine
+ * @images: all that was mapped
+ * @kernel: the kernel's address space, once replayed
+ *
+ * The caller serializes notes, replays and pruning. Between them, lookups need no lock.
+ */
 struct history {
 	struct images images;
-	struct space *kernel;	/* once replayed */
+	struct space *kernel;
 
-	/* private */
+	/* private: */
 	struct note *notes;
 	size_t nr_notes;
 	struct hash_index comms, tasks;

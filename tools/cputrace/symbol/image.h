@@ -24,35 +24,61 @@ enum image_kind {
 	IMAGE_KERNEL_CODE,	/* one function, such as a BPF program */
 };
 
+/**
+ * struct image - one binary, kernel, module or JIT map
+ * @images: the set that owns it
+ * @kind: where its symbols come from
+ * @path: as it was mapped
+ * @name: as perf shows it: "libc.so.6", "[kernel.kallsyms]", "[ext4]"
+ * @build_id: that the file must have
+ * @inode: tells builds apart that have no id; 0 if not known
+ * @start: of all that was mapped: a file offset, or else an address
+ * @end: likewise
+ * @fd: the file itself, if it was caught open; else -1
+ * @in_use: a mark for images_drop_unused(), which clears it
+ *
+ * It lives until images_drop_unused() or images_release() frees it.
+ */
 struct image {
 	struct images *images;
 	enum image_kind kind;
 	char *path;
-	char *name;		/* as perf shows it: "libc.so.6", "[kernel.kallsyms]", "[ext4]" */
+	char *name;
 	struct build_id build_id;
-	uint64_t inode;		/* tells builds apart that have no id; 0 if not known */
-	uint64_t start, end;	/* of all that was mapped: file offsets, or else addresses */
-	int fd;			/* the file itself, if it was caught open; else -1 */
-	bool in_use;		/* a mark for images_drop_unused(), which clears it */
+	uint64_t inode;
+	uint64_t start, end;
+	int fd;
+	bool in_use;
 
-	/* private; @loaded is set last, with release order */
+	/* private: @loaded is set last, with release order */
 	bool loaded;
 	struct symbol_table table;
 	struct hash_index unnamed;	/* under images->lock */
 };
 
+/**
+ * struct images - the images of one history
+ * @search: where to look for files
+ * @kernel: what is known of the kernel
+ * @kernel_alias: which name of a kernel function to keep
+ * @live: the mappings are this machine's, now
+ * @recorded: if on this machine: a binary newer than this was rebuilt
+ * @nr_open: whoever sets an image's @fd adds one
+ * @nr_unverified: binaries used without a build id to check them by
+ *
+ * Set the members up to @recorded before the first lookup; their strings are borrowed.
+ */
 struct images {
-	/* To be set before the first look-up; the strings are borrowed. */
 	struct symbol_search search;
 	struct kernel_identity kernel;
 	enum symbol_alias kernel_alias;
-	bool live;		/* the mappings are this machine's, now */
-	time_t recorded;	/* if on this machine: a binary newer than this was rebuilt */
+	bool live;
+	time_t recorded;
 
-	size_t nr_open;		/* whoever sets an image's @fd adds one */
-	size_t nr_unverified;	/* binaries used without a build id to check them by */
+	size_t nr_open;
+	size_t nr_unverified;
 
-	/* private */
+	/* private: */
 	pthread_mutex_t lock;	/* held while loading, and for the unnamed symbols */
 	struct hash_index index, known_ids;
 	struct image *core;

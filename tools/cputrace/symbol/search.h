@@ -5,11 +5,18 @@
 
 #include "elf_file.h"
 
-/* The strings are borrowed. All zeros: this machine's own files and no others. */
+/**
+ * struct symbol_search - where to look for files
+ * @symfs: stands for the root directory
+ * @cache: perf's build-id cache
+ * @kallsyms: taken on trust
+ *
+ * The strings are borrowed. All zeros: this machine's own files and no others.
+ */
 struct symbol_search {
-	const char *symfs;	/* stands for the root directory */
-	const char *cache;	/* perf's build-id cache */
-	const char *kallsyms;	/* taken on trust */
+	const char *symfs;
+	const char *cache;
+	const char *kallsyms;
 };
 
 /* All of these return a path to be freed, or NULL if there is no such place. */

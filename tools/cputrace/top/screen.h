@@ -7,14 +7,24 @@
 
 #include "view.h"
 
+/**
+ * struct display - the terminal and what it shows
+ * @view: the lines
+ * @origin: of the numbers, for the title
+ * @warning: about the target, unescaped; or NULL
+ * @interval_ns: keys change it
+ * @paused: refreshing is suspended
+ *
+ * Only the main thread uses it. The subcommand owns @view and the strings.
+ */
 struct display {
 	struct view view;
-	const char *origin;		/* of the numbers, for the title */
-	const char *warning;		/* about the target, unescaped; or NULL */
-	uint64_t interval_ns;		/* keys change it */
+	const char *origin;
+	const char *warning;
+	uint64_t interval_ns;
 	bool paused;
 
-	/* private */
+	/* private: */
 	struct screen *terminal;
 	size_t first_line;
 	int heading_line;		/* below the title and the warnings */
