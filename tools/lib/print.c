@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the text and the JSON have in common. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "../../module/lang/escape.h"
 #include "host.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `cputrace profile`: where time goes, on the CPU or off it, by function and by stack. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "lang/bounds.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `cputrace run`: commands in a private session, for the length of a measurement. */
-#include <stdlib.h>
 
 #include "live/run.h"
 #include "subcommand.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads either a snapshot, or what `cputrace stat -j` or `perf stat -j` printed. */
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/escape.h"
 #include "diff.h"

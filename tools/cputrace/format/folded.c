@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A line for each stack, "root;...;leaf WEIGHT", as flame graph tools read them. */
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/escape.h"

@@ -4,7 +4,6 @@
  * values are labels, so no name that a user chose can spoil the file.
  */
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 

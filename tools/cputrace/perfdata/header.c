@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "header.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/util.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Software and hardware events, which perf_event_open() counts. */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>

@@ -2,7 +2,6 @@
 /* perf stat's three layouts, column for column: scripts depend on them. */
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/escape.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* CPUs with several kinds of core. As in perf, each kind gets a line: cpu_atom/cycles/. */
 #include <linux/perf_event.h>
-#include <string.h>
 
 #include "stat.h"
 

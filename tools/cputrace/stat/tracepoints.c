@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tracepoints, which the module counts. Each is an event named after its position. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "format/label.h"
 #include "format/remarks.h"
