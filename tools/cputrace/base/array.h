@@ -20,9 +20,9 @@
 
 /* Both declare @item: as a pointer to each element, or as a copy. The array must not move. */
 #define for_each_item(item, array, count) \
-	for (typeof((array)[0]) *item = (array); item && item < &(array)[count]; item++)
+	for (__auto_type item = (array); item && item < &(array)[count]; item++)
 #define for_each_value(item, array, count) \
-	for (typeof((array)[0]) *item##_at = (array), item; \
+	for (typeof((array)[0]) item, *item##_at = (array); \
 	     item##_at && item##_at < &(array)[count] && (item = *item##_at, true); item##_at++)
 
 /*

@@ -120,6 +120,7 @@ bool span_is_among(struct cpt_span name, const char *globs);
  */
 #define AUTO_FREE CLEANUP(free_pointer)	/* after the name of any pointer from the heap */
 #define auto_string AUTO_FREE typeof(char *)
+#define auto_bytes AUTO_FREE typeof(uint8_t *)
 #define auto_buffer CLEANUP(buffer_release) struct buffer
 #define auto_strings CLEANUP(strings_release) struct strings
 #define auto_fd CLEANUP(close_descriptor) int

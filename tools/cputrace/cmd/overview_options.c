@@ -44,8 +44,8 @@ int overview_option(struct overview_options *options, int code, char **argv)
 		if (!optarg)
 			optind += argv[optind] && parse_graph(options, argv[optind]);
 		else if (!parse_graph(options, optarg))
-			return fail("--call-graph takes caller, callee or none, and a percentage; not '%s'",
-				    optarg);
+			return fail("--call-graph takes %s; not '%s'",
+				    "caller, callee or none, and a percentage", optarg);
 		break;
 	case OPT_CHILDREN:
 	case OPT_NO_CHILDREN:

@@ -42,7 +42,7 @@ static bool in_file(const struct header_file *file, struct section section)
 /* Points @cursor at a copy of the section and returns it, to be freed; or NULL. */
 static void *load_section(struct header_file *file, struct section section, struct cursor *cursor)
 {
-	uint8_t *bytes AUTO_FREE = NULL;
+	auto_bytes bytes = NULL;
 
 	if (!in_file(file, section) || section.size > file->budget)
 		return NULL;
@@ -64,7 +64,7 @@ static void read_feature(struct header_file *file, uint64_t feature, struct sect
 {
 	struct perf_header *header = file->header;
 	struct cursor body;
-	void *bytes AUTO_FREE = load_section(file, section, &body);
+	auto_bytes bytes = load_section(file, section, &body);
 
 	if (!bytes || !perf_features_read(&header->features, &header->events, feature, body))
 		header->features_damaged = true;
@@ -76,7 +76,7 @@ static bool read_attr(struct header_file *file, struct cursor entry)
 {
 	struct cursor attr = cursor_split(&entry, entry.left - PERFDATA_SECTION_SIZE), ids;
 	struct section section = cursor_section(&entry);
-	void *bytes AUTO_FREE = NULL;
+	auto_bytes bytes = NULL;
 
 	if (!perf_events_add(&file->header->events, &attr))
 		return false;
@@ -93,7 +93,7 @@ static const char *read_attrs(struct header_file *file, struct section section,
 			      uint64_t entry_size)
 {
 	struct cursor entries;
-	void *bytes AUTO_FREE = NULL;
+	auto_bytes bytes = NULL;
 
 	if (entry_size < PERF_ATTR_SIZE_VER0 + PERFDATA_SECTION_SIZE)
 		return bad_header;
@@ -131,7 +131,7 @@ static bool read_features(struct header_file *file, const uint8_t *bitmap, uint6
 	size_t count = list_features(bitmap, file->stream->swap, features);
 	struct section section_table = { offset, count * PERFDATA_SECTION_SIZE };
 	struct cursor table;
-	void *bytes AUTO_FREE = load_section(file, section_table, &table);
+	auto_bytes bytes = load_section(file, section_table, &table);
 
 	for (size_t i = 0; bytes && i < count; i++) {
 		struct section section = cursor_section(&table);

@@ -193,7 +193,7 @@ bool binary_decode(const struct binary *binary, uint64_t offset, struct instruct
 {
 	const struct symbol *function = binary_function_at(binary, offset);
 	size_t size = function ? function->end - function->start : 0;
-	uint8_t *bytes AUTO_FREE = NULL;
+	auto_bytes bytes = NULL;
 	bool good;
 
 	if (!size || size > FUNCTION_SIZE_MAX)

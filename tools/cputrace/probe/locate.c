@@ -53,8 +53,8 @@ static bool is_native_elf(const char *path)
 static char *find_in_folders(const struct strings *folders, const char *name)
 {
 	for_each_string(folder, folders) {
-		auto_string pattern = xasprintf("%s/%s", folder, name);
 		glob_t files CLEANUP(globfree) = {};
+		auto_string pattern = xasprintf("%s/%s", folder, name);
 
 		glob(pattern, 0, NULL, &files);
 		for (size_t i = files.gl_pathc; i--;)

@@ -150,18 +150,21 @@ static void print_json(const struct stat_display *display, const struct line *li
 	fputs("}\n", out);
 }
 
+static double percent_of(uint64_t running_ns, uint64_t enabled_ns)
+{
+	return running_ns < enabled_ns ? 100 * (double)running_ns / enabled_ns : 100;
+}
+
 static void print_cell(const struct stat_display *display, const struct stat_run *run,
 		       struct line line, size_t index)
 {
 	const struct stat_cell *cell = &line.event->cells[index];
-	uint64_t enabled_ns = cell->enabled_ns.mean;
 
 	line.cpu = run->per_cpu ? (int)run->cpus[index] : -1;
 	line.value = cell->value.mean;
 	line.noise = average_noise(&cell->value);
 	line.running_ns = cell->running_ns.mean;
-	line.percent_running = line.running_ns < enabled_ns ? 100.0 * line.running_ns / enabled_ns :
-							      100;
+	line.percent_running = percent_of(line.running_ns, cell->enabled_ns.mean);
 	if (line.event->unsupported)
 		line.missing = "<not supported>";
 	else if (!line.value && (!line.running_ns || line.event->error))
