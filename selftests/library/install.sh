@@ -29,7 +29,7 @@ test_only_the_interface_is_exported()
 
 test_the_header_has_the_version_of_the_release()
 {
-	same "PACKAGE_VERSION=$(pkg-config --modversion cputrace)" \
+	equal "PACKAGE_VERSION=$(pkg-config --modversion cputrace)" \
 		"$(grep ^PACKAGE_VERSION= "$top/dkms.conf")"
 }
 

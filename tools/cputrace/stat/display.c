@@ -152,7 +152,7 @@ static void print_json(const struct stat_display *display, const struct line *li
 
 static double percent_of(uint64_t running_ns, uint64_t enabled_ns)
 {
-	return running_ns < enabled_ns ? 100 * (double)running_ns / enabled_ns : 100;
+	return running_ns < enabled_ns ? 100.0 * running_ns / enabled_ns : 100;
 }
 
 static void print_cell(const struct stat_display *display, const struct stat_run *run,
@@ -203,9 +203,13 @@ static void print_events(const struct stat_display *display, const struct stat_r
 static void forget_averages(struct stat_display *display, struct stat_run *run)
 {
 	display->wall_ns = (struct average){};
-	for_each_stat_event(event, run)
-		for_each_item(cell, event->cells, stat_nr_cells(run))
-			*cell = (struct stat_cell){ .now = cell->now, .shown = cell->shown };
+	for_each_stat_event(event, run) {
+		for_each_item(cell, event->cells, stat_nr_cells(run)) {
+			cell->value = (struct average){};
+			cell->enabled_ns = (struct average){};
+			cell->running_ns = (struct average){};
+		}
+	}
 }
 
 static bool is_text(const struct stat_display *display)
