@@ -37,7 +37,7 @@ static void read_state(const struct cpt_event *event, struct cpt_result *result)
 static void describe(const struct cpt_event *event, struct cpt_result *result)
 {
 	static const char *const taps[] = {
-		[CPT_TAP_DIRECT] = "direct", [CPT_TAP_PERF] = "perf",
+		[CPT_TAP_DIRECT] = "direct", [CPT_TAP_TYPED] = "typed", [CPT_TAP_PERF] = "perf",
 	};
 
 	INIT_LIST_HEAD(&result->rows);

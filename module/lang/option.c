@@ -336,7 +336,7 @@ static int parse_value(struct cpt_request *request, enum cpt_option id,
 		request->mode = CPT_MODE_USER + result;
 		break;
 	case CPT_OPT_TAP:
-		result = parse_choice(option, "auto|direct|perf");
+		result = parse_choice(option, "auto|direct|typed|perf");
 		request->tap = CPT_TAP_AUTO + result;
 		break;
 	case CPT_OPT_AGAIN:

@@ -10,7 +10,7 @@
 #include "counter.h"
 #include "lex.h"
 
-enum cpt_tap { CPT_TAP_AUTO, CPT_TAP_DIRECT, CPT_TAP_PERF };
+enum cpt_tap { CPT_TAP_AUTO, CPT_TAP_DIRECT, CPT_TAP_TYPED, CPT_TAP_PERF };
 enum cpt_mode { CPT_MODE_ANY, CPT_MODE_USER, CPT_MODE_KERNEL };
 enum cpt_again { CPT_AGAIN_DEFAULT, CPT_AGAIN_NEST, CPT_AGAIN_FIRST, CPT_AGAIN_LAST };
 

@@ -82,6 +82,7 @@ static void add_needs(struct cpt_source_caps *begin, const struct cpt_source_cap
 	begin->args_used_at = begin->args_used_at ?: end->args_used_at;
 	begin->args_used = max(begin->args_used, end->args_used);
 	begin->retval_used |= end->retval_used;
+	begin->header_used |= end->header_used;
 }
 
 int cpt_attach(struct cpt_attachment *attachment, struct cpt_source_descs *descs,

@@ -16,7 +16,7 @@ struct cpt_tap_ops {
 };
 
 /* In the order of enum cpt_tap, cheapest first. tap=auto takes the first that can serve. */
-#define CPT_TAPS(X) X(direct) X(perf)
+#define CPT_TAPS(X) X(direct) X(typed) X(perf)
 
 #define CPT_DECLARE_TAP(name) extern const struct cpt_tap_ops cpt_##name##_tap;
 CPT_TAPS(CPT_DECLARE_TAP)

@@ -6,7 +6,7 @@
 #include <linux/types.h>
 
 enum cpt_field_home {
-	CPT_IN_RECORD,		/* at a byte offset; only the perf tap has it */
+	CPT_IN_RECORD,		/* at a byte offset; the direct tap has no record */
 	CPT_IN_ARGS,		/* at an index of hit->args */
 	CPT_IN_PLACE,		/* the same for every hit: the position is the value */
 	CPT_IN_SYSCALL_NUMBER,	/* in the registers of the running task */
@@ -60,6 +60,7 @@ enum cpt_args_home {
  * @args_used_at: where the command first reads an argument, or NULL
  * @args_used: the highest argument that it reads
  * @retval_used: it reads $retval
+ * @header_used: it reads the record's struct trace_entry, which only perf fills in
  *
  * The source fills in the first group, compiling the values fills in the second, and
  * attaching reads both. All that happens in the task that runs the command.
@@ -76,7 +77,7 @@ struct cpt_source_caps {
 	bool avoids_record;
 	const char *record_used_at, *args_used_at;
 	unsigned int args_used;
-	bool retval_used;
+	bool retval_used, header_used;
 };
 
 #endif

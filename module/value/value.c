@@ -111,6 +111,7 @@ static bool bind_common_field(struct binding *binding)
 	for (size_t i = 0; binding->caps->event_id && i < ARRAY_SIZE(fields); i++) {
 		if (cpt_span_is(binding->spec->name, fields[i].name)) {
 			bind_field(binding, &fields[i]);
+			binding->caps->header_used |= fields[i].home == CPT_IN_RECORD;
 			return true;
 		}
 	}
