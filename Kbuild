@@ -23,10 +23,24 @@ ccflags-y += -DCPT_HAVE_INODE_GET_MTIME=$(shell grep -cw -m1 inode_get_mtime $(s
 targets += module/lib/features.s
 clean-files := cputrace-features.h
 
+# The classes of trace events that build against this kernel. The file is named like the
+# object, and so gets the same flags. Debug information would double the time.
+classes := module/source/typed_probes
+quiet_cmd_classes = GEN     $@
+      cmd_classes = $(CONFIG_SHELL) $(src)/$(classes).sh $< $@ $(objtree)/Module.symvers $(NM) \
+		    $(CC) $(filter-out -Wp$(comma)%,$(c_flags))
+$(obj)/$(classes).classes: $(src)/$(classes).c $(src)/$(classes).sh $(obj)/cputrace-features.h \
+		$(wildcard $(objtree)/Module.symvers) FORCE
+	$(call if_changed,classes)
+
+$(obj)/$(classes).o: $(obj)/$(classes).classes
+targets += $(classes).classes
+CFLAGS_$(classes).o += -g0
+
 # A tracer that traced the hit path would be called again by its own hits.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # These run for every hit, and index nothing on their stacks by what a task can choose.
 unguarded := source/tracepoint source/syscall source/perf source/kprobe sink/count sink/pairing \
-	sink/scope_hit dispatch/fanout value/fetch
+	sink/scope_hit dispatch/fanout value/fetch source/typed_probes
 $(foreach file,$(unguarded),$(eval CFLAGS_module/$(file).o += -fno-stack-protector))

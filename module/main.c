@@ -58,6 +58,7 @@ static const struct {
 	{ NULL, cpt_kallsyms_exit },
 	{ cpt_stacks_init, cpt_stacks_exit },
 	{ cpt_direct_tap_init, cpt_modules_exit },
+	{ NULL, cpt_typed_tap_exit },
 	{ cpt_defer_free_init, cpt_defer_free_exit },
 	{ shared_session_init, shared_session_exit },
 	{ interfaces_init, cpt_device_exit },

@@ -18,7 +18,7 @@ die()
 copy_sources()
 {
 	mkdir -p "$1"
-	tar -c --exclude='*.[os]' --exclude='*.ko' --exclude='.*' --exclude='*~' "${@:2}" |
-		tar -x -C "$1" --no-same-owner --no-same-permissions
+	tar -c --exclude='*.[os]' --exclude='*.ko' --exclude='*.classes' --exclude='.*' \
+		--exclude='*~' "${@:2}" | tar -x -C "$1" --no-same-owner --no-same-permissions
 	chmod -R u=rwX,go=rX "$1"
 }

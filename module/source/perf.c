@@ -221,7 +221,7 @@ static int check_tap(const struct cpt_source_desc *desc, struct cpt_error *error
 				  "this needs the perf tap, and wait works with the direct tap only; use $argN, or drop wait");
 	if (desc->caps.args_used_at && !desc->event.is_syscall)
 		return cpt_refuse(error, -EINVAL, desc->caps.args_used_at,
-				  "one event cannot mix $argN, which the direct tap has, with record fields or tap=perf");
+				  "one event cannot mix $argN with record fields on the perf tap; drop one of them, or see with tap=typed why the typed tap is not used");
 	if (!desc->event.file || !desc->event.has_perf)
 		return cpt_refuse(error, -EOPNOTSUPP, at, "%s has no record that perf can deliver",
 				  desc->label);

@@ -25,5 +25,6 @@ CPT_TAPS(CPT_DECLARE_TAP)
 struct cpt_source *cpt_syscall_get(const struct cpt_trace_event *event, struct cpt_error *error);
 
 int cpt_direct_tap_init(void);
+void cpt_typed_tap_exit(void);
 
 #endif

@@ -170,7 +170,7 @@ static int check_tap(const struct cpt_source_desc *desc, struct cpt_error *error
 {
 	if (desc->caps.record_used_at || !(desc->event.is_tracepoint || desc->event.is_syscall))
 		return cpt_refuse(error, -EINVAL, desc->caps.record_used_at ?: desc->at,
-				  "this needs the record, which only the perf tap has; drop tap=direct");
+				  "this needs the record, which only the typed tap and the perf tap have; drop tap=direct");
 	return 0;
 }
 

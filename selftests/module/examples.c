@@ -197,7 +197,9 @@ MODULE_TEST(a_request_has_its_device_on_either_tap)
 	EXPECT_STREQ("direct", string(event(snapshot, "argument"), "tap"));
 	EXPECT_EQ(issued, count(row(event(snapshot, "argument"), format("%d", dev))));
 	EXPECT_EQ(issued, count(row(event(snapshot, "timed"), format("%d,%d", dev, dev))));
-	EXPECT_TRUE(refused(session, "count block:block_rq_issue by=rq,sector", EINVAL, "mix"));
+	EXPECT_TRUE(refused(session, "count block:block_rq_issue by=rq,sector tap=perf", EINVAL,
+			    "mix"));
+	command(session, "count block:block_rq_issue by=rq,sector");
 }
 
 MODULE_TEST(slow_syncs)
