@@ -7,6 +7,7 @@ unwinder := $(if $(CONFIG_UNWINDER_ORC),orc,$(if $(CONFIG_UNWINDER_FRAME_POINTER
 omitted := lib/features \
 	$(addprefix value/unwind_,$(filter-out $(unwinder),orc frame generic)) \
 	$(if $(CONFIG_PERF_EVENTS),,lib/perf_set) \
+	$(if $(CONFIG_DYNAMIC_FTRACE),,source/ftrace) \
 	$(if $(CONFIG_KRETPROBES),,source/kprobe_hazards) \
 	$(if $(CONFIG_UPROBES),,source/arrivals source/uprobe_file source/user_call) \
 	$(if $(CONFIG_FTRACE_SYSCALLS),,source/syscall)
@@ -42,5 +43,5 @@ ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # These run for every hit, and index nothing on their stacks by what a task can choose.
 unguarded := source/tracepoint source/syscall source/perf source/kprobe sink/count sink/pairing \
-	sink/scope_hit dispatch/fanout value/fetch source/typed_probes
+	sink/scope_hit dispatch/fanout value/fetch source/typed_probes source/ftrace source/task_state
 $(foreach file,$(unguarded),$(eval CFLAGS_module/$(file).o += -fno-stack-protector))

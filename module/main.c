@@ -6,6 +6,7 @@
 #include "lib/defer_free.h"
 #include "lib/perf_set.h"
 #include "sink/table.h"
+#include "source/ftrace.h"
 #include "source/kallsyms.h"
 #include "source/modules.h"
 #include "source/tap.h"
@@ -59,6 +60,7 @@ static const struct {
 	{ cpt_stacks_init, cpt_stacks_exit },
 	{ cpt_direct_tap_init, cpt_modules_exit },
 	{ NULL, cpt_typed_tap_exit },
+	{ cpt_ftrace_init, cpt_ftrace_exit },
 	{ cpt_defer_free_init, cpt_defer_free_exit },
 	{ shared_session_init, shared_session_exit },
 	{ interfaces_init, cpt_device_exit },

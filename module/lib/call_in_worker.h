@@ -7,7 +7,7 @@
 #ifndef CPT_CALL_IN_WORKER_H
 #define CPT_CALL_IN_WORKER_H
 
-/* Gives what @run does. Of the module's locks it may take only that of perf sets. */
+/* Gives @run's result. Of the module's locks, @run may take only those of perf sets and ftrace. */
 int cpt_call_in_worker(int (*run)(void *data), void *data);
 
 #endif

@@ -49,9 +49,17 @@ static_assert(HAS_TYPE(__traceiter_sched_switch,
 #define PREEMPTIBLE 1
 #endif
 
+/* Kernels whose idle loop can still be traced where RCU is not watching have no check for it. */
+#if defined(__DECLARE_TRACE_RCU) && !defined(RCUIDLE_COND)
+#define IDLE_WITHOUT_RCU 1
+#else
+#define IDLE_WITHOUT_RCU 0
+#endif
+
 static void __used features(const struct uprobe_consumer *consumer)
 {
 	DEFINE(CPT_PROBES_PREEMPTIBLE, PREEMPTIBLE);
+	DEFINE(CPT_IDLE_TRACED_WITHOUT_RCU, IDLE_WITHOUT_RCU);
 	FEATURE(CPT_HAVE_EXIT_GROUP_DEAD, __traceiter_sched_process_exit,
 		int (void *, struct task_struct *, bool),
 		int (void *, struct task_struct *));

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Probes on the kernel's functions. One name may stand for several. */
+/*
+ * Probes on the kernel's functions. One name may stand for several. Each gets a kprobe, by
+ * which the kernel checks the place and follows its module. Where only entries are wanted
+ * and ftrace can give them, that kprobe is never enabled.
+ */
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include <linux/kprobes.h>
@@ -11,6 +15,7 @@
 #include "../lib/compat.h"
 #include "../lib/memory.h"
 #include "../lib/strbuf.h"
+#include "ftrace.h"
 #include "function.h"
 #include "kallsyms.h"
 #include "kprobe_hazards.h"
@@ -22,6 +27,7 @@
 struct site {
 	struct kretprobe returns;	/* for CPT_AT_ENTRY, only its kp is in use */
 	struct cpt_fanout *entry_fanout, *return_fanout;
+	struct cpt_ftrace_site *traced;	/* if ftrace gives the hits */
 	struct site *next;
 	size_t charged;
 	bool holds_ftrace;
@@ -134,6 +140,8 @@ static void remove_site(struct site *site, enum cpt_function_part part)
 	struct kprobe *kprobe = &site->returns.kp;
 	bool is_stuck = disable_kprobe(kprobe);
 
+	if (site->traced)
+		cpt_ftrace_remove(site->traced);
 	if (is_stuck) {
 		WRITE_ONCE(kprobe->pre_handler, NULL);
 		WRITE_ONCE(site->returns.handler, NULL);
@@ -144,7 +152,7 @@ static void remove_site(struct site *site, enum cpt_function_part part)
 	} else {
 		unregister_kretprobe(&site->returns);
 	}
-	if (IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && site->holds_ftrace)
+	if (site->holds_ftrace)
 		cpt_ftrace_release();
 	if (!is_stuck)
 		free_site(site);
@@ -196,7 +204,11 @@ static int arm_site(struct attempt *attempt, struct site *site)
 		return cpt_refuse(attempt->error, -EINVAL, NULL,
 				  "'%s' cannot be probed safely: %s; try its caller", name, hazard);
 
-	err = IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) && kprobe_ftrace(kprobe) ? cpt_ftrace_hold() : 0;
+	if (attempt->probe->part == CPT_AT_ENTRY)
+		site->traced = cpt_ftrace_add(kprobe, site->entry_fanout);
+	if (site->traced)
+		return 0;
+	err = kprobe_ftrace(kprobe) ? cpt_ftrace_hold() : 0;
 	if (err == -EBUSY)
 		return cpt_refuse(attempt->error, err, NULL,
 				  "ftrace is switched off, so '%s' would count nothing; set the sysctl kernel.ftrace_enabled to 1",
@@ -392,7 +404,8 @@ static u64 count_skipped(const struct cpt_source *source)
 
 	for (const struct site *site = probe->sites; site; site = site->next)
 		total += READ_ONCE(site->returns.kp.nmissed) +
-			 (u32)READ_ONCE(site->returns.nmissed);
+			 (u32)READ_ONCE(site->returns.nmissed) +
+			 (site->traced ? cpt_ftrace_missed(site->traced) : 0);
 	return total;
 }
 
@@ -403,7 +416,7 @@ static const char *probe_failure(const struct cpt_source *source)
 	for (const struct site *site = probe->sites; site; site = site->next) {
 		if (READ_ONCE(site->returns.kp.flags) & KPROBE_FLAG_GONE)
 			return "the function was unloaded; remove the event and add it again";
-		if (!is_armed(&site->returns.kp))
+		if (!site->traced && !is_armed(&site->returns.kp))
 			return switched_off;
 	}
 	return NULL;

@@ -5,9 +5,7 @@
  * much that is worth measuring. These checks refuse only what does harm;
  * selftests/probes/sweep.c tries all the rest.
  */
-#include <linux/ftrace.h>
-#include <linux/reboot.h>
-#include <linux/slab.h>
+#include <linux/module.h>
 #include <linux/uaccess.h>
 #ifdef CONFIG_UNWINDER_ORC
 #include <asm/unwind.h>
@@ -148,67 +146,3 @@ const char *cpt_kprobe_hazard(const struct kprobe *kprobe, const char *name, boo
 		return "it is cputrace's own code, which each hit would enter again";
 	return hazard ?: at_return ? return_hazard(kprobe, name) : NULL;
 }
-
-#ifdef CONFIG_KPROBES_ON_FTRACE
-
-static void ignore_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
-			struct ftrace_regs *regs)
-{
-}
-
-/* Covers the two below. A leaf among cputrace's locks. */
-static DEFINE_MUTEX(holders_lock);
-static unsigned int holders;
-static struct ftrace_ops *permanent_ops;
-
-/* An empty filter means every function, so this one has a function that is next to never called. */
-static int register_permanent_ops(void)
-{
-	int err;
-
-	permanent_ops = kzalloc(sizeof(*permanent_ops), GFP_KERNEL);
-	if (!permanent_ops)
-		return -ENOMEM;
-	permanent_ops->func = ignore_call;
-	permanent_ops->flags = FTRACE_OPS_FL_PERMANENT;
-	err = ftrace_set_filter_ip(permanent_ops, (unsigned long)kernel_halt, 0, 0) ?:
-	      register_ftrace_function(permanent_ops);
-	if (err) {
-		ftrace_free_filter(permanent_ops);
-		kfree(permanent_ops);
-	}
-	return err;
-}
-
-/*
- * While kernel.ftrace_enabled is 0, a kprobe through ftrace counts nothing, and
- * removing it leaves ftrace in a state that it later finds broken, for good.
- * The kernel refuses that setting while a permanent ftrace_ops is registered, as
- * for live patches.
- *
- * Gives -EBUSY if the setting is 0 already, and -ENODEV if ftrace has broken down.
- */
-int cpt_ftrace_hold(void)
-{
-	int err;
-
-	mutex_lock(&holders_lock);
-	err = holders ? 0 : register_permanent_ops();
-	if (!err)
-		holders++;
-	mutex_unlock(&holders_lock);
-	return err;
-}
-
-/* An ftrace that has broken down keeps the ops on its list, so they are then left allocated. */
-void cpt_ftrace_release(void)
-{
-	mutex_lock(&holders_lock);
-	if (!--holders && !unregister_ftrace_function(permanent_ops)) {
-		ftrace_free_filter(permanent_ops);
-		kfree(permanent_ops);
-	}
-	mutex_unlock(&holders_lock);
-}
-
-#endif

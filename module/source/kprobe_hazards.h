@@ -8,8 +8,4 @@
 bool cpt_kprobe_overruns(unsigned long address, char *buffer);
 const char *cpt_kprobe_hazard(const struct kprobe *kprobe, const char *name, bool at_return);
 
-/* These exist only with CONFIG_KPROBES_ON_FTRACE. */
-int cpt_ftrace_hold(void);
-void cpt_ftrace_release(void);
-
 #endif

@@ -51,14 +51,14 @@ MODULE_TEST(what_perf_drops_shows_as_missed)
 
 MODULE_TEST(a_kprobe_inside_a_kprobe_shows_as_missed)
 {
-	static const char *const names[] = { "kprobe:ctload_call", "ctload_call" };
+	static const char *const names[] = { "kretprobe:ctload_call", "ctload_call" };
 	long long made = 0, since = now_ns();
 	const json_t *snapshot;
 	int session;
 
 	/* Only an NMI is sure to get inside a kprobe's handler. */
 	skip_unless(HAVE_NMI, "needs NMIs");
-	session = session_with("count kprobe:ctload_call by=stack\nscope ctload_call");
+	session = session_with("count kretprobe:ctload_call by=stack\nscope ctload_call");
 	do {
 		made += run(LOAD_CALL, 2000, .noise = LOAD_NMI);
 		keep_waiting(since, "a kprobe inside another");
@@ -71,6 +71,33 @@ MODULE_TEST(a_kprobe_inside_a_kprobe_shows_as_missed)
 	}
 }
 
+MODULE_TEST(an_entry_inside_another_is_counted)
+{
+	int session = session_with("count ctload_call name=plain\n"
+				   "count ctload_call name=stack by=stack");
+	long long made = 0, by_task = 0;
+	const json_t *snapshot;
+
+	for (; made - by_task < 100; by_task += 2000)
+		made += run(LOAD_CALL, 2000, .noise = HAVE_NMI ? LOAD_NMI : LOAD_IRQ);
+	snapshot = finish(session);
+	EXPECT_EQ(made, count(event(snapshot, "plain")));
+	EXPECT_EQ(made, number(event(snapshot, "stack"), "hits"));
+}
+
+MODULE_TEST(a_call_by_the_hits_own_handler_shows_as_missed)
+{
+	const char *unwinder = ON_X86 ? "unwind_next_frame" : "stack_trace_save";
+	int session = session_with("count %s name=unwinder by=stack tid=%d\n"
+				   "count ctload_call name=calls by=stack", unwinder, gettid());
+	const json_t *snapshot;
+
+	run(LOAD_CALL, 5);
+	snapshot = finish(session);
+	EXPECT_EQ(5, count(event(snapshot, "calls")));
+	EXPECT_GE(number(event(snapshot, "unwinder"), "missed"), 5);
+}
+
 static void check_nested_hits(struct __test_metadata *_metadata, enum load_context from)
 {
 	static const char *const names[] = { "direct", "perf", "stack" };
@@ -81,6 +108,8 @@ static void check_nested_hits(struct __test_metadata *_metadata, enum load_conte
 	long long made = 0, by_task = 0;
 	const json_t *snapshot;
 
+	/* Where probes are preemptible, a change of CPU between two taps counts as a miss. */
+	pin(0);
 	while (made - by_task < 100) {
 		made += run(LOAD_HIT, 2000, .keys = 16, .value = 5, .noise = from);
 		by_task += 2000;

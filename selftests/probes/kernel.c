@@ -105,7 +105,8 @@ MODULE_TEST(ftrace_that_is_switched_off)
 
 MODULE_TEST(kprobes_that_are_switched_off)
 {
-	int session = session_with("count ctload_call name=traced\ncount strnlen name=trapped");
+	int session = session_with("count kretprobe:ctload_call name=traced\n"
+				   "count strnlen name=trapped");
 
 	EXPECT_STREQ("running", string(peek(session, "traced"), "state"));
 	EXPECT_STREQ("running", string(peek(session, "trapped"), "state"));
@@ -113,12 +114,31 @@ MODULE_TEST(kprobes_that_are_switched_off)
 	write_file(KPROBES_ENABLED, "0");
 	EXPECT_TRUE(has(string(peek(session, "traced"), "error"), "switched off"));
 	EXPECT_TRUE(has(string(peek(session, "trapped"), "error"), "switched off"));
-	EXPECT_TRUE(refused(session, "count ctload_call", EBUSY, "kprobes/enabled"));
+	EXPECT_TRUE(refused(session, "count kretprobe:ctload_call", EBUSY, "kprobes/enabled"));
 	EXPECT_TRUE(refused(session, "scope ctload_inspect", EBUSY, "kprobes/enabled"));
 	write_file(KPROBES_ENABLED, "1");
 	run(LOAD_CALL, 3);
 	EXPECT_STREQ("running", string(peek(session, "traced"), "state"));
 	EXPECT_EQ(3, count_now(session, "traced"));
+}
+
+MODULE_TEST(entries_come_through_ftrace_and_need_no_armed_kprobe)
+{
+	/* These two have a source each, at one address. */
+	int session = session_with("count ctload_call name=plain\n"
+				   "count ctload_call name=keyed by=$arg1");
+
+	EXPECT_TRUE(has(read_file(TRACEFS "enabled_functions"), "ctload_call"));
+	write_afterwards(KPROBES_ENABLED, "1");
+	write_file(KPROBES_ENABLED, "0");
+	run(LOAD_CALL, 3);
+	EXPECT_EQ(3, count_now(session, "plain"));
+	command(session, "remove plain");
+	run(LOAD_CALL, 4);
+	EXPECT_EQ(7, count_now(session, "keyed"));
+	EXPECT_STREQ("running", string(peek(session, "keyed"), "state"));
+	command(session, "remove keyed");
+	EXPECT_FALSE(has(read_file(TRACEFS "enabled_functions"), "ctload_call"));
 }
 
 /* Two of the functions called m_show print a line each of these files. */
