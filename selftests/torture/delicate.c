@@ -21,7 +21,7 @@ static void stack_keys(const char *source, const char *tap)
 			hits += number(snapshot, format("events/%d/count", i));
 		keep_waiting(since, source);
 	}
-	note("%s on the %s tap: %lld stacks", source, tap, hits);
+	note("%s with tap=%s: %lld stacks", source, tap, hits);
 	close(session);
 }
 
@@ -36,6 +36,10 @@ static void stir(void)
 TEST_F_TIMEOUT(module, stacks_from_the_kernels_delicate_places, 900)
 {
 	static const char *const sources[] = { "sched:*", "lock:*", "kmem:*", "rcu:*", "nmi:*" };
+	static const char *const typed[] = { "sched:sched_switch", "timer:*", "kmem:kmalloc" };
+	static const char *const functions[] = {
+		"try_to_wake_up", "rcu_note_context_switch", "kfree", "irq_enter_rcu",
+	};
 	pid_t stirrer;
 
 	need_cpus(2);
@@ -48,6 +52,10 @@ TEST_F_TIMEOUT(module, stacks_from_the_kernels_delicate_places, 900)
 		stack_keys(sources[i], "direct");
 		stack_keys(sources[i], "perf");
 	}
+	for (int i = 0; i < COUNT_OF(typed); i++)
+		stack_keys(typed[i], "typed");
+	for (int i = 0; i < COUNT_OF(functions); i++)
+		stack_keys(functions[i], "auto");
 	kill_child(stirrer);
 }
 

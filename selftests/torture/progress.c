@@ -11,6 +11,7 @@
 static const char *const sources[] = {
 	"count " HIT " *tap=direct*", "count " HIT " *tap=perf*", "count " RECORD "*",
 	"count " PLUG "*", "count sched:*", "count kmem:*",
+	"count sched:sched_switch *tap=typed*", "count timer:*tap=typed*",
 	"count syscalls:sys_enter_*", "count syscalls:sys_exit_*",
 	"count kprobe:*", "count kretprobe:*", "count uprobe:*", "count uretprobe:*",
 	"count " DYNAMIC ":kernel*", "count " DYNAMIC ":user*",
@@ -70,6 +71,7 @@ static const char *const deed_names[DEEDS] = {
 	[RELOADS] = "loads of cputrace",
 	[EMPTIED] = "returns of used_bytes to 0",
 	[DIRECT_SWEEPS] = "times every tracepoint on the direct tap",
+	[TYPED_SWEEPS] = "times every tracepoint that has it on the typed tap",
 	[PERF_SWEEPS] = "times every tracepoint on the perf tap",
 };
 

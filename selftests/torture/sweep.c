@@ -12,30 +12,38 @@
 /* Perf forbids sampling a few, and those of the workers' module may just have gone. */
 #define REFUSALS_MAX	10
 
-/* A glob is all or nothing, and so is of no use with the perf tap. */
-static int add_one_by_one(int session, const char *options)
+static const char *tap_of(enum deed kind)
+{
+	return kind == DIRECT_SWEEPS ? "direct" : kind == TYPED_SWEEPS ? "typed" : "perf";
+}
+
+/* A glob is all or nothing, and so is of use only with the direct tap. */
+static int add_one_by_one(int session, enum deed kind, const char *options)
 {
 	char *names = repeat(read_file(TRACEFS "available_events"), 1), *rest;
 	int added = 0, refusals = 0;
 
 	for (char *name = strtok_r(names, "\n", &rest); name; name = strtok_r(NULL, "\n", &rest)) {
-		const char *line = format("count %s tap=perf %s", name, options);
+		const char *line = format("count %s tap=%s %s", name, tap_of(kind), options);
+		int err;
 
 		progress(line);
-		if (!try_command(session, line))
-			added++;
-		else if (++refusals > REFUSALS_MAX)
+		err = try_command(session, line);
+		added += !err;
+		if (err && (kind != TYPED_SWEEPS || err != EOPNOTSUPP) && ++refusals > REFUSALS_MAX)
 			fail("too many tracepoints were refused: %s", reply(session));
 	}
 	free(names);
 	return added;
 }
 
-static int add_by_glob(int session, const char *options)
+static int add_all(int session, enum deed kind, const char *options)
 {
 	const char *line = format("count *:* %s", options);
 	int err, tries = 3;
 
+	if (kind != DIRECT_SWEEPS)
+		return add_one_by_one(session, kind, options);
 	/* An event that goes meanwhile fails the whole glob. */
 	do {
 		progress(line);
@@ -92,23 +100,22 @@ static void remove_most(int session)
 	}
 }
 
-void sweep(bool by_perf, unsigned int *seed)
+void sweep(enum deed kind, unsigned int *seed)
 {
 	static const char *const keys[] = {
 		"by=CPU rows=2", "by=task.comm rows=2", "by=task.pid sum=task.uid rows=2",
 		"by=timestamp.log2 rows=2",
 	};
-	int (*add_all)(int session, const char *options) = by_perf ? add_one_by_one : add_by_glob;
 	const char *key = PICK(seed, keys);
 	long long since = now_ns(), counted;
 	int session = session_with("stop");
-	int events = add_all(session, ""), busy;
+	int events = add_all(session, kind, ""), busy;
 
 	run_for_a_while(session);
 	check_snapshot(session, "reset", events);
 	command(session, "stop");
 
-	events += add_all(session, key);
+	events += add_all(session, kind, key);
 	run_for_a_while(session);
 	replug_a_cpu(seed);
 	command(session, "stop");
@@ -117,9 +124,9 @@ void sweep(bool by_perf, unsigned int *seed)
 	counted = now_ns();
 	remove_most(session);
 	close(session);
-	record(by_perf ? PERF_SWEEPS : DIRECT_SWEEPS, 1);
+	record(kind, 1);
 	note("every tracepoint on the %s tap, plain and %s: %d events or more, %d hit; "
 	     "%lld s, and %lld s to remove",
-	     by_perf ? "perf" : "direct", key, events, busy, (counted - since) / SECOND,
+	     tap_of(kind), key, events, busy, (counted - since) / SECOND,
 	     (now_ns() - counted) / SECOND);
 }

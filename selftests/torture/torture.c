@@ -103,7 +103,7 @@ static void run_clients(unsigned int *seed)
 	unload();
 }
 
-static void run_sweep(bool by_perf, unsigned int *seed)
+static void run_sweep(enum deed kind, unsigned int *seed)
 {
 	static const struct job auditor = JOB(audit);
 	pid_t sweeper;
@@ -115,7 +115,7 @@ static void run_sweep(bool by_perf, unsigned int *seed)
 	start_worker(&auditor, seed);
 	sweeper = fork_tied();
 	if (!sweeper) {
-		sweep(by_perf, seed);
+		sweep(kind, seed);
 		_exit(0);
 	}
 	must(waitpid(sweeper, &status, 0), "waitpid");
@@ -144,8 +144,8 @@ static void conduct(unsigned int *seed)
 		run_clients(seed);
 		/* Sweeps get a third of the time, once each tap has had one. */
 		since = seconds_so_far();
-		if (sweeps < 2 || (since < seconds && 3 * swept < since))
-			run_sweep(sweeps++ % 2, seed);
+		if (sweeps < 3 || (since < seconds && 3 * swept < since))
+			run_sweep(DIRECT_SWEEPS + sweeps++ % 3, seed);
 		swept += seconds_so_far() - since;
 	}
 	stop_workers(loads, COUNT_OF(loads));

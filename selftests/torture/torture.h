@@ -43,6 +43,7 @@ enum deed {
 	RELOADS,
 	EMPTIED,
 	DIRECT_SWEEPS,
+	TYPED_SWEEPS,
 	PERF_SWEEPS,
 	DEEDS
 };
@@ -110,7 +111,7 @@ void kill_a_client(unsigned int *seed);
 void change_the_cap(unsigned int *seed);
 void audit(unsigned int *seed);
 
-/* sweep.c: every tracepoint at once, plain and keyed. */
-void sweep(bool by_perf, unsigned int *seed);
+/* sweep.c: every tracepoint at once, plain and keyed. "kind" is one of the _SWEEPS. */
+void sweep(enum deed kind, unsigned int *seed);
 
 #endif
