@@ -98,6 +98,17 @@ TEST(filter_by_scope)
 	EXPECT_EQ(count_events("db"), 0);
 }
 
+TEST(columns_describe_the_values_that_are_shown)
+{
+	char *text;
+
+	load();
+	text = cputrace_dump_string(CPUTRACE_JSON, "db.write", NULL);
+	EXPECT_NE(strstr(text, "\"columns\": [{\"name\": \"time_ns\", \"role\": \"value\""), NULL);
+	EXPECT_NE(strstr(text, "\"value\": \"cpu_time_ns\", \"type\": \"u64\"}]"), NULL);
+	free(text);
+}
+
 TEST(filter_by_counter)
 {
 	static const char *const spellings[] = { "page-faults", "page_faults" };

@@ -142,12 +142,12 @@ def columns_have_names_and_types():
     equal([tuple(column.values()) for column in event['columns']], [
         ('disk', 'key', 'disk', 'string'), ('kb', 'key', '(size / 1KiB).log2', 's64'),
         ('the id', 'key', 'big.hex', 'x64'), ('twice', 'value', '(half * 2)', 'u64'),
-        ('tiny', 'value', 'tiny', 's8')])
+        ('tiny', 'value', 'tiny', 's64')])
     equal((event['by'], list(event['rows'][0]['values'])), (['disk', 'kb', 'the id'], ['twice', 'tiny']))
     write(cputrace('report', '--format', 'json', 'count demo:io by=disk as d sum=size').stdout, 'saved')
     equal(only(events_in(cputrace('dump', '-i', 'saved', '--format', 'json').stdout))['columns'],
           [{'name': 'd', 'role': 'key', 'value': 'disk', 'type': 'string'},
-           {'name': 'size', 'role': 'value', 'value': 'size', 'type': 's32'}])
+           {'name': 'size', 'role': 'value', 'value': 'size', 'type': 's64'}])
 
 
 @test
@@ -255,6 +255,8 @@ def values_and_filters_at_either_end():
     event = only(report('scope begin..end by=id,end.id,time_ns sum=end.id counters=cycles'))
     equal(rows(event, lambda row: (row['values']['end.id']['sum'], row['values']['cpu_cycles'])),
           {(1, 7, 10): (7, None), (2, 8, 60): (8, None)})
+    equal([(column['name'], column['type']) for column in event['columns'][3:]],
+          [('time_ns', 'u64'), ('end.id', 's64'), ('cpu_cycles', 'u64')])
     for text in 'id == 2', 'time_ns > 10', 'end.id == 8 && id != 1':
         event = only(report(f'scope begin..end if {text}'))
         equal((times(event), event['filtered']), ({(): (1, 60)}, 1))

@@ -101,6 +101,23 @@ static void print_cpus(const struct report *report, const struct totals *totals)
 	fputc('}', report->stream);
 }
 
+static void print_columns(FILE *stream, unsigned int values)
+{
+	const char *separator = "";
+
+	fputs(", \"columns\": [", stream);
+	for (int column = 0; column < NR_VALUES; column++) {
+		const char *name = value_name(VALUE_IN_COLUMN(column));
+
+		if (!(values & FLAG(VALUE_IN_COLUMN(column))))
+			continue;
+		fprintf(stream, "%s{\"name\": \"%s\", \"role\": \"value\"", separator, name);
+		fprintf(stream, ", \"value\": \"%s\", \"type\": \"u64\"}", name);
+		separator = ", ";
+	}
+	fputc(']', stream);
+}
+
 static void print_event(const struct report *report, const struct scope_snapshot *scope)
 {
 	const struct totals *totals = scope->totals;
@@ -123,6 +140,7 @@ static void print_event(const struct report *report, const struct scope_snapshot
 	print_number(stream, "count", totals_count(totals));
 	print_cpus(report, totals);
 	print_number(stream, "oldest_open_ns", scope->stats.oldest_open_ns);
+	print_columns(stream, values);
 	if (format_note(note, sizeof(note), scope, values))
 		fprintf(stream, ", \"note\": \"%s\"", note);
 	fputs(", \"rows\": [", stream);

@@ -163,6 +163,8 @@ static void put_extras(FILE *stream, const struct snap_event *event)
 		put_number(stream, "oldest_open_ns", event->oldest_open_ns);
 	if (event->open_rows)
 		fputs(", \"open_rows\": true", stream);
+	if (event->jit)
+		fprintf(stream, ", \"jit\": %s", event->jit == SNAP_JIT_ON ? "true" : "false");
 	if (event->nr_keys) {
 		put_name(stream, 1, "by");
 		put_strings(stream, event->key_names, event->nr_keys);

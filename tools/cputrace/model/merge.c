@@ -40,6 +40,7 @@ static void take_description(struct snap_event *event, const struct snap_event *
 
 	event->scope = from->scope;
 	event->open_rows = from->open_rows;
+	event->jit = from->jit;
 	event->source = snapshot_intern(snap, from->source);
 	event->state = snapshot_intern(snap, from->state);
 	event->tap = snapshot_intern(snap, from->tap);

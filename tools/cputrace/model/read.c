@@ -334,6 +334,8 @@ static void read_figures(struct scanner *in, struct snap_event *event, struct js
 
 	event->scope = !strcmp(get_text(in, snap, object, "kind") ?: "", "scope");
 	event->open_rows = get_flag(in, object, "open_rows");
+	if (member(in, object, "jit", json_type_boolean))
+		event->jit = get_flag(in, object, "jit") ? SNAP_JIT_ON : SNAP_JIT_OFF;
 	event->source = get_text(in, snap, object, "source") ?: event->source;
 	event->state = get_text(in, snap, object, "state") ?: event->state;
 	event->tap = get_text(in, snap, object, "tap");

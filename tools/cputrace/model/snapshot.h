@@ -92,6 +92,7 @@ struct snap_event {
 	const char *tap, *error, *note;	/* or NULL */
 	bool scope;			/* its kind: "scope" or "count" */
 	bool open_rows;			/* the rows are the scopes still open */
+	enum { SNAP_JIT_UNSAID, SNAP_JIT_OFF, SNAP_JIT_ON } jit;
 	bool missed_unknown;		/* "missed": null */
 	bool switched_unknown;		/* "switched": null, in any row */
 	uint64_t elapsed_ns, hits, filtered, open, missed, unmatched, count;
@@ -106,7 +107,7 @@ struct snap_event {
 	size_t nr_keys;
 	const char **value_names;
 	size_t nr_values;
-	struct snap_column *columns;	/* keys first; none from the library or release 1.0 */
+	struct snap_column *columns;	/* keys first; none from release 1.0 */
 	size_t nr_columns;
 	struct snap_row **rows;
 	size_t nr_rows;

@@ -146,25 +146,31 @@ int link_check_match(const struct link *begin, const struct link *end)
 	return 0;
 }
 
-static void add_column(const struct link *link, size_t slot, const struct cpt_item *item)
+static void add_column(struct snap_event *event, const char *name, bool is_key,
+		       struct cpt_span text, const char *type)
 {
-	char *name = span_copy(item->name), *value = span_copy(item->text);
+	char *value = span_copy(text);
 
-	snap_event_add_column(link->answer->event, &(struct snap_column){
-		name, slot < SLOT_SUMS, value, cpt_type_name(link_type(link, slot)),
-	});
+	snap_event_add_column(event, &(struct snap_column){ name, is_key, value, type });
 	free(value);
-	free(name);
 }
 
+/* Sums are kept in 64 bits whatever their own width. The counters come after them. */
 void link_describe_columns(const struct link *link)
 {
-	const struct cpt_request *request = answer_request(link->answer);
+	const struct answer *answer = link->answer;
+	struct snap_event *event = answer->event;
 
-	for (size_t i = 0; i < request->nr_keys; i++)
-		add_column(link, SLOT_KEYS + i, &request->keys[i]);
-	for (size_t i = 0; i < link->answer->nr_sums; i++)
-		add_column(link, SLOT_SUMS + i, link->answer->sums[i]);
+	for (size_t i = 0; i < event->nr_keys; i++)
+		add_column(event, event->key_names[i], true, answer_request(answer)->keys[i].text,
+			   cpt_type_name(link_type(link, SLOT_KEYS + i)));
+	for (size_t i = 0; i < event->nr_values; i++) {
+		const char *name = event->value_names[i];
+		bool is_sum = i < answer->nr_sums;
+
+		add_column(event, name, false, is_sum ? answer->sums[i]->text : cpt_span_of(name),
+			   is_sum && link_type(link, SLOT_SUMS + i)->is_signed ? "s64" : "u64");
+	}
 }
 
 void link_free(struct link *link)
