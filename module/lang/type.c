@@ -37,6 +37,38 @@ struct cpt_type cpt_type_of_field(const char *declared, unsigned int size, bool 
 	};
 }
 
+/*
+ * A system call's record holds each argument as an unsigned long, whatever the caller
+ * left in its top half. Changes @size and @is_signed if the @declared type has others.
+ */
+void cpt_narrow_syscall_argument(const char *declared, unsigned int *size, bool *is_signed)
+{
+	static const struct {
+		const char *names;
+		unsigned int size;
+		bool is_signed;
+	} types[] = {
+		{ "int,pid_t,s32,__s32,clockid_t,timer_t,mqd_t,key_t,key_serial_t,rwf_t", 4, true },
+		{ "unsigned int,unsigned,u32,__u32,uint32_t,uid_t,gid_t,qid_t", 4, false },
+		{ "long,off_t,loff_t,ssize_t", 8, true },
+		{ "umode_t", 2, false }, {},
+	};
+	struct cpt_span wanted = cpt_span_of(declared);
+
+	cpt_span_take(&wanted, "const ");
+	for (size_t i = 0; types[i].names; i++) {
+		struct cpt_span rest = cpt_span_of(types[i].names), name;
+
+		while (rest.len) {
+			cpt_span_cut(&rest, ',', &name);
+			if (cpt_spans_equal(name, wanted)) {
+				*size = types[i].size;
+				*is_signed = types[i].is_signed;
+			}
+		}
+	}
+}
+
 const char *cpt_shape_name(enum cpt_shape shape)
 {
 	static const char *const names[] = {

@@ -49,6 +49,7 @@ struct cpt_type {
 };
 
 struct cpt_type cpt_type_of_field(const char *declared, unsigned int size, bool is_signed);
+void cpt_narrow_syscall_argument(const char *declared, unsigned int *size, bool *is_signed);
 int cpt_type_apply(struct cpt_type *type, const struct cpt_spec *spec, enum cpt_use use,
 		   struct cpt_error *error);
 int cpt_type_refuse(const struct cpt_type *type, struct cpt_span text, const char *rule,

@@ -5,7 +5,7 @@
 #include <trace/syscall.h>
 
 #include "../lang/bounds.h"
-#include "../lang/spec.h"
+#include "../lang/type.h"
 #include "../lib/hook.h"
 #include "modules.h"
 #include "trace_event.h"
@@ -84,35 +84,6 @@ void cpt_trace_event_put(struct cpt_trace_event *event)
 	*event = (struct cpt_trace_event){};
 }
 
-/* A record holds each argument as an unsigned long, whatever the caller left in its top half. */
-static void narrow_to_declared_type(struct cpt_field *field)
-{
-	static const struct {
-		const char *names;
-		unsigned int size;
-		bool is_signed;
-	} types[] = {
-		{ "int,pid_t,s32,__s32,clockid_t,timer_t,mqd_t,key_t,key_serial_t,rwf_t", 4, true },
-		{ "unsigned int,unsigned,u32,__u32,uid_t,gid_t,qid_t", 4, false },
-		{ "long,off_t,loff_t", 8, true },
-		{ "umode_t", 2, false },
-	};
-	struct cpt_span declared = cpt_span_of(field->type);
-
-	cpt_span_take(&declared, "const ");
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		struct cpt_span rest = cpt_span_of(types[i].names), name;
-
-		while (rest.len) {
-			cpt_span_cut(&rest, ',', &name);
-			if (cpt_span_is(name, declared.text)) {
-				field->size = types[i].size;
-				field->is_signed = types[i].is_signed;
-			}
-		}
-	}
-}
-
 static void adapt_syscall_fields(const struct cpt_trace_event *event, struct cpt_source_caps *caps)
 {
 	const struct syscall_metadata *syscall = event->file->event_call->data;
@@ -122,7 +93,7 @@ static void adapt_syscall_fields(const struct cpt_trace_event *event, struct cpt
 	for (unsigned int i = 0; i < caps->nr_fields && i <= nr_args; i++) {
 		struct cpt_field *field = &caps->fields[i];
 
-		narrow_to_declared_type(field);
+		cpt_narrow_syscall_argument(field->type, &field->size, &field->is_signed);
 		field->home = i ? CPT_IN_ARGS : CPT_IN_PLACE;
 		field->position = i ? i - 1 : event->syscall_number;
 	}

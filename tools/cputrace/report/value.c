@@ -38,36 +38,9 @@ static const char *const synonyms[][2] = {
 	{ "common_stacktrace", "stack" }, { "stacktrace", "stack" }, { "sym", "func" },
 };
 
-/* A system call's record gives every argument eight unsigned bytes, whatever its type. */
-static const struct {
-	const char *types;
-	uint8_t size;
-	bool is_signed;
-} argument_types[] = {
-	{ "|int|pid_t|clockid_t|timer_t|mqd_t|key_t|key_serial_t|rwf_t|s32|__s32|", 4, true },
-	{ "|unsigned int|unsigned|u32|__u32|uint32_t|uid_t|gid_t|qid_t|", 4, false },
-	{ "|long|off_t|loff_t|ssize_t|", 8, true },
-	{ "|umode_t|", 2, false },
-};
-
 static bool is_system_call(const struct origin *origin)
 {
 	return origin->format && !strcmp(origin->format->system, "syscalls");
-}
-
-static void narrow_argument(struct value *value, const char *type)
-{
-	char wanted[64];
-
-	if (starts_with(type, "const "))
-		type += strlen("const ");
-	snprintf(wanted, sizeof(wanted), "|%s|", type);
-	for (size_t i = 0; i < ARRAY_SIZE(argument_types); i++) {
-		if (strstr(argument_types[i].types, wanted)) {
-			value->type.size = argument_types[i].size;
-			value->type.is_signed = argument_types[i].is_signed;
-		}
-	}
 }
 
 static const struct tep_format_field *find_in(const struct tep_format_field *field,
@@ -89,19 +62,22 @@ const struct tep_format_field *origin_field(const struct origin *origin, struct 
 static bool bind_field(struct value *value, const struct origin *origin, struct cpt_span name)
 {
 	const struct tep_format_field *field = origin_field(origin, name);
+	unsigned int size;
+	bool is_signed;
 
 	if (!field)
 		return false;
+	size = field->size;
+	is_signed = field->flags & TEP_FIELD_IS_SIGNED;
+	if (is_system_call(origin) && (size == 4 || size == 8))
+		cpt_narrow_syscall_argument(field->type, &size, &is_signed);
 	value->op = !(field->flags & TEP_FIELD_IS_DYNAMIC) ? VALUE_FIELD :
 		    field->flags & TEP_FIELD_IS_RELATIVE ? VALUE_REL_LOC : VALUE_DATA_LOC;
 	value->offset = field->offset;
 	value->field_size = field->size;
-	value->type = cpt_type_of_field(field->type, field->size,
-					field->flags & TEP_FIELD_IS_SIGNED);
+	value->type = cpt_type_of_field(field->type, size, is_signed);
 	/* A recording has only the pointer. */
 	value->type.is_char_pointer = false;
-	if (is_system_call(origin))
-		narrow_argument(value, field->type);
 	return true;
 }
 
