@@ -42,6 +42,61 @@ test_arguments_by_name()
 	equal "$(rows out 2) $(rows out 3)" 'sh=2 known-file,0=1 known-file,5=1'
 }
 
+# dd copies 3 blocks of 5,000 bytes, 2 of 1,024, and then 100 bytes where it asked for 4 KiB.
+test_expressions()
+{
+	local mine='$file->f_path.dentry->d_name.name == zero && $count >= 1KiB'
+	local short='$file->f_inode->i_size == 100 && $retval && $retval < $count'
+
+	head -c 100 /dev/zero >short
+	exits 0 cputrace run --format json \
+		"count kprobe:vfs_read by=(\$count / 1KiB) as kb sum=(\$count % 1000) as odd if $mine" \
+		"scope vfs_read by=(\$count - \$retval) as unfilled if $short && time_ns < 100s" \
+		'count syscalls:sys_enter_write by=(count > 4KiB ? -1 : min(count, 512)) if fd == 1' \
+		-- sh -c 'exec >/dev/null; dd if=/dev/zero bs=5000 count=3
+			dd if=/dev/zero bs=1024 count=2; dd if=short bs=4096'
+	equal "$(rows out 0) / $(rows out 1) / $(rows out 2)" '1=2 4=3 / 3996=1 / -1=3 100=1 512=2'
+	equal "$(jq -c '.events[0] | [([.rows[].values.odd.sum] | sort), [.columns[] | .name, .role]]' out)" \
+		'[[0,48],["kb","key","odd","value"]]'
+}
+
+test_a_shared_session_is_headed_by_what_was_typed()
+{
+	exits 0 cputrace ctl "count $getppid name=typed by=\$current->real_parent->comm if comm == child"
+	sh -c 'workload name child calls 2; :'
+	cputrace ctl 'dump typed' >text
+	cputrace dump --format json >snapshot
+	cputrace ctl 'remove typed'
+	has text '\$current->real_parent->comm'
+	lacks text '\+[0-9]+\('
+	equal "$(jq -c '.events[] | select(.name == "typed") | .rows[].key' snapshot)" \
+		'{"$current->real_parent->comm":"sh"}'
+}
+
+# caret_is_at TEXT LINE: the last two lines of err are LINE, and a caret under its TEXT.
+caret_is_at()
+{
+	local before=${2%%"$1"*}
+
+	equal "$(grep -B1 -x ' *^' err)" "  $2
+  ${before//?/ }^"
+}
+
+test_the_modules_refusals_point_into_the_typed_line()
+{
+	local line='count sched:sched_switch by=$next->pid,($prev->pid + nonsense)'
+
+	exits 1 cputrace run "count $getppid" "$line" -- true
+	caret_is_at nonsense "$line"
+	line='count sched:sched_switch by=$next->pid rows=4 cpus=0,999 if $prev->pid > 1'
+	exits 1 cputrace run "$line" -- true
+	caret_is_at 999 "$line"
+	line="count $getppid by=\$current->pid if \$current->pid > 0 && end.\$current->tgid"
+	exits 1 cputrace run "$line" -- true
+	caret_is_at end. "$line"
+	lacks err '\+[0-9]+\('
+}
+
 # The tracepoint has the port in the machine's order, and the socket in the network's.
 test_ports_and_addresses()
 {
