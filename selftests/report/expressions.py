@@ -210,7 +210,10 @@ class Question(NamedTuple):
 
 def answer_in(event):
     """An event of a snapshot, in the form of Question.answer()."""
-    return {tuple(row['key'].values()):
-            (row['count'], faults, [total[name] for name in ('sum', 'min', 'max') if faults < row['count']])
-            for row in event['rows']
-            for total in [row['values']['total']] for faults in [total.get('unmeasured', 0)]}
+    def figures(count, total):
+        if total is None:
+            return count, count, []
+        return count, total.get('unmeasured', 0), [total['sum'], total['min'], total['max']]
+
+    return {tuple(row['key'].values()): figures(row['count'], row['values']['total'])
+            for row in event['rows']}

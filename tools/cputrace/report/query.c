@@ -190,6 +190,19 @@ static void name_cgroups(const struct inputs *inputs, struct snap_event *event)
 	snap_event_regroup(event);
 }
 
+/* As in the module, a value that no hit of a row could measure is null, and not 0. */
+static void clear_unmeasured(struct snap_event *event)
+{
+	for (size_t i = 0; i < event->nr_rows; i++) {
+		struct snap_value *values = event->rows[i]->values;
+
+		for (size_t j = 0; j < event->nr_values; j++) {
+			if (!values[j].measured)
+				values[j] = (struct snap_value){};
+		}
+	}
+}
+
 void report_query_answer(struct report_query *query, bool numeric)
 {
 	bool counts = false, scopes = false;
@@ -203,6 +216,8 @@ void report_query_answer(struct report_query *query, bool numeric)
 		count_all(query);
 	if (scopes)
 		report_query_pair_scopes(query);
+	for (size_t i = 0; i < query->nr_answers; i++)
+		clear_unmeasured(query->answers[i]->event);
 	if (numeric)
 		return;
 	names = names_new_recorded(query->tracepoints.tep, common_arch(query->inputs));
