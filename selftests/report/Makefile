@@ -6,7 +6,7 @@
 #   make bench [BENCH_OPTIONS=...]       what `make bench-report` runs
 
 TESTS_host := reading.py layouts.py overhead.py questions.py symbols.py fuzz.sh prune
-TEST_PROGS := $(filter-out prune,$(TESTS_host)) recordings.py live.py
+TEST_PROGS := $(filter-out prune,$(TESTS_host)) recordings.py live.py agreement.py
 TEST_GEN_PROGS := prune
 TEST_GEN_FILES := fuzz generate workload libspinner.so
 TEST_FILES := common.py expressions.py peer.py perfdata.py seeds.py
