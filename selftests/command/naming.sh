@@ -168,6 +168,17 @@ test_matches_that_cannot_be_probed_are_listed()
 	has err 'no kernel function matches'
 }
 
+# The names of some matches are the start or the end of others.
+test_each_match_is_added_or_skipped_once()
+{
+	exits 0 cputrace run --format json 'scope *spin_lock' -- true
+	jq -r '.events[].name' out >names
+	lacks names '~'
+	sed -n 's/.*skipped \([^ ]*\): .*/\1/p' err >>names
+	has names '^_raw_spin_lock$'
+	equal "$(sort names | uniq -d)" ''
+}
+
 test_list()
 {
 	exits 0 cputrace list 'sched:*'
