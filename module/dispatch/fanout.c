@@ -3,7 +3,6 @@
 #include <linux/hash.h>
 #include <linux/mutex.h>
 #include <linux/rculist.h>
-#include <asm/local64.h>
 
 #include "../lib/cgroups.h"
 #include "../lib/memory.h"
@@ -99,8 +98,8 @@ static __always_inline void deliver_to_listener(struct cpt_listener *listener, s
 {
 	if (hit)
 		listener->handler(listener, hit);
-	else if (likely(listener->args_handler))
-		listener->args_handler(listener, first, second);
+	else
+		cpt_deliver_args(listener, first, second);
 }
 
 static __always_inline void deliver_to_list(struct cpt_channel_cpu *cpu, struct cpt_hit *hit,
@@ -169,8 +168,7 @@ static noinline void deliver_to_targets(struct cpt_fanout *fanout, struct cpt_hi
 	WRITE_ONCE(cpu->stamp, stamp);
 }
 
-/* For a hit that is about another task: that task and its CPU choose the listeners. */
-void cpt_fanout_emit_for_subject(struct cpt_fanout *fanout, struct cpt_hit *hit)
+void cpt_fanout_list_for_subject(struct cpt_fanout *fanout, struct cpt_hit *hit)
 {
 	unsigned int cpu = task_cpu(hit->subject);
 

@@ -10,6 +10,8 @@
 #define CPT_FANOUT_H
 
 #include <linux/percpu.h>
+#include <linux/sched.h>
+#include <asm/local64.h>
 
 #include "../lib/defer_free.h"
 #include "hit.h"
@@ -51,6 +53,9 @@ struct cpt_channel {
  * struct cpt_listener - part of a sink, and constant while it runs
  * @handler: runs in any context, with preemption off
  * @args_handler: optional; the same for a listener that needs only $arg1 and $arg2
+ * @code: optional; native code that does most of @args_handler's work, for a probe to call
+ *	directly. It gives a counter to increment, which eBPF could do only with a lock
+ * @state: with @code: its first argument, which starts with a count of the calls. RCU
  * @last: it comes after the channel's other listeners
  * @links: in the channel's active lists
  * @channel: held from join to leave
@@ -59,6 +64,9 @@ struct cpt_channel {
 struct cpt_listener {
 	void (*handler)(struct cpt_listener *listener, struct cpt_hit *hit);
 	void (*args_handler)(struct cpt_listener *listener, unsigned long first, unsigned long second);
+	local64_t *(*code)(void *state, unsigned long first, unsigned long second,
+			   struct task_struct *task);
+	void __percpu **state;
 	bool last;
 	struct cpt_link __percpu *links;
 	struct cpt_channel *channel;
@@ -101,28 +109,41 @@ void cpt_listener_run(struct cpt_listener *listener, bool run);
 void cpt_listener_leave(struct cpt_listener *listener);
 void cpt_listener_free(struct cpt_listener *listener);
 
-void cpt_fanout_emit_for_subject(struct cpt_fanout *fanout, struct cpt_hit *hit);
+void cpt_fanout_list_for_subject(struct cpt_fanout *fanout, struct cpt_hit *hit);
 
-/* All that plain counts need. Says whether to describe the hit and call cpt_fanout_deliver(). */
-static __always_inline bool cpt_fanout_count(struct cpt_fanout *fanout)
+/* All that plain counts need. Gives the entry: if there is one, the hit has to be delivered. */
+static __always_inline struct cpt_listener *cpt_fanout_count(struct cpt_fanout *fanout)
 {
 	this_cpu_inc(fanout->all.cpu->hits);
 	return READ_ONCE(fanout->entry);
 }
 
 /*
- * Delivers a hit if its first two arguments will do, and says whether it did. That
- * must not be a hit with hit->trapped. Preemption must be off.
+ * Delivers a hit if its first two arguments will do, and says whether it did. That must not
+ * be a hit with hit->trapped. Preemption must have been off since @entry was read.
  */
+static __always_inline bool cpt_deliver_args(struct cpt_listener *entry, unsigned long first,
+					     unsigned long second)
+{
+	if (likely(entry->code)) {
+		local64_t *state = raw_cpu_ptr(READ_ONCE(*entry->state));
+
+		local64_inc(state);
+		local64_inc(entry->code(state, first, second, current));
+		return true;
+	}
+	if (!entry->args_handler)
+		return false;
+	entry->args_handler(entry, first, second);
+	return true;
+}
+
 static __always_inline bool cpt_fanout_deliver_args(struct cpt_fanout *fanout, unsigned long first,
 						    unsigned long second)
 {
 	struct cpt_listener *entry = READ_ONCE(fanout->entry);
 
-	if (!entry || !entry->args_handler)
-		return false;
-	entry->args_handler(entry, first, second);
-	return true;
+	return !entry || cpt_deliver_args(entry, first, second);
 }
 
 /* Preemption must be off. */
@@ -138,6 +159,19 @@ static __always_inline void cpt_fanout_emit(struct cpt_fanout *fanout, struct cp
 {
 	if (cpt_fanout_count(fanout))
 		cpt_fanout_deliver(fanout, hit);
+}
+
+/* For a hit that is about another task: that task and its CPU choose the listeners. */
+static __always_inline void cpt_fanout_emit_for_subject(struct cpt_fanout *fanout,
+							struct cpt_hit *hit)
+{
+	struct cpt_listener *entry = READ_ONCE(fanout->entry);
+
+	/* Only a sink's listener has links. */
+	if (entry && entry->links)
+		entry->handler(entry, hit);
+	else if (entry)
+		cpt_fanout_list_for_subject(fanout, hit);
 }
 
 #endif

@@ -13,7 +13,7 @@
 #define TYPICAL_FRAMES	40
 #define TYPICAL_CHUNKS	3
 
-static struct cpt_row *no_heads[2];
+static struct cpt_row *no_heads[1];
 
 void cpt_layout_add_stat(struct cpt_layout *layout, bool is_signed, bool has_hist)
 {
@@ -95,7 +95,7 @@ void cpt_buffer_clear(struct cpt_buffer *buffer, const struct cpt_layout *layout
 	struct cpt_row *other;
 
 	buffer->heads = no_heads;
-	buffer->hash_shift = 63;
+	buffer->hash_shift = cpt_hash_shift(layout);
 	if (!buffer->memory)
 		return;
 
@@ -111,7 +111,7 @@ void cpt_buffer_clear(struct cpt_buffer *buffer, const struct cpt_layout *layout
 		}
 	}
 	buffer->heads = buffer->memory;
-	buffer->hash_shift = 64 - layout->hash_bits;
+	buffer->head_mask = heads_size(layout) - sizeof(*buffer->heads);
 	buffer->seed = get_random_u64();
 	buffer->nr_rows = 0;
 	buffer->rows_start = offset;
@@ -121,6 +121,12 @@ void cpt_buffer_clear(struct cpt_buffer *buffer, const struct cpt_layout *layout
 	smp_store_release(&buffer->other, other);
 }
 
+static __always_inline struct cpt_row **head_of(const struct cpt_buffer *buffer,
+						const struct cpt_entry *entry)
+{
+	return (void *)buffer->heads + (entry->hash >> buffer->hash_shift & buffer->head_mask);
+}
+
 /*
  * Safe while the buffer is busy, as a row is complete before it is linked.
  * Keys say their own lengths, so two that differ do so before either ends.
@@ -128,7 +134,7 @@ void cpt_buffer_clear(struct cpt_buffer *buffer, const struct cpt_layout *layout
 static __always_inline struct cpt_row *find_row(const struct cpt_buffer *buffer,
 						const struct cpt_entry *entry)
 {
-	struct cpt_row *row = READ_ONCE(buffer->heads[entry->hash >> buffer->hash_shift]);
+	struct cpt_row *row = READ_ONCE(*head_of(buffer, entry));
 
 	while (row && !cpt_words_equal(row->key, entry->key, entry->key_words))
 		row = row->next;
@@ -145,7 +151,7 @@ struct cpt_row *cpt_buffer_find(const struct cpt_buffer *buffer, struct cpt_entr
 static struct cpt_row *find_or_add_row(struct cpt_buffer *buffer, const struct cpt_layout *layout,
 				       const struct cpt_entry *entry)
 {
-	struct cpt_row **head = &buffer->heads[entry->hash >> buffer->hash_shift];
+	struct cpt_row **head = head_of(buffer, entry);
 	struct cpt_row *row = find_row(buffer, entry);
 	size_t end;
 
@@ -242,24 +248,27 @@ static bool add_totals(struct cpt_buffer *buffer, const struct cpt_layout *layou
 	return true;
 }
 
-/* The entry, which has its hash, ends up in exactly one place: its row, (other), or a loss. */
-void cpt_buffer_add(struct cpt_buffer *buffer, const struct cpt_layout *layout,
-		    const struct cpt_entry *entry)
+/*
+ * The entry, which has its hash, ends up in exactly one place: its row, (other), or a loss.
+ * Gives the counter that the caller has to increment for that.
+ */
+local64_t *cpt_buffer_add(struct cpt_buffer *buffer, const struct cpt_layout *layout,
+			  const struct cpt_entry *entry)
 {
+	local64_t *counter = &buffer->stats.lost[CPT_LOST_NESTED];
 	struct cpt_row *row = buffer->other;
 
-	if (unlikely(READ_ONCE(buffer->busy) || !row)) {
-		local64_inc(&buffer->stats.lost[row ? CPT_LOST_NESTED : CPT_LOST_MEMORY]);
-		return;
-	}
+	if (unlikely(READ_ONCE(buffer->busy) || !row))
+		return row ? counter : &buffer->stats.lost[CPT_LOST_MEMORY];
 	WRITE_ONCE(buffer->busy, true);
 	barrier();
 	if (layout->max_rows)
 		row = find_or_add_row(buffer, layout, entry);
 	if (!layout->nr_stats)
-		local64_inc(&row->count);
-	else if (!add_totals(buffer, layout, row, entry))
-		local64_inc(&buffer->stats.lost[CPT_LOST_NESTED]);
+		counter = &row->count;
+	else if (add_totals(buffer, layout, row, entry))
+		counter = &buffer->stats.ignored;
 	barrier();
 	WRITE_ONCE(buffer->busy, false);
+	return counter;
 }

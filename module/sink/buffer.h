@@ -34,8 +34,8 @@ struct cpt_totals {
  * for all CPUs. A hit that finds it set is lost, and a reader tries again.
  */
 struct cpt_row {
-	struct cpt_row *next;
 	local64_t count;
+	struct cpt_row *next;
 	u32 updating;
 	u32 key_words;
 	u64 key[];
@@ -60,15 +60,16 @@ struct cpt_layout {
 struct cpt_stats {
 	local64_t hits, filtered, opened, closed, unmatched, dropped_ends;
 	local64_t lost[CPT_NR_LOSSES];
+	local64_t ignored;		/* for code that must name a counter, and has none */
 };
 
 struct cpt_buffer {
+	struct cpt_stats stats;		/* first, for struct cpt_listener's code */
 	struct cpt_row **heads;		/* valid, and empty, even without memory */
 	u64 seed;
-	unsigned int hash_shift;
+	unsigned int hash_shift, head_mask;	/* from a hash to its head's offset in bytes */
 	bool busy;			/* a row or a chunk may be on its way in */
 	struct cpt_row *other;		/* NULL without memory; published last */
-	struct cpt_stats stats;
 	void *memory;
 	unsigned int nr_rows;
 	size_t rows_start, rows_end;	/* rows_end is published after its row */
@@ -80,8 +81,13 @@ void cpt_layout_finish(struct cpt_layout *layout, const struct cpt_exprs *keys, 
 
 void cpt_buffer_clear(struct cpt_buffer *buffer, const struct cpt_layout *layout);
 struct cpt_row *cpt_buffer_find(const struct cpt_buffer *buffer, struct cpt_entry *entry);
-void cpt_buffer_add(struct cpt_buffer *buffer, const struct cpt_layout *layout,
-		    const struct cpt_entry *entry);
+local64_t *cpt_buffer_add(struct cpt_buffer *buffer, const struct cpt_layout *layout,
+			  const struct cpt_entry *entry);
+
+static inline unsigned int cpt_hash_shift(const struct cpt_layout *layout)
+{
+	return 64 - layout->hash_bits - ilog2(sizeof(struct cpt_row *));
+}
 
 static __always_inline struct cpt_totals *cpt_row_totals(const struct cpt_row *row)
 {

@@ -20,7 +20,7 @@ static __always_inline void handle_args(struct cpt_listener *listener, unsigned 
 {
 	const struct cpt_table_sink *sink = sink_of(listener);
 
-	cpt_count_returned(sink->program.code(count_hit(sink), first, second, NULL, current));
+	local64_inc((local64_t *)sink->program.code(count_hit(sink), first, second, current, NULL));
 }
 
 static void handle_args_of_hit(struct cpt_listener *listener, struct cpt_hit *hit)
@@ -33,12 +33,12 @@ static void handle_hit(struct cpt_listener *listener, struct cpt_hit *hit)
 	handle_args(listener, (unsigned long)hit, 0);
 }
 
-static noinline long evaluate(const struct cpt_table_sink *sink, struct cpt_buffer *buffer,
+static noinline local64_t *evaluate(const struct cpt_table_sink *sink, struct cpt_buffer *buffer,
 			      const struct cpt_hit *hit, struct cpt_scratch *scratch)
 {
 	struct cpt_entry entry = { .key = scratch->words };
 
-	return (long)cpt_table_sink_evaluate(sink, buffer, hit, scratch, &entry);
+	return cpt_table_sink_evaluate(sink, buffer, hit, scratch, &entry);
 }
 
 static void handle_with_scratch(struct cpt_listener *listener, struct cpt_hit *hit)
@@ -52,10 +52,10 @@ static void handle_with_scratch(struct cpt_listener *listener, struct cpt_hit *h
 		return;
 	}
 	if (likely(sink->program.code))
-		cpt_count_returned(sink->program.code(buffer, (unsigned long)hit,
-						      (unsigned long)scratch, NULL, current));
+		local64_inc((local64_t *)sink->program.code(buffer, (unsigned long)hit,
+						      (unsigned long)scratch, current, NULL));
 	else
-		cpt_count_returned(evaluate(sink, buffer, hit, scratch));
+		local64_inc(evaluate(sink, buffer, hit, scratch));
 	cpt_scratch_put(scratch);
 }
 
@@ -75,8 +75,12 @@ static int init_count(struct cpt_sink *base, const struct cpt_sink_desc *desc,
 	cpt_table_sink_add_sums(sink);
 	err = cpt_table_sink_finish(sink, desc->request->rows, desc->cpus);
 	sink->listeners[CPT_BEGIN].handler = handlers[sink->program.needs];
-	if (sink->program.needs == CPT_NEEDS_ARGS)
+	if (sink->program.needs == CPT_NEEDS_ARGS) {
+		BUILD_BUG_ON(offsetof(struct cpt_buffer, stats.hits));
 		sink->listeners[CPT_BEGIN].args_handler = handle_args;
+		sink->listeners[CPT_BEGIN].code = (void *)sink->program.code;
+		sink->listeners[CPT_BEGIN].state = (void __percpu **)&sink->table.active;
+	}
 	return err;
 }
 

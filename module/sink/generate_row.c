@@ -3,18 +3,19 @@
  * Generating the code that puts an entry into its row: the usual case of cpt_buffer_add().
  * For the others, such as a new row, the code calls that function before it changes anything.
  */
+#include <linux/math64.h>
 #include <linux/random.h>
 
 #include "../value/generate.h"
 #include "table_sink.h"
 
-/* Once the entry is complete, the hit and the task give up their registers. */
-#define VALUE	CPT_REG_VALUE
+/* Once the entry is complete, the hit gives up its registers. The row is where a result goes. */
+#define ROW	BPF_REG_0
 #define BUFFER	CPT_REG_BUFFER
-#define TEMP	CPT_REG_TEMP
 #define HASH	BPF_REG_2
-#define ROW	BPF_REG_3
-#define KEY	BPF_REG_5
+#define VALUE	BPF_REG_3
+#define TEMP	CPT_REG_TEMP
+#define KEY	CPT_REG_TASK	/* a count has the task there, and a scope the address of its key */
 
 /* For each histogram, the address of the bucket. The hash and the key are done with by then. */
 static const u8 bucket_regs[CPT_HISTS_MAX] = { HASH, KEY };
@@ -30,7 +31,8 @@ struct update {
 	struct cpt_place entry;
 	unsigned int key_words;		/* of a fixed key, else 0 */
 	int totals;			/* their offset from the register ROW */
-	u64 seed;			/* of the constants in the hash */
+	u64 seed, factor;		/* for the hash */
+	struct cpt_key_word words[CPT_FIXED_KEY_WORDS_MAX];
 	unsigned int unusual;		/* the label of the call to cpt_buffer_add() */
 };
 
@@ -43,8 +45,17 @@ struct update {
 
 static void emit_address(struct cpt_emitter *out, u8 to, struct cpt_place place)
 {
-	cpt_emit(out, BPF_MOV64_REG(to, place.reg), BPF_ALU64_IMM(BPF_ADD, to, place.at));
+	cpt_emit(out, BPF_MOV64_REG(to, place.reg));
+	if (place.at)
+		cpt_emit(out, BPF_ALU64_IMM(BPF_ADD, to, place.at));
 }
+
+/* The program's result is the counter that its caller is to increment. */
+#define RETURN_COUNTER(out, member) do {						\
+	emit_address(out, BPF_REG_0,							\
+		     (struct cpt_place){ BUFFER, offsetof(struct cpt_buffer, stats.member) });	\
+	cpt_emit(out, BPF_EXIT_INSN());							\
+} while (0)
 
 static void emit_increment(struct cpt_emitter *out, u8 base, int at)
 {
@@ -52,24 +63,25 @@ static void emit_increment(struct cpt_emitter *out, u8 base, int at)
 		 BPF_STX_MEM(BPF_DW, base, TEMP, at));
 }
 
-static struct cpt_place locate_key(const struct update *update)
+static void load_word(const struct update *update, u8 to, unsigned int nth)
 {
-	if (!update->plan->is_scope)
-		return (struct cpt_place){ BPF_REG_FP, CPT_FRAME(key) };
-	cpt_emit(update->out, LOAD_ENTRY(update, KEY, key));
-	return (struct cpt_place){ KEY, 0 };
+	const struct cpt_key_word *word = &update->words[nth];
+
+	cpt_emit_load(update->out, to, word->place.reg, word->place.at, word->size, word->is_signed);
 }
 
-/* Whether the @nth word of a fixed key holds at most 33 bits, or the like with a sign. */
-static bool is_narrow(const struct cpt_exprs *keys, unsigned int nth)
+/*
+ * A random multiplier that spreads a run of numbers about as evenly as the golden ratio
+ * does: a fraction whose continued expansion has only ones and twos.
+ */
+static u64 random_factor(void)
 {
-	for (unsigned int i = 0;; i++) {
-		const struct cpt_bound_expr *key = &keys->items[cpt_key_column(keys, i)];
+	const u64 one = BIT_ULL(62);
+	u64 terms = get_random_u64(), fraction = one / 2;
 
-		if (nth < cpt_key_max_words(key))
-			return nth < key->has_header || (!key->padded_size && key->tree.type.size <= 4);
-		nth -= cpt_key_max_words(key);
-	}
+	for (int i = 0; i < 64; i++)
+		fraction = mul_u64_u64_div_u64(one, one, (one << (terms >> i & 1)) + fraction);
+	return fraction << 2 | 1;
 }
 
 static s32 hash_constant(const struct update *update, unsigned int nth)
@@ -78,49 +90,52 @@ static s32 hash_constant(const struct update *update, unsigned int nth)
 }
 
 /*
- * Tasks choose keys, so the hash has constants that they cannot know. Each word adds a
- * product of two factors of 32 bits, in which no change to the word's bits is lost.
+ * Tasks choose keys, so the hash has constants that they cannot know. Each later word adds
+ * a product of two factors of about 32 bits, in which no change to the word is lost.
  */
-static void generate_hash(const struct update *update, struct cpt_place key)
+static void generate_hash(const struct update *update)
 {
 	struct cpt_emitter *out = update->out;
 
-	cpt_emit(out, CPT_LOAD(HASH, BUFFER, 0, struct cpt_buffer, seed),
-		 BPF_LDX_MEM(BPF_DW, VALUE, key.reg, key.at), BPF_ALU64_REG(BPF_XOR, HASH, VALUE));
+	if (update->plan->is_scope)
+		cpt_emit(out, LOAD_ENTRY(update, KEY, key));
+	load_word(update, HASH, 0);
 	for (unsigned int i = 1; i < update->key_words; i++) {
-		int at = key.at + i * sizeof(u64);
+		struct cpt_place place = update->words[i].place;
 
-		if (is_narrow(&update->plan->keys, i))
-			cpt_emit(out, BPF_LDX_MEM(BPF_DW, VALUE, key.reg, at),
-				 BPF_ALU64_IMM(BPF_MUL, VALUE, hash_constant(update, 2 * i)));
-		else
-			cpt_emit(out, BPF_LDX_MEM(BPF_W, VALUE, key.reg, at),
-				 BPF_LDX_MEM(BPF_W, TEMP, key.reg, at + 4),
+		if (update->words[i].is_narrow) {
+			load_word(update, VALUE, i);
+			cpt_emit(out, BPF_ALU64_IMM(BPF_MUL, VALUE, hash_constant(update, 2 * i)));
+		} else {
+			cpt_emit(out, BPF_LDX_MEM(BPF_W, VALUE, place.reg, place.at),
+				 BPF_LDX_MEM(BPF_W, TEMP, place.reg, place.at + 4),
 				 BPF_ALU32_IMM(BPF_ADD, VALUE, hash_constant(update, 2 * i)),
 				 BPF_ALU32_IMM(BPF_ADD, TEMP, hash_constant(update, 2 * i + 1)),
 				 BPF_ALU64_REG(BPF_MUL, VALUE, TEMP));
+		}
 		cpt_emit(out, BPF_ALU64_REG(BPF_ADD, HASH, VALUE));
 	}
-	cpt_emit(out, BPF_LD_IMM64(VALUE, CPT_HASH_FACTOR), BPF_ALU64_REG(BPF_MUL, HASH, VALUE));
+	cpt_emit(out, BPF_LD_IMM64(VALUE, update->factor), BPF_ALU64_REG(BPF_MUL, HASH, VALUE));
 }
 
 /* @next is the label of code that goes on along the chain, and then to @next + 1. */
 static void generate_fixed_search(struct update *update, unsigned int next)
 {
-	struct cpt_place key = locate_key(update);
 	struct cpt_emitter *out = update->out;
 
-	generate_hash(update, key);
-	cpt_emit(out, CPT_LOAD(TEMP, BUFFER, 0, struct cpt_buffer, hash_shift),
-		 BPF_ALU64_REG(BPF_RSH, HASH, TEMP), BPF_ALU64_IMM(BPF_LSH, HASH, 3),
+	generate_hash(update);
+	cpt_emit(out, BPF_ALU64_IMM(BPF_RSH, HASH, cpt_hash_shift(update->layout)),
+		 CPT_LOAD(TEMP, BUFFER, 0, struct cpt_buffer, head_mask),
+		 BPF_ALU64_REG(BPF_AND, HASH, TEMP),
 		 CPT_LOAD(ROW, BUFFER, 0, struct cpt_buffer, heads), BPF_ALU64_REG(BPF_ADD, ROW, HASH),
 		 BPF_LDX_MEM(BPF_DW, ROW, ROW, 0));
 	cpt_emit_label(out, next + 1);
 	cpt_emit(out, BPF_JMP_IMM(BPF_JEQ, ROW, 0, update->unusual));
-	for (unsigned int i = 0; i < update->key_words; i++)
+	for (unsigned int i = 0; i < update->key_words; i++) {
+		load_word(update, TEMP, i);
 		cpt_emit(out, CPT_LOAD(VALUE, ROW, 0, struct cpt_row, key[i]),
-			 BPF_LDX_MEM(BPF_DW, TEMP, key.reg, key.at + i * sizeof(u64)),
 			 BPF_JMP_REG(BPF_JNE, VALUE, TEMP, next));
+	}
 }
 
 static void generate_search(struct update *update, unsigned int next)
@@ -135,7 +150,7 @@ static void generate_search(struct update *update, unsigned int next)
 		cpt_emit(out, CPT_SPILL(buffer, BUFFER));
 		emit_address(out, BPF_REG_2, update->entry);
 		cpt_emit_call(out, cpt_buffer_find);
-		cpt_emit(out, BPF_MOV64_REG(ROW, VALUE), CPT_RELOAD(BUFFER, buffer));
+		cpt_emit(out, CPT_RELOAD(BUFFER, buffer));
 	} else {
 		cpt_emit(out, CPT_LOAD(ROW, BUFFER, 0, struct cpt_buffer, other));
 	}
@@ -212,7 +227,7 @@ static void generate_stat(const struct update *update, unsigned int nth)
 	cpt_emit_label(out, not_most);
 }
 
-/* x86 keeps stores in order. Elsewhere an exchange is the only barrier that eBPF has. */
+/* x86 keeps stores in order. Elsewhere the only barrier that eBPF has is an exchange. */
 static void generate_updating(struct cpt_emitter *out, u8 row, bool updating)
 {
 	if (IS_ENABLED(CONFIG_X86))
@@ -257,19 +272,24 @@ static void generate_totals(struct update *update)
 		emit_increment(out, bucket_regs[i], buckets[i]);
 	emit_increment(out, row, offsetof(struct cpt_row, count));
 	generate_updating(out, row, false);
-	cpt_emit(out, BPF_MOV64_IMM(VALUE, 0));
+	RETURN_COUNTER(out, ignored);
 }
 
 /* Fill in what cpt_generate_entry() has left out, and hand the entry over. */
-static void generate_unusual(const struct update *update)
+static void generate_unusual(struct update *update)
 {
 	struct cpt_emitter *out = update->out;
 
+	/* A task's name can change at any time, so a row's hash must be that of a copy. */
+	for (unsigned int i = 0; !update->plan->is_scope && i < update->key_words; i++) {
+		load_word(update, VALUE, i);
+		cpt_emit(out, CPT_SPILL(key[i], VALUE));
+		update->words[i].place = (struct cpt_place){ BPF_REG_FP, CPT_FRAME(key[i]) };
+		update->words[i].size = sizeof(u64);
+	}
 	if (update->key_words) {
-		struct cpt_place key = locate_key(update);
-
-		generate_hash(update, key);
-		emit_address(out, VALUE, key);
+		generate_hash(update);
+		emit_address(out, VALUE, update->words[0].place);
 		cpt_emit(out, STORE_ENTRY(update, hash, HASH), STORE_ENTRY(update, key, VALUE),
 			 SET_ENTRY(update, key_words, update->key_words));
 	}
@@ -280,7 +300,7 @@ static void generate_unusual(const struct update *update)
 	cpt_emit_number(out, BPF_REG_2, (unsigned long)update->layout);
 	emit_address(out, BPF_REG_3, update->entry);
 	cpt_emit_call(out, cpt_buffer_add);
-	cpt_emit(out, BPF_MOV64_IMM(VALUE, 0), BPF_EXIT_INSN());
+	cpt_emit(out, BPF_EXIT_INSN());
 }
 
 static void reload_buffer(struct cpt_generator *gen)
@@ -297,19 +317,20 @@ void cpt_write_row_update(struct cpt_generator *gen, const void *data)
 	unsigned int refused = cpt_new_labels(out, 1), next = cpt_new_labels(out, 2);
 	struct update update = {
 		.out = out, .plan = &sink->plan, .layout = &sink->table.layout,
-		.entry = cpt_generate_entry(gen, &sink->plan, refused),
 		.key_words = cpt_fixed_key_words(&sink->plan),
 		.seed = get_random_u64(),
+		.factor = random_factor(),
+		.unusual = cpt_new_labels(out, 1),
 	};
 
-	update.unusual = cpt_new_labels(out, 1);
+	update.entry = cpt_generate_entry(gen, &sink->plan, refused, update.words);
 	reload_buffer(gen);
 	generate_search(&update, next);
+	BUILD_BUG_ON(offsetof(struct cpt_row, count));
 	if (update.layout->nr_stats)
 		generate_totals(&update);
 	else
-		emit_address(out, VALUE, (struct cpt_place){ ROW, offsetof(struct cpt_row, count) });
-	cpt_emit(out, BPF_EXIT_INSN());
+		cpt_emit(out, BPF_EXIT_INSN());
 
 	if (update.key_words) {
 		cpt_emit_label(out, next);
@@ -319,7 +340,5 @@ void cpt_write_row_update(struct cpt_generator *gen, const void *data)
 	generate_unusual(&update);
 	cpt_emit_label(out, refused);
 	reload_buffer(gen);
-	emit_address(out, VALUE,
-		     (struct cpt_place){ BUFFER, offsetof(struct cpt_buffer, stats.filtered) });
-	cpt_emit(out, BPF_EXIT_INSN());
+	RETURN_COUNTER(out, filtered);
 }

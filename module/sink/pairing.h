@@ -1,46 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the parts of a scope share: scope.c, scope_hit.c, pairing.c and scope_tasks.c. */
+/*
+ * Pairing begins with ends in the chains that all CPUs share. Both choose their buffer
+ * while they hold the slot's chain. An end then never sees an older buffer than its begin
+ * did, so the counters of every interval balance although CPUs see a reset at different moments.
+ *
+ * All of it runs in any context, with preemption off. A caller that passes a constant
+ * for scope->pairing gets only the code for that kind.
+ */
 #ifndef CPT_PAIRING_H
 #define CPT_PAIRING_H
 
-#include "clock.h"
-#include "counters.h"
-#include "local.h"
-#include "table_sink.h"
-#include "watch.h"
-
-enum cpt_pairing {
-	CPT_BY_TASK,		/* and by context, so that interrupts stay apart */
-	CPT_BY_CALL,
-	CPT_BY_GOROUTINE,	/* and by call; a slot's task is the leader of the process */
-	CPT_BY_SUBJECT,
-	CPT_BY_MATCH,
-};
-
-/* Constant while it runs, but for the slots and the buffers. */
-struct cpt_scope {
-	struct cpt_table_sink sink;
-	struct cpt_program begin, match[2];
-	struct cpt_open open;
-	struct cpt_locals locals;
-	enum cpt_scope_kind kind;
-	enum cpt_pairing pairing;
-	enum cpt_again again;
-	bool has_begin_values;		/* a filter, a key or something to save */
-	bool begin_needs_scratch, closing_needs_scratch;
-	bool shares_ends;		/* with other tasks or functions, so none is unmatched */
-	unsigned int wanted, counters;	/* those asked for, and those that can be read */
-	u64 seed;
-
-	/* Where the parts of slot->words start. The match key comes first. */
-	unsigned int meter_at, saved_at, key_at;
-
-	struct cpt_watch deaths, switches;
-	u64 stopped_at;			/* 0 while running */
-};
+#include "../lib/compat.h"
+#include "scope.h"
 
 /* What a begin and its end have in common. */
 struct cpt_identity {
+	enum cpt_pairing pairing;
 	const struct task_struct *task;
 	unsigned int context;
 	unsigned int match_words;
@@ -54,86 +29,156 @@ struct cpt_begin_values {
 	u8 unread;
 };
 
-static __always_inline bool cpt_pairs_calls(const struct cpt_scope *scope)
-{
-	return scope->pairing == CPT_BY_CALL || scope->pairing == CPT_BY_GOROUTINE;
-}
-
-static __always_inline u64 cpt_slot_age(const struct cpt_slot *slot, u64 now)
-{
-	return cpt_clock_to_ns(now - slot->start);
-}
-
-static __always_inline unsigned long *cpt_task_head(const struct cpt_scope *scope,
-						    const struct task_struct *task)
-{
-	return cpt_open_head(&scope->open, (unsigned long)task * CPT_HASH_FACTOR);
-}
-
-/*
- * The scopes of one task under match=, or of one Go process, lie in so many chains,
- * which its death searches. The square root of all keeps that search and the chains short.
- */
-static inline unsigned int cpt_chains_per_task(const struct cpt_scope *scope)
-{
-	return 1U << (64 - scope->open.hash_shift) / 2;
-}
-
-static inline unsigned long *cpt_tid_head(const struct cpt_scope *scope, u64 tid, unsigned int nth)
-{
-	return cpt_open_head(&scope->open, (tid << 16 | nth) * CPT_HASH_FACTOR);
-}
-
-static __always_inline struct cpt_meter *cpt_meter_of(const struct cpt_scope *scope,
-						      struct cpt_slot *slot)
-{
-	return (struct cpt_meter *)(slot->words + scope->meter_at);
-}
-
-/* Changes when the scope's task is switched out, or its goroutine moves to another thread. */
-static __always_inline unsigned long cpt_switch_count(const struct cpt_scope *scope,
-						      const struct task_struct *task)
-{
-	if (scope->pairing == CPT_BY_GOROUTINE)
-		return (unsigned long)current + cpt_switches_of(current);
-	return cpt_switches_of(task);
-}
-
-/* All that is known without an end, but for the sums and the counters. */
-static __always_inline void cpt_scope_fill_entry(const struct cpt_scope *scope,
-						 struct cpt_slot *slot, u64 now,
-						 struct cpt_entry *entry)
-{
-	entry->key = slot->words + scope->key_at;
-	entry->saved = slot->words + scope->saved_at;
-	entry->key_words = slot->key_words;
-	entry->unmeasured = 0;
-	entry->values[0] = cpt_slot_age(slot, now);
-}
-
-/* Stat 0 is the time, then come the sums, then the counters that were asked for. */
-static inline unsigned int cpt_first_counter_stat(const struct cpt_scope *scope)
-{
-	return 1 + scope->sink.plan.sums.count;
-}
-
-/* scope_hit.c */
-void cpt_scope_choose_handlers(struct cpt_scope *scope);
-
-/* pairing.c; any context, with preemption off */
-void cpt_scope_open(struct cpt_scope *scope, struct cpt_hit *hit, const struct cpt_identity *id,
-		    const struct cpt_begin_values *values);
+void cpt_scope_lose_begin(const struct cpt_scope *scope, enum cpt_loss loss);
 void cpt_scope_skip(struct cpt_scope *scope, const struct cpt_identity *id);
-struct cpt_slot *cpt_scope_close(struct cpt_scope *scope, const struct cpt_hit *hit,
-				 const struct cpt_identity *id, struct cpt_buffer **buffer);
 void cpt_scope_spill(struct cpt_locals *locals, const struct cpt_slot *local);
 void cpt_scope_drop(struct cpt_scope *scope, struct cpt_chain *chain, struct cpt_slot *slot,
 		    enum cpt_loss loss);
-void cpt_scope_lose_begin(const struct cpt_scope *scope, enum cpt_loss loss);
+void cpt_scope_drop_inner(struct cpt_scope *scope, struct cpt_chain *chain,
+			  const struct cpt_slot *slot, struct cpt_buffer *buffer);
+bool cpt_scope_settle_repeat(struct cpt_scope *scope, const struct cpt_hit *hit,
+			     struct cpt_chain *chain, struct cpt_slot *older,
+			     struct cpt_buffer *buffer);
+void cpt_scope_start_meter(const struct cpt_scope *scope, const struct cpt_hit *hit,
+			   struct cpt_slot *slot);
 
-/* scope_tasks.c */
-void cpt_scope_split(struct cpt_scope *scope);
-void cpt_scope_on_death(struct cpt_watch *watch, const struct task_struct *task, bool arrives);
-void cpt_scope_on_switch(struct cpt_watch *watch, const struct task_struct *task, bool arrives);
+static __always_inline unsigned long *cpt_head_of(const struct cpt_scope *scope,
+					      const struct cpt_identity *id)
+{
+	u64 hash;
+
+	if (id->pairing == CPT_BY_GOROUTINE)
+		return cpt_tid_head(scope, current->tgid,
+				    id->context * CPT_HASH_FACTOR >> 32 &
+				    (cpt_chains_per_task(scope) - 1));
+	if (id->pairing != CPT_BY_MATCH)
+		return cpt_task_head(scope, id->task);
+	hash = cpt_hash_words(scope->seed, id->match, id->match_words);
+	if (!scope->sink.plan.matches_task)
+		return cpt_open_head(&scope->open, hash);
+	return cpt_tid_head(scope, id->match[0], (hash >> 32) & (cpt_chains_per_task(scope) - 1));
+}
+
+/* The newest open scope with this identity, from @slot on. */
+static __always_inline struct cpt_slot *cpt_find_slot(struct cpt_slot *slot,
+						  const struct cpt_identity *id)
+{
+	for (; slot; slot = slot->next) {
+		if (id->pairing == CPT_BY_MATCH ?
+		    cpt_words_equal(slot->words, id->match, id->match_words) :
+		    slot->task == id->task && slot->context == id->context)
+			break;
+	}
+	return slot;
+}
+
+static __always_inline void cpt_close_slot(const struct cpt_scope *scope, struct cpt_chain *chain,
+				       struct cpt_slot *slot, struct cpt_buffer *buffer)
+{
+	cpt_chain_unlink(chain, slot);
+	local64_inc(&buffer->stats.closed);
+	if (scope->switches.handler)
+		cpt_mark_metered(slot->task, -1);
+}
+
+/* The clock and the counters are read as late as can be, to leave this work out of the scope. */
+static __always_inline void cpt_scope_open(struct cpt_scope *scope, struct cpt_hit *hit,
+					   const struct cpt_identity *id,
+					   const struct cpt_begin_values *values)
+{
+	struct cpt_slot *slot, *older;
+	struct cpt_buffer *buffer;
+	struct cpt_chain chain __uninitialized;
+
+	if (!cpt_chain_lock(&chain, cpt_head_of(scope, id))) {
+		cpt_scope_lose_begin(scope, CPT_LOST_BUSY);
+		return;
+	}
+	buffer = cpt_table_buffer(&scope->sink.table);
+	older = cpt_find_slot(chain.first, id);
+	if (unlikely(older) && !cpt_scope_settle_repeat(scope, hit, &chain, older, buffer))
+		goto unlock;
+
+	local64_inc(&buffer->stats.hits);
+	slot = cpt_open_take(&scope->open);
+	if (unlikely(!slot)) {
+		local64_inc(&buffer->stats.lost[CPT_LOST_FULL]);
+		if (older && scope->again == CPT_AGAIN_NEST && !cpt_pairs_calls(id->pairing))
+			older->skipped++;
+		goto unlock;
+	}
+	local64_inc(&buffer->stats.opened);
+	slot->task = id->task;
+	slot->context = id->context;
+	slot->skipped = 0;
+	slot->switches = cpt_switch_count(id->pairing, id->task);
+	slot->key_words = values->key_words;
+	slot->unread = values->unread;
+	if (cpt_pairs_calls(id->pairing)) {
+		slot->call = hit->call;
+		hit->wants_return = true;
+	}
+	cpt_copy_words(slot->words, id->match, id->match_words);
+	cpt_copy_words(slot->words + scope->saved_at, values->saved,
+		       scope->sink.plan.saved_words + values->key_words);
+	cpt_chain_link(&chain, slot);
+
+	slot->start = cpt_clock_read();
+	if (scope->counters)
+		cpt_scope_start_meter(scope, hit, slot);
+unlock:
+	cpt_chain_unlock(&chain);
+}
+
+/* The open scope of the @call that returns, or NULL. */
+static __always_inline struct cpt_slot *cpt_find_call(struct cpt_scope *scope, struct cpt_chain *chain,
+						  const struct cpt_identity *id, unsigned long call,
+						  struct cpt_buffer *buffer)
+{
+	struct cpt_slot *slot = chain->first;
+
+	while (slot && (slot->task != id->task || slot->call != call ||
+			(id->pairing == CPT_BY_GOROUTINE && slot->context != id->context)))
+		slot = slot->next;
+	if (unlikely(slot != chain->first) && slot)
+		cpt_scope_drop_inner(scope, chain, slot, buffer);
+	return slot;
+}
+
+/* Gives the slot that this end closes, now the caller's own, and the buffer that it goes to. */
+static __always_inline struct cpt_slot *cpt_scope_close(struct cpt_scope *scope,
+							const struct cpt_hit *hit,
+							const struct cpt_identity *id,
+							struct cpt_buffer **buffer)
+{
+	unsigned long *head = cpt_head_of(scope, id);
+	struct cpt_chain chain __uninitialized;
+	struct cpt_slot *slot;
+
+	/* Ends whose begins were filtered out, or outside the target, may be most. They only read. */
+	if (!READ_ONCE(*head)) {
+		if (!scope->shares_ends)
+			local64_inc(&cpt_table_buffer(&scope->sink.table)->stats.unmatched);
+		return NULL;
+	}
+	if (!cpt_chain_lock(&chain, head)) {
+		local64_inc(&cpt_table_buffer(&scope->sink.table)->stats.dropped_ends);
+		return NULL;
+	}
+	*buffer = cpt_table_buffer(&scope->sink.table);
+	slot = cpt_pairs_calls(id->pairing) ? cpt_find_call(scope, &chain, id, hit->call, *buffer) :
+					cpt_find_slot(chain.first, id);
+	if (unlikely(!slot)) {
+		if (!scope->shares_ends)
+			local64_inc(&(*buffer)->stats.unmatched);
+	} else if (unlikely(slot->skipped)) {
+		slot->skipped--;
+		slot = NULL;
+	} else {
+		cpt_close_slot(scope, &chain, slot, *buffer);
+	}
+	cpt_chain_unlock(&chain);
+	return slot;
+}
 
 #endif

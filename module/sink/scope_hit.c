@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The handlers of scopes: a begin puts its values into a slot, and its end turns the slot into
- * a row. The slot is the CPU's own where it can be (local.h), and else one of pairing.c's.
+ * a row. The slot is the CPU's own where it can be (local.h), and else one in the shared chains.
  */
-#include "../lib/compat.h"
 #include "pairing.h"
 
 /* A begin's values wait on the stack if they are so few, and else in scratch. */
@@ -14,38 +13,43 @@ static __always_inline struct cpt_scope *scope_of(struct cpt_listener *listener,
 	return container_of(listener - side, struct cpt_scope, sink.listeners[CPT_BEGIN]);
 }
 
-static noinline void build_match(const struct cpt_scope *scope, enum cpt_side side,
-				 const struct cpt_hit *hit, struct cpt_scratch *scratch,
-				 struct cpt_identity *id)
+static unsigned int build_match(const struct cpt_scope *scope, enum cpt_side side,
+				const struct cpt_hit *hit, struct cpt_scratch *scratch, u64 *match)
 {
 	const struct cpt_plan *plan = &scope->sink.plan;
+	unsigned int words;
 
-	if (scratch)
-		id->match = scratch->match;
 	if (likely(scope->match[side].code))
-		id->match_words = cpt_program_run(&scope->match[side], NULL, hit, scratch, id->match);
+		words = cpt_program_run(&scope->match[side], NULL, hit, scratch, match);
 	else
-		id->match_words = cpt_key_build(&plan->match[side], false,
-						&(struct cpt_input){ hit, scratch }, id->match);
+		words = cpt_key_build(&plan->match[side], false, &(struct cpt_input){ hit, scratch },
+				      match);
 	/* Every CPU's idle task has the id 0. */
-	if (plan->matches_task && !id->match[0])
-		id->match[0] = BIT_ULL(32) + raw_smp_processor_id();
+	if (plan->matches_task && !match[0])
+		match[0] = BIT_ULL(32) + raw_smp_processor_id();
+	return words;
 }
 
 /* Without @scratch, a match key goes to @match, which has room for CPT_MATCH_MAX numbers. */
-static __always_inline void identify(const struct cpt_scope *scope, enum cpt_side side,
-				     const struct cpt_hit *hit, struct cpt_scratch *scratch,
-				     u64 *match, struct cpt_identity *id)
+static __always_inline struct cpt_identity identify(const struct cpt_scope *scope,
+						    enum cpt_pairing pairing, enum cpt_side side,
+						    const struct cpt_hit *hit,
+						    struct cpt_scratch *scratch, u64 *match)
 {
-	*id = (struct cpt_identity){ .task = current, .match = match };
-	if (scope->pairing == CPT_BY_SUBJECT)
-		id->task = hit->subject;
-	else if (scope->pairing == CPT_BY_MATCH)
-		build_match(scope, side, hit, scratch, id);
-	else if (scope->pairing == CPT_BY_GOROUTINE)
-		*id = (struct cpt_identity){ current->group_leader, hit->goroutine };
-	else
-		id->context = cpt_hit_context(hit);
+	struct cpt_identity id = { pairing, current };
+
+	if (pairing == CPT_BY_SUBJECT) {
+		id.task = hit->subject;
+	} else if (pairing == CPT_BY_MATCH) {
+		id.match = scratch ? scratch->match : match;
+		id.match_words = build_match(scope, side, hit, scratch, id.match);
+	} else if (pairing == CPT_BY_GOROUTINE) {
+		id.task = current->group_leader;
+		id.context = hit->goroutine;
+	} else {
+		id.context = cpt_hit_context(hit);
+	}
+	return id;
 }
 
 /* As cpt_plan_begin(). */
@@ -68,7 +72,8 @@ static __always_inline long take_values(const struct cpt_scope *scope, const str
 /* A second scope of one identity has to find the first in the chains. */
 static __always_inline void spill_outer(struct cpt_scope *scope, const struct cpt_identity *id)
 {
-	if (scope->locals.cpu && raw_cpu_read(scope->locals.cpu->slot.context) == id->context)
+	if (id->pairing != CPT_BY_SUBJECT && scope->locals.cpu &&
+	    raw_cpu_read(scope->locals.cpu->slot.context) == id->context)
 		cpt_locals_spill_here(&scope->locals);
 }
 
@@ -78,16 +83,16 @@ static noinline void skip_begin(struct cpt_scope *scope, const struct cpt_hit *h
 	struct cpt_identity id;
 	u64 match[CPT_MATCH_MAX];
 
-	if (scope->again != CPT_AGAIN_NEST || cpt_pairs_calls(scope) ||
+	if (scope->again != CPT_AGAIN_NEST || cpt_pairs_calls(scope->pairing) ||
 	    (scope->pairing == CPT_BY_MATCH && scope->begin_needs_scratch && !scratch))
 		return;
-	identify(scope, CPT_BEGIN, hit, scratch, match, &id);
+	id = identify(scope, scope->pairing, CPT_BEGIN, hit, scratch, match);
 	spill_outer(scope, &id);
 	cpt_scope_skip(scope, &id);
 }
 
-static noinline void begin_shared(struct cpt_scope *scope, struct cpt_hit *hit,
-				  struct cpt_scratch *scratch)
+static __always_inline void begin_in_chains(struct cpt_scope *scope, enum cpt_pairing pairing,
+					    struct cpt_hit *hit, struct cpt_scratch *scratch)
 {
 	u64 words[STACK_WORDS] __uninitialized, match[CPT_MATCH_MAX] __uninitialized;
 	u64 *saved = scratch ? scratch->words : words;
@@ -103,9 +108,21 @@ static noinline void begin_shared(struct cpt_scope *scope, struct cpt_hit *hit,
 		skip_begin(scope, hit, scratch);
 		return;
 	}
-	identify(scope, CPT_BEGIN, hit, scratch, match, &id);
+	id = identify(scope, pairing, CPT_BEGIN, hit, scratch, match);
 	spill_outer(scope, &id);
 	cpt_scope_open(scope, hit, &id, &values);
+}
+
+static noinline void begin_shared(struct cpt_scope *scope, struct cpt_hit *hit,
+				  struct cpt_scratch *scratch)
+{
+	begin_in_chains(scope, scope->pairing, hit, scratch);
+}
+
+/* The states of tasks cross context switches, so they never use a local slot. */
+static void handle_state_begin(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	begin_in_chains(scope_of(listener, CPT_BEGIN), CPT_BY_SUBJECT, hit, NULL);
 }
 
 /* Gives this CPU's slot, now busy, if the running task can have no other scope open. */
@@ -235,45 +252,47 @@ static __always_inline void record(const struct cpt_scope *scope, struct cpt_hit
 	const struct cpt_program *program = &scope->sink.program;
 
 	if (program->needs == CPT_NEEDS_SCRATCH || unlikely(slot->unread))
-		cpt_count_returned(record_with_scratch(scope, hit, held, slot, buffer, entry));
+		local64_inc((local64_t *)record_with_scratch(scope, hit, held, slot, buffer, entry));
 	else
-		cpt_count_returned(cpt_program_run(program, buffer, hit, NULL, entry));
+		local64_inc((local64_t *)cpt_program_run(program, buffer, hit, NULL, entry));
 }
 
-static bool was_switched(const struct cpt_scope *scope, const struct cpt_slot *slot)
+static __always_inline bool was_switched(const struct cpt_scope *scope, enum cpt_pairing pairing,
+					 const struct cpt_slot *slot)
 {
-	if (scope->pairing == CPT_BY_SUBJECT)
+	if (pairing == CPT_BY_SUBJECT)
 		return scope->kind == CPT_SCOPE_OFF_CPU;
-	return (slot->task == current || scope->pairing == CPT_BY_GOROUTINE) &&
-	       slot->switches != cpt_switch_count(scope, current);
+	return (slot->task == current || pairing == CPT_BY_GOROUTINE) &&
+	       slot->switches != cpt_switch_count(pairing, current);
 }
 
-static noinline void end_shared(struct cpt_scope *scope, struct cpt_hit *hit, u64 now)
+static __always_inline void end_in_chains(struct cpt_scope *scope, enum cpt_pairing pairing,
+					  struct cpt_hit *hit, u64 now, bool needs_scratch)
 {
 	/* Reading a counter can itself be a hit, which the scratch keeps from recursing. */
-	struct cpt_scratch *scratch = scope->closing_needs_scratch ? cpt_scratch_get() : NULL;
-	bool lacks_scratch = scope->closing_needs_scratch && !scratch;
+	struct cpt_scratch *scratch = needs_scratch ? cpt_scratch_get() : NULL;
+	bool lacks_scratch = needs_scratch && !scratch;
 	u64 match[CPT_MATCH_MAX] __uninitialized;
 	struct cpt_meter reading __uninitialized;
 	struct cpt_entry entry __uninitialized;
-	struct cpt_identity id __uninitialized;
+	struct cpt_identity id;
 	struct cpt_buffer *buffer;
 	struct cpt_slot *slot;
 
 	if (scratch && scope->counters)
 		cpt_meter_read(&reading, scope->counters, current, now,
 			       cpt_hit_context(hit) & NMI_MASK);
-	if (unlikely(lacks_scratch) && scope->pairing == CPT_BY_MATCH) {
+	if (unlikely(lacks_scratch) && pairing == CPT_BY_MATCH) {
 		local64_inc(&cpt_table_buffer(&scope->sink.table)->stats.dropped_ends);
 		return;
 	}
-	identify(scope, CPT_END, hit, scratch, match, &id);
+	id = identify(scope, pairing, CPT_END, hit, scratch, match);
 	slot = cpt_scope_close(scope, hit, &id, &buffer);
 	if (slot && unlikely(lacks_scratch)) {
 		local64_inc(&buffer->stats.lost[cpt_scratch_loss()]);
 	} else if (slot) {
 		cpt_scope_fill_entry(scope, slot, now, &entry);
-		entry.switched = was_switched(scope, slot);
+		entry.switched = was_switched(scope, pairing, slot);
 		if (scope->wanted)
 			add_counters(scope, cpt_meter_of(scope, slot), &reading, &entry);
 		record(scope, hit, scratch, slot, buffer, &entry);
@@ -282,6 +301,16 @@ static noinline void end_shared(struct cpt_scope *scope, struct cpt_hit *hit, u6
 		cpt_open_give(&scope->open, slot);
 	if (scratch)
 		cpt_scratch_put(scratch);
+}
+
+static noinline void end_shared(struct cpt_scope *scope, struct cpt_hit *hit, u64 now)
+{
+	end_in_chains(scope, scope->pairing, hit, now, scope->closing_needs_scratch);
+}
+
+static void handle_state_end(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	end_in_chains(scope_of(listener, CPT_END), CPT_BY_SUBJECT, hit, cpt_clock_read(), false);
 }
 
 static __always_inline bool is_ended_by(const struct cpt_scope *scope, const struct cpt_slot *slot,
@@ -377,6 +406,10 @@ void cpt_scope_choose_handlers(struct cpt_scope *scope)
 	listeners[CPT_BEGIN].handler = scope->begin_needs_scratch ? handle_begin_with_scratch :
 								    handle_begin;
 	listeners[CPT_END].handler = handle_end;
+	if (scope->pairing == CPT_BY_SUBJECT && !scope->begin_needs_scratch)
+		listeners[CPT_BEGIN].handler = handle_state_begin;
+	if (scope->pairing == CPT_BY_SUBJECT && !scope->closing_needs_scratch)
+		listeners[CPT_END].handler = handle_state_end;
 	if (pairs_by_args && begin_needs == CPT_NEEDS_ARGS && !scope->begin_needs_scratch)
 		listeners[CPT_BEGIN].args_handler = handle_begin_args;
 	if (pairs_by_args && end_needs == CPT_NEEDS_ARGS)

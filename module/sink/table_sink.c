@@ -46,7 +46,7 @@ int cpt_table_sink_finish(struct cpt_table_sink *sink, unsigned int rows, const 
 	return err;
 }
 
-/* What sink->program does, for a sink that has none. Gives a counter to increment, or NULL. */
+/* What sink->program does, for a sink that has none. Gives a counter to increment. */
 local64_t *cpt_table_sink_evaluate(const struct cpt_table_sink *sink, struct cpt_buffer *buffer,
 				   const struct cpt_hit *hit, struct cpt_scratch *scratch,
 				   struct cpt_entry *entry)
@@ -54,8 +54,7 @@ local64_t *cpt_table_sink_evaluate(const struct cpt_table_sink *sink, struct cpt
 	if (!cpt_plan_finish(&sink->plan, hit, scratch, entry))
 		return &buffer->stats.filtered;
 	entry->hash = cpt_hash_words(buffer->seed, entry->key, entry->key_words);
-	cpt_buffer_add(buffer, &sink->table.layout, entry);
-	return NULL;
+	return cpt_buffer_add(buffer, &sink->table.layout, entry);
 }
 
 int cpt_table_sink_join(struct cpt_sink *base, enum cpt_side side, struct cpt_fanout *fanout,

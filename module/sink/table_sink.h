@@ -10,7 +10,7 @@
 struct cpt_table_sink {
 	struct cpt_sink base;
 	struct cpt_listener listeners[2];	/* by side; a count has only a begin */
-	/* Puts a count's hit or a scope's end into a row. Gives a counter to increment, or NULL. */
+	/* Puts a count's hit or a scope's end into a row. Gives a counter to increment. */
 	struct cpt_program program;
 	struct cpt_table table;
 	struct cpt_plan plan;
@@ -45,13 +45,6 @@ cpt_program_writer cpt_write_row_update;
 static inline struct cpt_table_sink *cpt_table_sink_of(struct cpt_sink *base)
 {
 	return container_of(base, struct cpt_table_sink, base);
-}
-
-/* eBPF has no increment that is safe against interrupts without being a locked one. */
-static __always_inline void cpt_count_returned(long counter)
-{
-	if (counter)
-		local64_inc((local64_t *)counter);
 }
 
 #endif

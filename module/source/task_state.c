@@ -17,14 +17,15 @@ static const char *const names[NR_STATES] = { "runq", "offcpu", "oncpu" };
 /* Written under the lock of sources, and read under a run queue's, so with preemption off. */
 static struct cpt_source __rcu *sources[NR_STATES];
 
-static void emit(enum task_state state, bool leaves, struct task_struct *task,
-		 struct cpt_hit *hit)
+static __always_inline void emit(enum task_state state, bool leaves, struct task_struct *task,
+				 struct cpt_hit *hit)
 {
 	struct cpt_source *source = rcu_dereference_raw(sources[state]);
 
+	if (!source || is_idle_task(task))
+		return;
 	hit->subject = task;
-	if (source && !is_idle_task(task))
-		cpt_fanout_emit_for_subject(leaves ? source->second : &source->fanout, hit);
+	cpt_fanout_emit_for_subject(leaves ? source->second : &source->fanout, hit);
 }
 
 static void on_wakeup(void *data, struct task_struct *task)

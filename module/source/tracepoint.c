@@ -46,12 +46,14 @@ static noinline void deliver_few(struct cpt_fanout *fanout, ulong a1, ulong a2, 
 /* If the compiler makes no tail call here, this leaves a frame, which stacks drop. */
 static void probe_few(void *fanout, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5)
 {
+	struct cpt_listener *entry = cpt_fanout_count(fanout);
 	bool delivered;
 
-	if (!cpt_fanout_count(fanout))
+	if (!entry)
 		return;
 	cpt_probe_enter();
-	delivered = cpt_fanout_deliver_args(fanout, a1, a2);
+	delivered = CPT_PROBES_PREEMPTIBLE ? cpt_fanout_deliver_args(fanout, a1, a2) :
+					     cpt_deliver_args(entry, a1, a2);
 	cpt_probe_leave();
 	if (!delivered)
 		deliver_few(fanout, a1, a2, a3, a4, a5);

@@ -17,8 +17,8 @@
  */
 #define CPT_REG_VALUE		BPF_REG_0
 #define CPT_REG_BUFFER		BPF_REG_1
-#define CPT_REG_TEMP		BPF_REG_4	/* once the scope is in its own */
-#define CPT_REG_TASK		BPF_REG_5
+#define CPT_REG_TASK		BPF_REG_4
+#define CPT_REG_TEMP		BPF_REG_5	/* once the scope is in its own */
 #define CPT_REG_KEPT_HIT	BPF_REG_6
 #define CPT_REG_SCRATCH		BPF_REG_7
 #define CPT_REG_SCOPE		BPF_REG_8	/* the saved words at a begin, the entry at an end */
@@ -36,7 +36,7 @@
  * @buffer: the first argument, across a call
  * @second: the second, likewise
  * @third: the third
- * @task: the fifth
+ * @task: the fourth
  */
 struct cpt_frame {
 	struct cpt_entry entry;
@@ -56,6 +56,19 @@ struct cpt_frame {
 struct cpt_place {
 	u8 reg;
 	int at;
+};
+
+/**
+ * struct cpt_key_word - where a program has one word of a fixed key
+ * @place: in the frame, or counted from CPT_REG_TASK
+ * @size: of what is stored there
+ * @is_signed: how that is widened
+ * @is_narrow: the word has only 32 bits, apart from its sign
+ */
+struct cpt_key_word {
+	struct cpt_place place;
+	u8 size;
+	bool is_signed, is_narrow;
 };
 
 /**
@@ -79,6 +92,8 @@ void cpt_generate_spill(struct cpt_generator *gen);
 void cpt_generate_pure_call(struct cpt_generator *gen, const void *function);
 void cpt_generate_hit_call(struct cpt_generator *gen, const void *function, const void *first);
 struct cpt_place cpt_generate_array(struct cpt_generator *gen, const struct cpt_value *value);
+bool cpt_locate_in_task(struct cpt_generator *gen, const struct cpt_value *value,
+			struct cpt_key_word *word);
 void cpt_generate_number(struct cpt_generator *gen, const struct cpt_value *value,
 			 unsigned int if_unreadable);
 void cpt_generate_test(struct cpt_generator *gen, const struct cpt_value *value,
@@ -94,6 +109,6 @@ void cpt_generate_filter(struct cpt_generator *gen, const struct cpt_bound_expr 
 unsigned int cpt_fixed_key_words(const struct cpt_plan *plan);
 bool cpt_sums_may_fail(const struct cpt_plan *plan);
 struct cpt_place cpt_generate_entry(struct cpt_generator *gen, const struct cpt_plan *plan,
-				    unsigned int if_refused);
+				    unsigned int if_refused, struct cpt_key_word *words);
 
 #endif

@@ -162,6 +162,26 @@ static void generate_base(struct cpt_generator *gen, const struct cpt_value *val
 	}
 }
 
+/* Says whether a key needs no code, as the running task holds it. If so, fills in @word. */
+bool cpt_locate_in_task(struct cpt_generator *gen, const struct cpt_value *value,
+			struct cpt_key_word *word)
+{
+	const struct cpt_type *type = &value->type;
+
+	if (gen->needs == CPT_NEEDS_SCRATCH || value->of_subject)
+		return false;
+	if (value->op == CPT_OP_COMM) {
+		word->place = cpt_generate_array(gen, value);
+		return true;
+	}
+	if ((value->op != CPT_OP_PID && value->op != CPT_OP_TID) || value->pid_ns ||
+	    type->size > sizeof(pid_t) || type->may_fail || type->grouping || type->is_big_endian)
+		return false;
+	word->size = type->size;
+	word->is_signed = type->is_signed;
+	return locate_base(gen, value, &word->place);
+}
+
 /* Gives whether the value is one that the begin saved. If so, it is loaded. */
 static bool load_saved(struct cpt_generator *gen, const struct cpt_value *value,
 		       unsigned int if_unreadable)

@@ -93,27 +93,32 @@ static void generate_padded_key(struct cpt_generator *gen, const struct cpt_boun
 	cpt_emit_label(out, done);
 }
 
-/* As cpt_key_build(). Gives where the key ends. Unless it is fixed, @place has the cursor. */
+/* Store one value. Unless it is fixed, @place has the cursor. */
+static void generate_key(struct cpt_generator *gen, const struct cpt_bound_expr *key,
+			 struct cpt_place *place)
+{
+	if (!cpt_key_is_fixed(key)) {
+		cpt_emit(&gen->out, BPF_MOV64_REG(BPF_REG_4, CURSOR),
+			 BPF_ALU64_IMM(BPF_ADD, BPF_REG_4, place->at));
+		cpt_generate_hit_call(gen, cpt_key_add_bytes, key);
+		cpt_emit(&gen->out, BPF_ALU64_IMM(BPF_LSH, VALUE, 3),
+			 BPF_ALU64_REG(BPF_ADD, CURSOR, VALUE));
+		return;
+	}
+	if (key->padded_size)
+		generate_padded_key(gen, key, *place);
+	else
+		generate_number_key(gen, key, *place);
+	place->at += cpt_key_max_words(key) * sizeof(u64);
+}
+
+/* As cpt_key_build(). Gives where the key ends. */
 static struct cpt_place generate_keys(struct cpt_generator *gen, const struct cpt_exprs *keys,
 				      struct cpt_place place)
 {
-	cpt_for_each_expr(key, keys) {
-		if (key->tree.type.at_end != gen->at_end)
-			continue;
-		if (!cpt_key_is_fixed(key)) {
-			cpt_emit(&gen->out, BPF_MOV64_REG(BPF_REG_4, CURSOR),
-				 BPF_ALU64_IMM(BPF_ADD, BPF_REG_4, place.at));
-			cpt_generate_hit_call(gen, cpt_key_add_bytes, key);
-			cpt_emit(&gen->out, BPF_ALU64_IMM(BPF_LSH, VALUE, 3),
-				 BPF_ALU64_REG(BPF_ADD, CURSOR, VALUE));
-			continue;
-		}
-		if (key->padded_size)
-			generate_padded_key(gen, key, place);
-		else
-			generate_number_key(gen, key, place);
-		place.at += cpt_key_max_words(key) * sizeof(u64);
-	}
+	cpt_for_each_expr(key, keys)
+		if (key->tree.type.at_end == gen->at_end)
+			generate_key(gen, key, &place);
 	return place;
 }
 
@@ -143,7 +148,7 @@ static void generate_returned_key(struct cpt_generator *gen, const struct cpt_ex
 /* As cpt_key_build() for a struct cpt_exprs of match=. */
 void cpt_write_match(struct cpt_generator *gen, const void *match)
 {
-	cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_4));
+	cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_5));
 	generate_returned_key(gen, match, 0);
 }
 
@@ -192,7 +197,7 @@ void cpt_write_begin(struct cpt_generator *gen, const void *data)
 	unsigned int refused = cpt_new_labels(&gen->out, 1);
 	const struct cpt_plan *plan = data;
 
-	cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_4));
+	cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_5));
 	if (plan->filter.tree.type.at_end)
 		generate_saved_leaves(gen, &plan->filter);
 	else if (plan->filter.tree.count)
@@ -241,8 +246,6 @@ static void generate_entry_key(struct cpt_generator *gen, const struct cpt_plan 
 		cpt_emit(out, CPT_LOAD(CURSOR, SCOPE, 0, struct cpt_entry, key_words),
 			 CPT_LOAD(VALUE, SCOPE, 0, struct cpt_entry, key),
 			 BPF_ALU64_IMM(BPF_LSH, CURSOR, 3), BPF_ALU64_REG(BPF_ADD, CURSOR, VALUE));
-	} else if (cpt_fixed_key_words(plan)) {
-		place = (struct cpt_place){ BPF_REG_FP, CPT_FRAME(key) };
 	} else {
 		gen->found = CPT_NEEDS_SCRATCH;
 		cpt_emit(out, BPF_MOV64_REG(CURSOR, CPT_REG_SCRATCH),
@@ -255,6 +258,31 @@ static void generate_entry_key(struct cpt_generator *gen, const struct cpt_plan 
 			 BPF_ALU64_REG(BPF_SUB, CURSOR, VALUE), BPF_ALU64_IMM(BPF_ADD, CURSOR, place.at),
 			 BPF_ALU64_IMM(BPF_RSH, CURSOR, 3),
 			 CPT_STORE(entry.reg, entry.at, struct cpt_entry, key_words, CURSOR));
+}
+
+/* Say where each word is. A count stores them here, but for those that the task holds as they are. */
+static void generate_fixed_key(struct cpt_generator *gen, const struct cpt_exprs *keys,
+			       struct cpt_key_word *words)
+{
+	struct cpt_place next = { gen->at_end ? CPT_REG_TASK : BPF_REG_FP,
+				  gen->at_end ? 0 : CPT_FRAME(key) };
+
+	for (unsigned int nth = 0; nth < keys->count; nth++) {
+		const struct cpt_bound_expr *key = &keys->items[cpt_key_column(keys, nth)];
+		struct cpt_key_word word = { next, sizeof(u64) };
+		struct cpt_place place = next;
+
+		if (!gen->at_end && (!cpt_expr_is_leaf(&key->tree) ||
+				     !cpt_locate_in_task(gen, key->values, &word)))
+			generate_key(gen, key, &place);
+		for (unsigned int i = 0; i < cpt_key_max_words(key); i++) {
+			word.is_narrow = i < key->has_header ||
+					 (!key->padded_size && key->tree.type.size <= 4);
+			*words++ = word;
+			word.place.at += sizeof(u64);
+			next.at += sizeof(u64);
+		}
+	}
 }
 
 static void generate_sum(struct cpt_generator *gen, const struct cpt_bound_expr *sum,
@@ -278,26 +306,28 @@ static void generate_sum(struct cpt_generator *gen, const struct cpt_bound_expr 
  * @gen: has no instructions of the writer's yet
  * @plan: of a count, or of a scope that passes its entry as the scope argument
  * @if_refused: where to go if the filter refuses the hit
+ * @words: gets those of a fixed key. For a scope, load the key's address into CPT_REG_TASK
  *
- * What is constant is left for the rare code that needs it: for a fixed key its number of
- * words and, in a count, its address, which is the frame's key; and a count's switched
- * and, unless a sum may fail, unmeasured.
+ * Some members are left for the rare code that needs them: those of a fixed key, and a
+ * count's switched and, unless a sum may fail, unmeasured.
  *
  * Return: where the entry is.
  */
 struct cpt_place cpt_generate_entry(struct cpt_generator *gen, const struct cpt_plan *plan,
-				    unsigned int if_refused)
+				    unsigned int if_refused, struct cpt_key_word *words)
 {
 	struct cpt_place entry = { BPF_REG_FP, CPT_FRAME(entry) };
 
 	gen->at_end = plan->is_scope;
 	if (gen->at_end) {
-		cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_4));
+		cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_5));
 		entry = (struct cpt_place){ SCOPE, 0 };
 	}
 	if (plan->filter.tree.count && plan->filter.tree.type.at_end == gen->at_end)
 		cpt_generate_filter(gen, &plan->filter, if_refused);
-	if (gen->at_end ? has_end_keys(plan) : plan->keys.count)
+	if (cpt_fixed_key_words(plan))
+		generate_fixed_key(gen, &plan->keys, words);
+	if (gen->at_end ? has_end_keys(plan) : plan->keys.count && !cpt_fixed_key_words(plan))
 		generate_entry_key(gen, plan, entry);
 	if (!gen->at_end && cpt_sums_may_fail(plan))
 		cpt_emit(&gen->out, CPT_SET(entry.reg, entry.at, struct cpt_entry, unmeasured, 0));

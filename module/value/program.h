@@ -23,7 +23,7 @@ enum cpt_needs {
  */
 struct cpt_program {
 	long (*code)(void *buffer, unsigned long hit_or_arg1, unsigned long scratch_or_arg2,
-		     void *scope, struct task_struct *task);
+		     struct task_struct *task, void *scope);
 	enum cpt_needs needs;
 	struct bpf_prog *prog;
 };
@@ -45,8 +45,8 @@ static __always_inline long cpt_program_run(const struct cpt_program *program, v
 					    void *scope)
 {
 	if (program->needs == CPT_NEEDS_ARGS)
-		return program->code(buffer, hit->args[0], hit->args[1], scope, current);
-	return program->code(buffer, (unsigned long)hit, (unsigned long)scratch, scope, current);
+		return program->code(buffer, hit->args[0], hit->args[1], current, scope);
+	return program->code(buffer, (unsigned long)hit, (unsigned long)scratch, current, scope);
 }
 
 #endif

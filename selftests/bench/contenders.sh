@@ -40,8 +40,10 @@ tell()
 }
 
 # with_cputrace LOOP COMMAND...: the first command makes the event that must count.
+# With pid=self, the load is in its target.
 with_cputrace()
 (
+	set -- "${@//pid=self/pid=$BASHPID}"
 	open_session && tell "${@:2}" || exit
 	{
 		load "$1"

@@ -104,7 +104,7 @@ random_costs()
 	RANDOM=1
 	for ((i = 0; i < 50; i++)); do
 		random_question
-		for target in '' " pid=$BASHPID"; do
+		for target in '' ' pid=self'; do
 			cost=$(with_cputrace hit "count ctbench:ctbench_hit$target$question") || return
 			echo "$cost$target$question"
 		done
@@ -119,6 +119,6 @@ bench_random()
 	read -r dearest question <<<"${costs[99]-}"
 	row "the dearest of 50 random questions, with and without a target ($question)" instructions
 	ours echo "$dearest"
-	reference median echo "${costs[50]%% *}"
+	reference median awk '{ print $1 }' <<<"${costs[50]-}"
 	below 185
 }
