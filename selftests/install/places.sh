@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # vm/test and the turns of guests, with stand-ins for QEMU and the builds: places
-# that run side by side are all counted, and no more guests run than GUESTS allows.
+# that run side by side are all counted, and only one guest runs at a time.
 # shellcheck disable=SC2016,SC2317
 
 # shellcheck source=../lib/harness.sh
@@ -34,18 +34,18 @@ test_places_run_side_by_side()
 	make_checkout 'touch "began-$kernel"
 		timeout 60 sh -c "until [ -e began-6.1 -a -e began-6.12 ]; do sleep 0.05; done" &&
 			echo "ok 1 $kernel"'
-	GUESTS=2 exits 0 selftests/vm/test 6.12 6.1 host
+	SIDE_BY_SIDE=2 exits 0 selftests/vm/test 6.12 6.1 host
 	equal "$(grep '^ok' out | sort | xargs)" 'ok 1 6.1 ok 1 6.12 ok 1 host'
 	equal "$(tail -n 1 out)" '3 passed, 0 failed'
 }
 
 test_a_failure_in_one_place_is_counted()
 {
-	local guests
+	local places
 
 	make_checkout '[[ $kernel == 6.12 ]] || exit 125; echo ok 1'
-	for guests in 1 2; do
-		GUESTS=$guests exits 1 selftests/vm/test 6.12 6.1 host
+	for places in 1 2; do
+		SIDE_BY_SIDE=$places exits 1 selftests/vm/test 6.12 6.1 host
 		has out '^FAILED on 6.1-plain: .*status 125'
 		equal "$(tail -n 1 out)" '2 passed, 1 failed'
 	done
@@ -55,15 +55,15 @@ test_a_place_that_is_cut_short_fails()
 {
 	make_checkout 'echo ok 1'
 	echo 'run_guest() { kill -KILL "$BASHPID"; }' >>selftests/vm/suite.sh
-	GUESTS=2 exits 1 selftests/vm/test 6.12 host
+	SIDE_BY_SIDE=2 exits 1 selftests/vm/test 6.12 host
 	has out '^FAILED on 6.12-unfinished'
 }
 
-test_a_wrong_number_of_guests_is_refused()
+test_a_wrong_number_of_places_is_refused()
 {
 	make_checkout 'echo ok 1'
-	GUESTS=0 exits 2 selftests/vm/test host
-	has err 'GUESTS must be a positive number'
+	SIDE_BY_SIDE=0 exits 2 selftests/vm/test host
+	has err 'SIDE_BY_SIDE must be a positive number'
 }
 
 # guest NAME: take a turn, and keep it while the file NAME exists.
@@ -74,22 +74,17 @@ guest()
 		2>"$1.log" &
 }
 
-test_a_third_guest_waits()
+test_a_second_guest_waits()
 {
-	local name
-
 	mkdir cputrace
-	export GUESTS=2
-	for name in first second; do
-		guest $name
-		await test -e $name
-	done
-	guest third
-	await grep -q waiting third.log
-	[[ ! -e third ]]
-	rm first second
-	await test -e third
-	rm third
+	guest first
+	await test -e first
+	guest second
+	await grep -q waiting second.log
+	[[ ! -e second ]]
+	rm first
+	await test -e second
+	rm second
 	wait
 }
 

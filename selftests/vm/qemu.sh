@@ -57,15 +57,9 @@ add_ports()
 		-device "virtserialport,chardev=verdict,name=verdict")
 }
 
-# Lock descriptor 9 on one of the $GUESTS places for a running guest.
+# Lock descriptor 9, which only one guest has at a time.
 await_turn()
 {
-	local place
-
-	for ((place = ${GUESTS:-1}; place > 1; place--)); do
-		exec 9>"$cache/guest$place.lock"
-		! flock -n 9 || return 0
-	done
 	exec 9>"$cache/guest.lock"
 	if ! flock -n 9; then
 		say "waiting for another guest to finish"
