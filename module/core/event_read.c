@@ -131,7 +131,9 @@ int cpt_event_read_totals(const struct cpt_event *event, struct cpt_snapshot *sn
 int cpt_event_read_buffers(struct cpt_event *event, struct cpt_snapshot *snapshot,
 			   struct cpt_result *result, const struct cpt_query *query)
 {
-	return event->sink->table ? event->sink->ops->read(event->sink, snapshot, result, query) : 0;
+	if (!event->sink->table)
+		return 0;
+	return event->sink->ops->read(event->sink, snapshot, result, query);
 }
 
 /* Whether its rows have a value of that name. */

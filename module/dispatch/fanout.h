@@ -63,7 +63,8 @@ struct cpt_channel {
  */
 struct cpt_listener {
 	void (*handler)(struct cpt_listener *listener, struct cpt_hit *hit);
-	void (*args_handler)(struct cpt_listener *listener, unsigned long first, unsigned long second);
+	void (*args_handler)(struct cpt_listener *listener, unsigned long first,
+			     unsigned long second);
 	local64_t *(*code)(void *state, unsigned long first, unsigned long second,
 			   struct task_struct *task);
 	void __percpu **state;

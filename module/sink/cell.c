@@ -18,8 +18,8 @@ static const char *name_address(struct cpt_symbolizer *symbolizer, u64 address, 
 		return NULL;
 	if (!known->value) {
 		cpt_symbol_name(symbolizer->text, address, with_offset);
-		name = cpt_dictionary_get(&symbolizer->by_name, symbolizer->snapshot, symbolizer->text,
-					  strlen(symbolizer->text) + 1);
+		name = cpt_dictionary_get(&symbolizer->by_name, symbolizer->snapshot,
+					  symbolizer->text, strlen(symbolizer->text) + 1);
 		known->value = name ? name->key : NULL;
 	}
 	return known->value;
@@ -76,8 +76,8 @@ static size_t format_ip(char *out, size_t size, const void *bytes, size_t len)
 }
 
 /* For text that is not in the key as it stands. */
-static int make_text(struct cpt_symbolizer *symbolizer, const struct cpt_type *type, const void *bytes,
-		     size_t len, bool is_cut, struct cpt_cell *cell)
+static int make_text(struct cpt_symbolizer *symbolizer, const struct cpt_type *type,
+		     const void *bytes, size_t len, bool is_cut, struct cpt_cell *cell)
 {
 	char *text = symbolizer->text;
 	size_t used = 0;
@@ -99,8 +99,8 @@ static int make_text(struct cpt_symbolizer *symbolizer, const struct cpt_type *t
 	return cell->text ? 0 : -ENOMEM;
 }
 
-static int make_number(struct cpt_symbolizer *symbolizer, const struct cpt_type *type, const u64 *word,
-		       struct cpt_cell *cell)
+static int make_number(struct cpt_symbolizer *symbolizer, const struct cpt_type *type,
+		       const u64 *word, struct cpt_cell *cell)
 {
 	const char *name = (const char *)(unsigned long)*word;
 
@@ -116,8 +116,8 @@ static int make_number(struct cpt_symbolizer *symbolizer, const struct cpt_type 
 	return 0;
 }
 
-static int make_cell(struct cpt_symbolizer *symbolizer, const struct cpt_bound_expr *key, const u64 *words,
-		     struct cpt_cell *cell)
+static int make_cell(struct cpt_symbolizer *symbolizer, const struct cpt_bound_expr *key,
+		     const u64 *words, struct cpt_cell *cell)
 {
 	const struct cpt_type *type = &key->tree.type;
 	u64 header = key->has_header ? *words++ : 0;
@@ -145,8 +145,8 @@ static int make_cell(struct cpt_symbolizer *symbolizer, const struct cpt_bound_e
  * @words are normalized and last as long as the snapshot. An open scope has no
  * values of the end yet, and those cells stay null.
  */
-int cpt_key_to_cells(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *keys, const u64 *words,
-		     unsigned int nr_words, struct cpt_result_row *row)
+int cpt_key_to_cells(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *keys,
+		     const u64 *words, unsigned int nr_words, struct cpt_result_row *row)
 {
 	const u64 *end = words + nr_words;
 	int err = 0;

@@ -17,8 +17,8 @@ struct cpt_symbolizer {
 
 int cpt_key_normalize(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *keys, u64 *words,
 		      unsigned int nr_words);
-int cpt_key_to_cells(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *keys, const u64 *words,
-		     unsigned int nr_words, struct cpt_result_row *row);
+int cpt_key_to_cells(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *keys,
+		     const u64 *words, unsigned int nr_words, struct cpt_result_row *row);
 void cpt_symbolizer_free(struct cpt_symbolizer *symbolizer);
 
 #endif

@@ -34,7 +34,7 @@ static void handle_hit(struct cpt_listener *listener, struct cpt_hit *hit)
 }
 
 static noinline local64_t *evaluate(const struct cpt_table_sink *sink, struct cpt_buffer *buffer,
-			      const struct cpt_hit *hit, struct cpt_scratch *scratch)
+				    const struct cpt_hit *hit, struct cpt_scratch *scratch)
 {
 	struct cpt_entry entry = { .key = scratch->words };
 
@@ -53,7 +53,7 @@ static void handle_with_scratch(struct cpt_listener *listener, struct cpt_hit *h
 	}
 	if (likely(sink->program.code))
 		local64_inc((local64_t *)sink->program.code(buffer, (unsigned long)hit,
-						      (unsigned long)scratch, current, NULL));
+							    (unsigned long)scratch, current, NULL));
 	else
 		local64_inc(evaluate(sink, buffer, hit, scratch));
 	cpt_scratch_put(scratch);

@@ -67,7 +67,8 @@ static void load_word(const struct update *update, u8 to, unsigned int nth)
 {
 	const struct cpt_key_word *word = &update->words[nth];
 
-	cpt_emit_load(update->out, to, word->place.reg, word->place.at, word->size, word->is_signed);
+	cpt_emit_load(update->out, to, word->place.reg, word->place.at, word->size,
+		      word->is_signed);
 }
 
 /*
@@ -127,8 +128,8 @@ static void generate_fixed_search(struct update *update, unsigned int next)
 	cpt_emit(out, BPF_ALU64_IMM(BPF_RSH, HASH, cpt_hash_shift(update->layout)),
 		 CPT_LOAD(TEMP, BUFFER, 0, struct cpt_buffer, head_mask),
 		 BPF_ALU64_REG(BPF_AND, HASH, TEMP),
-		 CPT_LOAD(ROW, BUFFER, 0, struct cpt_buffer, heads), BPF_ALU64_REG(BPF_ADD, ROW, HASH),
-		 BPF_LDX_MEM(BPF_DW, ROW, ROW, 0));
+		 CPT_LOAD(ROW, BUFFER, 0, struct cpt_buffer, heads),
+		 BPF_ALU64_REG(BPF_ADD, ROW, HASH), BPF_LDX_MEM(BPF_DW, ROW, ROW, 0));
 	cpt_emit_label(out, next + 1);
 	cpt_emit(out, BPF_JMP_IMM(BPF_JEQ, ROW, 0, update->unusual));
 	for (unsigned int i = 0; i < update->key_words; i++) {
@@ -168,7 +169,8 @@ static void generate_bucket_index(const struct update *update, unsigned int stat
 	cpt_emit(out, LOAD_ENTRY(update, VALUE, values[stat]), BPF_MOV64_IMM(index, 0),
 		 BPF_JMP_IMM(BPF_JLT, VALUE, ARRAY_SIZE(small_buckets), small));
 	if (update->layout->is_signed & BIT(stat))
-		cpt_emit(out, BPF_JMP_IMM(BPF_JSGE, VALUE, 0, large), BPF_ALU64_IMM(BPF_NEG, VALUE, 0),
+		cpt_emit(out, BPF_JMP_IMM(BPF_JSGE, VALUE, 0, large),
+			 BPF_ALU64_IMM(BPF_NEG, VALUE, 0),
 			 BPF_MOV64_IMM(index, CPT_NEGATIVE_BUCKETS), BPF_JMP_A(sized));
 	cpt_emit_label(out, large);
 	cpt_emit(out, BPF_ALU64_IMM(BPF_RSH, VALUE, BUCKET_SHIFT),
@@ -192,7 +194,8 @@ static int generate_bucket(const struct update *update, unsigned int nth)
 	generate_bucket_index(update, hist->stat, bucket);
 	/* The only row has all its chunks, in order, right behind it. */
 	if (!layout->max_rows) {
-		cpt_emit(out, BPF_ALU64_IMM(BPF_LSH, bucket, 3), BPF_ALU64_REG(BPF_ADD, bucket, ROW));
+		cpt_emit(out, BPF_ALU64_IMM(BPF_LSH, bucket, 3),
+			 BPF_ALU64_REG(BPF_ADD, bucket, ROW));
 		return cpt_row_size(layout, 0) + nth * layout->hists[0].nr_chunks * CPT_CHUNK_SIZE;
 	}
 	cpt_emit(out, BPF_MOV64_REG(VALUE, bucket),
@@ -209,7 +212,8 @@ static int generate_bucket(const struct update *update, unsigned int nth)
 
 static void generate_stat(const struct update *update, unsigned int nth)
 {
-	int at = update->totals + offsetof(struct cpt_totals, stats) + nth * sizeof(struct cpt_stat);
+	int at = update->totals + offsetof(struct cpt_totals, stats) +
+		 nth * sizeof(struct cpt_stat);
 	bool is_signed = update->layout->is_signed & BIT(nth);
 	struct cpt_emitter *out = update->out;
 	unsigned int not_least = cpt_new_labels(out, 2), not_most = not_least + 1;
@@ -234,7 +238,8 @@ static void generate_updating(struct cpt_emitter *out, u8 row, bool updating)
 		cpt_emit(out, CPT_SET(row, 0, struct cpt_row, updating, updating));
 	else
 		cpt_emit(out, BPF_MOV64_IMM(TEMP, updating),
-			 BPF_ATOMIC_OP(BPF_W, BPF_XCHG, row, TEMP, offsetof(struct cpt_row, updating)));
+			 BPF_ATOMIC_OP(BPF_W, BPF_XCHG, row, TEMP,
+				       offsetof(struct cpt_row, updating)));
 }
 
 /* As add_totals(). */

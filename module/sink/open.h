@@ -21,16 +21,14 @@ struct cpt_slot {
 	struct cpt_slot *next;		/* older ones */
 	unsigned long *head;		/* of its chain; NULL while free */
 	u32 next_free;
-	struct_group(begun,
-		u32 context;			/* or the goroutine */
-		u32 skipped;			/* inner begins that opened nothing */
-		u16 key_words;
-		u8 unread;			/* as scratch->unread was */
-		const struct task_struct *task;	/* only compared, never followed */
-		u64 start;			/* in ticks */
-		unsigned long switches;		/* of that task, by then */
-		unsigned long call;
-	);
+	u32 context;			/* or the goroutine */
+	u32 skipped;			/* inner begins that opened nothing */
+	u16 key_words;
+	u8 unread;			/* as scratch->unread was */
+	const struct task_struct *task;	/* that began it; only compared, never followed */
+	u64 start;			/* in ticks */
+	unsigned long switches;		/* of that task, by then */
+	unsigned long call;
 	u64 words[];
 };
 

@@ -112,7 +112,8 @@ void cpt_scope_spill(struct cpt_locals *locals, const struct cpt_slot *local)
 	struct cpt_chain chain;
 
 	if (slot && cpt_chain_lock(&chain, cpt_task_head(scope, local->task))) {
-		slot->begun = local->begun;
+		/* A reader takes the slot for free while its head is NULL, as in @local. */
+		*slot = *local;
 		cpt_copy_words(slot->words, local->words, scope->key_at + local->key_words);
 		cpt_chain_link(&chain, slot);
 		cpt_chain_unlock(&chain);

@@ -43,7 +43,7 @@ void cpt_scope_start_meter(const struct cpt_scope *scope, const struct cpt_hit *
 			   struct cpt_slot *slot);
 
 static __always_inline unsigned long *cpt_head_of(const struct cpt_scope *scope,
-					      const struct cpt_identity *id)
+						  const struct cpt_identity *id)
 {
 	u64 hash;
 
@@ -61,7 +61,7 @@ static __always_inline unsigned long *cpt_head_of(const struct cpt_scope *scope,
 
 /* The newest open scope with this identity, from @slot on. */
 static __always_inline struct cpt_slot *cpt_find_slot(struct cpt_slot *slot,
-						  const struct cpt_identity *id)
+						      const struct cpt_identity *id)
 {
 	for (; slot; slot = slot->next) {
 		if (id->pairing == CPT_BY_MATCH ?
@@ -73,7 +73,7 @@ static __always_inline struct cpt_slot *cpt_find_slot(struct cpt_slot *slot,
 }
 
 static __always_inline void cpt_close_slot(const struct cpt_scope *scope, struct cpt_chain *chain,
-				       struct cpt_slot *slot, struct cpt_buffer *buffer)
+					   struct cpt_slot *slot, struct cpt_buffer *buffer)
 {
 	cpt_chain_unlink(chain, slot);
 	local64_inc(&buffer->stats.closed);
@@ -131,9 +131,10 @@ unlock:
 }
 
 /* The open scope of the @call that returns, or NULL. */
-static __always_inline struct cpt_slot *cpt_find_call(struct cpt_scope *scope, struct cpt_chain *chain,
-						  const struct cpt_identity *id, unsigned long call,
-						  struct cpt_buffer *buffer)
+static __always_inline struct cpt_slot *cpt_find_call(struct cpt_scope *scope,
+						      struct cpt_chain *chain,
+						      const struct cpt_identity *id,
+						      unsigned long call, struct cpt_buffer *buffer)
 {
 	struct cpt_slot *slot = chain->first;
 
@@ -155,7 +156,7 @@ static __always_inline struct cpt_slot *cpt_scope_close(struct cpt_scope *scope,
 	struct cpt_chain chain __uninitialized;
 	struct cpt_slot *slot;
 
-	/* Ends whose begins were filtered out, or outside the target, may be most. They only read. */
+	/* Most ends may belong to begins that were filtered out. They write nothing shared. */
 	if (!READ_ONCE(*head)) {
 		if (!scope->shares_ends)
 			local64_inc(&cpt_table_buffer(&scope->sink.table)->stats.unmatched);

@@ -85,13 +85,14 @@ static int read_open(struct cpt_table_sink *sink, struct cpt_collator *collator,
 		if (result->has_open_rows) {
 			cpt_scope_fill_entry(scope, copy, now, &entry);
 			entry.unmeasured = ~0U << cpt_first_counter_stat(scope);
-			cpt_plan_add_sums(&sink->plan, &(struct cpt_input){ .saved = entry.saved }, &entry);
+			cpt_plan_add_sums(&sink->plan, &(struct cpt_input){ .saved = entry.saved },
+					  &entry);
 			err = cpt_collate_entry(collator, &entry);
 		}
 	}
 	kfree(copy);
 
-	/* The CPUs' counters were read one after another, and scopes may have moved between them. */
+	/* The CPUs' counters were read in turn, and scopes may have moved between them. */
 	if (!exact)
 		result->open = found;
 	if (!result->open)
@@ -177,7 +178,8 @@ static int make_slots(struct cpt_scope *scope, unsigned int max_open, struct cpt
 	words = scope->key_at + cpt_keys_max_words(&plan->keys);
 	err = cpt_open_init(&scope->open, max_open,
 			    words + unwinds_at_end(plan) * CPT_SPARE_FRAMES);
-	if (err || scope->wanted || (scope->pairing != CPT_BY_TASK && scope->pairing != CPT_BY_CALL))
+	if (err || scope->wanted ||
+	    (scope->pairing != CPT_BY_TASK && scope->pairing != CPT_BY_CALL))
 		return err;
 	scope->locals.spill = cpt_scope_spill;
 	return cpt_locals_init(&scope->locals, words + CPT_SPARE_FRAMES, error);
@@ -191,7 +193,7 @@ static int build_programs(struct cpt_scope *scope)
 	scope->has_begin_values = plan->filter.tree.count || plan->keys.count || plan->saved_words;
 	if (scope->has_begin_values)
 		err = cpt_program_build(&scope->begin, cpt_write_begin, plan);
-	for (int side = CPT_BEGIN; !err && side <= CPT_END && scope->pairing == CPT_BY_MATCH; side++)
+	for (int side = CPT_BEGIN; !err && side <= CPT_END && plan->match[side].count; side++)
 		err = cpt_program_build(&scope->match[side], cpt_write_match, &plan->match[side]);
 	return err;
 }
@@ -282,9 +284,11 @@ static int init_scope(struct cpt_sink *sink, const struct cpt_sink_desc *desc,
 	scope->sink.holder.forget_early = forget_addresses;
 	cpt_clock_get();
 
-	err = cpt_table_sink_init(&scope->sink, desc, error) ?: get_counters(scope, request, error) ?:
+	err = cpt_table_sink_init(&scope->sink, desc, error) ?:
+	      get_counters(scope, request, error) ?:
 	      make_slots(scope, cpt_request_max_open(request), error) ?:
-	      watch_tasks(scope, request, error) ?: build_programs(scope);
+	      watch_tasks(scope, request, error) ?:
+	      build_programs(scope);
 	if (err)
 		return err;
 	add_measures(scope);

@@ -22,8 +22,8 @@ static unsigned int build_match(const struct cpt_scope *scope, enum cpt_side sid
 	if (likely(scope->match[side].code))
 		words = cpt_program_run(&scope->match[side], NULL, hit, scratch, match);
 	else
-		words = cpt_key_build(&plan->match[side], false, &(struct cpt_input){ hit, scratch },
-				      match);
+		words = cpt_key_build(&plan->match[side], false,
+				      &(struct cpt_input){ hit, scratch }, match);
 	/* Every CPU's idle task has the id 0. */
 	if (plan->matches_task && !match[0])
 		match[0] = BIT_ULL(32) + raw_smp_processor_id();
@@ -58,8 +58,10 @@ static __always_inline long take_values(const struct cpt_scope *scope, const str
 {
 	long key_words;
 
+	if (!scratch && !scope->has_begin_values)
+		return 0;
 	if (!scratch)
-		return scope->has_begin_values ? cpt_program_run(&scope->begin, NULL, hit, NULL, saved) : 0;
+		return cpt_program_run(&scope->begin, NULL, hit, NULL, saved);
 	scratch->unread = 0;
 	if (likely(scope->begin.code)) {
 		key_words = cpt_program_run(&scope->begin, NULL, hit, scratch, saved);
@@ -221,27 +223,29 @@ static void add_counters(const struct cpt_scope *scope, struct cpt_meter *meter,
 }
 
 /* @held is the scratch that this hit has already, or NULL. */
-static noinline long record_with_scratch(const struct cpt_scope *scope, struct cpt_hit *hit,
+static noinline void record_with_scratch(const struct cpt_scope *scope, struct cpt_hit *hit,
 					 struct cpt_scratch *held, struct cpt_slot *slot,
 					 struct cpt_buffer *buffer, struct cpt_entry *entry)
 {
 	const struct cpt_table_sink *sink = &scope->sink;
 	struct cpt_scratch *scratch = held ?: cpt_scratch_get();
-	long counter;
+	u64 *saved = slot->words + scope->saved_at;
+	local64_t *counter;
 
-	if (unlikely(!scratch))
-		return (long)&buffer->stats.lost[cpt_scratch_loss()];
+	if (unlikely(!scratch)) {
+		local64_inc(&buffer->stats.lost[cpt_scratch_loss()]);
+		return;
+	}
 	hit->time_ns = entry->values[0];
-	if (unlikely(slot->unread) &&
-	    !cpt_plan_reread(&sink->plan, slot->unread, scratch, entry, slot->words + scope->saved_at))
-		counter = (long)&buffer->stats.filtered;
+	if (slot->unread && !cpt_plan_reread(&sink->plan, slot->unread, scratch, entry, saved))
+		counter = &buffer->stats.filtered;
 	else if (likely(sink->program.code))
-		counter = cpt_program_run(&sink->program, buffer, hit, scratch, entry);
+		counter = (local64_t *)cpt_program_run(&sink->program, buffer, hit, scratch, entry);
 	else
-		counter = (long)cpt_table_sink_evaluate(sink, buffer, hit, scratch, entry);
+		counter = cpt_table_sink_evaluate(sink, buffer, hit, scratch, entry);
+	local64_inc(counter);
 	if (!held)
 		cpt_scratch_put(scratch);
-	return counter;
 }
 
 /* Put a closed slot, whose @entry lacks only what the plan adds, into its row. */
@@ -252,7 +256,7 @@ static __always_inline void record(const struct cpt_scope *scope, struct cpt_hit
 	const struct cpt_program *program = &scope->sink.program;
 
 	if (program->needs == CPT_NEEDS_SCRATCH || unlikely(slot->unread))
-		local64_inc((local64_t *)record_with_scratch(scope, hit, held, slot, buffer, entry));
+		record_with_scratch(scope, hit, held, slot, buffer, entry);
 	else
 		local64_inc((local64_t *)cpt_program_run(program, buffer, hit, NULL, entry));
 }
@@ -380,7 +384,8 @@ static void handle_begin_args(struct cpt_listener *listener, unsigned long first
 	begin(scope_of(listener, CPT_BEGIN), &hit, NULL);
 }
 
-static void handle_end_args(struct cpt_listener *listener, unsigned long first, unsigned long second)
+static void handle_end_args(struct cpt_listener *listener, unsigned long first,
+			    unsigned long second)
 {
 	struct cpt_hit hit __uninitialized;
 
@@ -396,11 +401,11 @@ void cpt_scope_choose_handlers(struct cpt_scope *scope)
 	bool pairs_by_args = scope->pairing == CPT_BY_TASK || scope->pairing == CPT_BY_MATCH;
 	struct cpt_listener *listeners = scope->sink.listeners;
 	const struct cpt_plan *plan = &scope->sink.plan;
+	unsigned int words = plan->saved_words + cpt_keys_max_words(&plan->keys);
 	bool match_is_long = scope->meter_at > CPT_MATCH_MAX;
 
 	scope->begin_needs_scratch = begin_needs == CPT_NEEDS_SCRATCH || scope->counters ||
-				     match_is_long ||
-				     plan->saved_words + cpt_keys_max_words(&plan->keys) > STACK_WORDS;
+				     match_is_long || words > STACK_WORDS;
 	scope->closing_needs_scratch = scope->match[CPT_END].needs == CPT_NEEDS_SCRATCH ||
 				       scope->counters || match_is_long;
 	listeners[CPT_BEGIN].handler = scope->begin_needs_scratch ? handle_begin_with_scratch :

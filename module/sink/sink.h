@@ -60,7 +60,8 @@ struct cpt_sink {
 struct cpt_sink_ops {
 	size_t size;
 	bool (*takes)(const struct cpt_request *request);
-	int (*init)(struct cpt_sink *sink, const struct cpt_sink_desc *desc, struct cpt_error *error);
+	int (*init)(struct cpt_sink *sink, const struct cpt_sink_desc *desc,
+		    struct cpt_error *error);
 	int (*join)(struct cpt_sink *sink, enum cpt_side side, struct cpt_fanout *fanout,
 		    const struct cpt_target *target, const struct cpumask *cpus);
 	void (*run)(struct cpt_sink *sink);

@@ -31,7 +31,8 @@ static void forget_in_rows(struct cpt_address_holder *holder, const struct cpt_l
 }
 
 /* Call once the measures are added. @rows is 0 for the default. */
-int cpt_table_sink_finish(struct cpt_table_sink *sink, unsigned int rows, const struct cpumask *cpus)
+int cpt_table_sink_finish(struct cpt_table_sink *sink, unsigned int rows,
+			  const struct cpumask *cpus)
 {
 	const struct cpt_exprs *keys = &sink->plan.keys;
 	int err;

@@ -27,7 +27,8 @@ struct cpt_table_sink {
 int cpt_table_sink_init(struct cpt_table_sink *sink, const struct cpt_sink_desc *desc,
 			struct cpt_error *error);
 void cpt_table_sink_add_sums(struct cpt_table_sink *sink);
-int cpt_table_sink_finish(struct cpt_table_sink *sink, unsigned int rows, const struct cpumask *cpus);
+int cpt_table_sink_finish(struct cpt_table_sink *sink, unsigned int rows,
+			  const struct cpumask *cpus);
 local64_t *cpt_table_sink_evaluate(const struct cpt_table_sink *sink, struct cpt_buffer *buffer,
 				   const struct cpt_hit *hit, struct cpt_scratch *scratch,
 				   struct cpt_entry *entry);

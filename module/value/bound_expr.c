@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Parsing an expression against the sources of an event, and evaluating it without generated code. */
+/* Parsing an expression against the sources of an event, and evaluating it in C. */
 #include <linux/slab.h>
 
 #include "../lib/memory.h"
@@ -74,7 +74,8 @@ int cpt_bound_expr_init(struct cpt_bound_expr *expr, struct cpt_span text, struc
 	expr->warning = draft.warning;
 	if (!err) {
 		expr->tree = draft.tree;
-		expr->tree.nodes = keep(draft.tree.nodes, draft.tree.count * sizeof(struct cpt_node));
+		expr->tree.nodes = keep(draft.tree.nodes,
+					draft.tree.count * sizeof(struct cpt_node));
 		expr->values = keep(draft.values, draft.nr_values * sizeof(*draft.values));
 		expr->name = cpt_copy_span(name);
 		expr->text = cpt_copy_span(text);

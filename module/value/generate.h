@@ -21,7 +21,7 @@
 #define CPT_REG_TEMP		BPF_REG_5	/* once the scope is in its own */
 #define CPT_REG_KEPT_HIT	BPF_REG_6
 #define CPT_REG_SCRATCH		BPF_REG_7
-#define CPT_REG_SCOPE		BPF_REG_8	/* the saved words at a begin, the entry at an end */
+#define CPT_REG_SCOPE		BPF_REG_8	/* a begin's saved words, or an end's entry */
 #define CPT_REG_CURSOR		BPF_REG_9	/* into a key */
 
 /* Longer keys are hashed and compared by a loop. */

@@ -83,7 +83,8 @@ static struct bpf_insn load_operands(const struct walk *walk, unsigned int nth, 
 	return BPF_RAW_INSN(BPF_X, VALUE, TEMP, 0, 0);
 }
 
-static void emit_with(struct cpt_emitter *out, struct bpf_insn operands, u8 code, unsigned int label)
+static void emit_with(struct cpt_emitter *out, struct bpf_insn operands, u8 code,
+		      unsigned int label)
 {
 	operands.code |= code;
 	operands.off = label;
@@ -99,7 +100,8 @@ static void generate_division(const struct walk *walk, unsigned int nth, unsigne
 	if (!has_constant(walk, nth) || !node[-1].number)
 		cpt_emit(out, BPF_JMP_IMM(BPF_JEQ, TEMP, 0, if_zero));
 	if (!node->operands_signed) {
-		emit_with(out, operands, BPF_ALU64 | (node->op == CPT_DIVIDE ? BPF_DIV : BPF_MOD), 0);
+		emit_with(out, operands, BPF_ALU64 | (node->op == CPT_DIVIDE ? BPF_DIV : BPF_MOD),
+			  0);
 		return;
 	}
 	/* Older kernels have no signed division, and on x86 it can trap. */
@@ -159,7 +161,8 @@ static void generate_unary(struct cpt_emitter *out, const struct cpt_node *node)
 		cpt_emit(out, BPF_ALU64_IMM(BPF_NEG, VALUE, 0));
 	} else if (node->operands_signed) {
 		done = cpt_new_labels(out, 1);
-		cpt_emit(out, BPF_JMP_IMM(BPF_JSGE, VALUE, 0, done), BPF_ALU64_IMM(BPF_NEG, VALUE, 0));
+		cpt_emit(out, BPF_JMP_IMM(BPF_JSGE, VALUE, 0, done),
+			 BPF_ALU64_IMM(BPF_NEG, VALUE, 0));
 		cpt_emit_label(out, done);
 	}
 }

@@ -24,8 +24,9 @@ void cpt_generate_pure_call(struct cpt_generator *gen, const void *function)
 {
 	cpt_emit_call(&gen->out, function);
 	if (gen->needs != CPT_NEEDS_SCRATCH)
-		cpt_emit(&gen->out, CPT_RELOAD(CPT_REG_BUFFER, buffer), CPT_RELOAD(BPF_REG_2, second),
-			 CPT_RELOAD(BPF_REG_3, third), CPT_RELOAD(CPT_REG_TASK, task));
+		cpt_emit(&gen->out, CPT_RELOAD(CPT_REG_BUFFER, buffer),
+			 CPT_RELOAD(BPF_REG_2, second), CPT_RELOAD(BPF_REG_3, third),
+			 CPT_RELOAD(CPT_REG_TASK, task));
 }
 
 /* Call function(@first, hit, scratch), with register 4 as it stands. */
@@ -41,7 +42,8 @@ void cpt_generate_hit_call(struct cpt_generator *gen, const void *function, cons
 static struct cpt_place in_hit(struct cpt_generator *gen, int at)
 {
 	gen->found = max_t(int, gen->found, CPT_NEEDS_HIT);
-	return (struct cpt_place){ gen->needs == CPT_NEEDS_SCRATCH ? CPT_REG_KEPT_HIT : BPF_REG_2, at };
+	return (struct cpt_place){ gen->needs == CPT_NEEDS_SCRATCH ? CPT_REG_KEPT_HIT : BPF_REG_2,
+				   at };
 }
 
 /* The place @at bytes from where the word at @pointer points. */
@@ -90,12 +92,14 @@ static unsigned int locate_base(struct cpt_generator *gen, const struct cpt_valu
 		*place = cpt_generate_array(gen, value);
 		return value->field_size;
 	case CPT_OP_ARG:
-		*place = in_hit(gen, offsetof(struct cpt_hit, args) + value->position * sizeof(long));
+		*place = in_hit(gen,
+				offsetof(struct cpt_hit, args) + value->position * sizeof(long));
 		return sizeof(long);
 	case CPT_OP_REGS_ARG:
 	case CPT_OP_REGS_RETVAL:
 		/* What a 32-bit Arm task returns has to be widened. */
-		if (value->position >= REGISTER_ARGS || (IS_ENABLED(CONFIG_ARM64) && value->user_reads))
+		if (value->position >= REGISTER_ARGS ||
+		    (IS_ENABLED(CONFIG_ARM64) && value->user_reads))
 			return 0;
 		*place = follow(gen, in_hit(gen, offsetof(struct cpt_hit, regs)),
 				register_offset(value));
@@ -109,7 +113,8 @@ static unsigned int locate_base(struct cpt_generator *gen, const struct cpt_valu
 					     offsetof(struct task_struct, pid));
 		return sizeof(pid_t);
 	case CPT_OP_UID:
-		*place = follow(gen, in_subject(gen, value, offsetof(struct task_struct, real_cred)),
+		*place = follow(gen,
+				in_subject(gen, value, offsetof(struct task_struct, real_cred)),
 				offsetof(struct cred, uid));
 		return sizeof(kuid_t);
 #ifdef CONFIG_CGROUPS
@@ -233,7 +238,8 @@ static bool is_short_equality(const struct cpt_value *value)
 
 	if (test->kind != CPT_TEST_TEXT || test->symbol || test->relation == CPT_MATCHES)
 		return false;
-	return test->operand.len < (value->op == CPT_OP_COMM ? TASK_COMM_LEN : value->type.array_size);
+	return test->operand.len <
+	       (value->op == CPT_OP_COMM ? TASK_COMM_LEN : value->type.array_size);
 }
 
 static void generate_equality(struct cpt_generator *gen, const struct cpt_value *value,

@@ -14,7 +14,8 @@ static void store_word(struct cpt_generator *gen, struct cpt_place place, unsign
 	cpt_emit(&gen->out, BPF_STX_MEM(BPF_DW, place.reg, VALUE, place.at + nth * sizeof(u64)));
 }
 
-static void set_word(struct cpt_generator *gen, struct cpt_place place, unsigned int nth, s32 number)
+static void set_word(struct cpt_generator *gen, struct cpt_place place, unsigned int nth,
+		     s32 number)
 {
 	cpt_emit(&gen->out, BPF_ST_MEM(BPF_DW, place.reg, place.at + nth * sizeof(u64), number));
 }
@@ -51,7 +52,7 @@ static void generate_number_key(struct cpt_generator *gen, const struct cpt_boun
 	cpt_emit_label(&gen->out, end);
 }
 
-/* If the word in VALUE, which is stored at @word, holds a NUL: clear what follows that, and jump. */
+/* If VALUE, which is stored at @word, holds a NUL: clear what follows that, and jump. */
 static void generate_cut_at_nul(struct cpt_emitter *out, struct cpt_place word, unsigned int done)
 {
 	unsigned int no_nul = cpt_new_labels(out, 1);
@@ -88,7 +89,8 @@ static void generate_padded_key(struct cpt_generator *gen, const struct cpt_boun
 			cpt_emit(out, BPF_ALU64_IMM(BPF_RSH, VALUE, 8 * (at - from)));
 		store_word(gen, place, at / sizeof(u64));
 		if (!is_padded)
-			generate_cut_at_nul(out, (struct cpt_place){ place.reg, place.at + at }, done);
+			generate_cut_at_nul(out, (struct cpt_place){ place.reg, place.at + at },
+					    done);
 	}
 	cpt_emit_label(out, done);
 }
@@ -155,9 +157,11 @@ void cpt_write_match(struct cpt_generator *gen, const void *match)
 static void generate_saved_test(struct cpt_generator *gen, const struct cpt_value *value,
 				struct cpt_place place)
 {
-	unsigned int labels = cpt_new_labels(&gen->out, CPT_WAITING + 1), done = labels + CPT_WAITING;
+	unsigned int labels = cpt_new_labels(&gen->out, CPT_WAITING + 1);
+	unsigned int done = labels + CPT_WAITING;
 
-	cpt_generate_test(gen, value, labels + CPT_TRUE, labels + CPT_FALSE, labels + CPT_UNREADABLE);
+	cpt_generate_test(gen, value, labels + CPT_TRUE, labels + CPT_FALSE,
+			  labels + CPT_UNREADABLE);
 	for (int verdict = CPT_FALSE; verdict < CPT_WAITING; verdict++) {
 		cpt_emit_label(&gen->out, labels + verdict);
 		set_word(gen, place, value->saved_at, verdict);
@@ -255,12 +259,13 @@ static void generate_entry_key(struct cpt_generator *gen, const struct cpt_plan 
 	place = generate_keys(gen, &plan->keys, place);
 	if (!cpt_fixed_key_words(plan))
 		cpt_emit(out, CPT_LOAD(VALUE, entry.reg, entry.at, struct cpt_entry, key),
-			 BPF_ALU64_REG(BPF_SUB, CURSOR, VALUE), BPF_ALU64_IMM(BPF_ADD, CURSOR, place.at),
+			 BPF_ALU64_REG(BPF_SUB, CURSOR, VALUE),
+			 BPF_ALU64_IMM(BPF_ADD, CURSOR, place.at),
 			 BPF_ALU64_IMM(BPF_RSH, CURSOR, 3),
 			 CPT_STORE(entry.reg, entry.at, struct cpt_entry, key_words, CURSOR));
 }
 
-/* Say where each word is. A count stores them here, but for those that the task holds as they are. */
+/* Say where each word is. A count stores them here, unless the task holds them as they are. */
 static void generate_fixed_key(struct cpt_generator *gen, const struct cpt_exprs *keys,
 			       struct cpt_key_word *words)
 {

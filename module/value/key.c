@@ -12,7 +12,8 @@ void cpt_key_choose_form(struct cpt_bound_expr *key, enum cpt_use use)
 	const struct cpt_type *type = &key->tree.type;
 
 	if (type->shape == CPT_STRING && use == CPT_USE_KEY) {
-		unsigned int size = key->values->op == CPT_OP_COMM ? TASK_COMM_LEN : type->array_size;
+		unsigned int size = key->values->op == CPT_OP_COMM ? TASK_COMM_LEN :
+								     type->array_size;
 
 		key->padded_size = size >= sizeof(u64) && size <= PADDED_MAX ? size : 0;
 	}

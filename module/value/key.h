@@ -27,8 +27,9 @@ struct cpt_exprs {
 	unsigned int count;
 };
 
-#define cpt_for_each_expr(expr, list) \
-	for (struct cpt_bound_expr *expr = (list)->items; expr < (list)->items + (list)->count; expr++)
+#define cpt_for_each_expr(expr, list)				\
+	for (struct cpt_bound_expr *expr = (list)->items;	\
+	     expr < (list)->items + (list)->count; expr++)
 
 void cpt_key_choose_form(struct cpt_bound_expr *key, enum cpt_use use);
 unsigned long cpt_key_add_bytes(const struct cpt_bound_expr *key, const struct cpt_hit *hit,

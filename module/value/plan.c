@@ -106,7 +106,8 @@ static int compile_match(struct cpt_plan *plan, const struct cpt_request *reques
 static bool is_same_string(const struct cpt_value *a, const struct cpt_value *b)
 {
 	return a->op == b->op && a->position == b->position && a->nr_derefs == b->nr_derefs &&
-	       a->user_reads == b->user_reads && !memcmp(a->offsets, b->offsets, sizeof(a->offsets));
+	       a->user_reads == b->user_reads &&
+	       !memcmp(a->offsets, b->offsets, sizeof(a->offsets));
 }
 
 /* Let a scope's end read the filter's strings again. Tests on one string share its place. */
@@ -183,9 +184,10 @@ static int compile_plan(struct cpt_plan *plan, const struct cpt_request *request
 	      compile_sums(plan, request, both_caps, error) ?:
 	      compile_match(plan, request, both_caps, error);
 	if (!err && request->filter.text)
-		err = cpt_bound_expr_init(&plan->filter, request->filter, cpt_span_of(""), both_caps,
-					  CPT_USE_FILTER, error);
-	plan->note = plan->filter.warning ?: first_warning(&plan->keys) ?: first_warning(&plan->sums);
+		err = cpt_bound_expr_init(&plan->filter, request->filter, cpt_span_of(""),
+					  both_caps, CPT_USE_FILTER, error);
+	plan->note = plan->filter.warning ?: first_warning(&plan->keys) ?:
+		     first_warning(&plan->sums);
 	return err || !plan->is_scope ? err : place_saved(plan, error);
 }
 

@@ -212,7 +212,8 @@ int btf_sum_by_pid(struct bpf_raw_tracepoint_args *ctx)
 		total->count++;
 		total->sum += (int)ctx->args[0];
 	} else {
-		bpf_map_update_elem(&totals, &pid, &(struct total){ 1, (int)ctx->args[0] }, BPF_ANY);
+		bpf_map_update_elem(&totals, &pid, &(struct total){ 1, (int)ctx->args[0] },
+				    BPF_ANY);
 	}
 	return 0;
 }
@@ -278,7 +279,8 @@ static __always_inline int end(__u64 *start, int by_comm)
 		__u32 bucket = bucket_of(bpf_ktime_get_ns() - *start, 64);
 
 		*start = 0;
-		return by_comm ? count_comm_and(bpf_get_current_task_btf(), bucket) : count_slot(bucket);
+		return by_comm ? count_comm_and(bpf_get_current_task_btf(), bucket) :
+				 count_slot(bucket);
 	}
 	return 0;
 }

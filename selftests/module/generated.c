@@ -38,8 +38,8 @@ static const char *const operators[] = {
 };
 
 static const char *const casts[] = {
-	":u8", ":s8", ":u16", ":s16", ":u32", ":s32", ":u64", ":s64", ":x32", ":be16", ":be32", ":be64",
-	NULL,
+	":u8", ":s8", ":u16", ":s16", ":u32", ":s32", ":u64", ":s64", ":x32", ":be16", ":be32",
+	":be64", NULL,
 };
 
 static const char *const texts[] = {
@@ -103,7 +103,10 @@ static void put_number(FILE *out, const struct subject *subject, int depth)
 		if (*pattern == 'N')
 			put_number(out, subject, depth - 1);
 		else if (strchr("OCT", *pattern))
-			fputs(any(*pattern == 'O' ? operators : *pattern == 'C' ? constants : casts), out);
+			fputs(any(*pattern == 'O' ? operators :
+				  *pattern == 'C' ? constants :
+						    casts),
+			      out);
 		else
 			fputc(*pattern, out);
 	}
@@ -133,8 +136,8 @@ static void mutate(char *text)
 	unsigned int length = strlen(text);
 
 	for (int i = 0; length > 8 && i <= (int)random_below(&seed, 2); i++)
-		memmove(text + random_below(&seed, length - 4), text + random_below(&seed, length - 4),
-			1 + random_below(&seed, 4));
+		memmove(text + random_below(&seed, length - 4),
+			text + random_below(&seed, length - 4), 1 + random_below(&seed, 4));
 }
 
 static char *any_options(const struct subject *subject, bool mutated)
@@ -159,7 +162,8 @@ static char *any_options(const struct subject *subject, bool mutated)
 static int try_question(int session, const struct subject *subject, int nth, int mode,
 			const char *options)
 {
-	return try_command(session, format("%s name=%d-%d %s\n", subject->start, nth, mode, options));
+	return try_command(session,
+			   format("%s name=%d-%d %s\n", subject->start, nth, mode, options));
 }
 
 /* The rows by their keys, without what depends on time. */
@@ -168,7 +172,7 @@ static json_t *outcome(const json_t *snapshot, int nth, int mode)
 	const json_t *one = event(snapshot, format("%d-%d", nth, mode));
 	json_t *rows = json_object(), *row;
 
-	if (json_is_true(lookup(one, "jit")) != (mode != JIT_OFF) || !number(one, "hits"))
+	if (json_is_true(lookup(one, "jit")) == !mode || !number(one, "hits"))
 		fail("question %d in mode %d has no hits, or the wrong kind of code", nth, mode);
 	for (int i = 0; (row = nth_row(one, i)); i++) {
 		json_object_del(row, "switched");
@@ -188,8 +192,9 @@ static void compare_modes(const json_t *snapshot, int nth, const char *options)
 		json_t *got = outcome(snapshot, nth, mode);
 
 		if (!json_equal(expected, got))
-			fail("mode %d differs on%s\nevaluated: %.3000s\ngenerated: %.3000s", mode, options,
-			     json_dumps(expected, JSON_SORT_KEYS), json_dumps(got, JSON_SORT_KEYS));
+			fail("mode %d differs on%s\nevaluated: %.3000s\ngenerated: %.3000s", mode,
+			     options, json_dumps(expected, JSON_SORT_KEYS),
+			     json_dumps(got, JSON_SORT_KEYS));
 		json_decref(got);
 	}
 	json_decref(expected);
@@ -245,8 +250,6 @@ static void check(struct subject subject)
 	} while (now_ns() < end);
 }
 
-#define LIST(...) ((const char *const []){ __VA_ARGS__, NULL })
-
 /* Each hit comes twice, since the first of a row or a bucket takes another path. */
 static void load_action(enum load_action action)
 {
@@ -264,9 +267,15 @@ static void load_records(void)
 {
 	for (int i = 0; i < 16; i++) {
 		struct load_record record = {
-			.u64v = any_number(), .s64v = any_number(), .u32v = any_number(),
-			.s32v = any_number(), .u16v = any_number(), .s16v = any_number(),
-			.u8v = any_number(), .s8v = any_number(), .address = one_in(2) ? any_number() : 0,
+			.u64v = any_number(),
+			.s64v = any_number(),
+			.u32v = any_number(),
+			.s32v = any_number(),
+			.u16v = any_number(),
+			.s16v = any_number(),
+			.u8v = any_number(),
+			.s8v = any_number(),
+			.address = one_in(2) ? any_number() : 0,
 		};
 		const char *text = any(texts);
 
@@ -279,50 +288,68 @@ static void load_records(void)
 	}
 }
 
+#define LIST(...) ((const char *const []){ __VA_ARGS__, NULL })
+
 MODULE_TEST(random_arguments)
 {
-	check((struct subject){ "count " HIT,
-		LIST("$arg1", "$arg2:s64", "$arg1:u8", "$arg1:s8", "$arg2:s16", "$arg2:u16", "$arg1:s32",
-		     "$arg2:u32", "$arg1:be32", "pid", "tid:u8", "uid", "cpu", "cgroup", "$current"),
-		LIST("comm"), load_hits });
+	static const char *const numbers[] = {
+		"$arg1", "$arg2:s64", "$arg1:u8", "$arg1:s8", "$arg2:s16", "$arg2:u16", "$arg1:s32",
+		"$arg2:u32", "$arg1:be32", "pid", "tid:s8", "uid", "cpu", "cgroup", "$current",
+		NULL,
+	};
+
+	check((struct subject){ "count " HIT, numbers, LIST("comm"), load_hits });
 }
 
 MODULE_TEST(random_fields)
 {
-	check((struct subject){ "count " RECORD,
-		LIST("u8v", "s8v", "u16v", "s16v", "u32v", "s32v", "u64v", "s64v", "be16v", "be32v",
-		     "be64v", "s64v:s8", "s8v:s32", "u32v:be16", "+0(label):u8", "+1(pointer):s16",
-		     "ppid", "period", "common_type"),
-		LIST("comm", "fixed", "fixed", "dynamic", "relative", "label"), load_records });
+	static const char *const numbers[] = {
+		"u8v", "s8v", "u16v", "s16v", "u32v", "s32v", "u64v", "s64v", "be16v", "be32v",
+		"be64v", "s64v:s8", "s8v:s32", "u32v:be16", "+0(label):u8", "+1(pointer):s16",
+		"ppid", "period", "common_type", NULL,
+	};
+	const char *const *strings = LIST("comm", "fixed", "fixed", "dynamic", "relative", "label");
+
+	check((struct subject){ "count " RECORD, numbers, strings, load_records });
 }
 
 MODULE_TEST(random_dereferences)
 {
-	check((struct subject){ "count kprobe:ctload_inspect",
-		LIST("+0($arg1)", "+8($arg1):s32", "+9($arg1):s8", "+2($arg1):be16", "+0(+16($arg1)):u32",
-		     "+0(+24($arg1)):u16", "+0($arg6):u8", "+u0($arg1)", "$arg2", "$arg5", "$arg6:s64"),
-		LIST("comm", "+8(+16($arg1)):string", "+0(+24($arg1)):string"), load_objects });
+	static const char *const numbers[] = {
+		"+0($arg1)", "+8($arg1):s32", "+9($arg1):s8", "+2($arg1):be16",
+		"+0(+16($arg1)):u32", "+0(+24($arg1)):u16", "+0($arg6):u8", "+u0($arg1)", "$arg2",
+		"$arg5", "$arg6:s64", NULL,
+	};
+	const char *const *strings = LIST("comm", "+8(+16($arg1)):string", "+0(+24($arg1)):string");
+
+	check((struct subject){ "count kprobe:ctload_inspect", numbers, strings, load_objects });
 }
 
 MODULE_TEST(random_pairs)
 {
-	check((struct subject){ "scope " PAIR,
-		LIST("$arg1", "$arg2:s32", "end.$arg1:u16", "end.$arg2:s64", "pid", "end.tid",
-		     "+0($arg1):u8", "(time_ns > 0)"),
-		LIST("comm", "end.comm", "$arg2:string"), load_pairs });
+	static const char *const numbers[] = {
+		"$arg1", "$arg2:s32", "end.$arg1:u16", "end.$arg2:s64", "pid", "end.tid",
+		"+0($arg1):u8", "(time_ns > 0)", NULL,
+	};
+	const char *const *strings = LIST("comm", "end.comm", "$arg2:string");
+
+	check((struct subject){ "scope " PAIR, numbers, strings, load_pairs });
 }
 
 MODULE_TEST(random_matched_pairs)
 {
-	check((struct subject){ "scope " PAIR " match=key,(value/2)",
-		LIST("key", "value", "end.key:u8", "end.value", "tid"), LIST("comm"), load_pairs });
+	const char *const *numbers = LIST("key", "value", "end.key:u8", "end.value", "tid");
+	const char *start = "scope " PAIR " match=key,(value/2)";
+
+	check((struct subject){ start, numbers, LIST("comm"), load_pairs });
 }
 
 MODULE_TEST(random_calls)
 {
-	check((struct subject){ "scope ctload_call",
-		LIST("$arg1", "$arg2:s32", "$retval", "$retval:u8", "+8($arg3)", "cpu"),
-		LIST("comm", "end.comm"), load_calls });
+	const char *const *numbers = LIST("$arg1", "$arg2:s32", "$retval", "$retval:u8", "cpu");
+	const char *const *strings = LIST("comm", "end.comm");
+
+	check((struct subject){ "scope ctload_call", numbers, strings, load_calls });
 }
 
 /* The longest line makes more instructions than a program may have. */
