@@ -25,6 +25,15 @@ enum cpt_cell_type {
 	CPT_CELL_USTACK,	/* len addresses */
 };
 
+/**
+ * struct cpt_cell - one key of one row
+ * @type: says which member holds it
+ * @len: see enum cpt_cell_type
+ * @number: of the numeric types
+ * @text: not terminated
+ * @names: of kernel frames, leaf first
+ * @addresses: of user frames, likewise
+ */
 struct cpt_cell {
 	enum cpt_cell_type type;
 	unsigned int len;
@@ -36,38 +45,66 @@ struct cpt_cell {
 	};
 };
 
-/* One key of by=. */
+/**
+ * struct cpt_column - one key of by=; what it points to belongs to the event
+ * @name: of the column
+ * @text: the expression as typed
+ * @type: of that expression
+ */
 struct cpt_column {
 	const char *name, *text;
 	const struct cpt_type *type;
 };
 
-/* Something that each row sums. */
+/**
+ * struct cpt_measure - something that each row sums; its strings belong to the event
+ * @name: of the column
+ * @text: the expression as typed; NULL for a scope's time and counters
+ * @is_signed: its values are
+ * @is_time: they are nanoseconds
+ * @has_hist: they have a histogram
+ * @unsupported: a counter that this machine lacks
+ * @hidden: the dump asked for another
+ */
 struct cpt_measure {
-	const char *name;
-	const char *text;	/* as typed; NULL for a scope's time and counters */
-	bool is_signed;
-	bool is_time;
-	bool has_hist;
-	bool unsupported;
-	bool hidden;
+	const char *name, *text;
+	bool is_signed, is_time, has_hist, unsupported, hidden;
 };
 
+/**
+ * struct cpt_summary - one measure of one row
+ * @sum: modulo 2^64
+ * @min: the least value
+ * @max: the greatest
+ * @unmeasured: how many of the row's count have no value
+ * @chunks: of a histogram: 2 * CPT_CHUNKS, each NULL or CPT_CHUNK_BUCKETS counts
+ */
 struct cpt_summary {
-	u64 sum, min, max;
-	u64 unmeasured;		/* of the row's count */
-	u64 **chunks;		/* 2 * CPT_CHUNKS, each NULL or CPT_CHUNK_BUCKETS counts */
+	u64 sum, min, max, unmeasured;
+	u64 **chunks;
 };
 
+/**
+ * struct cpt_result_row - the hits of one key on all CPUs
+ * @node: in its result's rows
+ * @cells: one for each column; NULL for (other)
+ * @count: of hits or finished scopes
+ * @switched: how many of those scopes saw their task switched out
+ * @ustack_pid: the process of a user stack among @cells
+ * @summaries: one for each measure
+ */
 struct cpt_result_row {
 	struct list_head node;
-	struct cpt_cell *cells;		/* NULL for (other) */
+	struct cpt_cell *cells;
 	u64 count, switched;
 	pid_t ustack_pid;
 	struct cpt_summary summaries[];
 };
 
-/* One event. Its names belong to the event, so print it under the session's lock. */
+/*
+ * One event. Its members are the JSON keys of the same names in docs/snapshots.md. Its
+ * strings belong to the event, so print it under the session's lock.
+ */
 struct cpt_result {
 	struct list_head node;
 	const char *name, *source, *state;
@@ -91,15 +128,28 @@ struct cpt_result {
 	struct list_head rows;		/* largest first, then (other) */
 };
 
+/**
+ * struct cpt_snapshot - one reader owns it, and it owns every structure above
+ * @running: the session is
+ * @elapsed_ns: how long the session has run
+ * @cpus: those that have been online
+ * @results: of struct cpt_result
+ * @blocks: all its memory, which cpt_snapshot_free() frees
+ */
 struct cpt_snapshot {
 	bool running;
 	u64 elapsed_ns;
 	struct cpumask cpus;
 	struct list_head results;
-	struct cpt_block *blocks;	/* all its memory */
+	struct cpt_block *blocks;
 };
 
-/* What a reader gets to know of one bucket. */
+/**
+ * struct cpt_bar - one bucket of a histogram; plain data
+ * @min: its least value
+ * @max: its greatest
+ * @count: how many it holds
+ */
 struct cpt_bar {
 	u64 min, max, count;
 };
