@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "live/query.h"
+#include "live/script.h"
 #include "model/totals.h"
 #include "subcommand.h"
 
@@ -60,7 +61,7 @@ static int take_option(void *context, int code, char **argv)
 	exporter->query.numeric |= code == OPT_NUMERIC;
 	switch (code) {
 	case OPT_FILE:
-		return query_add_file(&exporter->query, optarg);
+		return script_add_file(&exporter->query.commands, optarg);
 	case OPT_EXPIRE:
 		return parse_duration("--expire", optarg, NS_PER_SECOND,
 				      &exporter->totals.expiry_ns);
@@ -85,7 +86,7 @@ static int check_request(const struct exporter *exporter)
 static int export(struct exporter *exporter, int argc, char **argv)
 {
 	for (int i = optind; i < argc; i++)
-		if (query_add(&exporter->query, argv[i]))
+		if (script_add(&exporter->query.commands, argv[i]))
 			return EXIT_FAILURE;
 	if (check_request(exporter))
 		return usage_hint(argv[0]);

@@ -2,6 +2,7 @@
 /* `cputrace run`: commands in a private session, for the length of a measurement. */
 
 #include "live/run.h"
+#include "live/script.h"
 #include "subcommand.h"
 
 struct run_command {
@@ -17,9 +18,9 @@ static int take_option(void *context, int code, char **argv)
 	run->query.numeric |= code == OPT_NUMERIC;
 	switch (code) {
 	case OPT_OPERAND:
-		return query_add(&run->query, optarg);
+		return script_add(&run->query.commands, optarg);
 	case OPT_FILE:
-		return query_add_file(&run->query, optarg);
+		return script_add_file(&run->query.commands, optarg);
 	case OPT_END:
 		return run->query.commands.count ? 0 : fail("there are no commands to run");
 	default:

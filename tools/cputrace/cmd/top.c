@@ -6,6 +6,7 @@
 
 #include "format/remarks.h"
 #include "live/query.h"
+#include "live/script.h"
 #include "model/totals.h"
 #include "names/names.h"
 #include "profile/tracker.h"
@@ -77,7 +78,7 @@ static int attach(struct top *top)
 	top->display.origin = top->shared.open ? "the shared session" : "a private session";
 	if (top->shared.open)
 		return 0;
-	if (!top->query.commands.count && query_add(&top->query, overview))
+	if (!top->query.commands.count && script_add(&top->query.commands, overview))
 		return -1;
 	return query_attach(&top->query, &top->measure);
 }
@@ -117,7 +118,7 @@ static int take_option(void *context, int code, char **argv)
 
 	top->query.numeric |= code == OPT_NUMERIC;
 	if (code == OPT_FILE)
-		return query_add_file(&top->query, optarg);
+		return script_add_file(&top->query.commands, optarg);
 	if (code != OPT_INPUT)
 		return measure_option(&top->options, code, argv);
 	top->input = optarg;
@@ -129,7 +130,7 @@ static int run_top(struct top *top, int argc, char **argv)
 	int err;
 
 	for (int i = optind; i < argc; i++)
-		if (query_add(&top->query, argv[i]))
+		if (script_add(&top->query.commands, argv[i]))
 			return EXIT_FAILURE;
 	if (top->input && (top->query.commands.count || has_target(&top->options))) {
 		print_error("-i watches a file, so it takes no commands and no target");

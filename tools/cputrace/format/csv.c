@@ -45,25 +45,18 @@ static void add_quoted(struct buffer *line, const char *escaped)
 
 void put_csv_text(FILE *stream, char *escaped)
 {
-	struct buffer cell = {};
+	auto_buffer cell = {};
 
 	add_quoted(&cell, escaped);
 	fputs(cell.data, stream);
-	free(cell.data);
 	free(escaped);
 }
 
 static bool is_fixed_column(const struct sheet *sheet, const char *name)
 {
-	static const char *const fixed[] = {
-		"time", "event", "ustack_pid", "count", "switched", "value", "sum", "avg", "min",
-		"max", "p50", "p90", "p99",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(fixed); i++)
-		if (!strcmp(name, fixed[i]))
-			return true;
-	return sheet->out->options.per_cpu && !strcmp(name, "cpu");
+	return name_is_among(name, "time event ustack_pid count switched value") ||
+	       name_is_among(name, "sum avg min max p50 p90 p99") ||
+	       (sheet->out->options.per_cpu && !strcmp(name, "cpu"));
 }
 
 static void put_heading(const struct sheet *sheet)
@@ -72,18 +65,16 @@ static void put_heading(const struct sheet *sheet)
 
 	buffer_printf(&line, "%sevent%s", sheet->out->series ? "time," : "",
 		      sheet->out->options.per_cpu ? ",cpu" : "");
-	for (size_t i = 0; i < sheet->columns->nr_keys; i++) {
-		const char *name = sheet->columns->key_names[i];
-		char *raw = xasprintf("%s%s", is_fixed_column(sheet, name) ? "key." : "", name);
-		char *escaped = escape_text(raw, NULL);
+	for_each_value(name, sheet->columns->key_names, sheet->columns->nr_keys) {
+		auto_string raw = xasprintf("%s%s", is_fixed_column(sheet, name) ? "key." : "",
+					    name);
+		auto_string escaped = escape_text(raw, NULL);
 
 		buffer_add(&line, ",", 1);
 		if (raw[strspn(raw, "abcdefghijklmnopqrstuvwxyz0123456789_.")])
 			add_quoted(&line, escaped);
 		else
 			buffer_printf(&line, "%s", raw);
-		free(escaped);
-		free(raw);
 	}
 	buffer_printf(&line, "%s,count%s", sheet->pids ? ",ustack_pid" : "",
 		      sheet->values ? ",switched,value,sum,avg,min,max,p50,p90,p99" : "");
@@ -177,7 +168,7 @@ static void put_event(const struct sheet *sheet, const struct snap_event *event)
 
 int write_csv(struct output *out, const struct snapshot *snap)
 {
-	struct snapshot *scratch = snapshot_new();
+	auto_snapshot scratch = snapshot_new();
 	struct sheet sheet = {
 		.out = out,
 		.stream = out->file.stream,
@@ -185,9 +176,7 @@ int write_csv(struct output *out, const struct snapshot *snap)
 		.values = out->series,	/* a later interval may have some */
 	};
 
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		const struct snap_event *event = snap->events[i];
-
+	for_each_event(event, snap) {
 		sheet.values |= event->scope || event->nr_values;
 		sheet.pids |= out->series && snap_event_find_builtin(event, "ustack") >= 0;
 		for (size_t j = 0; j < event->nr_rows; j++)
@@ -199,6 +188,5 @@ int write_csv(struct output *out, const struct snapshot *snap)
 	put_heading(&sheet);
 	for (size_t i = 0; i < snap->nr_events; i++)
 		put_event(&sheet, snap->events[i]);
-	snapshot_free(scratch);
 	return 0;
 }

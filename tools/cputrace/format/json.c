@@ -113,7 +113,7 @@ static void put_row(FILE *stream, const struct snap_event *event, const struct s
 	fputs("}}", stream);
 }
 
-static void put_books(FILE *stream, const struct snap_event *event)
+static void put_stats(FILE *stream, const struct snap_event *event)
 {
 	put_number(stream, "elapsed_ns", event->elapsed_ns);
 	put_number(stream, "hits", event->hits);
@@ -184,7 +184,7 @@ static void put_event(FILE *stream, const struct snap_event *event, const char *
 	put_unless_null(stream, "state", event->state);
 	put_unless_null(stream, "error", event->error);
 	put_unless_null(stream, "tap", event->tap);
-	put_books(stream, event);
+	put_stats(stream, event);
 	put_extras(stream, event);
 	fputs(", \"rows\": [", stream);
 	for (size_t i = 0; i < event->nr_rows; i++) {

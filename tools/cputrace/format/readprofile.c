@@ -42,8 +42,7 @@ static void add_symbol(const struct kallsyms_line *line, void *context)
 		map->ended = true;
 		return;
 	}
-	map->functions = must_grow(map->functions, map->nr_functions, sizeof(*map->functions));
-	map->functions[map->nr_functions++] = (struct function){
+	*APPEND(map->functions, map->nr_functions) = (struct function){
 		.start = line->address - map->base, .name = xstrdup(line->name),
 	};
 }
@@ -83,14 +82,6 @@ static int read_map(struct text_map *map, const char *path)
 	return 0;
 }
 
-static int compare_offset(const void *offset, const void *item)
-{
-	const struct function *function = item;
-
-	return (*(const uint64_t *)offset >= function->end) -
-	       (*(const uint64_t *)offset < function->start);
-}
-
 /* The word that readprofile credits to the key's function, or 0. */
 static uint64_t word_of(const struct text_map *map, const struct snap_key *key)
 {
@@ -100,9 +91,11 @@ static uint64_t word_of(const struct text_map *map, const struct snap_key *key)
 	if (key->type != SNAP_KEY_TEXT || !map->nr_functions)
 		return 0;
 	if (starts_with(key->text, "0x")) {
+		size_t at;
+
 		offset = strtoull(key->text, NULL, 16) - map->base;
-		function = bsearch(&offset, map->functions, map->nr_functions, sizeof(*function),
-				   compare_offset);
+		at = PARTITION_POINT(i, 0, map->nr_functions, map->functions[i].start <= offset);
+		function = at ? &map->functions[at - 1] : NULL;
 	} else {
 		function = hash_index_find(&map->by_name, hash_text(0, key->text), function_is,
 					   key->text);
@@ -119,8 +112,7 @@ static const struct snap_event *find_profile(const struct snapshot *snap, int *k
 {
 	const struct snap_event *found = NULL;
 
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		const struct snap_event *event = snap->events[i];
+	for_each_event(event, snap) {
 		int pc = snap_event_find_builtin(event, "pc");
 		int own = pc >= 0 ? pc : snap_event_find_builtin(event, "func");
 
@@ -145,18 +137,16 @@ static void put_counters(FILE *stream, const struct text_map *map, const struct 
 			 int key)
 {
 	size_t nr_words = map->size / STEP + 2;
-	uint32_t *words = xcalloc(nr_words, sizeof(*words));
+	uint32_t *words AUTO_FREE = xcalloc(nr_words, sizeof(*words));
 
 	words[0] = STEP;
-	for (size_t i = 0; i < event->nr_rows; i++) {
-		const struct snap_row *row = event->rows[i];
+	for_each_row(row, event) {
 		uint64_t at = row->other ? 0 : word_of(map, &row->keys[key]);
 		uint32_t *word = &words[at ?: nr_words - 1];
 
 		*word = row->count > UINT32_MAX - *word ? UINT32_MAX : *word + row->count;
 	}
 	fwrite(words, sizeof(*words), nr_words, stream);
-	free(words);
 }
 
 int write_readprofile(struct output *out, const struct snapshot *snap)

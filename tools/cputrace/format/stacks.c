@@ -23,8 +23,7 @@ bool frame_mimics_other(const struct frame *frame)
 
 static void push(struct weighted_stack *stack, const char *name, enum frame_kind kind)
 {
-	stack->frames = must_grow(stack->frames, stack->nr_frames, sizeof(*stack->frames));
-	stack->frames[stack->nr_frames++] = (struct frame){ *name ? name : "\"\"", kind };
+	*APPEND(stack->frames, stack->nr_frames) = (struct frame){ *name ? name : "\"\"", kind };
 }
 
 static void push_stacks(struct weighted_stack *stack, enum frame_kind kind)
@@ -91,7 +90,7 @@ void visit_stacks(const struct snapshot *snap, const char *sort,
 
 		for (size_t j = 0; j < nr_stacks; j++) {
 			struct weighted_stack stack = { .event = event, .weight = event->count };
-			struct strings made = {};
+			auto_strings made = {};
 
 			if (event->nr_rows) {
 				stack.row = event->rows[j];
@@ -99,7 +98,6 @@ void visit_stacks(const struct snapshot *snap, const char *sort,
 			}
 			build(&stack, nr_active > 1, &made);
 			visit(&stack, context);
-			strings_release(&made);
 			free(stack.frames);
 		}
 	}
@@ -109,8 +107,7 @@ void warn_of_negative_weights(const struct snapshot *snap, const char *sort)
 {
 	size_t negative = 0;
 
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		const struct snap_event *event = snap->events[i];
+	for_each_event(event, snap) {
 		struct snap_order order = weight_order(event, sort);
 
 		for (size_t j = 0; j < event->nr_rows; j++)

@@ -56,7 +56,7 @@ static int run_modprobe(struct buffer *output)
 	return err;
 }
 
-static void explain_refusal(const char *output)
+static int explain_refusal(const char *output)
 {
 	struct utsname system = {};
 
@@ -79,13 +79,14 @@ static void explain_refusal(const char *output)
 		else
 			print_cure("'sudo dmesg | tail' has the kernel's reason.");
 	}
+	return -1;
 }
 
 int module_load(void)
 {
 	const char *setting = getenv("CPUTRACE_AUTOLOAD");
 	bool forbidden = setting && !strcmp(setting, "0");
-	struct buffer output = {};
+	auto_buffer output = {};
 	int err;
 
 	/* The real id counts too, since whoever started this program chose its PATH. */
@@ -100,10 +101,7 @@ int module_load(void)
 	if (err) {
 		print_error(NOT_LOADED ", and modprobe cannot be run: %s", strerror(err));
 		print_cure("Install kmod; for a container, run 'modprobe cputrace' on its host.");
-	} else if (!module_is_loaded()) {
-		explain_refusal(output.data);
-		err = -1;
+		return -1;
 	}
-	free(output.data);
-	return err ? -1 : 0;
+	return module_is_loaded() ? 0 : explain_refusal(output.data);
 }

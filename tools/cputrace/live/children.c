@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/util.h"
+#include "profile/procfs.h"
 #include "children.h"
 
 #define NAMES_SHOWN 5
@@ -25,55 +25,28 @@ struct processes {
 };
 
 /* /proc/PID/task/TID/children would be quicker, but not every kernel has it. */
-static bool read_process(struct process *process, int pid)
+static void add_process(pid_t pid, void *context)
 {
-	char *path = xasprintf("/proc/%d/stat", pid);
-	const char *open = NULL, *close = NULL;
-	struct buffer text = {};
-	bool alive = false;
-
+	auto_string text = file_contents("/proc/%d/stat", pid);
 	/* "PID (COMM) STATE PARENT ...", where COMM may hold anything. */
-	if (!buffer_read_file(&text, path)) {
-		open = strchr(text.data, '(');
-		close = strrchr(text.data, ')');
-	}
-	if (open && close > open && strlen(close) > strlen(") S ")) {
-		*process = (struct process){ .pid = pid };
-		process->parent = strtol(close + strlen(") S "), NULL, 10);
-		snprintf(process->comm, sizeof(process->comm), "%.*s", (int)(close - open - 1),
-			 open + 1);
-		alive = !starts_with(close, ") Z");
-	}
-	free(text.data);
-	free(path);
-	return alive;
+	const char *open = strchr(text ?: "", '('), *close = strrchr(text ?: "", ')');
+	struct processes *all = context;
+	struct process *process;
+
+	if (!open || !close || close < open || strlen(close) <= strlen(") S ") ||
+	    starts_with(close, ") Z"))
+		return;
+	process = APPEND(all->items, all->count);
+	process->pid = pid;
+	process->parent = strtol(close + strlen(") S "), NULL, 10);
+	snprintf(process->comm, sizeof(process->comm), "%.*s", (int)(close - open - 1), open + 1);
 }
 
 static int by_pid(const void *first, const void *second)
 {
 	const struct process *a = first, *b = second;
 
-	return (a->pid > b->pid) - (a->pid < b->pid);
-}
-
-static void list_processes(struct processes *all)
-{
-	DIR *directory = opendir("/proc");
-	const struct dirent *entry;
-	struct process process;
-
-	while (directory && (entry = readdir(directory))) {
-		int pid = strtol(entry->d_name, NULL, 10);
-
-		if (pid <= 0 || !read_process(&process, pid))
-			continue;
-		all->items = must_grow(all->items, all->count, sizeof(process));
-		all->items[all->count++] = process;
-	}
-	if (directory)
-		closedir(directory);
-	if (all->count)
-		qsort(all->items, all->count, sizeof(process), by_pid);
+	return COMPARE(a->pid, b->pid);
 }
 
 static struct process *find(const struct processes *all, int pid)
@@ -85,16 +58,13 @@ static struct process *find(const struct processes *all, int pid)
 
 static void mark(const struct processes *all, const char *pids)
 {
-	struct strings list = {};
 	struct process *process;
 
-	strings_split(&list, pids, ",");
-	for (size_t i = 0; i < list.count; i++) {
-		process = find(all, strtol(list.items[i], NULL, 10));
+	for_each_word(pid, pids, ",") {
+		process = find(all, strtol(pid, NULL, 10));
 		if (process)
 			process->listed = true;
 	}
-	strings_release(&list);
 	for (process = find(all, getpid()); process && !process->is_ours;
 	     process = find(all, process->parent))
 		process->is_ours = true;
@@ -112,16 +82,15 @@ static bool is_left_out(const struct processes *all, const struct process *proce
 
 char *warn_of_children(const char *pids)
 {
-	struct buffer names = {}, list = {};
+	auto_buffer names = {}, list = {};
 	struct processes all = {};
 	char *warning = NULL;
 	size_t count = 0;
 
-	list_processes(&all);
+	procfs_each_process(add_process, &all);
+	SORT(all.items, all.count, by_pid);
 	mark(&all, pids);
-	for (size_t i = 0; i < all.count; i++) {
-		const struct process *process = &all.items[i];
-
+	for_each_item(process, all.items, all.count) {
 		if (!is_left_out(&all, process))
 			continue;
 		if (count++ < NAMES_SHOWN)
@@ -142,7 +111,5 @@ char *warn_of_children(const char *pids)
 		print_cure("To count them too, give -p %s%s, or their cgroup to -G.", pids,
 			   list.data);
 	free(all.items);
-	free(names.data);
-	free(list.data);
 	return warning;
 }

@@ -14,7 +14,7 @@
 
 #define COMMAND_MAX 63
 /* How long a blocking descriptor may take over the rest of a command. */
-#define PATIENCE_MS 1000
+#define TIMEOUT_MS 1000
 
 static const struct {
 	const char *file, *variable;
@@ -65,11 +65,10 @@ static int open_pair(struct control *control, const char *pair,
 		     int (*open_one)(const char *text, int *fd))
 {
 	size_t length = strcspn(pair, ",");
-	char *first = xstrndup(pair, length);
+	auto_string first = xstrndup(pair, length);
 	int err = length ? open_one(first, &control->command_fd) :
 			   fail("--control needs a CTL before the ACK");
 
-	free(first);
 	if (!err && pair[length] && pair[length + 1])
 		err = open_one(pair + length + 1, &control->ack_fd);
 	return err;
@@ -93,13 +92,12 @@ static int make_fifos(struct control *control)
 		return -1;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(own_fifos) && !err; i++) {
-		char *path = xasprintf("%s/%s", control->directory, own_fifos[i].file);
+		auto_string path = xasprintf("%s/%s", control->directory, own_fifos[i].file);
 
 		if (mkfifo(path, 0600) || setenv(own_fifos[i].variable, path, 1))
 			err = fail("cannot make the FIFO '%s': %s", path, strerror(errno));
 		else
 			err = open_fifo(path, fds[i]);
-		free(path);
 	}
 	return err;
 }
@@ -125,14 +123,12 @@ void control_close(struct control *control)
 	if (!control->directory)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(own_fifos); i++) {
-		char *path = xasprintf("%s/%s", control->directory, own_fifos[i].file);
+		auto_string path = xasprintf("%s/%s", control->directory, own_fifos[i].file);
 
 		unlink(path);
-		free(path);
 	}
 	rmdir(control->directory);
-	free(control->directory);
-	control->directory = NULL;
+	free(no_free_ptr(control->directory));
 }
 
 /* A byte at a time, so that the next command stays in the pipe and wakes poll() again. */
@@ -142,7 +138,7 @@ static void receive(struct control *control, char command[COMMAND_MAX + 1])
 	bool blocking = !(fcntl(more.fd, F_GETFL) & O_NONBLOCK);
 	size_t length = 0;
 
-	while (length < COMMAND_MAX && (!blocking || poll(&more, 1, PATIENCE_MS) > 0)) {
+	while (length < COMMAND_MAX && (!blocking || poll(&more, 1, TIMEOUT_MS) > 0)) {
 		char byte;
 		ssize_t got = read(more.fd, &byte, 1);
 

@@ -12,25 +12,14 @@
 #include "lang/bounds.h"
 
 #define DEVICE_PATH "/dev/cputrace"
+#define CURE_LOCKDOWN "Boot with lockdown=integrity, under which cputrace works."
+#define CURE_PERMISSION "Run as root (sudo), or with CAP_PERFMON and access to " DEVICE_PATH "."
 
 static bool kernel_is_confidential(void)
 {
-	struct buffer mode = {};
-	bool confidential = !buffer_read_file(&mode, "/sys/kernel/security/lockdown") &&
-			    strstr(mode.data, "[confidentiality]");
+	auto_string mode = file_contents("/sys/kernel/security/lockdown");
 
-	free(mode.data);
-	return confidential;
-}
-
-static void cure_lockdown(void)
-{
-	print_cure("Boot with lockdown=integrity, under which cputrace works.");
-}
-
-static void cure_permission(void)
-{
-	print_cure("Run as root (sudo), or with CAP_PERFMON and access to " DEVICE_PATH ".");
+	return mode && strstr(mode, "[confidentiality]");
 }
 
 static bool means_absent(int err)
@@ -45,10 +34,10 @@ static int explain_open(int err)
 		print_cure("Mount devtmpfs on /dev, or pass the device to this container.");
 	} else if (err == EPERM && kernel_is_confidential()) {
 		print_error("kernel lockdown (confidentiality) forbids tracing");
-		cure_lockdown();
+		print_cure(CURE_LOCKDOWN);
 	} else if (err == EPERM || err == EACCES) {
 		print_error("no permission to open " DEVICE_PATH);
-		cure_permission();
+		print_cure(CURE_PERMISSION);
 	} else {
 		print_error("cannot open " DEVICE_PATH ": %s", strerror(err));
 	}
@@ -119,9 +108,9 @@ int device_explain(const struct device *device, int err)
 		print_error("the module refused a command: %s", strerror(-err));
 
 	if (err == -EPERM && (kernel_is_confidential() || (reason && strstr(reason, "lockdown"))))
-		cure_lockdown();
+		print_cure(CURE_LOCKDOWN);
 	else if (err == -EPERM && (!reason || strstr(reason, "CAP_")))
-		cure_permission();
+		print_cure(CURE_PERMISSION);
 	else if (err == -EINVAL && device->is_old)
 		print_cure("The module is older than this command; rmmod cputrace and try again.");
 	else if (err == -ENOENT)
@@ -140,10 +129,9 @@ int device_send(struct device *device, const char *commands)
 
 static struct snapshot *dump_after(struct device *device, const char *prelude, const char *words)
 {
-	char *command = xasprintf("%sdump json %s\n", prelude, words);
+	auto_string command = xasprintf("%sdump json %s\n", prelude, words);
 	int err = device_send(device, command);
 
-	free(command);
 	return err ? NULL : snapshot_parse(device->reply.data, device->reply.length, DEVICE_PATH);
 }
 

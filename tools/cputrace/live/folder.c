@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <dirent.h>
 #include <errno.h>
-#include <fnmatch.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "autoload.h"
 #include "folder.h"
@@ -36,39 +33,28 @@ struct loader {
 /* What editors and package managers leave behind must not double the events. */
 static bool is_leftover(const char *name)
 {
-	static const char *const patterns[] = {
-		".*", "#*#", "*~", "*.bak", "*.old", "*.orig", "*.save", "*.disabled", "*.dpkg-*",
-		"*.ucf-*", "*.rpmnew", "*.rpmsave", "README*",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		if (!fnmatch(patterns[i], name, 0))
-			return true;
-	return false;
+	return name_is_among(name, "#*# *~ *.bak *.old *.orig *.save *.disabled README*") ||
+	       name_is_among(name, "*.dpkg-* *.ucf-* *.rpmnew *.rpmsave");
 }
 
 static int list_files(struct strings *paths, const char *folder)
 {
-	DIR *stream = opendir(folder);
-	const struct dirent *entry;
+	auto_strings names = {};
+	int err = list_folder(&names, folder);
 	struct stat status;
 
-	if (!stream)
-		return fail("cannot read the folder %s: %s", folder, strerror(errno));
-	while ((entry = readdir(stream))) {
-		/* A broken link stays, to be reported as a file that cannot be read. */
-		bool special = !fstatat(dirfd(stream), entry->d_name, &status, 0) &&
-			       !S_ISREG(status.st_mode);
+	strings_sort(&names);
+	for_each_string(name, &names) {
+		auto_string path = xasprintf("%s/%s", folder, name);
 
-		if (!special && !is_leftover(entry->d_name))
-			strings_add(paths, xasprintf("%s/%s", folder, entry->d_name));
+		/* A broken link stays, to be reported as a file that cannot be read. */
+		if (!is_leftover(name) && (stat(path, &status) || S_ISREG(status.st_mode)))
+			strings_add(paths, no_free_ptr(path));
 	}
-	closedir(stream);
-	strings_sort(paths);
-	return 0;
+	return err ? fail("cannot read the folder %s: %s", folder, strerror(-err)) : 0;
 }
 
-static int blame_line(const struct command_file *file, size_t index)
+static int reject_line(const struct command_file *file, size_t index)
 {
 	return fail("%s:%zu: because of this line, the whole file is left out", file->path,
 		    index + 1);
@@ -98,7 +84,7 @@ static int translate(struct loader *loader, struct command_file *file)
 		if (*line.items[0] &&
 		    (check_verb(line.items[0]) ||
 		     plan_make(plan, loader->names, &line, &(struct rewrite_target){})))
-			return blame_line(file, i);
+			return reject_line(file, i);
 		file->starts[i + 1] = plan->count;
 	}
 	return 0;
@@ -115,7 +101,7 @@ static int send_lines(struct loader *loader, const struct command_file *file,
 		plan_report_skipped(&part);
 		strings_release(&part.skipped);
 		if (err)
-			return blame_line(file, i);
+			return reject_line(file, i);
 	}
 	return 0;
 }
@@ -130,7 +116,7 @@ static void add_command(struct buffer *commands, const char *verb, const char *n
 }
 
 /* Undoes what the module says that this client did, latest first, and nothing else. */
-static int take_back(struct device *device, const struct outcome *outcome)
+static int roll_back(struct device *device, const struct outcome *outcome)
 {
 	static const char *const verbs[] = {
 		[RECEIPT_ADDED] = "remove",
@@ -141,7 +127,7 @@ static int take_back(struct device *device, const struct outcome *outcome)
 
 	for (size_t i = outcome->nr_receipts; i--;) {
 		const struct receipt *receipt = &outcome->receipts[i];
-		struct buffer command = {};
+		auto_buffer command = {};
 		int err;
 
 		if (receipt->name)
@@ -149,7 +135,6 @@ static int take_back(struct device *device, const struct outcome *outcome)
 		else
 			buffer_printf(&command, "%s\n", verbs[receipt->kind]);
 		err = device_try(device, command.data);
-		free(command.data);
 		/* Another client may have removed the event meanwhile. */
 		if (err && err != -ENOENT)
 			result = device_explain(device, err);
@@ -182,7 +167,7 @@ static int send_file(struct loader *loader, const struct command_file *file)
 
 	if (!err)
 		outcome_warn(&outcome, &loader->device);
-	else if (take_back(&loader->device, &outcome))
+	else if (roll_back(&loader->device, &outcome))
 		print_error("%s may be applied in part; 'cputrace dump' shows what is", file->path);
 	for (size_t i = 0; !err && i < outcome.nr_receipts; i++)
 		if (outcome.receipts[i].kind == RECEIPT_ADDED)
@@ -195,7 +180,7 @@ static int load_file(struct loader *loader, const char *path)
 {
 	struct command_file file = { .path = path };
 	size_t first = loader->plan.count;
-	int err = script_read_lines(&file.lines, path) ?: translate(loader, &file);
+	int err = script_read_file(&file.lines, path, true) ?: translate(loader, &file);
 
 	if (!err)
 		plan_report_skipped(&loader->plan);
@@ -226,9 +211,8 @@ static int load_files(struct loader *loader, const struct strings *paths)
 /* Those of @names that are still in the session. */
 static int remove_events(struct loader *loader, const struct strings *names)
 {
-	struct snapshot *now = open_once(loader) ? NULL : device_dump(&loader->device, "");
-	struct buffer commands = {};
-	int err;
+	auto_snapshot now = open_once(loader) ? NULL : device_dump(&loader->device, "");
+	auto_buffer commands = {};
 
 	if (!now)
 		return -1;
@@ -236,16 +220,13 @@ static int remove_events(struct loader *loader, const struct strings *names)
 	for (size_t i = 0; i < names->count; i++)
 		if (snapshot_find(now, names->items[i]))
 			add_command(&commands, "remove", names->items[i]);
-	err = device_send(&loader->device, commands.data);
-	free(commands.data);
-	snapshot_free(now);
-	return err;
+	return device_send(&loader->device, commands.data);
 }
 
 static int remove_listed(struct loader *loader, const char *state)
 {
-	struct strings names = {};
-	struct buffer text = {};
+	auto_strings names = {};
+	auto_buffer text = {};
 	int err = buffer_read_file(&text, state);
 
 	if (err)
@@ -256,8 +237,6 @@ static int remove_listed(struct loader *loader, const char *state)
 		err = fail("%s was not written by --state; name a new file", state);
 	if (names.count && module_is_loaded())
 		err = remove_events(loader, &names);
-	strings_release(&names);
-	free(text.data);
 	return err;
 }
 
@@ -281,7 +260,7 @@ static int replace_events(struct loader *loader, const struct strings *paths, co
 
 int folder_apply(const char *folder, const char *state)
 {
-	struct strings paths = {};
+	auto_strings paths = {};
 	struct loader loader = {};
 	sigset_t endings, earlier;
 	int err;
@@ -297,16 +276,13 @@ int folder_apply(const char *folder, const char *state)
 	sigprocmask(SIG_SETMASK, &earlier, NULL);
 	device_close(&loader.device);
 	strings_release(&loader.added);
-	strings_release(&paths);
 	return err;
 }
 
 int folder_translate(const char *folder, struct buffer *output)
 {
 	struct loader loader = { .translation = output };
-	struct strings paths = {};
-	int err = list_files(&paths, folder) ?: load_files(&loader, &paths);
+	auto_strings paths = {};
 
-	strings_release(&paths);
-	return err;
+	return list_files(&paths, folder) ?: load_files(&loader, &paths);
 }

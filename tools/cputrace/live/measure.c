@@ -44,9 +44,7 @@ static int open_signals(void)
 
 void measure_watch(struct measure *measure, int fd)
 {
-	measure->polled = xreallocarray(measure->polled, measure->nr_polled + 1,
-					sizeof(*measure->polled));
-	measure->polled[measure->nr_polled++] = (struct pollfd){ .fd = fd, .events = POLLIN };
+	*APPEND(measure->polled, measure->nr_polled) = (struct pollfd){ fd, .events = POLLIN };
 }
 
 bool measure_follows_program(const struct measure_options *options)
@@ -110,16 +108,11 @@ int measure_start(struct measure *measure)
 
 static bool task_is_alive(const char *id, bool with_threads)
 {
-	char *path = xasprintf("/proc/%s/status", id);
-	struct buffer status = {};
-	bool alive = !buffer_read_file(&status, path);
+	auto_string status = file_contents("/proc/%s/status", id);
 
 	/* A main thread that has ended is a zombie for as long as the others run. */
-	if (alive && strstr(status.data, "\nState:\tZ"))
-		alive = with_threads && !strstr(status.data, "\nThreads:\t1\n");
-	free(status.data);
-	free(path);
-	return alive;
+	return status && (!strstr(status, "\nState:\tZ") ||
+			  (with_threads && !strstr(status, "\nThreads:\t1\n")));
 }
 
 static bool tasks_have_ended(const struct measure *measure)
@@ -181,11 +174,6 @@ static enum measure_step finish(struct measure *measure, bool program_was_told)
 	return err ? MEASURE_FAILED : MEASURE_DONE;
 }
 
-static uint64_t earlier(uint64_t a, uint64_t b)
-{
-	return a < b ? a : b;
-}
-
 static uint64_t after(uint64_t start_ns, uint64_t length_ns)
 {
 	return length_ns ? start_ns + length_ns : NEVER;
@@ -198,11 +186,10 @@ static uint64_t end_time(const struct measure *measure)
 
 static uint64_t next_deadline(const struct measure *measure)
 {
-	uint64_t deadline = earlier(end_time(measure), measure->enable_at_ns);
+	uint64_t interval = after(measure->last_interval_ns, measure->options.interval_ns);
+	uint64_t check = measure->tasks.count ? monotonic_ns() + TASK_CHECK_NS : NEVER;
 
-	if (measure->tasks.count)
-		deadline = earlier(deadline, monotonic_ns() + TASK_CHECK_NS);
-	return earlier(deadline, after(measure->last_interval_ns, measure->options.interval_ns));
+	return MIN(MIN(interval, check), MIN(end_time(measure), measure->enable_at_ns));
 }
 
 /* Intervals keep to their grid; those that a slow reader let pass are merged. */
@@ -289,8 +276,8 @@ int measure_end(struct measure *measure, bool failed)
 		print_warning("waiting for '%s' to end; Ctrl-C kills it", program->name);
 		await_program(measure, NEVER);
 	}
-	if (measure->polled && measure->polled[POLLED_SIGNALS].fd >= 0)
-		close(measure->polled[POLLED_SIGNALS].fd);
+	if (measure->polled)
+		close_descriptor(&measure->polled[POLLED_SIGNALS].fd);
 	free(measure->polled);
 	free(measure->warning);
 	strings_release(&measure->tasks);

@@ -10,24 +10,10 @@
 #include "script.h"
 #include "send.h"
 
-int query_add(struct query *query, const char *text)
-{
-	return script_add(&query->commands, text);
-}
-
-int query_add_file(struct query *query, const char *path)
-{
-	return script_add_file(&query->commands, path);
-}
-
 static void add_ids(struct strings *tasks, const char *option, const char *list)
 {
-	struct strings ids = {};
-
-	strings_split(&ids, list ?: "", ",");
-	for (size_t i = 0; i < ids.count; i++)
-		strings_add(tasks, xasprintf("%s=%ld", option, strtol(ids.items[i], NULL, 10)));
-	strings_release(&ids);
+	for_each_word(id, list ?: "", ",")
+		strings_add(tasks, xasprintf("%s=%ld", option, strtol(id, NULL, 10)));
 }
 
 static void list_tasks(struct strings *tasks, const struct measure *measure)
@@ -62,7 +48,8 @@ static int enable_events(void *context, bool on, const char *name)
 {
 	struct query *query = context;
 	const char *verb = on ? "start" : "stop";
-	char *command = name ? xasprintf("%s \"%s\"\n", verb, name) : xasprintf("%s\n", verb);
+	auto_string command = name ? xasprintf("%s \"%s\"\n", verb, name) :
+				     xasprintf("%s\n", verb);
 	int result = 1;
 
 	for (size_t i = 0; i < query->nr_sessions && result >= 0; i++) {
@@ -73,20 +60,18 @@ static int enable_events(void *context, bool on, const char *name)
 		else if (!name || (err != -ENOENT && err != -EINVAL))
 			result = device_explain(&query->sessions[i], err);
 	}
-	free(command);
 	return result;
 }
 
 static void list_events(void *context)
 {
 	struct query *query = context;
-	struct snapshot *snap = device_dump(&query->sessions[0], "");
+	auto_snapshot snap = device_dump(&query->sessions[0], "");
 
 	for (size_t i = 0; snap && i < snap->nr_events; i++) {
 		put_text(stderr, snap->events[i]->name);
 		fputc('\n', stderr);
 	}
-	snapshot_free(snap);
 }
 
 int query_attach(struct query *query, struct measure *measure)
@@ -95,7 +80,7 @@ int query_attach(struct query *query, struct measure *measure)
 		.cgroup = measure->options.cgroup,
 		.cpus = measure->options.cpus,
 	};
-	struct strings tasks = {};
+	auto_strings tasks = {};
 	int err;
 
 	if (!query->commands.count)
@@ -112,41 +97,34 @@ int query_attach(struct query *query, struct measure *measure)
 		target.repeats = query->nr_sessions;
 		err = open_session(query, &target);
 	} while (!err && query->nr_sessions < tasks.count);
-	strings_release(&tasks);
 	measure->ops = (struct control_ops){ enable_events, list_events, query };
 	return err;
 }
 
 struct snapshot *query_dump(struct query *query, const char *words)
 {
-	struct snapshot *snap = device_dump(&query->sessions[0], words);
+	auto_snapshot snap = device_dump(&query->sessions[0], words);
 
 	for (size_t i = 1; i < query->nr_sessions && snap; i++) {
-		struct snapshot *more = device_dump(&query->sessions[i], words);
+		auto_snapshot more = device_dump(&query->sessions[i], words);
 
-		if (!more || snapshot_merge(snap, more, SNAP_MERGE_BESIDE)) {
-			snapshot_free(snap);
-			snap = NULL;
-		}
-		snapshot_free(more);
+		if (!more || snapshot_merge(snap, more, SNAP_MERGE_BESIDE))
+			return NULL;
 	}
 	if (snap && !query->numeric)
 		names_apply(query->names, snap);
-	return snap;
+	return no_free_ptr(snap);
 }
 
 int query_drain(struct query *query, struct totals *totals)
 {
-	struct snapshot *interval = query_dump(query, "reset");
-	int err;
+	auto_snapshot interval = query_dump(query, "reset");
 
 	if (!interval)
 		return -1;
 	if (!query->numeric)
 		tracker_name_stacks(NULL, interval);
-	err = totals_add(totals, interval, monotonic_ns());
-	snapshot_free(interval);
-	return err;
+	return totals_add(totals, interval, monotonic_ns());
 }
 
 void query_release(struct query *query)

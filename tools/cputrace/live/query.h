@@ -13,7 +13,7 @@
 
 /* All zeros is an empty one. */
 struct query {
-	struct strings commands;	/* as written, one a line, without comments */
+	struct strings commands;	/* as script_add() gives them */
 	bool numeric;			/* leave the numbers in snapshots unnamed */
 	bool streams;			/* after attaching: an event is keyed by timestamp */
 	bool has_user_stacks;		/* the same, by ustack */
@@ -23,11 +23,6 @@ struct query {
 	size_t nr_sessions;
 	struct names *names;
 };
-
-/* @text is one or more lines of commands, or the name of a ready-made question. */
-int query_add(struct query *query, const char *text);
-/* "-" is standard input. */
-int query_add_file(struct query *query, const char *path);
 
 /*
  * Between measure_begin() and measure_start(): adds the events, stopped and

@@ -21,44 +21,31 @@ struct run {
 	struct snapshot *held;		/* rows that wait for their turn in the log */
 };
 
+/* Leaves in @total what the log has not shown yet. */
+enum cut_kind { DROP_EARLIER, DROP_LATER, KEEP_LATER };
+
+/* Rows without a timestamp are neither earlier nor later than @time_ns. */
 struct cut {
-	int column;
+	enum cut_kind kind;
 	uint64_t time_ns;
-	bool drop_later;
+	int column;
 };
 
 static bool is_cut_off(const struct snap_row *row, void *context)
 {
 	const struct cut *cut = context;
-	bool later = cut->column >= 0 && row->keys && row->keys[cut->column].number >= cut->time_ns;
 
-	return later == cut->drop_later;
+	if (cut->column < 0 || !row->keys)
+		return cut->kind == KEEP_LATER;
+	return (row->keys[cut->column].number >= cut->time_ns) == (cut->kind == DROP_LATER);
 }
 
-static bool is_stamped_before(const struct snap_row *row, void *context)
+static void cut_rows(struct snapshot *snap, enum cut_kind kind, uint64_t time_ns)
 {
-	const struct cut *cut = context;
-
-	return cut->column >= 0 && row->keys && row->keys[cut->column].number < cut->time_ns;
-}
-
-/* Leaves in @total what the log has not shown yet. */
-static void drop_logged(struct snapshot *total, uint64_t time_ns)
-{
-	for (size_t i = 0; i < total->nr_events; i++) {
-		struct cut cut = { snap_event_timestamp_key(total->events[i]), time_ns, false };
-
-		snap_event_drop_rows(total->events[i], is_stamped_before, &cut);
-	}
-}
-
-static void cut_rows(struct snapshot *snap, uint64_t time_ns, bool drop_later)
-{
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		struct cut cut = { snap_event_timestamp_key(snap->events[i]), time_ns, drop_later };
-
-		snap_event_drop_rows(snap->events[i], is_cut_off, &cut);
-	}
+	for_each_event(event, snap)
+		snap_event_drop_rows(event, is_cut_off, &(struct cut){
+			kind, time_ns, snap_event_timestamp_key(event)
+		});
 }
 
 /*
@@ -73,12 +60,10 @@ static int log_in_order(struct run *run, struct snapshot *snap, uint64_t asked_n
 	run->held = snapshot_new();
 	if (snapshot_merge(run->held, snap, SNAP_MERGE_AFTER))
 		return -1;
-	cut_rows(snap, asked_ns, true);
-	cut_rows(run->held, asked_ns, false);
+	cut_rows(snap, DROP_LATER, asked_ns);
+	cut_rows(run->held, KEEP_LATER, asked_ns);
 	run->held->elapsed_ns = 0;
-	for (size_t i = 0; i < run->held->nr_events; i++) {
-		struct snap_event *event = run->held->events[i];
-
+	for_each_event(event, run->held) {
 		event->nr_lost = 0;
 		event->missed = 0;
 	}
@@ -118,7 +103,7 @@ static int drain(struct run *run, struct snapshot *snap, uint64_t asked_ns, bool
 
 		if (log_in_order(run, snap, until_ns))
 			return output_rescue(run->total);
-		drop_logged(run->total, until_ns);
+		cut_rows(run->total, DROP_EARLIER, until_ns);
 	}
 	if (!last || (logs && only_streams(run->total)))
 		return 0;
@@ -136,8 +121,7 @@ static int report(struct run *run, bool last)
 {
 	bool intervals = run->measure.options.interval_ns;
 	uint64_t asked_ns = monotonic_ns();
-	struct snapshot *snap = query_dump(run->query, intervals ? "reset" : "");
-	int err;
+	auto_snapshot snap = query_dump(run->query, intervals ? "reset" : "");
 
 	if (!snap)
 		return -1;
@@ -146,13 +130,8 @@ static int report(struct run *run, bool last)
 	if (last)
 		warn_of_failures(snap);
 	if (run->drains)
-		err = drain(run, snap, asked_ns, last);
-	else if (intervals)
-		err = output_interval(&run->out, snap);
-	else
-		err = write_total(run, snap);
-	snapshot_free(snap);
-	return err;
+		return drain(run, snap, asked_ns, last);
+	return intervals ? output_interval(&run->out, snap) : write_total(run, snap);
 }
 
 static pid_t process_of_interest(const struct measure *measure)

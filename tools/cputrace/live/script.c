@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <glob.h>
 #include <iconv.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -11,6 +10,7 @@
 
 #define QUESTION_SUFFIX ".cputrace"
 #define BLANKS " \t\r\v\f"
+#define ONE_WORD_COMMANDS "start stop reset enable disable dump count scope remove"
 #define UTF8_NO_BREAK_SPACE "\xc2\xa0"
 
 /* Copies of the files in tools/questions, for a command that was not installed. */
@@ -61,51 +61,37 @@ static int read_text(struct buffer *file, const char *path)
 
 char *question_text(const char *name)
 {
-	struct strings directories = {};
-	char *text = NULL;
+	auto_strings directories = {};
 
 	question_directories(&directories);
-	for (size_t i = 0; i < directories.count && !text; i++) {
-		char *path = xasprintf("%s/%s" QUESTION_SUFFIX, directories.items[i], name);
-		struct buffer file = {};
+	for_each_string(directory, &directories) {
+		auto_string path = xasprintf("%s/%s" QUESTION_SUFFIX, directory, name);
+		auto_buffer file = {};
 		int err = read_text(&file, path);
 
-		if (err && err != -ENOENT && err != -ENOTDIR)
+		if (!err)
+			return no_free_ptr(file.data);
+		if (err != -ENOENT && err != -ENOTDIR)
 			print_warning("cannot read %s: %s", path, strerror(-err));
-		if (err)
-			free(file.data);
-		else
-			text = file.data;
-		free(path);
 	}
-	strings_release(&directories);
-	for (size_t i = 0; i < ARRAY_SIZE(built_in) && !text; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(built_in); i++)
 		if (!strcmp(built_in[i].name, name))
-			text = xstrdup(built_in[i].text);
-	return text;
+			return xstrdup(built_in[i].text);
+	return NULL;
 }
 
 void question_names(struct strings *names)
 {
-	struct strings directories = {};
+	auto_strings directories = {}, files = {};
 
 	for (size_t i = 0; i < ARRAY_SIZE(built_in); i++)
 		strings_add(names, xstrdup(built_in[i].name));
 	question_directories(&directories);
-	for (size_t i = 0; i < directories.count; i++) {
-		char *pattern = xasprintf("%s/*" QUESTION_SUFFIX, directories.items[i]);
-		glob_t files = {};
-
-		glob(pattern, 0, NULL, &files);
-		for (size_t j = 0; j < files.gl_pathc; j++) {
-			const char *name = basename(files.gl_pathv[j]);
-
-			strings_add(names, xstrndup(name, strlen(name) - strlen(QUESTION_SUFFIX)));
-		}
-		globfree(&files);
-		free(pattern);
-	}
-	strings_release(&directories);
+	for_each_string(directory, &directories)
+		list_folder(&files, directory);
+	for_each_string(file, &files)
+		if (ends_with(file, QUESTION_SUFFIX))
+			strings_add(names, xstrndup(file, strlen(file) - strlen(QUESTION_SUFFIX)));
 	strings_sort(names);
 }
 
@@ -129,67 +115,35 @@ static void plain_spaces(char *line)
 	*out = '\0';
 }
 
-/* Adds an item for every line, which is empty if the line holds no command. */
-static void split_lines(struct strings *lines, const char *text)
+/* Adds the commands in @text. With @keep_empty, each line without one adds an empty item. */
+static void split_lines(struct strings *lines, const char *text, bool keep_empty)
 {
 	while (*text) {
 		size_t length = strcspn(text, "\r\n");
-		char *copy = xstrndup(text, length), *line = copy;
+		auto_string copy = xstrndup(text, length);
+		char *line = copy;
 
 		/* Files that were joined have a mark on more than their first line. */
 		if (starts_with(line, UTF8_BOM))
 			line += strlen(UTF8_BOM);
 		plain_spaces(line);
 		line += strspn(line, BLANKS);
-		strings_add(lines, xstrdup(*line == '#' ? "" : line));
-		free(copy);
+		if (keep_empty || (*line && *line != '#'))
+			strings_add(lines, xstrdup(*line == '#' ? "" : line));
 		text += length;
 		text += *text == '\r';
 		text += *text == '\n';
 	}
 }
 
-/* Releases @lines. */
-static void keep_commands(struct strings *commands, struct strings *lines)
-{
-	for (size_t i = 0; i < lines->count; i++)
-		if (*lines->items[i])
-			strings_add(commands, xstrdup(lines->items[i]));
-	strings_release(lines);
-}
-
-static void add_lines(struct strings *commands, const char *text)
-{
-	struct strings lines = {};
-
-	split_lines(&lines, text);
-	keep_commands(commands, &lines);
-}
-
-static bool is_one_word_command(const char *word)
-{
-	static const char *const commands[] = {
-		"start", "stop", "reset", "enable", "disable", "dump", "count", "scope", "remove",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		if (!strcmp(word, commands[i]))
-			return true;
-	return false;
-}
-
 int script_add(struct strings *commands, const char *text)
 {
-	char *question;
+	bool is_command = !*text || strpbrk(text, BLANKS "\n#") ||
+			  name_is_among(text, ONE_WORD_COMMANDS);
+	auto_string commands_text = is_command ? xstrdup(text) : question_text(text);
 
-	if (!*text || strpbrk(text, BLANKS "\n#") || is_one_word_command(text)) {
-		add_lines(commands, text);
-		return 0;
-	}
-	question = question_text(text);
-	if (question) {
-		add_lines(commands, question);
-		free(question);
+	if (commands_text) {
+		split_lines(commands, commands_text, false);
 		return 0;
 	}
 	print_error("'%s' is neither a command nor a ready-made question", text);
@@ -202,14 +156,13 @@ int script_add(struct strings *commands, const char *text)
 	return -1;
 }
 
-int script_read_lines(struct strings *lines, const char *path)
+int script_read_file(struct strings *lines, const char *path, bool keep_empty)
 {
-	struct buffer file = {};
+	auto_buffer file = {};
 	int err = read_text(&file, path);
 
 	if (!err)
-		split_lines(lines, file.data);
-	free(file.data);
+		split_lines(lines, file.data, keep_empty);
 	if (err == -EILSEQ)
 		return fail("%s is not text; save the commands as UTF-8", path);
 	return err ? fail("cannot read %s: %s", path, strerror(-err)) : 0;
@@ -217,9 +170,5 @@ int script_read_lines(struct strings *lines, const char *path)
 
 int script_add_file(struct strings *commands, const char *path)
 {
-	struct strings lines = {};
-	int err = script_read_lines(&lines, path);
-
-	keep_commands(commands, &lines);
-	return err;
+	return script_read_file(commands, path, false);
 }

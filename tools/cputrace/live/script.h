@@ -13,8 +13,8 @@
 int script_add(struct strings *commands, const char *text);
 /* "-" is standard input. */
 int script_add_file(struct strings *commands, const char *path);
-/* The same with an empty item for each line without a command, so that lines can be numbered. */
-int script_read_lines(struct strings *lines, const char *path);
+/* With @keep_empty, each line without a command adds an empty item, so lines can be numbered. */
+int script_read_file(struct strings *lines, const char *path, bool keep_empty);
 
 /* Adds the names of all questions, sorted. */
 void question_names(struct strings *names);

@@ -41,9 +41,7 @@ static void add_receipt(struct outcome *outcome, enum receipt_kind kind, const c
 {
 	const char *name = rest + strspn(rest, "0123456789");
 
-	outcome->receipts = must_grow(outcome->receipts, outcome->nr_receipts,
-				      sizeof(*outcome->receipts));
-	outcome->receipts[outcome->nr_receipts++] = (struct receipt){
+	*APPEND(outcome->receipts, outcome->nr_receipts) = (struct receipt){
 		.kind = kind,
 		.name = *name == ' ' ? xstrndup(name + 1, strcspn(name + 1, "\n")) : NULL,
 	};
@@ -84,7 +82,7 @@ static int send_batch(const struct plan *plan, struct device *device, struct bat
 	bool has_receipts = device_has_receipts(device);
 	bool holds = outcome && outcome->store_dump;
 	size_t first_line = 2 + holds, line, column = 0;
-	struct buffer text = {};
+	auto_buffer text = {};
 	int err;
 
 	batch->end = has_receipts ? batch_end(plan, batch->first) : batch->first + 1;
@@ -93,7 +91,6 @@ static int send_batch(const struct plan *plan, struct device *device, struct bat
 	for (size_t i = batch->first; i < batch->end; i++)
 		buffer_printf(&text, "%s\n", plan->commands[i].text);
 	err = device_try(device, text.data);
-	free(text.data);
 
 	line = has_receipts ? take_receipts(&device->reply, outcome, &column) : first_line;
 	batch->refused = batch->end;
@@ -114,14 +111,13 @@ static bool resets(const struct planned_command *dump)
 static int store_dump(const struct planned_command *dump, struct device *device,
 		      const struct outcome *outcome)
 {
-	struct buffer text = device->reply;
+	auto_buffer text = device->reply;
 	int err;
 
 	device->reply = (struct buffer){};
 	err = outcome->store_dump(&text) ?: device_commit(device);
 	if (err && resets(dump) && !device_rollback(device))
 		rescue_text(&text);
-	free(text.data);
 	return err;
 }
 
@@ -184,10 +180,9 @@ int plan_send(struct plan *plan, struct device *device, struct outcome *outcome)
 
 void outcome_warn(const struct outcome *outcome, struct device *device)
 {
-	struct snapshot *snap = NULL;
+	auto_snapshot snap = NULL;
 
-	for (size_t i = 0; i < outcome->nr_receipts; i++) {
-		const struct receipt *receipt = &outcome->receipts[i];
+	for_each_item(receipt, outcome->receipts, outcome->nr_receipts) {
 		const struct snap_event *event;
 
 		if (receipt->kind != RECEIPT_ADDED)
@@ -199,7 +194,6 @@ void outcome_warn(const struct outcome *outcome, struct device *device)
 		if (event)
 			warn_of_notice(event, event->name);
 	}
-	snapshot_free(snap);
 }
 
 void outcome_release(struct outcome *outcome)

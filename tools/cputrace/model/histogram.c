@@ -26,18 +26,10 @@ __int128 histogram_bucket_max(int bucket)
 
 void histogram_add(struct histogram *hist, int bucket, uint64_t count)
 {
-	size_t low = 0, high = hist->nr_bins;
+	size_t low = PARTITION_POINT(i, 0, hist->nr_bins, hist->bins[i].bucket < bucket);
 
 	if (!count)
 		return;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (hist->bins[middle].bucket < bucket)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (low == hist->nr_bins || hist->bins[low].bucket != bucket) {
 		hist->bins = must_grow(hist->bins, hist->nr_bins, sizeof(*hist->bins));
 		memmove(&hist->bins[low + 1], &hist->bins[low],
@@ -86,9 +78,7 @@ __int128 histogram_percentile(const struct histogram *hist, unsigned int percent
 	__int128 base = max;
 
 	estimate.rank = cpt_rank_of(estimate.count, percent);
-	for (size_t i = 0; i < hist->nr_bins; i++) {
-		const struct histogram_bin *bin = &hist->bins[i];
-
+	for_each_item(bin, hist->bins, hist->nr_bins) {
 		if (!estimate.up_to)
 			base = histogram_bucket_min(bin->bucket);
 		cpt_estimate_add(&estimate, histogram_bucket_min(bin->bucket),

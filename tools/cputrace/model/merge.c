@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
@@ -29,11 +28,6 @@ bool snap_events_alike(const struct snap_event *a, const struct snap_event *b)
 	return true;
 }
 
-static uint64_t larger(uint64_t a, uint64_t b)
-{
-	return a > b ? a : b;
-}
-
 static void take_description(struct snap_event *event, const struct snap_event *from)
 {
 	struct snapshot *snap = event->snapshot;
@@ -50,45 +44,38 @@ static void take_description(struct snap_event *event, const struct snap_event *
 
 static bool has_part(const char *text, const char *part)
 {
-	char *framed_text = xasprintf(SEPARATOR "%s" SEPARATOR, text);
-	char *framed_part = xasprintf(SEPARATOR "%s" SEPARATOR, part);
-	bool found = strstr(framed_text, framed_part);
+	auto_string framed_text = xasprintf(SEPARATOR "%s" SEPARATOR, text);
+	auto_string framed_part = xasprintf(SEPARATOR "%s" SEPARATOR, part);
 
-	free(framed_part);
-	free(framed_text);
-	return found;
+	return strstr(framed_text, framed_part);
 }
 
 /* @text, followed by the parts of @more that it lacks. Either may be NULL. */
 static const char *join(struct snapshot *snap, const char *text, const char *more)
 {
-	struct buffer joined = {};
+	auto_buffer joined = {};
 
 	if (!text || !*text || !more)
 		return snapshot_intern(snap, more ?: text);
 	buffer_printf(&joined, "%s", text);
 	while (*more && joined.length < JOINED_LENGTH_MAX) {
 		const char *end = strstr(more, SEPARATOR) ?: strchr(more, '\0');
-		char *part = xstrndup(more, end - more);
+		auto_string part = xstrndup(more, end - more);
 
 		if (!has_part(joined.data, part))
 			buffer_printf(&joined, SEPARATOR "%s", part);
-		free(part);
 		more = *end ? end + strlen(SEPARATOR) : end;
 	}
-	text = snapshot_intern(snap, joined.data);
-	free(joined.data);
-	return text;
+	return snapshot_intern(snap, joined.data);
 }
 
 /* The state is that of the latest interval, but the total still lacks what was missed. */
 static void note_earlier_failure(struct snap_event *event)
 {
-	char *note = xasprintf("failed earlier (%s)", event->error ?: "no reason given");
+	auto_string note = xasprintf("failed earlier (%s)", event->error ?: "no reason given");
 
 	event->note = join(event->snapshot, event->note, note);
 	event->error = NULL;
-	free(note);
 }
 
 /* One machine's trouble must not hide behind the others' results. */
@@ -104,14 +91,14 @@ static void add_figures(struct snap_event *event, const struct snap_event *from,
 	event->hits += from->hits;
 	if (how == SNAP_MERGE_AFTER) {
 		/* Scopes that were open at the reset are among the hits of both intervals. */
-		event->hits -= event->open < from->hits ? event->open : from->hits;
+		event->hits -= MIN(event->open, from->hits);
 		event->open = from->open;
 		event->oldest_open_ns = from->oldest_open_ns;
 		event->elapsed_ns += from->elapsed_ns;
 	} else {
 		event->open += from->open;
-		event->oldest_open_ns = larger(event->oldest_open_ns, from->oldest_open_ns);
-		event->elapsed_ns = larger(event->elapsed_ns, from->elapsed_ns);
+		event->oldest_open_ns = MAX(event->oldest_open_ns, from->oldest_open_ns);
+		event->elapsed_ns = MAX(event->elapsed_ns, from->elapsed_ns);
 	}
 	event->count += from->count;
 	event->filtered += from->filtered;
@@ -121,8 +108,8 @@ static void add_figures(struct snap_event *event, const struct snap_event *from,
 	event->unmatched += from->unmatched;
 	event->unfollowed += from->unfollowed;
 	event->throttled += from->throttled;
-	event->max_rows = larger(event->max_rows, from->max_rows);
-	event->max_open = larger(event->max_open, from->max_open);
+	event->max_rows = MAX(event->max_rows, from->max_rows);
+	event->max_open = MAX(event->max_open, from->max_open);
 	for (size_t i = 0; i < from->nr_cpus; i++)
 		snap_event_add_cpu(event, from->cpus[i].cpu, from->cpus[i].count);
 	for (size_t i = 0; i < from->nr_lost; i++)
@@ -139,8 +126,7 @@ static void add_rows(struct snap_event *event, const struct snap_event *from)
 		snap_event_add_key(event, from->key_names[i]);
 	for (size_t i = 0; i < from->nr_values; i++)
 		snap_event_add_value(event, from->value_names[i]);
-	for (size_t i = 0; i < from->nr_rows; i++) {
-		const struct snap_row *row = from->rows[i];
+	for_each_row(row, from) {
 		struct snap_row *sum = row->other ? snap_event_other_row(event) :
 				       snap_event_row(event, row->keys, row->ustack_pid);
 
@@ -182,7 +168,7 @@ int snapshot_merge(struct snapshot *into, const struct snapshot *from, enum snap
 		into->elapsed_ns += from->elapsed_ns;
 	} else {
 		into->running |= from->running;
-		into->elapsed_ns = larger(into->elapsed_ns, from->elapsed_ns);
+		into->elapsed_ns = MAX(into->elapsed_ns, from->elapsed_ns);
 	}
 	return 0;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reads the JSON of the module and the library. Unknown members are ignored. */
 #include <ctype.h>
-#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,15 +19,10 @@ static struct lh_entry *first_member(struct json_object *object)
 	return object ? lh_table_head(json_object_get_object(object)) : NULL;
 }
 
-static const char *name_of(const struct lh_entry *entry)
-{
-	return lh_entry_k(entry);
-}
-
-static struct json_object *value_of(const struct lh_entry *entry)
-{
-	return lh_entry_v(entry);
-}
+#define name_of(entry) ((const char *)lh_entry_k(entry))
+#define value_of(entry) ((struct json_object *)lh_entry_v(entry))
+#define for_each_member(entry, object) \
+	for (struct lh_entry *entry = first_member(object); entry; entry = entry->next)
 
 /* NULL if the member is absent, null or of another type; the last is a failure. */
 static struct json_object *member(struct scanner *in, struct json_object *object,
@@ -95,15 +89,9 @@ static bool get_flag(struct scanner *in, struct json_object *object, const char 
 
 static const char *intern_raw(struct snapshot *snap, const char *escaped)
 {
-	const char *kept;
-	char *raw;
+	auto_string raw = strchr(escaped, '\\') ? unescape_text(escaped) : NULL;
 
-	if (!strchr(escaped, '\\'))
-		return snapshot_intern(snap, escaped);
-	raw = unescape_text(escaped);
-	kept = snapshot_intern(snap, raw);
-	free(raw);
-	return kept;
+	return snapshot_intern(snap, raw ?: escaped);
 }
 
 static const char *to_text(struct scanner *in, struct snapshot *snap, struct json_object *value,
@@ -140,8 +128,7 @@ static void read_value(struct scanner *in, struct snap_value *value, struct json
 	value->min = get_number(in, object, "min");
 	value->max = get_number(in, object, "max");
 	value->unmeasured = get_count(in, object, "unmeasured");
-	if (value->unmeasured > count)
-		value->unmeasured = count;
+	value->unmeasured = MIN(value->unmeasured, count);
 	value->measured = count - value->unmeasured;
 	if (!hist)
 		return;
@@ -194,7 +181,7 @@ static void learn_keys(struct scanner *in, struct snap_event *event, struct json
 	for (size_t i = 0; json_object_object_length(key) && i < event->nr_rows; i++)
 		if (!event->rows[i]->other)
 			scanner_fail(in, "rows of one event have different keys");
-	for (struct lh_entry *entry = first_member(key); entry; entry = entry->next)
+	for_each_member(entry, key)
 		if (room_for_name(in, event->nr_keys))
 			snap_event_add_key(event, intern_raw(event->snapshot, name_of(entry)));
 }
@@ -207,7 +194,7 @@ static struct json_object *key_member(struct snap_event *event, struct json_obje
 
 	if (value)
 		return value;
-	for (struct lh_entry *entry = first_member(key); entry; entry = entry->next)
+	for_each_member(entry, key)
 		if (intern_raw(event->snapshot, name_of(entry)) == name)
 			return value_of(entry);
 	return NULL;
@@ -242,7 +229,7 @@ static struct snap_row *row_of(struct scanner *in, struct snap_event *event,
 static void read_values(struct scanner *in, struct snap_event *event, struct json_object *values,
 			struct snap_value *columns, uint64_t count)
 {
-	for (struct lh_entry *entry = first_member(values); entry; entry = entry->next) {
+	for_each_member(entry, values) {
 		const char *name = intern_raw(event->snapshot, name_of(entry));
 		struct snap_value *value;
 
@@ -278,7 +265,7 @@ static void read_row(struct scanner *in, struct snap_event *event, struct json_o
 
 static void read_cpus(struct scanner *in, struct snap_event *event, struct json_object *cpus)
 {
-	for (struct lh_entry *entry = first_member(cpus); entry; entry = entry->next) {
+	for_each_member(entry, cpus) {
 		char *end;
 		unsigned long cpu = strtoul(name_of(entry), &end, 10);
 
@@ -322,7 +309,7 @@ static void read_lists(struct scanner *in, struct snap_event *event, struct json
 	for (size_t i = 0; columns && i < json_object_array_length(columns) && room_for_name(in, i);
 	     i++)
 		read_column(in, event, json_object_array_get_idx(columns, i));
-	for (struct lh_entry *entry = first_member(lost); entry; entry = entry->next)
+	for_each_member(entry, lost)
 		if (room_for_name(in, event->nr_lost))
 			snap_event_add_lost(event, intern_raw(snap, name_of(entry)),
 					    to_count(in, value_of(entry), "lost"));
@@ -370,7 +357,7 @@ static struct json_object *read_around(struct scanner *in, const char *large, co
 
 	*large_at = NULL;
 	for (bool more = scanner_enter(in, '{'); more; more = scanner_next(in, '}')) {
-		char *name = scanner_name(in);
+		auto_string name = scanner_name(in);
 
 		if (name && !strcmp(name, large)) {
 			*large_at = in->at;
@@ -378,7 +365,6 @@ static struct json_object *read_around(struct scanner *in, const char *large, co
 		} else if (name) {
 			json_object_object_add(object, name, scanner_value(in));
 		}
-		free(name);
 	}
 	return object;
 }
@@ -441,7 +427,7 @@ static struct snapshot *read_document(struct scanner *in)
 
 struct snapshot *snapshot_parse(const char *json, size_t size, const char *origin)
 {
-	struct snapshot *snap;
+	auto_snapshot snap = NULL;
 	struct scanner in;
 
 	scanner_init(&in, json, size, origin);
@@ -449,28 +435,20 @@ struct snapshot *snapshot_parse(const char *json, size_t size, const char *origi
 		scanner_fail(&in, "empty; save a snapshot with --format json");
 	snap = read_document(&in);
 	while (scanner_peek(&in)) {
-		struct snapshot *later = read_document(&in);
+		auto_snapshot later = read_document(&in);
 
 		if (!in.failed && snapshot_merge(snap, later, SNAP_MERGE_AFTER))
 			in.failed = true;
-		snapshot_free(later);
 	}
 	scanner_release(&in);
-	if (!in.failed)
-		return snap;
-	snapshot_free(snap);
-	return NULL;
+	return in.failed ? NULL : no_free_ptr(snap);
 }
 
 struct snapshot *snapshot_load(const char *path)
 {
-	struct snapshot *snap;
+	const char *origin = strcmp(path, "-") ? path : "standard input";
 	size_t size;
-	char *json = read_whole_file(path, &size);
+	auto_string json = read_whole_file(path, &size);
 
-	if (!json)
-		return NULL;
-	snap = snapshot_parse(json, size, strcmp(path, "-") ? path : "standard input");
-	free(json);
-	return snap;
+	return json ? snapshot_parse(json, size, origin) : NULL;
 }

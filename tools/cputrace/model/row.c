@@ -24,9 +24,7 @@ static uint64_t hash_identity(const struct row_identity *identity)
 {
 	uint64_t hash = identity->ustack_pid;
 
-	for (size_t i = 0; i < identity->nr_keys; i++) {
-		const struct snap_key *key = &identity->keys[i];
-
+	for_each_item(key, identity->keys, identity->nr_keys)
 		if (key->type == SNAP_KEY_NUMBER)
 			hash = hash_number(hash, key->number);
 		else if (key->type == SNAP_KEY_TEXT)
@@ -34,7 +32,6 @@ static uint64_t hash_identity(const struct row_identity *identity)
 		else
 			for (unsigned int frame = 0; frame < key->nr_frames; frame++)
 				hash = hash_text(hash, key->frames[frame]);
-	}
 	return hash;
 }
 
@@ -89,8 +86,7 @@ static struct snap_row *find_or_add(struct snap_event *event, const struct row_i
 	for (size_t i = 0; row->keys && i < identity->nr_keys; i++)
 		set_key(event, &row->keys[i], &identity->keys[i]);
 
-	event->rows = must_grow(event->rows, event->nr_rows, sizeof(struct snap_row *));
-	event->rows[event->nr_rows++] = row;
+	*APPEND(event->rows, event->nr_rows) = row;
 	hash_index_add(&event->row_index, hash, row);
 	return row;
 }
@@ -119,8 +115,7 @@ static void free_keys(const struct snap_event *event, struct snap_row *row)
 	for (size_t i = 0; row->keys && i < event->nr_keys; i++)
 		if (row->keys[i].type == SNAP_KEY_STACK)
 			free(row->keys[i].frames);
-	free(row->keys);
-	row->keys = NULL;
+	free(no_free_ptr(row->keys));
 }
 
 static void free_row(const struct snap_event *event, struct snap_row *row)
@@ -151,8 +146,7 @@ void snap_row_merge(struct snap_event *event, struct snap_row *row,
 	}
 	row->count += from->count;
 	row->switched += from->switched;
-	if (from->last_hit_ns > row->last_hit_ns)
-		row->last_hit_ns = from->last_hit_ns;
+	row->last_hit_ns = MAX(row->last_hit_ns, from->last_hit_ns);
 }
 
 void snap_event_regroup(struct snap_event *event)
@@ -228,8 +222,7 @@ void snap_value_merge(struct snap_value *into, const struct snap_value *from)
 	if (from->measured) {
 		widen_range(into, from->min, from->max);
 		into->has_percentiles = !into->measured && from->has_percentiles;
-		for (size_t i = 0; i < SNAP_NR_PERCENTILES; i++)
-			into->percentiles[i] = from->percentiles[i];
+		memcpy(into->percentiles, from->percentiles, sizeof(into->percentiles));
 	}
 	into->supported = true;
 	into->sum += from->sum;

@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
@@ -12,15 +11,13 @@
 
 char *read_whole_file(const char *path, size_t *size)
 {
-	struct buffer text = {};
+	auto_buffer text = {};
 	int err = buffer_read_text(&text, path);
 
 	*size = text.length;
-	if (!err)
-		return text.data;
-	print_error("cannot read %s: %s", path, strerror(-err));
-	free(text.data);
-	return NULL;
+	if (err)
+		print_error("cannot read %s: %s", path, strerror(-err));
+	return err ? NULL : no_free_ptr(text.data);
 }
 
 static bool comes_next(const struct scanner *scanner, const char *bytes)

@@ -67,8 +67,7 @@ struct snap_event *snapshot_event(struct snapshot *snap, const char *name)
 	event->name = snapshot_intern(snap, name);
 	event->source = event->name;
 	event->state = "stopped";
-	snap->events = must_grow(snap->events, snap->nr_events, sizeof(struct snap_event *));
-	snap->events[snap->nr_events++] = event;
+	*APPEND(snap->events, snap->nr_events) = event;
 	hash_index_add(&snap->event_index, hash_text(0, name), event);
 	return event;
 }
@@ -95,8 +94,7 @@ void snap_event_add_column(struct snap_event *event, const struct snap_column *c
 {
 	struct snapshot *snap = event->snapshot;
 
-	event->columns = must_grow(event->columns, event->nr_columns, sizeof(*event->columns));
-	event->columns[event->nr_columns++] = (struct snap_column){
+	*APPEND(event->columns, event->nr_columns) = (struct snap_column){
 		snapshot_intern(snap, column->name), column->is_key,
 		snapshot_intern(snap, column->value), snapshot_intern(snap, column->type),
 	};
@@ -161,9 +159,7 @@ size_t snap_event_add_value(struct snap_event *event, const char *name)
 		return known;
 	event->value_names = must_grow(event->value_names, column, sizeof(char *));
 	event->value_names[column] = snapshot_intern(event->snapshot, name);
-	for (size_t i = 0; i < event->nr_rows; i++) {
-		struct snap_row *row = event->rows[i];
-
+	for_each_row(row, event) {
 		row->values = xreallocarray(row->values, column + 1, sizeof(*row->values));
 		row->values[column] = (struct snap_value){};
 	}
@@ -172,13 +168,8 @@ size_t snap_event_add_value(struct snap_event *event, const char *name)
 
 void snap_event_add_cpu(struct snap_event *event, unsigned int cpu, uint64_t count)
 {
-	size_t at = event->nr_cpus;
+	size_t at = PARTITION_POINT(i, 0, event->nr_cpus, event->cpus[i].cpu < cpu);
 
-	/* Most machines number their CPUs without gaps. */
-	if (cpu < at && event->cpus[cpu].cpu == cpu)
-		at = cpu;
-	while (at && event->cpus[at - 1].cpu >= cpu)
-		at--;
 	if (at == event->nr_cpus || event->cpus[at].cpu != cpu) {
 		event->cpus = must_grow(event->cpus, event->nr_cpus, sizeof(*event->cpus));
 		memmove(&event->cpus[at + 1], &event->cpus[at],

@@ -38,10 +38,9 @@ static bool parse_statistic(struct snap_order *order, const struct snap_event *e
 	int column = event->nr_values ? (int)order->column : -1;
 
 	if (dot) {
-		char *name = xstrndup(spec, dot - spec);
+		auto_string name = xstrndup(spec, dot - spec);
 
 		column = snap_event_find_value(event, name);
-		free(name);
 	}
 	for (int measure = SNAP_BY_SUM; column >= 0 && measure <= SNAP_BY_P99; measure++) {
 		if (!strcmp(dot ? dot + 1 : spec, snap_measure_name(measure))) {
@@ -125,12 +124,9 @@ static int compare_measures(const struct snap_row *a, const struct snap_row *b,
 			    const struct snap_order *order)
 {
 	/* Averages of counters are often below 1, so the fraction decides. */
-	if (order->measure == SNAP_BY_AVG) {
-		double first = snap_value_avg(&a->values[order->column]);
-		double second = snap_value_avg(&b->values[order->column]);
-
-		return (first < second) - (first > second);
-	}
+	if (order->measure == SNAP_BY_AVG)
+		return COMPARE(snap_value_avg(&b->values[order->column]),
+			       snap_value_avg(&a->values[order->column]));
 	return COMPARE(snap_row_measure(b, order), snap_row_measure(a, order));
 }
 
@@ -153,28 +149,20 @@ static int compare_rows(const void *first, const void *second, void *context)
 	return result ?: COMPARE(a->ustack_pid, b->ustack_pid);
 }
 
-static void sort_event(struct snap_event *event, const struct snap_order *order)
-{
-	struct ranking ranking = { order, event->nr_keys };
-
-	if (event->nr_rows)
-		qsort_r(event->rows, event->nr_rows, sizeof(struct snap_row *), compare_rows,
-			&ranking);
-}
-
 int snapshot_sort(struct snapshot *snap, const char *spec)
 {
 	bool known = false, has_rows = false, has_idle = false;
 
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		struct snap_event *event = snap->events[i];
+	for_each_event(event, snap) {
 		struct snap_order order;
 
 		known |= snap_order_parse(&order, event, spec);
 		has_rows |= event->nr_rows > 0;
 		/* Values are named in rows alone, so an idle event may yet have the one. */
 		has_idle |= !event->count && (event->nr_keys || event->scope);
-		sort_event(event, &order);
+		if (event->nr_rows)
+			qsort_r(event->rows, event->nr_rows, sizeof(struct snap_row *),
+				compare_rows, &(struct ranking){ &order, event->nr_keys });
 	}
 	if (known || !has_rows || has_idle)
 		return 0;

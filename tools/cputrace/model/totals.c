@@ -3,10 +3,10 @@
 
 static void stamp_rows(struct snapshot *snap, uint64_t now_ns)
 {
-	for (size_t i = 0; i < snap->nr_events; i++)
-		for (size_t j = 0; j < snap->events[i]->nr_rows; j++)
-			if (snap->events[i]->rows[j]->count)
-				snap->events[i]->rows[j]->last_hit_ns = now_ns;
+	for_each_event(event, snap)
+		for_each_row(row, event)
+			if (row->count)
+				row->last_hit_ns = now_ns;
 }
 
 static bool has_expired(const struct snap_row *row, void *oldest_ns)

@@ -2,8 +2,6 @@
 #include "tracker.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -139,8 +137,7 @@ static const char *frame_name(struct snapshot *snap, const struct task_state *st
 {
 	const struct symbol *symbol;
 	struct time_span span;
-	const char *interned;
-	char *name;
+	auto_string name = NULL;
 
 	if (!starts_with(frame, "0x"))
 		return frame;
@@ -148,9 +145,7 @@ static const char *frame_name(struct snapshot *snap, const struct task_state *st
 	symbol = space_symbol(state->space, strtoull(frame, NULL, 16) - !leaf,
 			      state->span.until - 1, &span);
 	name = symbol_frame_name(symbol);
-	interned = snapshot_intern(snap, name);
-	free(name);
-	return interned;
+	return snapshot_intern(snap, name);
 }
 
 static void name_row(struct tracker *tracker, struct snap_event *event, struct snap_row *row)
@@ -176,10 +171,9 @@ static void name_row(struct tracker *tracker, struct snap_event *event, struct s
 /* For processes that began before the tracker, and for what a lost record would have said. */
 static void scan_processes_of(struct tracker *tracker, const struct snapshot *snap)
 {
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		for (size_t j = 0; j < snap->events[i]->nr_rows; j++)
-			scan(snap->events[i]->rows[j]->ustack_pid, tracker);
-	}
+	for_each_event(event, snap)
+		for_each_row(row, event)
+			scan(row->ustack_pid, tracker);
 }
 
 static void name_event(struct tracker *tracker, struct snap_event *event)
@@ -206,12 +200,9 @@ static void forget_dead_scans(struct tracker *tracker)
 {
 	struct hash_index living = { 0 };
 
-	for (size_t i = 0; i < tracker->scanned.nr_slots; i++) {
-		const struct hash_slot *slot = &tracker->scanned.slots[i];
-
+	for_each_item(slot, tracker->scanned.slots, tracker->scanned.nr_slots)
 		if (task_exists((intptr_t)slot->item))
 			hash_index_add(&living, slot->hash, slot->item);
-	}
 	hash_index_clear(&tracker->scanned, NULL);
 	tracker->scanned = living;
 }
@@ -221,9 +212,7 @@ static uint64_t oldest_open_pair_ns(const struct snapshot *snap)
 {
 	uint64_t oldest = 0;
 
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		const struct snap_event *event = snap->events[i];
-
+	for_each_event(event, snap) {
 		for (size_t key = 0; strstr(event->source, "..") && key < event->nr_keys; key++) {
 			if (snap_key_is_ustack(event, key))
 				oldest = MAX(oldest, event->oldest_open_ns);
