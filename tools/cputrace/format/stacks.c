@@ -39,7 +39,7 @@ static void push_stacks(struct weighted_stack *stack, enum frame_kind kind)
 	}
 }
 
-/* A bare number would say nothing, so it gets its key's name; @made owns that text. */
+/* A numeric key becomes the frame NAME=NUMBER, whose text @made owns. */
 static void push_keys(struct weighted_stack *stack, struct strings *made)
 {
 	for (size_t i = 0; i < stack->event->nr_keys; i++) {

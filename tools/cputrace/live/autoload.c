@@ -18,7 +18,7 @@ bool module_is_loaded(void)
 	return !access("/sys/module/cputrace", F_OK);
 }
 
-/* Returns 0 or an errno. Its complaints go to @fd, in English so that they can be recognized. */
+/* Returns 0 or an errno. modprobe writes to @fd, in the C locale so its messages can be matched. */
 static int spawn_modprobe(pid_t *child, int fd)
 {
 	static char *const argv[] = { "modprobe", "--use-blacklist", "cputrace", NULL };
@@ -38,7 +38,7 @@ static int spawn_modprobe(pid_t *child, int fd)
 	return err;
 }
 
-/* Returns 0 or an errno, whatever modprobe itself made of it. */
+/* Returns 0 if modprobe ran, whatever its exit status; else an errno. */
 static int run_modprobe(struct buffer *output)
 {
 	int ends[2], err;

@@ -70,7 +70,10 @@ static void mark(const struct processes *all, const char *pids)
 		process->is_ours = true;
 }
 
-/* The processes were not read at one instant, so a reused pid could close a ring. */
+/*
+ * Whether @process descends from a listed one. Reused pids can form a cycle, so the walk is
+ * bounded.
+ */
 static bool is_left_out(const struct processes *all, const struct process *process)
 {
 	if (process->listed || process->is_ours)

@@ -23,7 +23,9 @@ static const struct {
 	{ "ack", "PERF_STAT_ACK_FIFO" },
 };
 
-/* Holding both ends lets clients come and go without an end of file. */
+/*
+ * Opens the FIFO for reading and writing, so that clients can come and go without an end of file.
+ */
 static int open_fifo(const char *path, int *fd)
 {
 	struct stat status;
@@ -131,7 +133,9 @@ void control_close(struct control *control)
 	free(no_free_ptr(control->directory));
 }
 
-/* A byte at a time, so that the next command stays in the pipe and wakes poll() again. */
+/*
+ * Reads one command, a byte at a time, so that the next stays in the pipe and wakes poll() again.
+ */
 static void receive(struct control *control, char command[COMMAND_MAX + 1])
 {
 	struct pollfd more = { .fd = control->command_fd, .events = POLLIN };

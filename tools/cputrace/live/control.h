@@ -6,14 +6,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Either function may be NULL. */
+/**
+ * struct control_ops - how --control switches and lists events
+ * @enable: starts or stops the event of that name, or all for NULL. Returns 0, 1 if there is no
+ *     such event, or -1 after a message
+ * @list: prints the names of the events on standard error
+ * @context: for both, valid until the measurement ends
+ *
+ * Either function may be NULL. Both are called on the main thread.
+ */
 struct control_ops {
-	/*
-	 * Starts or stops the event @name, or all if it is NULL. Returns 0, 1 if
-	 * there is no such event, or -1 after a message.
-	 */
 	int (*enable)(void *context, bool on, const char *name);
-	/* Prints the names of the events on standard error. */
 	void (*list)(void *context);
 	void *context;
 };

@@ -15,13 +15,20 @@ enum device_session {
 	DEVICE_SHARED,
 };
 
-/* All zeros is a closed one. */
+/**
+ * struct device - an open descriptor of the module
+ * @reply: to the latest write
+ * @fd: of /dev/cputrace
+ * @open: @fd is valid
+ *
+ * All zeros is a closed one. One thread uses it, from device_open() to device_close().
+ */
 struct device {
-	struct buffer reply;	/* to the latest write */
+	struct buffer reply;
 	int fd;
 	bool open;
 
-	/* private */
+	/* private: */
 	bool probed, is_old;	/* the module is of release 1.0; see device_has_receipts() */
 };
 

@@ -30,7 +30,7 @@ struct loader {
 	bool no_device;			/* opening it has failed, and would fail again */
 };
 
-/* What editors and package managers leave behind must not double the events. */
+/* Backups that editors and package managers leave would add each event twice. */
 static bool is_leftover(const char *name)
 {
 	return name_is_among(name, "#*# *~ *.bak *.old *.orig *.save *.disabled README*") ||
@@ -60,7 +60,7 @@ static int reject_line(const struct command_file *file, size_t index)
 		    index + 1);
 }
 
-/* Only what can be taken back may be in a file. */
+/* A file may hold only commands that can be rolled back. */
 static int check_verb(const char *text)
 {
 	struct line line = {};
@@ -115,7 +115,7 @@ static void add_command(struct buffer *commands, const char *verb, const char *n
 	buffer_printf(commands, "\"\n");
 }
 
-/* Undoes what the module says that this client did, latest first, and nothing else. */
+/* Undoes the changes in this client's receipts, latest first, and so no other client's. */
 static int roll_back(struct device *device, const struct outcome *outcome)
 {
 	static const char *const verbs[] = {
@@ -208,7 +208,7 @@ static int load_files(struct loader *loader, const struct strings *paths)
 	return err;
 }
 
-/* Those of @names that are still in the session. */
+/* Removes those of the events @names that are still in the shared session. */
 static int remove_events(struct loader *loader, const struct strings *names)
 {
 	auto_snapshot now = open_once(loader) ? NULL : device_dump(&loader->device, "");
@@ -267,7 +267,7 @@ int folder_apply(const char *folder, const char *state)
 
 	if (folder && list_files(&paths, folder))
 		return -1;
-	/* These wait, so that no file is left half applied. plan_send() cuts a long glob short. */
+	/* Block SIGINT and SIGTERM, so no file is left half applied. plan_send() polls for them. */
 	sigemptyset(&endings);
 	sigaddset(&endings, SIGINT);
 	sigaddset(&endings, SIGTERM);

@@ -192,7 +192,7 @@ static uint64_t next_deadline(const struct measure *measure)
 	return MIN(MIN(interval, check), MIN(end_time(measure), measure->enable_at_ns));
 }
 
-/* Intervals keep to their grid; those that a slow reader let pass are merged. */
+/* Intervals end at multiples of their length. Any that passed while output blocked are merged. */
 static bool interval_has_passed(struct measure *measure, uint64_t now)
 {
 	uint64_t interval = measure->options.interval_ns;

@@ -23,21 +23,39 @@
 #include "control.h"
 #include "program.h"
 
-/* All zeros: the whole machine, until a signal. The strings belong to argv. */
+/**
+ * struct measure_options - the target and the timing of a measurement
+ * @program: ends with NULL; or NULL
+ * @all: -a. With this or any other target, the program only sets the duration
+ * @cpus: -C
+ * @pids: -p, a list with commas
+ * @tids: -t, likewise
+ * @cgroup: -G
+ * @duration_ns: -d, or 0
+ * @interval_ns: -I, or 0
+ * @max_intervals: the last one ends the measurement
+ * @delay_ns: -D, or 0
+ * @start_disabled: -D -1
+ * @control: "" for a bare --control
+ * @ignores_stop: from --control, as perf stat does
+ * @is_repeat: an earlier run has given the warnings
+ *
+ * All zeros: the whole machine, until a signal. The strings belong to argv.
+ */
 struct measure_options {
-	char **program;			/* ends with NULL; or NULL */
-	bool all;			/* with this or any other target, */
-	const char *cpus;		/* the program only sets the duration */
-	const char *pids, *tids;	/* comma lists */
+	char **program;
+	bool all;
+	const char *cpus;
+	const char *pids, *tids;
 	const char *cgroup;
 	uint64_t duration_ns;
 	uint64_t interval_ns;
-	uint64_t max_intervals;		/* the last one ends the measurement */
+	uint64_t max_intervals;
 	uint64_t delay_ns;
-	bool start_disabled;		/* -D -1 */
-	const char *control;		/* "" for a bare --control */
-	bool ignores_stop;		/* from --control, as perf stat does */
-	bool is_repeat;			/* an earlier run has given the warnings */
+	bool start_disabled;
+	const char *control;
+	bool ignores_stop;
+	bool is_repeat;
 };
 
 /* Whether the target is the program and its children. */
@@ -53,16 +71,29 @@ enum measure_step {
 	MEASURE_RESIZED,	/* SIGWINCH */
 };
 
+/**
+ * struct measure - one measurement
+ * @options: interval_ns may be changed at any time
+ * @ops: how to start and stop counting; may stay empty
+ * @pid: of the program, or 0
+ * @start_ns: by CLOCK_MONOTONIC
+ * @end_ns: likewise
+ * @program: the child, if there is one
+ * @signal: that ended the measurement, or 0
+ * @warning: about the target, already printed; or NULL
+ *
+ * Only the main thread uses it, from measure_begin() to measure_end().
+ */
 struct measure {
-	struct measure_options options;	/* interval_ns may be changed at any time */
-	struct control_ops ops;		/* how to start and stop counting; may stay empty */
-	pid_t pid;			/* of the program, or 0 */
-	uint64_t start_ns, end_ns;	/* CLOCK_MONOTONIC */
+	struct measure_options options;
+	struct control_ops ops;
+	pid_t pid;
+	uint64_t start_ns, end_ns;
 	struct program program;
-	int signal;			/* that ended the measurement, or 0 */
-	char *warning;			/* about the target, already printed; or NULL */
+	int signal;
+	char *warning;
 
-	/* private */
+	/* private: */
 	struct control control;
 	struct pollfd *polled;
 	size_t nr_polled;

@@ -12,7 +12,9 @@
 #define STATUS_NOT_FOUND 127
 #define STATUS_KILLED 128
 
-/* A byte through the gate means go. A failed exec sends its errno back, a good one closes it. */
+/*
+ * The child waits for a byte on @gate. If exec fails it sends errno back; else exec closes @gate.
+ */
 static void wait_and_exec(int gate, char **argv, const sigset_t *mask)
 {
 	char go;
@@ -32,7 +34,7 @@ int program_hold(struct program *program, char **argv, const sigset_t *mask)
 	int gate[2];
 	pid_t pid;
 
-	/* If it was inherited as ignored, the child's status would be thrown away. */
+	/* If SIGCHLD was inherited as ignored, the kernel would discard the child's status. */
 	signal(SIGCHLD, SIG_DFL);
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate))
 		return fail("cannot start '%s': %s", argv[0], strerror(errno));

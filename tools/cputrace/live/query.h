@@ -11,14 +11,22 @@
 #include "measure.h"
 #include "model/totals.h"
 
-/* All zeros is an empty one. */
+/**
+ * struct query - commands, and the private sessions that run them
+ * @commands: as script_add() gives them
+ * @numeric: leave the numbers in snapshots unnamed
+ * @streams: after attaching: an event is keyed by timestamp
+ * @has_user_stacks: the same, by ustack
+ *
+ * All zeros is an empty one. One thread uses it, until query_release().
+ */
 struct query {
-	struct strings commands;	/* as script_add() gives them */
-	bool numeric;			/* leave the numbers in snapshots unnamed */
-	bool streams;			/* after attaching: an event is keyed by timestamp */
-	bool has_user_stacks;		/* the same, by ustack */
+	struct strings commands;
+	bool numeric;
+	bool streams;
+	bool has_user_stacks;
 
-	/* private */
+	/* private: */
 	struct device *sessions;	/* one for each -p or -t id, as an event takes one */
 	size_t nr_sessions;
 	struct names *names;

@@ -89,7 +89,7 @@ static int write_total(struct run *run, struct snapshot *snap)
 	return err || outfile_flush(&run->out.file) ? output_rescue(snap) : 0;
 }
 
-/* Text logs the stamped rows as they come. All else is written once, at the end. */
+/* In text, rows with a timestamp are printed as they come. All else is written once, at the end. */
 static int drain(struct run *run, struct snapshot *snap, uint64_t asked_ns, bool last)
 {
 	bool logs = run->query->streams && output_format_of(&run->out.options) == FORMAT_TEXT;

@@ -6,10 +6,14 @@
 #include "format/output.h"
 #include "query.h"
 
+/**
+ * struct run_extras - how a subcommand varies run_query(), which borrows it
+ * @drain_ns: the module's tables are emptied into a total this often, so they do not fill
+ * @write: writes the results of the whole run in place of output_snapshot()
+ * @context: for @write
+ */
 struct run_extras {
-	/* The module's tables are emptied into a total this often, so they do not fill. */
 	uint64_t drain_ns;
-	/* Writes the results of the whole run in place of output_snapshot(). */
 	int (*write)(struct output *out, struct snapshot *snap, void *context);
 	void *context;
 };

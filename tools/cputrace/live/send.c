@@ -23,7 +23,7 @@ static bool is_dump(const struct planned_command *command)
 	return starts_with(command->text, "dump");
 }
 
-/* Matches of one glob, or else plain commands up to a dump, whose reply the next would replace. */
+/* A batch is the matches of one glob, or plain commands up to a dump, whose reply must be read. */
 static size_t batch_end(const struct plan *plan, size_t first)
 {
 	const struct planned_command *commands = plan->commands;

@@ -1,25 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A plan's way to the module. Functions that return int give 0, or -1 after a message. */
+/* Sends a plan to the module. Functions that return int give 0, or -1 after a message. */
 #ifndef CPUTRACE_LIVE_SEND_H
 #define CPUTRACE_LIVE_SEND_H
 
 #include "device.h"
 #include "names/rewrite.h"
 
-/* One change that the module says it made. */
+/**
+ * struct receipt - one change that the module says it made
+ * @kind: what changed
+ * @name: of the event; NULL for the session
+ */
 struct receipt {
 	enum receipt_kind { RECEIPT_ADDED, RECEIPT_WAS_RUNNING, RECEIPT_WAS_STOPPED } kind;
-	char *name;		/* of the event; NULL for the session */
+	char *name;
 };
 
-/* What came of one or more plans. All zeros is an empty one. */
+/**
+ * struct outcome - the changes that one or more plans made
+ * @store_dump: stores the reply to a dump command, or is NULL. Only if it succeeds does the dump's
+ *     reset take effect, and do later commands get sent
+ * @receipts: oldest first, and kept after a failure too
+ * @nr_receipts: the length of @receipts
+ *
+ * All zeros is an empty one. It owns its receipts until outcome_release(), and is not locked.
+ */
 struct outcome {
-	/*
-	 * Stores the reply to a dump command, or is NULL. Only if it succeeds does the
-	 * dump's reset take effect, and do later commands get sent.
-	 */
 	int (*store_dump)(const struct buffer *text);
-	struct receipt *receipts;	/* oldest first, and kept after a failure too */
+	struct receipt *receipts;
 	size_t nr_receipts;
 };
 

@@ -69,7 +69,7 @@ static const char *join(struct snapshot *snap, const char *text, const char *mor
 	return snapshot_intern(snap, joined.data);
 }
 
-/* The state is that of the latest interval, but the total still lacks what was missed. */
+/* An event that failed in an earlier interval and runs again still lacks hits, so note that. */
 static void note_earlier_failure(struct snap_event *event)
 {
 	auto_string note = xasprintf("failed earlier (%s)", event->error ?: "no reason given");
@@ -78,7 +78,7 @@ static void note_earlier_failure(struct snap_event *event)
 	event->error = NULL;
 }
 
-/* One machine's trouble must not hide behind the others' results. */
+/* Whether @event's state replaces that of @than, so a merge does not hide one machine's failure. */
 static bool is_worse(const struct snap_event *event, const struct snap_event *than)
 {
 	return snap_event_failed(event) ||

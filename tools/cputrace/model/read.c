@@ -189,7 +189,10 @@ static void learn_keys(struct scanner *in, struct snap_event *event, struct json
 static struct json_object *key_member(struct snap_event *event, struct json_object *key,
 				      const char *name)
 {
-	/* A name with a backslash may be how another one is spelled. */
+	/*
+	 * A name with a backslash may equal the escaped form of another, so it is compared
+	 * unescaped.
+	 */
 	struct json_object *value = strchr(name, '\\') ? NULL : json_object_object_get(key, name);
 
 	if (value)

@@ -14,6 +14,17 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/**
+ * struct scanner - a position in a JSON text
+ * @start: of the text
+ * @at: the next byte
+ * @end: of the text
+ * @origin: the name for messages
+ * @tokener: json-c's parser
+ * @failed: a message has been printed
+ *
+ * It borrows the text and @origin until scanner_release(), and belongs to one thread.
+ */
 struct scanner {
 	const char *start, *at, *end;
 	const char *origin;

@@ -34,54 +34,102 @@ enum snap_key_type {
 	SNAP_KEY_STACK,
 };
 
+/**
+ * struct snap_key - one key of one row, which owns it
+ * @type: which member of the union is valid
+ * @nr_frames: the length of @frames
+ * @number: signed or unsigned
+ * @text: interned
+ * @frames: interned, leaf first
+ */
 struct snap_key {
 	enum snap_key_type type;
 	unsigned int nr_frames;
 	union {
 		__int128 number;
 		const char *text;
-		const char **frames;	/* leaf first */
+		const char **frames;
 	};
 };
 
-/* One summed value of one row. All zeros means "not supported" (null). */
+/**
+ * struct snap_value - one summed value of one row, which owns it
+ * @sum: of the measured calls
+ * @min: the least of them
+ * @max: the greatest
+ * @measured: calls in the sum
+ * @unmeasured: calls for which the counter was lost
+ * @hist: empty unless it was asked for
+ * @supported: the producer could measure it
+ * @has_percentiles: the producer's own estimates stand, until the histogram changes
+ * @percentiles: those estimates
+ *
+ * All zeros means "not supported" (null).
+ */
 struct snap_value {
 	__int128 sum, min, max;
-	uint64_t measured;	/* calls in the sum */
-	uint64_t unmeasured;	/* calls for which the counter was lost */
+	uint64_t measured;
+	uint64_t unmeasured;
 	struct histogram hist;
 	bool supported;
-	/* The producer's own estimates stand until the histogram changes. */
 	bool has_percentiles;
 	__int128 percentiles[SNAP_NR_PERCENTILES];
 };
 
+/**
+ * struct snap_row - the figures for one combination of keys
+ * @keys: event->nr_keys of them; NULL in (other)
+ * @values: event->nr_values of them
+ * @count: its hits, or completed scopes
+ * @switched: the scopes that were switched out
+ * @last_hit_ns: kept by totals.c alone
+ * @ustack_pid: 0 for none; part of the row's identity
+ * @other: it is the (other) row
+ *
+ * Its event owns it. It does not move, and is freed by regrouping or dropping rows.
+ */
 struct snap_row {
-	struct snap_key *keys;		/* event->nr_keys of them; NULL in (other) */
-	struct snap_value *values;	/* event->nr_values of them */
+	struct snap_key *keys;
+	struct snap_value *values;
 	uint64_t count;
 	uint64_t switched;
-	uint64_t last_hit_ns;		/* kept by totals.c alone */
-	uint32_t ustack_pid;		/* 0 for none; part of the row's identity */
+	uint64_t last_hit_ns;
+	uint32_t ustack_pid;
 	bool other;
 };
 
+/**
+ * struct snap_cpu - an event's count on one CPU
+ * @cpu: its number
+ * @count: the hits
+ */
 struct snap_cpu {
 	unsigned int cpu;
 	uint64_t count;
 };
 
+/**
+ * struct snap_loss - the hits that an event lost for one reason
+ * @reason: interned
+ * @count: the hits
+ */
 struct snap_loss {
 	const char *reason;
 	uint64_t count;
 };
 
-/* What a key, a sum or the histogram holds, as its producer describes it. */
+/**
+ * struct snap_column - what a key, a sum or the histogram holds, as its producer describes it
+ * @name: its heading
+ * @is_key: false for a sum or the histogram
+ * @value: the expression, in the module's plain form
+ * @type: such as "s32", "string" or "ustack"
+ */
 struct snap_column {
 	const char *name;
 	bool is_key;
-	const char *value;		/* the expression, in the module's plain form */
-	const char *type;		/* such as "s32", "string" or "ustack" */
+	const char *value;
+	const char *type;
 };
 
 struct snap_event {
@@ -115,13 +163,23 @@ struct snap_event {
 	struct hash_index row_index;	/* private */
 };
 
+/**
+ * struct snapshot - a session's events at one moment
+ * @running: the session was counting
+ * @elapsed_ns: for how long
+ * @events: in the order in which they were added
+ * @nr_events: the length of @events
+ *
+ * It lives until snapshot_free(), and its owner does any locking.
+ */
 struct snapshot {
 	bool running;
 	uint64_t elapsed_ns;
 	struct snap_event **events;
 	size_t nr_events;
 
-	struct hash_index strings, event_index;	/* private */
+	/* private: */
+	struct hash_index strings, event_index;
 };
 
 /* Both declare their first argument. Nothing may be added to the second meanwhile. */

@@ -14,7 +14,9 @@ static bool has_expired(const struct snap_row *row, void *oldest_ns)
 	return !row->other && row->last_hit_ns < *(const uint64_t *)oldest_ns;
 }
 
-/* Returns whether any key went. Older rows stand first, so they keep their places. */
+/*
+ * Expires old rows and folds those beyond @max_rows into (other), newest first. True if any went.
+ */
 static bool trim(struct snap_event *event, size_t max_rows, uint64_t oldest_ns)
 {
 	size_t before = event->nr_rows, kept = 0, end = 0;
@@ -36,7 +38,7 @@ int totals_add(struct totals *totals, struct snapshot *interval, uint64_t now_ns
 	bool trimmed = false;
 
 	totals->snap = snap;
-	/* Busy keys get the free places first. */
+	/* Sort, so that the busiest new keys get the rows that are still free. */
 	snapshot_sort(interval, NULL);
 	stamp_rows(interval, now_ns);
 	if (snapshot_merge(snap, interval, SNAP_MERGE_AFTER))

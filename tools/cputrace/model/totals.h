@@ -8,10 +8,18 @@
 
 #define TOTALS_DEFAULTS { .expiry_ns = 600 * NS_PER_SECOND, .max_rows = 10000 }
 
+/**
+ * struct totals - the sum of the intervals so far
+ * @snap: NULL at first; totals_add() may replace it; yours to free
+ * @expiry_ns: a keyed row that has no hit for this long is forgotten
+ * @max_rows: of each event; keys that come after it is full go to (other)
+ *
+ * One thread owns it.
+ */
 struct totals {
-	struct snapshot *snap;	/* NULL at first; totals_add() may replace it; yours to free */
-	uint64_t expiry_ns;	/* a keyed row that has no hit for this long is forgotten */
-	uint64_t max_rows;	/* of each event; keys that come after it is full go to (other) */
+	struct snapshot *snap;
+	uint64_t expiry_ns;
+	uint64_t max_rows;
 };
 
 /* Returns 0, or -1 after a message. @interval is left fit only to be freed. */

@@ -14,7 +14,7 @@
 #include "symbol/prune.h"
 #include "watcher.h"
 
-/* Allows for records that reach us late, and for stacks that were taken during an exec. */
+/* History is kept this much longer, for late records and for stacks taken during an exec. */
 #define MARGIN_NS	NS_PER_SECOND
 /* How many changes are kept for the sake of open scopes: those of some 10,000 processes. */
 #define OLD_NOTES_MAX	100000
@@ -32,7 +32,7 @@ struct tracker {
 	bool warned;
 };
 
-/* Keeps the file open, for it may be deleted or its container gone by the time it is read. */
+/* Opens the image's file now, since it may be deleted or its container gone when it is read. */
 static void pin(struct tracker *tracker, struct image *image, const struct change *mapping)
 {
 	if (image->fd >= 0 || image->images->nr_open >= tracker->pins_max)
@@ -120,7 +120,7 @@ static bool is_user_stack(const struct snap_event *event, const struct snap_row 
 	       snap_key_is_ustack(event, key);
 }
 
-/* A row has no time, so its comm is all that says which program of a process it is from. */
+/* A row has no time, so only its comm tells which of a process's programs it belongs to. */
 static const struct task_state *state_of(const struct tracker *tracker,
 					 const struct snap_event *event, const struct snap_row *row)
 {
@@ -168,7 +168,7 @@ static void name_row(struct tracker *tracker, struct snap_event *event, struct s
 	row->ustack_pid = 0;
 }
 
-/* For processes that began before the tracker, and for what a lost record would have said. */
+/* Reads /proc for each row's process, which may predate the tracker or have had a record lost. */
 static void scan_processes_of(struct tracker *tracker, const struct snapshot *snap)
 {
 	for_each_event(event, snap)
