@@ -137,7 +137,7 @@ static void put_counters(FILE *stream, const struct text_map *map, const struct 
 			 int key)
 {
 	size_t nr_words = map->size / STEP + 2;
-	uint32_t *words AUTO_FREE = xcalloc(nr_words, sizeof(*words));
+	uint32_t *words = xcalloc(nr_words, sizeof(*words));
 
 	words[0] = STEP;
 	for_each_row(row, event) {
@@ -147,6 +147,7 @@ static void put_counters(FILE *stream, const struct text_map *map, const struct 
 		*word = row->count > UINT32_MAX - *word ? UINT32_MAX : *word + row->count;
 	}
 	fwrite(words, sizeof(*words), nr_words, stream);
+	free(words);
 }
 
 int write_readprofile(struct output *out, const struct snapshot *snap)

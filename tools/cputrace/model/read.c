@@ -21,8 +21,6 @@ static struct lh_entry *first_member(struct json_object *object)
 
 #define name_of(entry) ((const char *)lh_entry_k(entry))
 #define value_of(entry) ((struct json_object *)lh_entry_v(entry))
-#define for_each_member(entry, object) \
-	for (struct lh_entry *entry = first_member(object); entry; entry = entry->next)
 
 /* NULL if the member is absent, null or of another type; the last is a failure. */
 static struct json_object *member(struct scanner *in, struct json_object *object,
@@ -181,7 +179,7 @@ static void learn_keys(struct scanner *in, struct snap_event *event, struct json
 	for (size_t i = 0; json_object_object_length(key) && i < event->nr_rows; i++)
 		if (!event->rows[i]->other)
 			scanner_fail(in, "rows of one event have different keys");
-	for_each_member(entry, key)
+	for (struct lh_entry *entry = first_member(key); entry; entry = entry->next)
 		if (room_for_name(in, event->nr_keys))
 			snap_event_add_key(event, intern_raw(event->snapshot, name_of(entry)));
 }
@@ -197,7 +195,7 @@ static struct json_object *key_member(struct snap_event *event, struct json_obje
 
 	if (value)
 		return value;
-	for_each_member(entry, key)
+	for (struct lh_entry *entry = first_member(key); entry; entry = entry->next)
 		if (intern_raw(event->snapshot, name_of(entry)) == name)
 			return value_of(entry);
 	return NULL;
@@ -232,7 +230,7 @@ static struct snap_row *row_of(struct scanner *in, struct snap_event *event,
 static void read_values(struct scanner *in, struct snap_event *event, struct json_object *values,
 			struct snap_value *columns, uint64_t count)
 {
-	for_each_member(entry, values) {
+	for (struct lh_entry *entry = first_member(values); entry; entry = entry->next) {
 		const char *name = intern_raw(event->snapshot, name_of(entry));
 		struct snap_value *value;
 
@@ -268,7 +266,7 @@ static void read_row(struct scanner *in, struct snap_event *event, struct json_o
 
 static void read_cpus(struct scanner *in, struct snap_event *event, struct json_object *cpus)
 {
-	for_each_member(entry, cpus) {
+	for (struct lh_entry *entry = first_member(cpus); entry; entry = entry->next) {
 		char *end;
 		unsigned long cpu = strtoul(name_of(entry), &end, 10);
 
@@ -312,7 +310,7 @@ static void read_lists(struct scanner *in, struct snap_event *event, struct json
 	for (size_t i = 0; columns && i < json_object_array_length(columns) && room_for_name(in, i);
 	     i++)
 		read_column(in, event, json_object_array_get_idx(columns, i));
-	for_each_member(entry, lost)
+	for (struct lh_entry *entry = first_member(lost); entry; entry = entry->next)
 		if (room_for_name(in, event->nr_lost))
 			snap_event_add_lost(event, intern_raw(snap, name_of(entry)),
 					    to_count(in, value_of(entry), "lost"));
