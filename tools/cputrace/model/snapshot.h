@@ -132,22 +132,65 @@ struct snap_column {
 	const char *type;
 };
 
+/**
+ * struct snap_event - one event's figures, named as in the JSON
+ * @snapshot: the owner
+ * @name: unique in the snapshot
+ * @source: the name, unless set
+ * @state: "stopped", unless set
+ * @tap: how a tracepoint is attached, or NULL
+ * @error: why it failed, or NULL
+ * @note: a caveat, or NULL
+ * @scope: its kind: "scope" or "count"
+ * @open_rows: the rows are the scopes still open
+ * @jit: whether it runs as native code, if the producer says
+ * @missed_unknown: "missed": null
+ * @switched_unknown: "switched": null, in any row
+ * @elapsed_ns: how long it counted
+ * @hits: counted, filtered, open and lost together
+ * @filtered: hits that the filter refused
+ * @open: scopes that have not ended
+ * @missed: hits that the kernel did not deliver
+ * @unmatched: ends without a begin
+ * @count: counted hits, or completed scopes
+ * @max_rows: the table's capacity
+ * @max_open: the capacity for open scopes
+ * @oldest_open_ns: the age of the oldest
+ * @unfollowed: children that were not followed
+ * @hz: a sampler's rate
+ * @period: or else its period
+ * @throttled: how often the kernel throttled it
+ * @cpus: in CPU order
+ * @nr_cpus: the length of @cpus
+ * @lost: by reason
+ * @nr_lost: the length of @lost
+ * @key_names: in the order of each row's keys
+ * @nr_keys: the length of @key_names
+ * @value_names: in the order of each row's values
+ * @nr_values: the length of @value_names
+ * @columns: keys first; none from release 1.0
+ * @nr_columns: the length of @columns
+ * @rows: in no order until they are sorted
+ * @nr_rows: the length of @rows
+ *
+ * Its snapshot owns it. The members from @max_rows to @throttled are left out of the output while
+ * they are 0.
+ */
 struct snap_event {
 	struct snapshot *snapshot;
 	const char *name;
-	const char *source;		/* the name, unless set */
-	const char *state;		/* "stopped", unless set */
-	const char *tap, *error, *note;	/* or NULL */
-	bool scope;			/* its kind: "scope" or "count" */
-	bool open_rows;			/* the rows are the scopes still open */
+	const char *source;
+	const char *state;
+	const char *tap, *error, *note;
+	bool scope;
+	bool open_rows;
 	enum { SNAP_JIT_UNSAID, SNAP_JIT_OFF, SNAP_JIT_ON } jit;
-	bool missed_unknown;		/* "missed": null */
-	bool switched_unknown;		/* "switched": null, in any row */
+	bool missed_unknown;
+	bool switched_unknown;
 	uint64_t elapsed_ns, hits, filtered, open, missed, unmatched, count;
-	/* These are left out of the output while they are 0. */
 	uint64_t max_rows, max_open, oldest_open_ns, unfollowed, hz, period, throttled;
 
-	struct snap_cpu *cpus;		/* in CPU order */
+	struct snap_cpu *cpus;
 	size_t nr_cpus;
 	struct snap_loss *lost;
 	size_t nr_lost;
@@ -155,12 +198,13 @@ struct snap_event {
 	size_t nr_keys;
 	const char **value_names;
 	size_t nr_values;
-	struct snap_column *columns;	/* keys first; none from release 1.0 */
+	struct snap_column *columns;
 	size_t nr_columns;
 	struct snap_row **rows;
 	size_t nr_rows;
 
-	struct hash_index row_index;	/* private */
+	/* private: */
+	struct hash_index row_index;
 };
 
 /**
