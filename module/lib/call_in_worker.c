@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Having a worker make one call. */
+/* Running a function in a worker, while the caller waits. call_in_worker.h says why. */
 #include <linux/workqueue.h>
 
 #include "call_in_worker.h"

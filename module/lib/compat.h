@@ -88,6 +88,13 @@ static inline struct timespec64 cpt_inode_mtime(const struct inode *inode)
 
 #ifdef CONFIG_UPROBES
 
+/**
+ * struct cpt_uprobe - one uprobe, in the same form on every kernel; its owner serialises all calls
+ * @consumer: its handlers and filter. The owner sets this and the next two
+ * @inode: of the file, which the owner pins while the probe is registered
+ * @offset: in that file
+ * @handle: from registering, on the kernels that give one
+ */
 struct cpt_uprobe {
 	struct uprobe_consumer consumer;
 	struct inode *inode;
@@ -117,9 +124,15 @@ static inline void cpt_uprobe_unregister(struct cpt_uprobe *probe)
 
 #endif
 
-/*
- * The start of the kernel's private struct ftrace_event_field. Its is_signed
- * was an int and became one bit; on a little-endian machine both read alike.
+/**
+ * struct cpt_kernel_field - the start of the kernel's private struct ftrace_event_field
+ * @link: in the list of trace_get_fields(), which is constant while the event is pinned
+ * @name: of the field
+ * @type: its C type as text
+ * @filter_type: unused here
+ * @offset: in the record
+ * @size: in bytes
+ * @is_signed: an int in older kernels; on a little-endian machine both read alike
  */
 struct cpt_kernel_field {
 	struct list_head link;

@@ -15,7 +15,7 @@ static DECLARE_WAIT_QUEUE_HEAD(progress);
 static LLIST_HEAD(deferred_frees);
 static atomic64_t nr_deferred, nr_freed;
 
-/* Covers the two below. */
+/* Covers teardowns and last_ticket. */
 static DEFINE_SPINLOCK(teardowns_lock);
 static LIST_HEAD(teardowns);	/* oldest first */
 static u64 last_ticket;

@@ -32,7 +32,7 @@
 	DEFINE(name, HAS_TYPE(function, with));						\
 } while (0)
 
-/* The youngest interface that the module cannot do without. */
+/* The newest interface that the module cannot do without. */
 static_assert(HAS_TYPE(__traceiter_sched_switch,
 		       int (void *, bool, struct task_struct *, struct task_struct *,
 			    unsigned int)),
@@ -49,7 +49,7 @@ static_assert(HAS_TYPE(__traceiter_sched_switch,
 #define PREEMPTIBLE 1
 #endif
 
-/* Kernels whose idle loop can still be traced where RCU is not watching have no check for it. */
+/* Older kernels trace their idle loop where RCU is not watching. RCUIDLE_COND came to forbid it. */
 #if defined(__DECLARE_TRACE_RCU) && !defined(RCUIDLE_COND)
 #define IDLE_WITHOUT_RCU 1
 #else

@@ -8,8 +8,8 @@
 
 /*
  * The order of the probes on one tracepoint. Targets are brought up to date
- * before a hit is counted, perf has had its turn when the direct tap checks on
- * it, and scopes see an end before they are told that the task is gone.
+ * before a hit is counted. Perf's probe, at the default priority, runs before the
+ * direct tap that looks for its drops. Scopes see an end before the task's exit.
  */
 #define CPT_PRIORITY_BEFORE	(TRACEPOINT_DEFAULT_PRIO + 10)
 #define CPT_PRIORITY_SOURCE	(TRACEPOINT_DEFAULT_PRIO - 5)
@@ -19,7 +19,7 @@
  * struct cpt_hook - a static, reference-counted probe. Define one with CPT_HOOK()
  * @name: of the tracepoint
  * @probe: gets NULL as its data
- * @priority: one of the above
+ * @priority: one of CPT_PRIORITY_*
  * @users: under the lock in hook.c
  * @tracepoint: found at the first use, under that lock
  */

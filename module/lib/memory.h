@@ -16,16 +16,19 @@
 
 extern unsigned int cpt_max_mb;
 
+/* For memory that the kernel allocates on the module's behalf. None of these takes a lock. */
 size_t cpt_memory_used(void);
 bool cpt_memory_has_room(size_t size);
 int cpt_charge(size_t size);
 void cpt_uncharge(size_t size);
 
+/* These give NULL, or an object for cpt_free(), which remembers its size. */
 void *cpt_alloc(size_t size);
 char *cpt_copy_span(struct cpt_span span);
 char *cpt_printf(const char *format, ...) __printf(1, 2);
 void cpt_free(const void *object);
 
+/* Memory that one CPU writes, on @node and in cache lines of its own. Freed with the same size. */
 void *cpt_alloc_buffer(size_t size, int node);
 void cpt_free_buffer(void *buffer, size_t size);
 

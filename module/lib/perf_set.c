@@ -26,7 +26,7 @@ static bool is_attached(const struct perf_event *event)
 	return event && (READ_ONCE(event->attach_state) & PERF_ATTACH_CONTEXT);
 }
 
-/* The new event comes first, so that the tracepoint never loses its last user. */
+/* The old event is released last, since releasing a tracepoint's last one takes grace periods. */
 static int fill_cpu(struct cpt_perf_set *set, unsigned int cpu)
 {
 	struct perf_event **slot = per_cpu_ptr(set->events, cpu);
@@ -164,7 +164,7 @@ void cpt_perf_set_enable(struct cpt_perf_set *set, bool enable)
 	mutex_unlock(&sets_lock);
 }
 
-/* Takes two grace periods for a tracepoint's last perf user, yet does not wait for handlers. */
+/* Handlers may still run afterwards. A tracepoint's last perf user waits for two grace periods. */
 void cpt_perf_set_close(struct cpt_perf_set *set)
 {
 	mutex_lock(&sets_lock);

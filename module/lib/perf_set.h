@@ -16,6 +16,8 @@
  * @events: written under the lock in perf_set.c, and read by each CPU with preemption off
  * @node: in the list of open sets, under that lock
  * @error: why a CPU that came online has no event; read without the lock
+ *
+ * Starts zeroed. Open it, close it if that worked, and free it a grace period later.
  */
 struct cpt_perf_set {
 	struct perf_event_attr attr;

@@ -24,7 +24,7 @@ static inline void cpt_stopwatch_toggle(struct cpt_stopwatch *watch, u64 total)
 	watch->mark = total - watch->mark;
 }
 
-/* Take off what a read gave, so that whatever came since stays. */
+/* For a reset: subtracts the @amount that a read gave, and keeps whatever came since that read. */
 static inline void cpt_stopwatch_subtract(struct cpt_stopwatch *watch, bool running, u64 amount)
 {
 	watch->mark += running ? amount : -amount;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Work to do when a running task comes into a target by way of its cgroup. */
+/* Queues work when a running task joins a target's cgroup, so that it can be given uprobes. */
 #ifndef CPT_ARRIVALS_H
 #define CPT_ARRIVALS_H
 

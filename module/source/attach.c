@@ -27,7 +27,7 @@ static int check_options(const struct cpt_source_desc *desc, struct cpt_error *e
 	return 0;
 }
 
-/* These options have a part for each side, which needs a user function on that side. */
+/* entries=, returns=, jumps= and abi= have a part for each side, which must be a user function. */
 static int check_function_options(const struct cpt_source_descs *descs, enum cpt_side side,
 				  struct cpt_error *error)
 {

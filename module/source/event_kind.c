@@ -13,7 +13,7 @@ static bool is_identifier(const char *text)
 	return !*text;
 }
 
-/* Gives -ENOENT, without a message, if there is no such event and none to wait for. */
+/* Gives -ENOENT, without a message, if there is no such event and the command lacks "wait". */
 static int describe_event(struct cpt_source_desc *desc, const char *system)
 {
 	struct cpt_trace_event *event = &desc->event;
@@ -84,7 +84,7 @@ static int find_event(struct cpt_source_desc *desc, struct cpt_error *error)
 	return err;
 }
 
-/* If no tap can serve, the reason is that of the last one tried, which can do the most. */
+/* If tap=auto finds no tap, the error is that of the perf tap, which serves the most events. */
 static int choose_tap(struct cpt_source_desc *desc, struct cpt_error *error)
 {
 	desc->tap = desc->request->tap;

@@ -18,12 +18,12 @@
 #include "ftrace.h"
 
 /**
- * struct cpt_ftrace_site - one source's interest in one function
+ * struct cpt_ftrace_site - one source's probe on one function
  * @node: in the table, which hits read with preemption off; unhashed once the code is gone
  * @ip: the address of the function's call to ftrace
  * @fanout: gets the hits
  * @missed: calls that a hit's own handler made, and that so could not be delivered
- * @deferred: for freeing it
+ * @deferred: for freeing it, a grace period after cpt_ftrace_remove()
  */
 struct cpt_ftrace_site {
 	struct hlist_node node;

@@ -7,6 +7,7 @@
 
 #include "../dispatch/fanout.h"
 
+/* One source's probe on one function. Its owner serialises the calls on it, which may sleep. */
 struct cpt_ftrace_site;
 
 #ifdef CONFIG_DYNAMIC_FTRACE

@@ -20,7 +20,7 @@
 #define PADDING 0
 #endif
 
-/* Offsets count from here, which is somewhere in the kernel's code. */
+/* The index stores offsets from this address, which is somewhere in the kernel's code. */
 #define ANCHOR ((unsigned long)sprint_symbol)
 
 struct index_entry {
@@ -91,7 +91,7 @@ static int add_entry(const struct symbol *symbol)
 	return 0;
 }
 
-/* Constants follow the code. Where one of them hides the name _etext, _ctype ends the walk. */
+/* Walks down and up from ANCHOR. If another symbol hides _etext, the constant _ctype is the end. */
 static int build_index(struct symbol *symbol)
 {
 	unsigned long address = ANCHOR - 1;

@@ -105,9 +105,10 @@ static int on_call(struct kretprobe_instance *call, struct pt_regs *regs)
 }
 
 /*
- * Sizes the kernel's pool of pending returns. It has a few more than can be open, so that a
- * full table shows as lost.full and not as missed. It is never small, since a dead task's
- * come back only after a grace period. Newer kernels give each CPU a ring for them all.
+ * Sizes the kernel's pool of kretprobe instances, and charges for it. The pool is a little
+ * larger than max_open, so that a full table shows as lost.full and not as missed. It is never
+ * small, since a dead task's instances come back only after a grace period. Newer kernels
+ * also give each CPU a ring with room for all instances.
  */
 static int reserve_calls(struct site *site, const struct cpt_source_desc *desc)
 {
@@ -133,7 +134,7 @@ static void free_site(struct site *site)
 /*
  * Unregistering does not say when it fails, as it does once ftrace has broken
  * down, but disabling does. The kernel then keeps the probe on its lists for
- * good, so it is only cut off from this module, and never freed.
+ * good, so it is only cut off from this module, and its site is never freed.
  */
 static void remove_site(struct site *site, enum cpt_function_part part)
 {
@@ -293,7 +294,7 @@ static bool uses_values(const struct cpt_source_desc *desc)
 	return desc->caps.args_used || desc->caps.retval_used;
 }
 
-/* An offset suits one function's code alone. */
+/* An offset is right for only one function, and $argN or $retval for no altered copy. */
 static bool is_wanted(const struct attempt *attempt, const struct cpt_namesake *function)
 {
 	if (attempt->desc->variant)
@@ -396,7 +397,7 @@ static void release_probe(struct cpt_source *source)
 	cpt_call_in_worker(remove_sites, container_of(source, struct probe, source));
 }
 
-/* The kernel counts hits inside another probe's handler apart from those at an empty pool. */
+/* Adds up the hits inside another handler, of a kprobe or of ftrace, and those at an empty pool. */
 static u64 count_skipped(const struct cpt_source *source)
 {
 	const struct probe *probe = container_of(source, const struct probe, source);
@@ -431,7 +432,7 @@ static const struct cpt_source_ops probe_ops = {
 	.failure = probe_failure,
 };
 
-/* A whole call is not shared, since its pool is sized for one scope. */
+/* A scope's source is not shared, since its pool of instances is sized for that scope. */
 static struct cpt_source *get_probe(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
 	if (desc->is_whole_scope)

@@ -68,7 +68,7 @@ static noinline void count_drop(const struct tap *tap)
 		cpt_fanout_deliver_args(tap->source.second, 0, 0);
 }
 
-/* An interrupt may take this hit's token, but then its own hit was the one dropped. */
+/* If a nested hit took this hit's token, perf dropped the nested one, and the total is the same. */
 static void take_token(struct cpt_listener *listener, unsigned long first, unsigned long second)
 {
 	struct tap *tap = container_of(listener, struct tap, checker);
@@ -99,7 +99,7 @@ static int toggle_set(void *data)
 	return 0;
 }
 
-/* A probe event has its breakpoints for as long as perf uses it. */
+/* Opening or closing a kprobe or uprobe event sets or removes breakpoints, which needs a worker. */
 static int change_set(struct tap *tap)
 {
 	return tap->is_probe ? cpt_call_in_worker(toggle_set, &tap->set) : toggle_set(&tap->set);
@@ -136,7 +136,7 @@ static int attach_tap(struct cpt_source *source, const void *data, struct cpt_er
 	if (!tap->tokens)
 		return -ENOMEM;
 
-	/* The checker comes first, or tokens from before its time would hide later drops. */
+	/* Start the checker before perf, or tokens that nobody took would hide later drops. */
 	if (args->direct) {
 		err = cpt_listener_join(&tap->checker, &args->direct->fanout, NULL,
 					cpu_possible_mask);

@@ -25,6 +25,8 @@ struct cpt_source;
  * @throttled: gives the running total of times that perf throttled the source
  * @failure: says why the source gives no more hits, or gives NULL
  * @note: says what a reader of the counts must know at present, or gives NULL
+ *
+ * The lock of sources is sources_lock in source.c.
  */
 struct cpt_source_ops {
 	size_t size;
@@ -44,7 +46,7 @@ struct cpt_source_ops {
  * struct cpt_source - an attached source, which lives until a grace period after its last put
  * @fanout: gets its hits
  * @second: gets the ends of a source that is a scope by itself
- * @counts_misses: @second instead gets a hit for each that could not be delivered
+ * @counts_misses: @second instead counts the hits that could not be delivered
  * @waiting: its module is not loaded. Read without a lock
  * @ops: its operations
  * @note: from cpt_printf() in attach: what a reader of the counts must always know
@@ -85,7 +87,7 @@ static inline struct cpt_source *cpt_source_hold(struct cpt_source *source)
 	hit__->ip = _RET_IP_;							\
 } while (0)
 
-/* Describes a hit from the few registers that perf fills in where nothing has trapped. */
+/* Describes a hit from the partial registers that perf fills in for a tracepoint or a switch. */
 static __always_inline void cpt_hit_from_perf_caller(struct cpt_hit *hit, struct pt_regs *regs)
 {
 	hit->regs = NULL;

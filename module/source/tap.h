@@ -24,6 +24,7 @@ CPT_TAPS(CPT_DECLARE_TAP)
 /* The direct tap of syscalls:*. Exists only with CONFIG_FTRACE_SYSCALLS. */
 struct cpt_source *cpt_syscall_get(const struct cpt_trace_event *event, struct cpt_error *error);
 
+/* cpt_modules_exit() undoes the first of these, and the typed tap needs no init. */
 int cpt_direct_tap_init(void);
 void cpt_typed_tap_exit(void);
 

@@ -34,7 +34,7 @@ static void classify(struct cpt_trace_event *event, const char *system, const ch
 	}
 }
 
-/* A pin does not keep a module whose init fails, so one that is not live is never pinned. */
+/* A module whose init fails is freed despite a pin, so events are pinned only in live modules. */
 static int find_with_system(struct cpt_trace_event *event, const char *system, const char *name,
 			    const struct module *module)
 {

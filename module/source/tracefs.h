@@ -1,14 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The names of trace events. */
+/* Listing the names of trace events. These functions sleep, and take the locks of tracefs. */
 #ifndef CPT_TRACEFS_H
 #define CPT_TRACEFS_H
 
 #include "../lang/lex.h"
 #include "../lib/strbuf.h"
 
-/* Starts zeroed; free it even after a failure. */
+/**
+ * struct cpt_name_list - names of trace events, which belong to the task that listed them
+ * @names: each as system:name, sorted
+ * @count: how many there are
+ * @text: what @names point into
+ *
+ * Starts zeroed, and must be freed even after a failure.
+ */
 struct cpt_name_list {
-	const char **names;	/* each as system:name, sorted */
+	const char **names;
 	unsigned int count;
 	struct cpt_strbuf text;
 };

@@ -9,7 +9,7 @@
 #include "modules.h"
 #include "tap.h"
 
-/* As many as come in registers on x86-64, after the probe's own. */
+/* The arguments that come in registers on x86-64, after the probe's data pointer. */
 #define FEW_ARGS 5
 
 struct tap {
@@ -43,7 +43,7 @@ static noinline void deliver_few(struct cpt_fanout *fanout, ulong a1, ulong a2, 
 	cpt_probe_leave();
 }
 
-/* If the compiler makes no tail call here, this leaves a frame, which stacks drop. */
+/* Unless the call of deliver_few() is a tail call, this adds a frame, which value/stack.c drops. */
 static void probe_few(void *fanout, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5)
 {
 	struct cpt_listener *entry = cpt_fanout_count(fanout);
@@ -176,7 +176,7 @@ static int check_tap(const struct cpt_source_desc *desc, struct cpt_error *error
 	return 0;
 }
 
-/* The few events that read late arguments get a probe of their own, to spare the others. */
+/* Events that read past FEW_ARGS have a source of their own, so that only they pay for it. */
 static struct cpt_source *get_tap(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
 	if (IS_ENABLED(CONFIG_FTRACE_SYSCALLS) && desc->event.is_syscall)

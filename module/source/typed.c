@@ -70,7 +70,7 @@ static int attach_tap(struct cpt_source *source, const void *data, struct cpt_er
 	struct tap *tap = container_of(source, struct tap, source);
 	const struct cpt_source_desc *desc = data;
 
-	/* The lock of sources covers this. */
+	/* Allocated at the first use, under the lock of sources, and kept until unloading. */
 	if (!cpt_record_stack)
 		cpt_record_stack = alloc_percpu_gfp(struct cpt_record_stack, CPT_GFP_MODEST);
 	if (!cpt_record_stack)

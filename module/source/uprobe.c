@@ -63,7 +63,7 @@ struct probe {
 	unsigned int nr_sites;
 	struct cpt_arrivals arrivals;
 
-	/* Written under the lock or in the attach. All but the set are read without the lock. */
+	/* Written under @lock or while attaching. All but @set are read without the lock. */
 	struct mutex lock;
 	struct breakpoints *set;		/* while it runs */
 	bool running, has_run, had_arrivals, is_incomplete;
@@ -197,7 +197,7 @@ static int remove_breakpoints(void *data)
 	return 0;
 }
 
-/* Gives an ERR_PTR. Without @with_roles, they set breakpoints but report no hits. */
+/* Gives the registered set, or an ERR_PTR. Without @with_roles, its breakpoints report no hits. */
 static struct breakpoints *set_breakpoints(struct probe *probe, bool with_roles)
 {
 	struct breakpoints *set = kvzalloc(struct_size(set, items, probe->nr_sites), GFP_KERNEL);
@@ -229,8 +229,9 @@ static struct breakpoints *set_breakpoints(struct probe *probe, bool with_roles)
 }
 
 /*
- * Have the kernel ask the filter about every process again. It does so only when a
- * probe is registered, and keeps what the running ones want when this one goes.
+ * Has the kernel ask the filter about every process again. It does so only when a
+ * consumer is registered, so add a second set and remove it: the breakpoints that the
+ * running set wants then stay.
  */
 static int offer_breakpoints(void *probe)
 {

@@ -73,7 +73,7 @@ struct cpt_user_frame cpt_user_frame_of(struct pt_regs *regs)
 	const struct return_instance *probed = current->utask->return_instances;
 	struct cpt_user_frame frame = read_frame(regs);
 
-	/* Someone's return probe may have put the start of the kernel's own page there. */
+	/* A return probe may have replaced the return address with its page-aligned trampoline. */
 	if (probed && probed->stack == user_stack_pointer(regs) && PAGE_ALIGNED(frame.ip))
 		frame.ip = probed->orig_ret_vaddr;
 	return frame;
@@ -102,7 +102,7 @@ static u64 *slots_of(struct cpt_pending_calls *pending, const struct cpt_hit *hi
 					 SLOTS_PER_CALL)];
 }
 
-/* Nothing clears the calls of a task that dies, so a full set makes room by force. */
+/* Nothing clears the calls of a task that dies, so if all the slots are taken, one is evicted. */
 void cpt_pending_add(struct cpt_pending_calls *pending, const struct cpt_hit *hit)
 {
 	u64 key, *slots = slots_of(pending, hit, &key);
