@@ -14,7 +14,7 @@ enum task_state { STATE_RUNQ, STATE_OFFCPU, STATE_ONCPU, NR_STATES };
 
 static const char *const names[NR_STATES] = { "runq", "offcpu", "oncpu" };
 
-/* Written under the lock of sources, and read under a run queue's, so with preemption off. */
+/* Written under the lock of sources, and read by probes with preemption off. */
 static struct cpt_source __rcu *sources[NR_STATES];
 
 static __always_inline void emit(enum task_state state, bool leaves, struct task_struct *task,
@@ -61,7 +61,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	emit(STATE_ONCPU, false, next, &hit);
 }
 
-/* A new program has a new name, and may just have become a target, with no switch to show it. */
+/* An exec changes a task's name, and may make it a target, so its on-CPU scope starts anew. */
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
 {
 	struct cpt_hit hit __uninitialized;
@@ -81,6 +81,7 @@ static struct cpt_hook hooks[] = {
 	CPT_HOOK(sched_wakeup_new, on_wakeup, CPT_PRIORITY_SOURCE),
 };
 
+/* The run of hooks[] that each state needs. */
 static const struct {
 	struct cpt_hook *first;
 	unsigned int count;
