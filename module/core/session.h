@@ -13,10 +13,14 @@
 struct cpt_session;
 struct cpt_held_reset;
 
-/* Where a command tells what it changed, in the lines that docs/files.md describes. */
+/**
+ * struct cpt_receipts - where a command tells what it changed; the caller's, for one call
+ * @out: gets the lines that docs/files.md describes
+ * @line: of the command in its write, from 1
+ */
 struct cpt_receipts {
 	struct cpt_strbuf *out;
-	unsigned int line;	/* of the command in its write, from 1 */
+	unsigned int line;
 };
 
 /* Runs under the session's lock. */

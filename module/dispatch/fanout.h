@@ -92,6 +92,11 @@ struct cpt_fanout {
 	unsigned int listeners, hit_listeners, targeted;
 };
 
+/**
+ * struct cpt_link - a listener's place in one CPU's active list; freed with the listener
+ * @node: in that list; RCU
+ * @listener: its owner
+ */
 struct cpt_link {
 	struct hlist_node node;
 	struct cpt_listener *listener;

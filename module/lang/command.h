@@ -26,6 +26,13 @@ enum cpt_session_word {
 	CPT_SESSION_ROLLBACK,
 };
 
+/**
+ * struct cpt_command - one parsed line; it points into that line, and lasts no longer
+ * @verb: says which of the others is filled in
+ * @session_word: for "session"
+ * @query: for the commands that choose events
+ * @request: for "count" and "scope"
+ */
 struct cpt_command {
 	enum cpt_verb verb;
 	enum cpt_session_word session_word;

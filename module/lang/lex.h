@@ -5,7 +5,11 @@
 
 #include "portable.h"
 
-/* Not terminated. It points into the line, so an error can say where it stands. */
+/**
+ * struct cpt_span - a piece of a line, so that an error can say where it stands; owns nothing
+ * @text: not terminated
+ * @len: in bytes
+ */
 struct cpt_span {
 	const char *text;
 	size_t len;
@@ -14,8 +18,13 @@ struct cpt_span {
 /* The arguments for "%.*s", short enough to leave room for the rest of a message. */
 #define CPT_QUOTE(span) cpt_quoted_len(span), (span).text
 
+/**
+ * struct cpt_error - why a command was refused; belongs to whoever runs the command
+ * @at: in the line, or NULL
+ * @reason: the cause and the cure
+ */
 struct cpt_error {
-	const char *at;		/* in the line, or NULL */
+	const char *at;
 	char reason[1024];
 };
 

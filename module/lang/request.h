@@ -43,13 +43,19 @@ enum cpt_option {
 
 enum cpt_side { CPT_BEGIN, CPT_END };
 
-/* One value of by=, sum=, hist= or match=, for cpt_expr_parse(). */
+/**
+ * struct cpt_item - one value of by=, sum=, hist= or match=
+ * @text: for cpt_expr_parse()
+ * @name: of its column: what follows "as", or else the text
+ */
 struct cpt_item {
-	struct cpt_span text;
-	struct cpt_span name;	/* of its column: what follows "as", or else the text */
+	struct cpt_span text, name;
 };
 
-/* "count" or "scope". A source or a cgroup may hold double quotes: see cpt_span_unquote(). */
+/*
+ * "count" or "scope", constant once parsed. Members are named after their options in
+ * docs/commands.md. A source or a cgroup may hold double quotes: see cpt_span_unquote().
+ */
 struct cpt_request {
 	bool is_scope;
 	struct cpt_span source[2];		/* by side; only a pair has an end */
@@ -93,11 +99,18 @@ static inline unsigned int cpt_request_max_open(const struct cpt_request *reques
 	return request->nr_match ? CPT_OPEN_MATCH_DEFAULT : CPT_OPEN_DEFAULT;
 }
 
-/* "dump"; the other commands that choose events use the glob alone. */
+/**
+ * struct cpt_query - "dump"; the other commands that choose events use the glob alone
+ * @glob: without quotes
+ * @json: rather than text
+ * @reset: take off what is read
+ * @open: the rows of open scopes
+ * @counter: the only value to show, as output spells it
+ */
 struct cpt_query {
-	struct cpt_span glob;		/* without quotes */
+	struct cpt_span glob;
 	bool json, reset, open;
-	struct cpt_span counter;	/* the only value to show, as output spells it */
+	struct cpt_span counter;
 };
 
 #endif

@@ -4,7 +4,7 @@
 #include <linux/smp.h>
 #include <asm/irq_regs.h>
 
-#include "../dispatch/target_hash.h"
+#include "../dispatch/target.h"
 #include "pairing.h"
 
 static void abandon_in_chain(struct cpt_scope *scope, unsigned long *head,
@@ -69,21 +69,12 @@ void cpt_scope_on_switch(struct cpt_watch *watch, const struct task_struct *task
 	cpt_chain_unlock(&chain);
 }
 
-static void strike_target(const struct cpt_target *target, void *data)
-{
-	const struct cpt_target **wanted = data;
-
-	if (target == *wanted)
-		*wanted = NULL;
-}
-
 static bool hears_current(const struct cpt_listener *listener)
 {
-	const struct cpt_target *wanted = listener->channel->target;
+	const struct cpt_target *target = listener->channel->target;
 
-	if (wanted)
-		cpt_visit_targets(current, strike_target, &wanted);
-	return !wanted && cpumask_test_cpu(smp_processor_id(), listener->cpus);
+	return (!target || cpt_target_covers(target, current)) &&
+	       cpumask_test_cpu(smp_processor_id(), listener->cpus);
 }
 
 /* Runs with interrupts off, and so never in the middle of this CPU's context switch. */
