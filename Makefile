@@ -16,7 +16,7 @@
 #   make coverage        the lines of the module that the tests reach
 #   make test-install    as root: installing and removing, on a fresh Debian system
 #   make torture         races on a debug kernel, for TORTURE_SECONDS
-#   make fuzz            the parsers and the snapshot reader under libFuzzer, for FUZZ_SECONDS
+#   make fuzz            the parsers, the snapshot reader and generated code, for FUZZ_SECONDS
 #   make bench           costs beside BPF, perf and ftrace; ROWS and QUICK=1 choose
 #   make bench-report    "cputrace report" beside perf's own
 #   make lint            style and static analysis
@@ -25,6 +25,7 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 PLACES ?= host 6.1 6.12
 TORTURE_SECONDS ?= 300
+FUZZ_SECONDS ?= 3600
 MAKEFLAGS += --no-print-directory
 
 VM := selftests/vm
@@ -84,8 +85,11 @@ torture:
 	@$(VM)/torture $(TORTURE_SECONDS) $(if $(TORTURE_SEED),TORTURE_SEED=$(TORTURE_SEED))
 
 fuzz:
-	$(INSTALL) selftests/parser/packages
-	@$(MAKE) -s -C selftests/parser fuzz-long
+	$(INSTALL) $(TEST_PACKAGES)
+	@$(MAKE) -s -C selftests/parser fuzz-long FUZZ_SECONDS=$(FUZZ_SECONDS)
+	@$(MAKE) -s -C selftests TARGETS=module
+	@$(VM)/run --timeout $$(($(FUZZ_SECONDS) + 600)) FUZZ_SECONDS=$(FUZZ_SECONDS) \
+		selftests/module/generated
 
 bench:
 	$(INSTALL) $(TEST_PACKAGES) selftests/bench/packages $(VM)/packages.cross

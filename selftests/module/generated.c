@@ -3,7 +3,7 @@
  * Generated code against the evaluator. Each random question is added three times, with
  * the kernel's JIT off, on and hardened, and all three must make the same rows of one load.
  *
- * With FUZZ_SECONDS in the environment, each test goes on for that long with new seeds.
+ * With FUZZ_SECONDS in the environment, the tests share that time, with new seeds.
  */
 #include <stdint.h>
 #include <time.h>
@@ -13,6 +13,10 @@
 #define JIT_ENABLE	"/proc/sys/net/core/bpf_jit_enable"
 #define JIT_HARDEN	"/proc/sys/net/core/bpf_jit_harden"
 #define QUESTIONS	40
+#define RANDOM_TESTS	6
+
+/* The runner's own limit still ends a short run that hangs. */
+#define RANDOM_TEST(name) TEST_F_TIMEOUT(module, name, 86400)
 
 enum { JIT_OFF, JIT_ON, JIT_HARDENED, MODES };
 
@@ -235,7 +239,7 @@ static void check_round(const struct subject *subject)
 static void check(struct subject subject)
 {
 	const char *seconds = getenv("FUZZ_SECONDS");
-	long long end = now_ns() + (seconds ? atoll(seconds) * SECOND : 0);
+	long long end = now_ns() + (seconds ? atoll(seconds) * SECOND / RANDOM_TESTS : 0);
 
 	skip_unless(exists(JIT_ENABLE), "needs a kernel with a BPF JIT");
 	change_setting(JIT_ENABLE, 1);
@@ -290,7 +294,7 @@ static void load_records(void)
 
 #define LIST(...) ((const char *const []){ __VA_ARGS__, NULL })
 
-MODULE_TEST(random_arguments)
+RANDOM_TEST(random_arguments)
 {
 	static const char *const numbers[] = {
 		"$arg1", "$arg2:s64", "$arg1:u8", "$arg1:s8", "$arg2:s16", "$arg2:u16", "$arg1:s32",
@@ -301,7 +305,7 @@ MODULE_TEST(random_arguments)
 	check((struct subject){ "count " HIT, numbers, LIST("comm"), load_hits });
 }
 
-MODULE_TEST(random_fields)
+RANDOM_TEST(random_fields)
 {
 	static const char *const numbers[] = {
 		"u8v", "s8v", "u16v", "s16v", "u32v", "s32v", "u64v", "s64v", "be16v", "be32v",
@@ -313,7 +317,7 @@ MODULE_TEST(random_fields)
 	check((struct subject){ "count " RECORD, numbers, strings, load_records });
 }
 
-MODULE_TEST(random_dereferences)
+RANDOM_TEST(random_dereferences)
 {
 	static const char *const numbers[] = {
 		"+0($arg1)", "+8($arg1):s32", "+9($arg1):s8", "+2($arg1):be16",
@@ -325,7 +329,7 @@ MODULE_TEST(random_dereferences)
 	check((struct subject){ "count kprobe:ctload_inspect", numbers, strings, load_objects });
 }
 
-MODULE_TEST(random_pairs)
+RANDOM_TEST(random_pairs)
 {
 	static const char *const numbers[] = {
 		"$arg1", "$arg2:s32", "end.$arg1:u16", "end.$arg2:s64", "pid", "end.tid",
@@ -336,7 +340,7 @@ MODULE_TEST(random_pairs)
 	check((struct subject){ "scope " PAIR, numbers, strings, load_pairs });
 }
 
-MODULE_TEST(random_matched_pairs)
+RANDOM_TEST(random_matched_pairs)
 {
 	const char *const *numbers = LIST("key", "value", "end.key:u8", "end.value", "tid");
 	const char *start = "scope " PAIR " match=key,(value/2)";
@@ -344,7 +348,7 @@ MODULE_TEST(random_matched_pairs)
 	check((struct subject){ start, numbers, LIST("comm"), load_pairs });
 }
 
-MODULE_TEST(random_calls)
+RANDOM_TEST(random_calls)
 {
 	const char *const *numbers = LIST("$arg1", "$arg2:s32", "$retval", "$retval:u8", "cpu");
 	const char *const *strings = LIST("comm", "end.comm");
