@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the parts of a scope share: scope.c, scope_hit.c, scope_tasks.c and pairing.c. */
+/* What the parts of a scope share: scope_sink.c, scope_hit.c, scope_tasks.c and pairing.c. */
 #ifndef CPT_SCOPE_H
 #define CPT_SCOPE_H
 
