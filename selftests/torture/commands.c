@@ -16,6 +16,9 @@ struct shape {
 static const struct shape shapes[] = {
 	{ "count " HIT, { "key", "value.log2", "key.buckets=4", "common_pid" }, "value" },
 	{ "count " HIT, { "$arg1:u64", "$arg2:x8", "+0($arg1):u8", "$current" }, "$arg2:s64" },
+	{ "count " HIT, { "($arg1/(cpu-1)).log2", "$arg1>$arg2?tid:-1", "(comm==(COMM))" },
+	  "min($arg2:s64,+0($arg1):s8)" },
+	{ "scope " PAIR, { "$arg1^end.$arg2", "(time_ns>1us)", "end.stack" }, "time_ns/$arg1" },
 	{ "count " HIT " tap=perf", { "pc", "func", "period", "timestamp.log2" }, "key" },
 	{ "count " HIT " tap=direct", { "$arg1:symbol", "$arg2.hex", "$arg12" }, "$arg2:s16" },
 	{ "count " HIT " tap=auto", { "common_type", "common_flags", "common_preempt_count" },

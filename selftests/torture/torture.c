@@ -17,6 +17,7 @@
 /* How long a run may go on for the sake of features that it has not reached yet. */
 #define OVERTIME_SECONDS	600
 #define EXPEDITED		"/sys/kernel/rcu_expedited"
+#define JIT_ENABLE		"/proc/sys/net/core/bpf_jit_enable"
 #define HUNG_TASK_SECONDS	"/proc/sys/kernel/hung_task_timeout_secs"
 
 /* The run's length is the caller's choice, and so is its time limit. */
@@ -89,6 +90,7 @@ static void run_clients(unsigned int *seed)
 
 	/* Short grace periods get more done, and free memory sooner after its last use. */
 	write_file(EXPEDITED, one_in(seed, 4) ? "0" : "1");
+	write_file(JIT_ENABLE, one_in(seed, 4) ? "0" : "1");
 	load(random_parameters(seed));
 	start_workers(clients, COUNT_OF(clients), seed);
 	for (end = seconds_so_far() + ROUND_SECONDS; seconds_so_far() < end; sleep_ms(500)) {
@@ -203,6 +205,7 @@ static const char *watch(pid_t conductor)
 static void prepare_machine(void)
 {
 	change_setting(EXPEDITED, 1);
+	change_setting(JIT_ENABLE, 1);
 	/* Emulation can take minutes to detach every tracepoint, and rmmod waits for that. */
 	if (exists(HUNG_TASK_SECONDS))
 		change_setting(HUNG_TASK_SECONDS, 600);
