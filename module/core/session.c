@@ -6,6 +6,7 @@
 #include <linux/timekeeping.h>
 
 #include "../dispatch/target.h"
+#include "../lib/compat.h"
 #include "../lib/cpus.h"
 #include "../lib/memory.h"
 #include "event_list.h"
@@ -364,7 +365,7 @@ int cpt_session_run(struct cpt_session *session, struct cpt_span glob, bool run,
 	}
 	update_running(session);
 	if (must_wait)
-		synchronize_rcu();
+		cpt_synchronize_hits();
 unlock:
 	mutex_unlock(&session->lock);
 	return err;
@@ -406,7 +407,7 @@ int cpt_session_reset(struct cpt_session *session, struct cpt_span glob, struct 
 	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
 		cpt_event_subtract(event, NULL);
 	if (swap_chosen(session))
-		synchronize_rcu();
+		cpt_synchronize_hits();
 	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
 		cpt_event_commit_reset(event);
 	mutex_unlock(&session->lock);
@@ -449,7 +450,7 @@ static int take_snapshot(struct cpt_session *session, const struct cpt_query *qu
 	}
 	snapshot->elapsed_ns = elapsed_ns(session);
 	if (must_wait)
-		synchronize_rcu();
+		cpt_synchronize_hits();
 
 	result = list_first_entry(&snapshot->results, struct cpt_result, node);
 	list_for_each_entry(event, &session->event_list.chosen, chosen_node) {

@@ -34,6 +34,15 @@ static __always_inline void cpt_probe_leave(void)
 		preempt_enable_notrace();
 }
 
+/* Wait for hits that are under way. Those from ftrace in an older kernel's idle loop use SRCU. */
+static inline void cpt_synchronize_hits(void)
+{
+#if CPT_IDLE_TRACED_WITHOUT_RCU
+	synchronize_srcu(&tracepoint_srcu);
+#endif
+	synchronize_rcu();
+}
+
 /* Wait for probes, uprobes among them, and for everything else that runs with preemption off. */
 static inline void cpt_synchronize_probes(void)
 {

@@ -140,7 +140,7 @@ static __always_inline void emit(unsigned long ip, struct ftrace_regs *saved)
 
 /*
  * Older kernels trace parts of the idle loop where RCU is not watching. Their tracepoints
- * use SRCU there, for which cpt_synchronize_probes() waits, so do the same. SRCU's own
+ * use SRCU there, for which cpt_synchronize_hits() waits, so do the same. SRCU's own
  * functions can be probed, hence the handler_context around them.
  */
 static noinline void emit_in_idle(unsigned long ip, struct ftrace_regs *saved)

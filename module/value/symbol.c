@@ -9,6 +9,7 @@
 #include <linux/module.h>
 #include <linux/rwsem.h>
 
+#include "../lib/compat.h"
 #include "symbol.h"
 
 /* Held for writing while holders forget, and for reading while addresses are named. */
@@ -122,7 +123,7 @@ static int on_module(struct notifier_block *block, unsigned long state, void *mo
 		must_wait |= !!holder->forget_early;
 	}
 	if (must_wait)
-		synchronize_rcu();
+		cpt_synchronize_hits();
 	list_for_each_entry(holder, &holders, node) {
 		holder->forget(holder, &leaving);
 		cond_resched();
