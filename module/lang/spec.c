@@ -153,11 +153,12 @@ static int parse_cast(struct cpt_spec *spec, struct cpt_span word, struct cpt_er
 		spec->cast = CPT_CAST_SIGNED;
 	else if (cpt_span_take(&digits, "x"))
 		spec->cast = CPT_CAST_HEX;
-	else if (cpt_span_take(&digits, "be") && !cpt_span_is(digits, "8"))
+	else if (cpt_span_take(&digits, "be"))
 		spec->cast = CPT_CAST_BIG_ENDIAN;
 
 	if (spec->cast == CPT_CAST_NONE ||
 	    (digits.len < word.len && !cpt_parse_number(digits, 10, &bits)) ||
+	    (bits == 8 && spec->cast == CPT_CAST_BIG_ENDIAN) ||
 	    (bits != 8 && bits != 16 && bits != 32 && bits != 64))
 		return cpt_refuse(error, -EINVAL, word.text,
 				  "unknown type '%.*s': there are u8 to u64, s8 to s64, x8 to x64, be16 to be64, symbol, string and ustring",

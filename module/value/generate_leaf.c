@@ -225,7 +225,7 @@ void cpt_generate_number(struct cpt_generator *gen, const struct cpt_value *valu
 		cpt_emit_load(out, VALUE, BPF_REG_FP, CPT_FRAME(loaded), nth ? 8 : type->size,
 			      is_signed);
 	}
-	if (type->is_big_endian && type->size > 1)
+	if (type->is_big_endian)
 		cpt_emit(out, BPF_ENDIAN(BPF_TO_BE, VALUE, 8 * type->size));
 	if (type->is_big_endian && type->is_signed)
 		cpt_emit_narrow(out, VALUE, VALUE, type->size, true);

@@ -68,6 +68,7 @@ static const struct refusal bad_values[] = {
 	{ "count " HIT " by=$arg0", EINVAL, "arg", NULL },
 	{ "count " HIT " by=$arg99", 0, "arg", NULL },
 	{ "count " HIT " by=$arg1:u65", EINVAL, "type", NULL },
+	{ "count " HIT " by=(pid):be08", EINVAL, "type", "be08" },
 	{ "count " HIT " by=+8($arg1", EINVAL, "paren|\\)", NULL },
 	{ "count " HIT " by=$retval", EINVAL, "retval", NULL },
 	{ "count kprobe:ctload_call by=$retval", EINVAL, "retval", NULL },
