@@ -67,10 +67,12 @@ static int read_open(struct cpt_table_sink *sink, struct cpt_collator *collator,
 		     struct cpt_result *result, bool exact)
 {
 	struct cpt_scope *scope = scope_of(&sink->base);
-	u64 now = scope->stopped_at ?: read_clock(), found = 0;
 	struct cpt_slot *copy = kmalloc(scope->open.slot_size, CPT_GFP_READER);
 	int err = copy ? 0 : -ENOMEM;
+	u64 now, found = 0;
 
+	cpt_locals_spill_all(&scope->locals);
+	now = scope->stopped_at ?: read_clock();
 	for (unsigned int i = 0; !err && i < scope->open.nr_slots; i++) {
 		struct cpt_chain chain;
 		const struct cpt_slot *slot = cpt_open_lock_slot(&scope->open, i, &chain);
@@ -106,7 +108,6 @@ static int read_scope(struct cpt_sink *sink, struct cpt_snapshot *snapshot,
 {
 	if (sink->running && !query->reset && !query->open)
 		cpt_scope_split(scope_of(sink));
-	cpt_locals_spill_all(&scope_of(sink)->locals);
 	return cpt_table_sink_read(sink, snapshot, result, query);
 }
 
@@ -114,8 +115,11 @@ static void split_before_swap(struct cpt_table *table)
 {
 	struct cpt_scope *scope = container_of(table, struct cpt_scope, sink.table);
 
+	/* No grace period follows for a stopped scope, and a spill that fails writes a buffer. */
 	if (scope->sink.base.running)
 		cpt_scope_split(scope);
+	else
+		cpt_locals_spill_all(&scope->locals);
 }
 
 static void forget_addresses(struct cpt_address_holder *holder, const struct cpt_leaving *leaving)
