@@ -287,7 +287,10 @@ struct cpt_ftrace_site *cpt_ftrace_add(const struct kprobe *place, struct cpt_fa
 	site->ip = ip;
 	site->fanout = fanout;
 	mutex_lock(&sites_lock);
-	err = is_wanted(ip) ? 0 : ftrace_set_filter_ip(ops, ip, 0, 0);
+	/* Kprobes hear of a module's going before on_module() does. */
+	err = place->flags & KPROBE_FLAG_GONE ? -ENOENT : 0;
+	if (!err && !is_wanted(ip))
+		err = ftrace_set_filter_ip(ops, ip, 0, 0);
 	if (!err)
 		hlist_add_head_rcu(&site->node, bucket_of(ip));
 	mutex_unlock(&sites_lock);

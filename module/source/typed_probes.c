@@ -214,10 +214,10 @@ static_assert(CPT_ARGS_MAX == 12);
 		struct cpt_source *__source = __data;						\
 		struct cpt_hit __hit __uninitialized;						\
 		u64 __period = 1;								\
-		unsigned long __size = sizeof(*entry) +						\
-				       (unsigned int)place_##name(&__data_offsets, args);	\
+		unsigned long __size = sizeof(*entry);						\
 												\
 		cpt_probe_enter();								\
+		__size += (unsigned int)place_##name(&__data_offsets, args);			\
 		entry = __is_small ? __small : push_record(ALIGN(__size, sizeof(u64)));		\
 		if (!entry) {									\
 			count_miss(__source);							\
