@@ -20,7 +20,7 @@
 /* One value of one event, counted on both taps. */
 static struct pair {
 	char *what;
-	int agreed, differed;
+	int agreed, differed, dropped;	/* rounds */
 } pairs[PAIRS_MAX];
 static int nr_pairs;
 
@@ -143,22 +143,24 @@ static void compare_pairs(const json_t *snapshot)
 
 		if (strcmp(string(typed, "tap"), "typed") || number(typed, "missed"))
 			fail("%s has the wrong tap, or missed hits", pairs[i].what);
-		if (number(perf, "missed") || !(count(perf) + count(typed)))
-			continue;
+		/* Rows cannot agree if perf dropped one of their hits. */
 		if (!strcmp(rows(perf), rows(typed)))
-			pairs[i].agreed++;
+			pairs[i].agreed += count(typed) > 0;
+		else if (number(perf, "missed"))
+			pairs[i].dropped++;
 		else if (pairs[i].differed++ && !pairs[i].agreed)
 			note("%s\nperf: %.300s\ntyped: %.300s", pairs[i].what, rows(perf),
 			     rows(typed));
 	}
 }
 
-static bool has_agreed(const char *start)
+/* On PREEMPT_RT, perf can drop some of the scheduler's hits in every round. */
+static bool had_hits(const char *start)
 {
 	for (int i = 0; i < nr_pairs; i++)
-		if (pairs[i].agreed && starts_with(pairs[i].what, start))
+		if ((pairs[i].agreed || pairs[i].dropped) && starts_with(pairs[i].what, start))
 			return true;
-	note("%s was never compared", start);
+	note("%s had no hits", start);
 	return false;
 }
 
@@ -192,13 +194,15 @@ MODULE_TEST(every_typed_event_has_the_rows_of_the_perf_tap)
 	close(session);
 	for (int i = 0; i < nr_pairs; i++) {
 		agreed += pairs[i].agreed > 0;
+		if (!pairs[i].agreed && pairs[i].dropped)
+			note("%s: perf dropped hits in %d rounds", pairs[i].what, pairs[i].dropped);
 		EXPECT_TRUE(pairs[i].agreed || pairs[i].differed <= 1);
 	}
-	note("%d typed events with %d values, of which %d had hits", events, nr_pairs, agreed);
+	note("%d typed events with %d values, of which %d agreed", events, nr_pairs, agreed);
 	for (int i = 0; i < COUNT_OF(busy); i++)
-		EXPECT_TRUE(has_agreed(busy[i]));
+		EXPECT_TRUE(had_hits(busy[i]));
 	if (has_disk) {
-		EXPECT_TRUE(has_agreed("block:") && has_agreed("writeback:"));
+		EXPECT_TRUE(had_hits("block:") && had_hits("writeback:"));
 		unload_module("null_blk");
 	}
 }
