@@ -68,15 +68,15 @@ added()
 	before=$(cost_of "$1") && after=$(others=yes "$2" "$1" "$3") && calculate "$after - $before"
 }
 
-# with_tool LOOP NAME: one of libbpf-tools. It prints a line once it is attached.
+# with_tool LOOP NAME: one of libbpf-tools. It goes to sleep once it is attached.
 with_tool()
 (
-	coproc exec stdbuf -oL "/usr/sbin/$2"
-	read -r -t 200 _ <&"${COPROC[0]}" && cost_of "$1"
-	status=$?
-	kill -KILL "$COPROC_PID"
-	wait 2>/dev/null
-	exit "$status"
+	"/usr/sbin/$2" >/dev/null &
+	trap 'kill -KILL $! && wait 2>/dev/null' EXIT
+	until [[ $(<"/proc/$!/wchan") == *nanosleep ]]; do
+		kill -0 $! && sleep 0.2 || exit
+	done
+	cost_of "$1"
 )
 
 # with_bpf LOOP JOB

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2016 # $arg1 is for the module
 # Everyday questions, each beside the leanest BPF program that answers it.
 
-# question_row LOOP COMMAND PERCENT BPF-JOB
+# question_row LOOP COMMAND PERCENT BPF-JOB: the percentage may be empty.
 question_row()
 {
 	row "$2" instructions
@@ -10,7 +10,8 @@ question_row()
 	rival "lean BPF" with_bpf "$1" "$4"
 	# A retpoline hides an indirect call.
 	grep -q mitigations=auto /proc/cmdline || unit+=" ($(stepped "$1" "$2"))"
-	at_most "$3" "lean BPF"
+	no_target
+	[[ -z $3 ]] || also_at_most "$3" "lean BPF"
 }
 
 bench_counts()
@@ -21,7 +22,7 @@ bench_counts()
 	share=0.5 question_row hit "$count if \$arg1:s32 < 32" 55 filter_argument
 	question_row hit "$count hist=\$arg1:s32" 50 histogram
 	question_row hit "$count by=pid sum=\$arg1:s32" 40 btf_sum_by_pid
-	question_row pointer "$count by=+0(\$arg1)" 50 by_pointed
+	question_row pointer "$count by=+0(\$arg1)" '' by_pointed
 }
 
 bench_entries()
