@@ -215,9 +215,9 @@ static void add_stat(struct cpt_stat *stat, u64 value, bool is_signed)
 		stat->max = value;
 }
 
-/* Gives false if this hit has interrupted another in the same row. */
-static bool add_totals(struct cpt_buffer *buffer, const struct cpt_layout *layout,
-		       struct cpt_row *row, const struct cpt_entry *entry)
+/* Gives the row that is to be counted, or NULL if this hit has interrupted another in it. */
+static struct cpt_row *add_totals(struct cpt_buffer *buffer, const struct cpt_layout *layout,
+				  struct cpt_row *row, const struct cpt_entry *entry)
 {
 	u64 *buckets[CPT_HISTS_MAX] = {};
 	struct cpt_totals *totals;
@@ -228,11 +228,11 @@ static bool add_totals(struct cpt_buffer *buffer, const struct cpt_layout *layou
 	}
 	totals = cpt_row_totals(row);
 	if (READ_ONCE(row->updating))
-		return false;
-	WRITE_ONCE(row->updating, true);
-	/* Pairs with the barrier after the copying in try_copy_row(). */
+		return NULL;
+	WRITE_ONCE(row->updating, CPT_UPDATING);
+	/* Pairs with the second barrier in try_copy_row(). */
 	smp_wmb();
-	totals->switched += entry->switched;
+	totals->switched += !!entry->switched;
 	for (unsigned int i = 0; i < layout->nr_stats; i++) {
 		if (unlikely(entry->unmeasured & BIT(i)))
 			totals->stats[i].unmeasured++;
@@ -242,10 +242,9 @@ static bool add_totals(struct cpt_buffer *buffer, const struct cpt_layout *layou
 	for (unsigned int i = 0; i < CPT_HISTS_MAX; i++)
 		if (buckets[i])
 			++*buckets[i];
-	local64_inc(&row->count);
-	/* Pairs with the acquires in try_copy_row(). */
-	smp_store_release(&row->updating, false);
-	return true;
+	/* Pairs with the first barrier in try_copy_row(). */
+	smp_wmb();
+	return row;
 }
 
 /*
@@ -255,20 +254,17 @@ static bool add_totals(struct cpt_buffer *buffer, const struct cpt_layout *layou
 local64_t *cpt_buffer_add(struct cpt_buffer *buffer, const struct cpt_layout *layout,
 			  const struct cpt_entry *entry)
 {
-	local64_t *counter = &buffer->stats.lost[CPT_LOST_NESTED];
 	struct cpt_row *row = buffer->other;
 
 	if (unlikely(READ_ONCE(buffer->busy) || !row))
-		return row ? counter : &buffer->stats.lost[CPT_LOST_MEMORY];
+		return &buffer->stats.lost[row ? CPT_LOST_NESTED : CPT_LOST_MEMORY];
 	WRITE_ONCE(buffer->busy, true);
 	barrier();
 	if (layout->max_rows)
 		row = find_or_add_row(buffer, layout, entry);
-	if (!layout->nr_stats)
-		counter = &row->count;
-	else if (add_totals(buffer, layout, row, entry))
-		counter = &buffer->stats.ignored;
+	if (layout->nr_stats)
+		row = add_totals(buffer, layout, row, entry);
 	barrier();
 	WRITE_ONCE(buffer->busy, false);
-	return counter;
+	return row ? &row->count : &buffer->stats.lost[CPT_LOST_NESTED];
 }

@@ -29,14 +29,19 @@ struct cpt_totals {
 };
 
 /*
- * Without totals, a hit is one increment that is safe against interrupts. With them, it
- * sets @updating, adds to the totals and the count, and clears @updating, in that order
- * for all CPUs. A hit that finds it set is lost, and a reader tries again.
+ * A hit ends with an increment of @count that is safe against interrupts. In a row with
+ * totals, the count starts at the second byte, and a hit sets the first to CPT_UPDATING
+ * before it adds to them. The one increment then clears that byte and carries into the
+ * count. A hit that finds the byte set is lost, and a reader tries again.
  */
+#define CPT_UPDATING 0xff
+
 struct cpt_row {
-	local64_t count;
+	union {
+		local64_t count;
+		u8 updating;
+	};
 	struct cpt_row *next;
-	u32 updating;
 	u32 key_words;
 	u64 key[];
 };
@@ -60,7 +65,6 @@ struct cpt_layout {
 struct cpt_stats {
 	local64_t hits, filtered, opened, closed, unmatched, dropped_ends;
 	local64_t lost[CPT_NR_LOSSES];
-	local64_t ignored;		/* for code that must name a counter, and has none */
 };
 
 struct cpt_buffer {

@@ -26,7 +26,7 @@ static const char *name_address(struct cpt_symbolizer *symbolizer, u64 address, 
 }
 
 /*
- * Make keys that look alike equal: addresses become names, a task's name loses
+ * Make keys that look alike equal: addresses become names, an array loses
  * its tail, and an unread string the place where it lies.
  */
 int cpt_key_normalize(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *keys, u64 *words,
@@ -34,12 +34,11 @@ int cpt_key_normalize(struct cpt_symbolizer *symbolizer, const struct cpt_exprs 
 {
 	const u64 *end = words + nr_words;
 
+	cpt_key_pad(keys, words, nr_words);
 	for (unsigned int nth = 0; words < end; nth++) {
 		const struct cpt_bound_expr *key = &keys->items[cpt_key_column(keys, nth)];
-		size_t used = strnlen((const char *)words, key->padded_size);
 		unsigned int len = cpt_key_words(key, words);
 
-		memset((char *)words + used, 0, key->padded_size - used);
 		if (cpt_key_may_reread(key) && (words[0] & CPT_KEY_FAULT))
 			memset(words + 1, 0, (len - 1) * sizeof(*words));
 		for (unsigned int i = key->has_header;

@@ -47,7 +47,11 @@ static __always_inline u64 cpt_clock_read(void)
 /* Each of these clocks can step back a little. */
 static __always_inline u64 cpt_clock_to_ns(s64 ticks)
 {
-	return mul_u64_u64_shr(max_t(s64, ticks, 0), cpt_clock.ns_per_tick, CPT_CLOCK_SHIFT);
+	u64 positive = max_t(s64, ticks, 0);
+
+	/* Knowing where it came from, gcc would multiply it as a signed number, at more cost. */
+	OPTIMIZER_HIDE_VAR(positive);
+	return mul_u64_u64_shr(positive, cpt_clock.ns_per_tick, CPT_CLOCK_SHIFT);
 }
 
 #else

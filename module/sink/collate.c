@@ -41,14 +41,11 @@ static void try_copy_row(void *data)
 	struct row_copy *copy = data;
 	const struct cpt_layout *layout = copy->layout;
 	const struct cpt_totals *totals = cpt_row_totals(copy->row);
+	u64 count = local64_read(&copy->row->count);
 
-	copy->count = local64_read(&copy->row->count);
-	copy->is_whole = !layout->nr_stats;
-	/* An update that is in this count has set its flag before. */
+	copy->count = layout->nr_stats ? count >> BITS_PER_BYTE : count;
+	/* Pairs with the barrier at the end of an update. */
 	smp_rmb();
-	/* Pairs with the release at the end of an update. */
-	if (copy->is_whole || smp_load_acquire(&copy->row->updating))
-		return;
 	memcpy(copy->totals, totals, layout->totals_size);
 	for (unsigned int i = 0; i < layout->nr_hists; i++) {
 		const struct cpt_hist_layout *hist = &layout->hists[i];
@@ -64,9 +61,8 @@ static void try_copy_row(void *data)
 	}
 	/* Pairs with the barrier at the start of an update. */
 	smp_rmb();
-	/* An update that has touched the copy is still under way, or has moved the count. */
-	copy->is_whole = !smp_load_acquire(&copy->row->updating) &&
-			 copy->count == local64_read(&copy->row->count);
+	copy->is_whole = !layout->nr_stats ||
+			 (!(u8)count && count == local64_read(&copy->row->count));
 }
 
 /* A row that is hit faster than it can be copied is copied by its own CPU, between hits. */

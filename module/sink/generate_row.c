@@ -50,13 +50,6 @@ static void emit_address(struct cpt_emitter *out, u8 to, struct cpt_place place)
 		cpt_emit(out, BPF_ALU64_IMM(BPF_ADD, to, place.at));
 }
 
-/* The program's result is the counter that its caller is to increment. */
-#define RETURN_COUNTER(out, member) do {						\
-	emit_address(out, BPF_REG_0,							\
-		     (struct cpt_place){ BUFFER, offsetof(struct cpt_buffer, stats.member) });	\
-	cpt_emit(out, BPF_EXIT_INSN());							\
-} while (0)
-
 static void emit_increment(struct cpt_emitter *out, u8 base, int at)
 {
 	cpt_emit(out, BPF_LDX_MEM(BPF_DW, TEMP, base, at), BPF_ALU64_IMM(BPF_ADD, TEMP, 1),
@@ -85,14 +78,19 @@ static u64 random_factor(void)
 	return fraction << 2 | 1;
 }
 
+static u64 random_word(const struct update *update, unsigned int nth)
+{
+	return cpt_hash_words(update->seed, (const u64[]){ nth, 0 }, 2);
+}
+
 static s32 hash_constant(const struct update *update, unsigned int nth)
 {
-	return cpt_hash_words(update->seed, (const u64[]){ nth, 0 }, 2) >> 33 | 1;
+	return random_word(update, nth) >> 33 | 1;
 }
 
 /*
- * Tasks choose keys, so the hash has constants that they cannot know. Each later word adds
- * a product of two factors of about 32 bits, in which no change to the word is lost.
+ * Tasks choose keys, so the hash has constants that they cannot know. Each later word adds a
+ * product. A change to the top bits of a whole word would be lost in one, so it is halved.
  */
 static void generate_hash(const struct update *update)
 {
@@ -104,9 +102,13 @@ static void generate_hash(const struct update *update)
 	for (unsigned int i = 1; i < update->key_words; i++) {
 		struct cpt_place place = update->words[i].place;
 
-		if (update->words[i].is_narrow) {
+		if (update->words[i].bits <= 32) {
 			load_word(update, VALUE, i);
 			cpt_emit(out, BPF_ALU64_IMM(BPF_MUL, VALUE, hash_constant(update, 2 * i)));
+		} else if (update->words[i].bits < 64) {
+			load_word(update, VALUE, i);
+			cpt_emit(out, BPF_LD_IMM64(TEMP, random_word(update, 2 * i) | 1),
+				 BPF_ALU64_REG(BPF_MUL, VALUE, TEMP));
 		} else {
 			cpt_emit(out, BPF_LDX_MEM(BPF_W, VALUE, place.reg, place.at),
 				 BPF_LDX_MEM(BPF_W, TEMP, place.reg, place.at + 4),
@@ -139,6 +141,15 @@ static void generate_fixed_search(struct update *update, unsigned int next)
 	}
 }
 
+/* Gives the entry its hash too. */
+static void generate_find(const struct update *update)
+{
+	cpt_emit(update->out, CPT_SPILL(buffer, BUFFER));
+	emit_address(update->out, BPF_REG_2, update->entry);
+	cpt_emit_call(update->out, cpt_buffer_find);
+	cpt_emit(update->out, CPT_RELOAD(BUFFER, buffer));
+}
+
 static void generate_search(struct update *update, unsigned int next)
 {
 	struct cpt_emitter *out = update->out;
@@ -147,14 +158,10 @@ static void generate_search(struct update *update, unsigned int next)
 		generate_fixed_search(update, next);
 		return;
 	}
-	if (update->plan->keys.count) {
-		cpt_emit(out, CPT_SPILL(buffer, BUFFER));
-		emit_address(out, BPF_REG_2, update->entry);
-		cpt_emit_call(out, cpt_buffer_find);
-		cpt_emit(out, CPT_RELOAD(BUFFER, buffer));
-	} else {
+	if (update->plan->keys.count)
+		generate_find(update);
+	else
 		cpt_emit(out, CPT_LOAD(ROW, BUFFER, 0, struct cpt_buffer, other));
-	}
 	cpt_emit(out, BPF_JMP_IMM(BPF_JEQ, ROW, 0, update->unusual));
 }
 
@@ -232,14 +239,10 @@ static void generate_stat(const struct update *update, unsigned int nth)
 }
 
 /* x86 keeps stores in order. Elsewhere the only barrier that eBPF has is an exchange. */
-static void generate_updating(struct cpt_emitter *out, u8 row, bool updating)
+static void emit_write_barrier(struct cpt_emitter *out)
 {
-	if (IS_ENABLED(CONFIG_X86))
-		cpt_emit(out, CPT_SET(row, 0, struct cpt_row, updating, updating));
-	else
-		cpt_emit(out, BPF_MOV64_IMM(TEMP, updating),
-			 BPF_ATOMIC_OP(BPF_W, BPF_XCHG, row, TEMP,
-				       offsetof(struct cpt_row, updating)));
+	if (!IS_ENABLED(CONFIG_X86))
+		cpt_emit(out, BPF_ATOMIC_OP(BPF_DW, BPF_XCHG, BPF_REG_FP, TEMP, CPT_FRAME(loaded)));
 }
 
 /* As add_totals(). */
@@ -265,19 +268,23 @@ static void generate_totals(struct update *update)
 	for (unsigned int i = 0; i < layout->nr_hists; i++)
 		buckets[i] = generate_bucket(update, i);
 
-	generate_updating(out, row, true);
-	if (update->plan->is_scope)
+	cpt_emit(out, CPT_SET(row, 0, struct cpt_row, updating, (s8)CPT_UPDATING));
+	emit_write_barrier(out);
+	if (update->plan->is_scope) {
+		unsigned int stayed = cpt_new_labels(out, 1);
+
 		cpt_emit(out, LOAD_ENTRY(update, VALUE, switched),
-			 CPT_LOAD(TEMP, ROW, update->totals, struct cpt_totals, switched),
-			 BPF_ALU64_REG(BPF_ADD, TEMP, VALUE),
-			 CPT_STORE(ROW, update->totals, struct cpt_totals, switched, TEMP));
+			 BPF_JMP_IMM(BPF_JEQ, VALUE, 0, stayed));
+		emit_increment(out, ROW, update->totals + offsetof(struct cpt_totals, switched));
+		cpt_emit_label(out, stayed);
+	}
 	for (unsigned int i = 0; i < layout->nr_stats; i++)
 		generate_stat(update, i);
 	for (unsigned int i = 0; i < layout->nr_hists; i++)
 		emit_increment(out, bucket_regs[i], buckets[i]);
-	emit_increment(out, row, offsetof(struct cpt_row, count));
-	generate_updating(out, row, false);
-	RETURN_COUNTER(out, ignored);
+	emit_write_barrier(out);
+	if (is_variable)
+		cpt_emit(out, BPF_MOV64_REG(ROW, row));
 }
 
 /* Fill in what cpt_generate_entry() has left out, and hand the entry over. */
@@ -292,11 +299,25 @@ static void generate_unusual(struct update *update)
 		update->words[i].place = (struct cpt_place){ BPF_REG_FP, CPT_FRAME(key[i]) };
 		update->words[i].size = sizeof(u64);
 	}
+	if (update->key_words && !update->plan->is_scope) {
+		emit_address(out, VALUE, update->words[0].place);
+		cpt_emit(out, STORE_ENTRY(update, key, VALUE));
+	}
+	if (update->key_words)
+		cpt_emit(out, SET_ENTRY(update, key_words, update->key_words));
+	if (update->plan->keys.count) {
+		/* An array with something after its NUL finds its row only now. */
+		cpt_emit(out, CPT_SPILL(buffer, BUFFER), LOAD_ENTRY(update, BPF_REG_2, key),
+			 LOAD_ENTRY(update, BPF_REG_3, key_words));
+		cpt_emit_number(out, BPF_REG_1, (unsigned long)&update->plan->keys);
+		cpt_emit_call(out, cpt_key_pad);
+		cpt_emit(out, CPT_RELOAD(BUFFER, buffer));
+	}
 	if (update->key_words) {
 		generate_hash(update);
-		emit_address(out, VALUE, update->words[0].place);
-		cpt_emit(out, STORE_ENTRY(update, hash, HASH), STORE_ENTRY(update, key, VALUE),
-			 SET_ENTRY(update, key_words, update->key_words));
+		cpt_emit(out, STORE_ENTRY(update, hash, HASH));
+	} else if (update->plan->keys.count) {
+		generate_find(update);
 	}
 	if (!update->plan->is_scope)
 		cpt_emit(out, SET_ENTRY(update, switched, 0));
@@ -334,8 +355,7 @@ void cpt_write_row_update(struct cpt_generator *gen, const void *data)
 	BUILD_BUG_ON(offsetof(struct cpt_row, count));
 	if (update.layout->nr_stats)
 		generate_totals(&update);
-	else
-		cpt_emit(out, BPF_EXIT_INSN());
+	cpt_emit(out, BPF_EXIT_INSN());
 
 	if (update.key_words) {
 		cpt_emit_label(out, next);
@@ -345,5 +365,7 @@ void cpt_write_row_update(struct cpt_generator *gen, const void *data)
 	generate_unusual(&update);
 	cpt_emit_label(out, refused);
 	reload_buffer(gen);
-	RETURN_COUNTER(out, filtered);
+	emit_address(out, BPF_REG_0,
+		     (struct cpt_place){ BUFFER, offsetof(struct cpt_buffer, stats.filtered) });
+	cpt_emit(out, BPF_EXIT_INSN());
 }

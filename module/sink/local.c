@@ -114,19 +114,25 @@ void cpt_locals_spill_here(struct cpt_locals *locals)
 }
 
 /* Set locals->spill first. Free them even after a failure. */
-int cpt_locals_init(struct cpt_locals *locals, unsigned int extra_words, struct cpt_error *error)
+int cpt_locals_init(struct cpt_locals *locals, unsigned int saved_words, unsigned int key_words,
+		    struct cpt_error *error)
 {
 	int err = cpt_hooks_get(&switches, 1, error);
 	unsigned int cpu;
 
 	if (err)
 		return err;
-	locals->size = sizeof(struct cpt_local) + extra_words * sizeof(u64);
+	locals->size = sizeof(struct cpt_local) + (saved_words + key_words) * sizeof(u64);
 	locals->cpu = __cpt_alloc_percpu(locals->size);
 	if (!locals->cpu)
 		return -ENOMEM;
-	for_each_possible_cpu(cpu)
-		per_cpu_ptr(locals->cpu, cpu)->owner = locals;
+	for_each_possible_cpu(cpu) {
+		struct cpt_local *local = per_cpu_ptr(locals->cpu, cpu);
+
+		local->owner = locals;
+		local->entry.saved = local->slot.words;
+		local->entry.key = local->slot.words + saved_words;
+	}
 	return 0;
 }
 

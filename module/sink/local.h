@@ -10,7 +10,7 @@
 #ifndef CPT_LOCAL_H
 #define CPT_LOCAL_H
 
-#include "../lang/lex.h"
+#include "../value/plan.h"
 #include "open.h"
 
 /* Changed by cpt_local_claim(), and then only by the code that made it busy. */
@@ -20,6 +20,7 @@ struct cpt_local {
 	unsigned long state;
 	struct cpt_local *next;		/* in its CPU's list */
 	struct cpt_locals *owner;
+	struct cpt_entry entry;		/* for the end; its key and saved words are the slot's */
 	struct cpt_slot slot;
 };
 
@@ -31,7 +32,8 @@ struct cpt_locals {
 	void (*spill)(struct cpt_locals *locals, const struct cpt_slot *slot);
 };
 
-int cpt_locals_init(struct cpt_locals *locals, unsigned int extra_words, struct cpt_error *error);
+int cpt_locals_init(struct cpt_locals *locals, unsigned int saved_words, unsigned int key_words,
+		    struct cpt_error *error);
 void cpt_locals_free(const struct cpt_locals *locals);
 void cpt_locals_spill_all(const struct cpt_locals *locals);
 void cpt_locals_spill_here(struct cpt_locals *locals);

@@ -8,6 +8,28 @@
 /* A begin's values wait on the stack if they are so few, and else in scratch. */
 #define STACK_WORDS 24
 
+/* What a handler was given: a hit, or else two arguments. Which, is a constant in each. */
+struct given {
+	bool is_hit;
+	struct cpt_hit *hit;
+	unsigned long first, second;
+};
+
+static __always_inline unsigned int context_of(struct given given)
+{
+	return given.is_hit ? cpt_hit_context(given.hit) : cpt_context();
+}
+
+/* For code that wants a hit, and reads no more of it than its arguments. */
+static __always_inline struct cpt_hit *hit_from_args(struct cpt_hit *hit, unsigned long first,
+						     unsigned long second)
+{
+	hit->regs = NULL;
+	hit->args[0] = first;
+	hit->args[1] = second;
+	return hit;
+}
+
 static __always_inline struct cpt_scope *scope_of(struct cpt_listener *listener, enum cpt_side side)
 {
 	return container_of(listener - side, struct cpt_scope, sink.listeners[CPT_BEGIN]);
@@ -20,7 +42,7 @@ static unsigned int build_match(const struct cpt_scope *scope, enum cpt_side sid
 	unsigned int words;
 
 	if (likely(scope->match[side].code))
-		words = cpt_program_run(&scope->match[side], NULL, hit, scratch, match);
+		words = cpt_program_run(&scope->match[side], match, hit, scratch, NULL);
 	else
 		words = cpt_key_build(&plan->match[side], false,
 				      &(struct cpt_input){ hit, scratch }, match);
@@ -61,10 +83,10 @@ static __always_inline long take_values(const struct cpt_scope *scope, const str
 	if (!scratch && !scope->has_begin_values)
 		return 0;
 	if (!scratch)
-		return cpt_program_run(&scope->begin, NULL, hit, NULL, saved);
+		return cpt_program_run(&scope->begin, saved, hit, NULL, NULL);
 	scratch->unread = 0;
 	if (likely(scope->begin.code)) {
-		key_words = cpt_program_run(&scope->begin, NULL, hit, scratch, saved);
+		key_words = cpt_program_run(&scope->begin, saved, hit, scratch, NULL);
 		if (likely(!(scratch->unread & CPT_UNREAD_FILTER)))
 			return key_words;
 	}
@@ -127,55 +149,63 @@ static void handle_state_begin(struct cpt_listener *listener, struct cpt_hit *hi
 	begin_in_chains(scope_of(listener, CPT_BEGIN), CPT_BY_SUBJECT, hit, NULL);
 }
 
-/* Gives this CPU's slot, now busy, if the running task can have no other scope open. */
-static __always_inline struct cpt_local *claim_free_local(const struct cpt_scope *scope)
+/* Makes this CPU's slot busy, if the running task can have no other scope open. */
+static __always_inline bool claim_free_local(const struct cpt_scope *scope, struct cpt_local *local)
 {
-	struct cpt_local *local;
-
-	if (!scope->locals.cpu)
-		return NULL;
-	local = raw_cpu_ptr(scope->locals.cpu);
 	if (unlikely(!cpt_local_claim(local, CPT_LOCAL_FREE)) &&
 	    (READ_ONCE(scope->open.is_crowded) || !cpt_local_enlist(local)))
-		return NULL;
+		return false;
 	if (likely(!READ_ONCE(*cpt_task_head(scope, current))))
-		return local;
+		return true;
 	cpt_local_release(local, CPT_LOCAL_FREE);
-	return NULL;
+	return false;
+}
+
+static noinline void begin_shared_args(struct cpt_scope *scope, unsigned long first,
+				       unsigned long second)
+{
+	struct cpt_hit hit __uninitialized;
+
+	begin_shared(scope, hit_from_args(&hit, first, second), NULL);
 }
 
 /* The clock is read last, to leave this work out of the scope. */
-static __always_inline void begin(struct cpt_scope *scope, struct cpt_hit *hit,
+static __always_inline void begin(struct cpt_scope *scope, struct given given,
 				  struct cpt_scratch *scratch)
 {
-	struct cpt_local *local = claim_free_local(scope);
+	struct cpt_local *local = raw_cpu_ptr(scope->locals.cpu);
 	struct cpt_buffer *buffer;
 	struct cpt_slot *slot;
-	long key_words;
+	long key_words = 0;
 
-	if (!local) {
-		begin_shared(scope, hit, scratch);
-		return;
-	}
+	if (!scope->locals.cpu || !claim_free_local(scope, local))
+		return given.is_hit ? begin_shared(scope, given.hit, scratch) :
+				      begin_shared_args(scope, given.first, given.second);
 	/* Without match= and counters, the saved words come first. */
 	slot = &local->slot;
-	key_words = take_values(scope, hit, scratch, slot->words);
+	if (given.is_hit)
+		key_words = take_values(scope, given.hit, scratch, slot->words);
+	else if (scope->begin.code)
+		key_words = scope->begin.code(slot->words, given.first, given.second, current,
+					      NULL);
 	buffer = cpt_table_buffer(&scope->sink.table);
 	local64_inc(&buffer->stats.hits);
-	if (key_words < 0) {
+	if (unlikely(key_words < 0)) {
 		local64_inc(&buffer->stats.filtered);
 		cpt_local_release(local, CPT_LOCAL_FREE);
 		return;
 	}
 	local64_inc(&buffer->stats.opened);
 	slot->task = current;
-	slot->context = cpt_hit_context(hit);
+	slot->context = context_of(given);
 	slot->switches = cpt_switches_of(current);
 	slot->key_words = key_words;
-	slot->unread = scratch ? scratch->unread : 0;
-	if (scope->pairing == CPT_BY_CALL) {
-		slot->call = hit->call;
-		hit->wants_return = true;
+	local->entry.key_words = key_words;
+	if (scratch)
+		slot->unread = scratch->unread;
+	if (given.is_hit && scope->pairing == CPT_BY_CALL) {
+		slot->call = given.hit->call;
+		given.hit->wants_return = true;
 	}
 	slot->start = cpt_clock_read();
 	cpt_local_release(local, CPT_LOCAL_OPEN);
@@ -183,7 +213,13 @@ static __always_inline void begin(struct cpt_scope *scope, struct cpt_hit *hit,
 
 static void handle_begin(struct cpt_listener *listener, struct cpt_hit *hit)
 {
-	begin(scope_of(listener, CPT_BEGIN), hit, NULL);
+	begin(scope_of(listener, CPT_BEGIN), (struct given){ true, hit }, NULL);
+}
+
+static void handle_begin_args(struct cpt_listener *listener, unsigned long first,
+			      unsigned long second)
+{
+	begin(scope_of(listener, CPT_BEGIN), (struct given){ false, NULL, first, second }, NULL);
 }
 
 static void handle_begin_with_scratch(struct cpt_listener *listener, struct cpt_hit *hit)
@@ -196,7 +232,7 @@ static void handle_begin_with_scratch(struct cpt_listener *listener, struct cpt_
 		skip_begin(scope, hit, NULL);
 		return;
 	}
-	begin(scope, hit, scratch);
+	begin(scope, (struct given){ true, hit }, scratch);
 	cpt_scratch_put(scratch);
 }
 
@@ -317,80 +353,72 @@ static void handle_state_end(struct cpt_listener *listener, struct cpt_hit *hit)
 	end_in_chains(scope_of(listener, CPT_END), CPT_BY_SUBJECT, hit, cpt_clock_read(), false);
 }
 
-static __always_inline bool is_ended_by(const struct cpt_scope *scope, const struct cpt_slot *slot,
-					const struct cpt_hit *hit)
-{
-	return scope->pairing == CPT_BY_CALL ? slot->call == hit->call :
-					       slot->context == cpt_hit_context(hit);
-}
-
-/* Gives this CPU's slot, now busy, if it holds the scope that ends. */
-static __always_inline struct cpt_local *claim_open_local(const struct cpt_scope *scope,
-							  const struct cpt_hit *hit)
-{
-	struct cpt_local *local;
-	u64 start;
-
-	if (!scope->locals.cpu)
-		return NULL;
-	local = raw_cpu_ptr(scope->locals.cpu);
-	start = READ_ONCE(local->slot.start);
-	barrier();
-	/* Another context's slot is left alone, so that an interrupt finds its own open. */
-	if (!is_ended_by(scope, &local->slot, hit) || !cpt_local_claim(local, CPT_LOCAL_OPEN))
-		return NULL;
-	/* An interrupt may have spilled the slot just now, and begun another scope in it. */
-	if (likely(local->slot.start == start && local->slot.task == current))
-		return local;
-	cpt_local_release(local, CPT_LOCAL_OPEN);
-	return NULL;
-}
-
-/* The clock is read first, to leave this work out of the scope. */
-static __always_inline void handle_end(struct cpt_listener *listener, struct cpt_hit *hit)
-{
-	struct cpt_scope *scope = scope_of(listener, CPT_END);
-	u64 now = cpt_clock_read();
-	struct cpt_local *local = claim_open_local(scope, hit);
-	struct cpt_entry entry __uninitialized;
-	struct cpt_buffer *buffer;
-
-	if (!local) {
-		end_shared(scope, hit, now);
-		return;
-	}
-	buffer = cpt_table_buffer(&scope->sink.table);
-	local64_inc(&buffer->stats.closed);
-	cpt_scope_fill_entry(scope, &local->slot, now, &entry);
-	entry.switched = local->slot.switches != cpt_switches_of(current);
-	record(scope, hit, NULL, &local->slot, buffer, &entry);
-	cpt_local_release(local, CPT_LOCAL_FREE);
-}
-
-static __always_inline void hit_from_args(struct cpt_hit *hit, unsigned long first,
-					  unsigned long second)
-{
-	hit->regs = NULL;
-	hit->args[0] = first;
-	hit->args[1] = second;
-}
-
-static void handle_begin_args(struct cpt_listener *listener, unsigned long first,
-			      unsigned long second)
+static noinline void end_shared_args(struct cpt_scope *scope, unsigned long first,
+				     unsigned long second, u64 now)
 {
 	struct cpt_hit hit __uninitialized;
 
-	hit_from_args(&hit, first, second);
-	begin(scope_of(listener, CPT_BEGIN), &hit, NULL);
+	end_shared(scope, hit_from_args(&hit, first, second), now);
+}
+
+static __always_inline bool is_ended_by(const struct cpt_scope *scope, const struct cpt_slot *slot,
+					struct given given)
+{
+	return given.is_hit && scope->pairing == CPT_BY_CALL ? slot->call == given.hit->call :
+							       slot->context == context_of(given);
+}
+
+/* Makes this CPU's slot busy, if it holds the scope that ends. */
+static __always_inline bool claim_open_local(const struct cpt_scope *scope, struct cpt_local *local,
+					     struct given given)
+{
+	u64 start = READ_ONCE(local->slot.start);
+
+	barrier();
+	/* Another context's slot is left alone, so that an interrupt finds its own open. */
+	if (!is_ended_by(scope, &local->slot, given) || !cpt_local_claim(local, CPT_LOCAL_OPEN))
+		return false;
+	/* An interrupt may have spilled the slot just now, and begun another scope in it. */
+	if (likely(local->slot.start == start && local->slot.task == current))
+		return true;
+	cpt_local_release(local, CPT_LOCAL_OPEN);
+	return false;
+}
+
+/* The clock is read first, to leave this work out of the scope. */
+static __always_inline void end(struct cpt_scope *scope, struct given given)
+{
+	u64 now = cpt_clock_read();
+	struct cpt_local *local = raw_cpu_ptr(scope->locals.cpu);
+	struct cpt_buffer *buffer;
+	struct cpt_entry *entry;
+
+	if (!scope->locals.cpu || !claim_open_local(scope, local, given))
+		return given.is_hit ? end_shared(scope, given.hit, now) :
+				      end_shared_args(scope, given.first, given.second, now);
+	buffer = cpt_table_buffer(&scope->sink.table);
+	local64_inc(&buffer->stats.closed);
+	entry = &local->entry;
+	entry->unmeasured = 0;
+	entry->values[0] = cpt_slot_age(&local->slot, now);
+	entry->switched = cpt_switches_of(current) - local->slot.switches;
+	if (given.is_hit)
+		record(scope, given.hit, NULL, &local->slot, buffer, entry);
+	else
+		local64_inc((local64_t *)scope->sink.program.code(buffer, given.first, given.second,
+								  current, entry));
+	cpt_local_release(local, CPT_LOCAL_FREE);
+}
+
+static void handle_end(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	end(scope_of(listener, CPT_END), (struct given){ true, hit });
 }
 
 static void handle_end_args(struct cpt_listener *listener, unsigned long first,
 			    unsigned long second)
 {
-	struct cpt_hit hit __uninitialized;
-
-	hit_from_args(&hit, first, second);
-	handle_end(listener, &hit);
+	end(scope_of(listener, CPT_END), (struct given){ false, NULL, first, second });
 }
 
 /* Call once the programs are built. Those that were not are taken to need nothing. */
@@ -417,6 +445,7 @@ void cpt_scope_choose_handlers(struct cpt_scope *scope)
 		listeners[CPT_END].handler = handle_state_end;
 	if (pairs_by_args && begin_needs == CPT_NEEDS_ARGS && !scope->begin_needs_scratch)
 		listeners[CPT_BEGIN].args_handler = handle_begin_args;
-	if (pairs_by_args && end_needs == CPT_NEEDS_ARGS)
+	/* A begin with scratch may leave a string for the end to read again. */
+	if (pairs_by_args && end_needs == CPT_NEEDS_ARGS && !scope->begin_needs_scratch)
 		listeners[CPT_END].args_handler = handle_end_args;
 }

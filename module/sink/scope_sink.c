@@ -186,7 +186,8 @@ static int make_slots(struct cpt_scope *scope, unsigned int max_open, struct cpt
 	    (scope->pairing != CPT_BY_TASK && scope->pairing != CPT_BY_CALL))
 		return err;
 	scope->locals.spill = cpt_scope_spill;
-	return cpt_locals_init(&scope->locals, words + CPT_SPARE_FRAMES, error);
+	return cpt_locals_init(&scope->locals, plan->saved_words,
+			       words - plan->saved_words + CPT_SPARE_FRAMES, error);
 }
 
 static int build_programs(struct cpt_scope *scope)

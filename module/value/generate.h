@@ -63,12 +63,13 @@ struct cpt_place {
  * @place: in the frame, or counted from CPT_REG_TASK
  * @size: of what is stored there
  * @is_signed: how that is widened
- * @is_narrow: the word has only 32 bits, apart from its sign
+ * @bits: how many the word can have, apart from copies of its sign
  */
 struct cpt_key_word {
 	struct cpt_place place;
 	u8 size;
-	bool is_signed, is_narrow;
+	bool is_signed;
+	u8 bits;
 };
 
 /**

@@ -216,9 +216,9 @@ void cpt_generate_number(struct cpt_generator *gen, const struct cpt_value *valu
 	generate_base(gen, value, value->nr_derefs ? 8 : type->size, is_signed);
 	for (unsigned int nth = value->nr_derefs; nth--;) {
 		gen->found = CPT_NEEDS_SCRATCH;
-		cpt_emit(out, BPF_MOV64_REG(BPF_REG_1, VALUE),
-			 BPF_ALU64_IMM(BPF_ADD, BPF_REG_1, value->offsets[nth]),
-			 BPF_MOV64_REG(BPF_REG_2, BPF_REG_FP),
+		if (value->offsets[nth])
+			cpt_emit(out, BPF_ALU64_IMM(BPF_ADD, VALUE, value->offsets[nth]));
+		cpt_emit(out, BPF_MOV64_REG(BPF_REG_1, VALUE), BPF_MOV64_REG(BPF_REG_2, BPF_REG_FP),
 			 BPF_ALU64_IMM(BPF_ADD, BPF_REG_2, CPT_FRAME(loaded)));
 		cpt_emit_call(out, cpt_loader_for(value, nth));
 		cpt_emit(out, BPF_JMP_IMM(BPF_JEQ, VALUE, 0, if_unreadable));

@@ -7,8 +7,6 @@
 #define CURSOR	CPT_REG_CURSOR
 #define SCOPE	CPT_REG_SCOPE
 
-#define EACH_BYTE 0x0101010101010101ULL
-
 static void store_word(struct cpt_generator *gen, struct cpt_place place, unsigned int nth)
 {
 	cpt_emit(&gen->out, BPF_STX_MEM(BPF_DW, place.reg, VALUE, place.at + nth * sizeof(u64)));
@@ -52,47 +50,20 @@ static void generate_number_key(struct cpt_generator *gen, const struct cpt_boun
 	cpt_emit_label(&gen->out, end);
 }
 
-/* If VALUE, which is stored at @word, holds a NUL: clear what follows that, and jump. */
-static void generate_cut_at_nul(struct cpt_emitter *out, struct cpt_place word, unsigned int done)
-{
-	unsigned int no_nul = cpt_new_labels(out, 1);
-
-	/* This sets the top bit of the first NUL, and none below it. */
-	cpt_emit(out, BPF_LD_IMM64(TEMP, -EACH_BYTE), BPF_ALU64_REG(BPF_ADD, TEMP, VALUE),
-		 BPF_ALU64_IMM(BPF_XOR, VALUE, -1), BPF_ALU64_REG(BPF_AND, TEMP, VALUE),
-		 BPF_LD_IMM64(VALUE, EACH_BYTE << 7), BPF_ALU64_REG(BPF_AND, VALUE, TEMP),
-		 BPF_JMP_IMM(BPF_JEQ, VALUE, 0, no_nul));
-	cpt_emit(out, BPF_MOV64_REG(TEMP, VALUE), BPF_ALU64_IMM(BPF_SUB, TEMP, 1),
-		 BPF_ALU64_REG(BPF_XOR, TEMP, VALUE), BPF_LDX_MEM(BPF_DW, VALUE, word.reg, word.at),
-		 BPF_ALU64_REG(BPF_AND, VALUE, TEMP), BPF_STX_MEM(BPF_DW, word.reg, VALUE, word.at),
-		 BPF_JMP_A(done));
-	cpt_emit_label(out, no_nul);
-}
-
-/* The kernel pads a task's name itself. In a record, anything may follow the NUL. */
+/* Whatever follows the NUL comes along. It is seldom anything, so cpt_key_pad() can wait. */
 static void generate_padded_key(struct cpt_generator *gen, const struct cpt_bound_expr *key,
 				struct cpt_place place)
 {
-	unsigned int words = cpt_key_max_words(key), done = cpt_new_labels(&gen->out, 1);
-	bool is_padded = key->values->op == CPT_OP_COMM;
-	struct cpt_emitter *out = &gen->out;
-
-	for (unsigned int i = 1; !is_padded && i < words; i++)
-		set_word(gen, place, i, 0);
 	for (unsigned int at = 0; at < key->padded_size; at += sizeof(u64)) {
 		struct cpt_place array = cpt_generate_array(gen, key->values);
 		/* The last word overlaps the one before, rather than pass the array's end. */
 		unsigned int from = min(at, key->padded_size - 8);
 
-		cpt_emit_load(out, VALUE, array.reg, array.at + from, sizeof(u64), false);
+		cpt_emit_load(&gen->out, VALUE, array.reg, array.at + from, sizeof(u64), false);
 		if (from != at)
-			cpt_emit(out, BPF_ALU64_IMM(BPF_RSH, VALUE, 8 * (at - from)));
+			cpt_emit(&gen->out, BPF_ALU64_IMM(BPF_RSH, VALUE, 8 * (at - from)));
 		store_word(gen, place, at / sizeof(u64));
-		if (!is_padded)
-			generate_cut_at_nul(out, (struct cpt_place){ place.reg, place.at + at },
-					    done);
 	}
-	cpt_emit_label(out, done);
 }
 
 /* Store one value. Unless it is fixed, @place has the cursor. */
@@ -132,17 +103,27 @@ static bool are_fixed(const struct cpt_exprs *keys)
 	return true;
 }
 
-/* Store the key @at bytes from the scope argument, and return the number of its words. */
-static void generate_returned_key(struct cpt_generator *gen, const struct cpt_exprs *keys, int at)
+/* Gives the register in which the first argument lasts. */
+static u8 keep_first_argument(struct cpt_generator *gen)
 {
-	struct cpt_place place = { are_fixed(keys) ? SCOPE : CURSOR, at };
+	if (gen->needs != CPT_NEEDS_SCRATCH)
+		return BPF_REG_1;
+	cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_1));
+	return SCOPE;
+}
+
+/* Store the key at @start, and return the number of its words. */
+static void generate_returned_key(struct cpt_generator *gen, const struct cpt_exprs *keys,
+				  struct cpt_place start)
+{
+	struct cpt_place place = { are_fixed(keys) ? start.reg : CURSOR, start.at };
 
 	if (place.reg == CURSOR)
-		cpt_emit(&gen->out, BPF_MOV64_REG(CURSOR, SCOPE));
+		cpt_emit(&gen->out, BPF_MOV64_REG(CURSOR, start.reg));
 	place = generate_keys(gen, keys, place);
-	cpt_emit_number(&gen->out, VALUE, (place.at - at) / sizeof(u64));
+	cpt_emit_number(&gen->out, VALUE, (place.at - start.at) / sizeof(u64));
 	if (place.reg == CURSOR)
-		cpt_emit(&gen->out, BPF_ALU64_REG(BPF_SUB, CURSOR, SCOPE),
+		cpt_emit(&gen->out, BPF_ALU64_REG(BPF_SUB, CURSOR, start.reg),
 			 BPF_ALU64_IMM(BPF_RSH, CURSOR, 3), BPF_ALU64_REG(BPF_ADD, VALUE, CURSOR));
 	cpt_emit(&gen->out, BPF_EXIT_INSN());
 }
@@ -150,8 +131,7 @@ static void generate_returned_key(struct cpt_generator *gen, const struct cpt_ex
 /* As cpt_key_build() for a struct cpt_exprs of match=. */
 void cpt_write_match(struct cpt_generator *gen, const void *match)
 {
-	cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_5));
-	generate_returned_key(gen, match, 0);
+	generate_returned_key(gen, match, (struct cpt_place){ keep_first_argument(gen), 0 });
 }
 
 static void generate_saved_test(struct cpt_generator *gen, const struct cpt_value *value,
@@ -170,10 +150,9 @@ static void generate_saved_test(struct cpt_generator *gen, const struct cpt_valu
 	cpt_emit_label(&gen->out, done);
 }
 
-static void generate_saved_leaves(struct cpt_generator *gen, const struct cpt_bound_expr *expr)
+static void generate_saved_leaves(struct cpt_generator *gen, const struct cpt_bound_expr *expr,
+				  struct cpt_place saved)
 {
-	const struct cpt_place saved = { SCOPE, 0 };
-
 	for (unsigned int i = 0; i < expr->tree.count; i++) {
 		const struct cpt_value *value = cpt_leaf_at(expr, i);
 		unsigned int done;
@@ -199,19 +178,20 @@ static void generate_saved_leaves(struct cpt_generator *gen, const struct cpt_bo
 void cpt_write_begin(struct cpt_generator *gen, const void *data)
 {
 	unsigned int refused = cpt_new_labels(&gen->out, 1);
+	struct cpt_place words = { keep_first_argument(gen), 0 };
 	const struct cpt_plan *plan = data;
 
-	cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_5));
 	if (plan->filter.tree.type.at_end)
-		generate_saved_leaves(gen, &plan->filter);
+		generate_saved_leaves(gen, &plan->filter, words);
 	else if (plan->filter.tree.count)
 		cpt_generate_filter(gen, &plan->filter, refused);
 	cpt_for_each_expr(key, &plan->keys)
 		if (key->tree.type.at_end)
-			generate_saved_leaves(gen, key);
+			generate_saved_leaves(gen, key, words);
 	cpt_for_each_expr(sum, &plan->sums)
-		generate_saved_leaves(gen, sum);
-	generate_returned_key(gen, &plan->keys, plan->saved_words * sizeof(u64));
+		generate_saved_leaves(gen, sum, words);
+	words.at = plan->saved_words * sizeof(u64);
+	generate_returned_key(gen, &plan->keys, words);
 	cpt_emit_label(&gen->out, refused);
 	cpt_emit(&gen->out, BPF_MOV64_IMM(VALUE, -1), BPF_EXIT_INSN());
 }
@@ -265,6 +245,13 @@ static void generate_entry_key(struct cpt_generator *gen, const struct cpt_plan 
 			 CPT_STORE(entry.reg, entry.at, struct cpt_entry, key_words, CURSOR));
 }
 
+static unsigned int bits_in_word(const struct cpt_bound_expr *key, unsigned int nth)
+{
+	if (key->padded_size)	/* Its last byte is a NUL. */
+		return min(8 * (key->padded_size - 1) - 64 * nth, 64U);
+	return nth < key->has_header ? 32 : 8 * key->tree.type.size;
+}
+
 /* Say where each word is. A count stores them here, unless the task holds them as they are. */
 static void generate_fixed_key(struct cpt_generator *gen, const struct cpt_exprs *keys,
 			       struct cpt_key_word *words)
@@ -281,8 +268,7 @@ static void generate_fixed_key(struct cpt_generator *gen, const struct cpt_exprs
 				     !cpt_locate_in_task(gen, key->values, &word)))
 			generate_key(gen, key, &place);
 		for (unsigned int i = 0; i < cpt_key_max_words(key); i++) {
-			word.is_narrow = i < key->has_header ||
-					 (!key->padded_size && key->tree.type.size <= 4);
+			word.bits = bits_in_word(key, i);
 			*words++ = word;
 			word.place.at += sizeof(u64);
 			next.at += sizeof(u64);
@@ -309,7 +295,7 @@ static void generate_sum(struct cpt_generator *gen, const struct cpt_bound_expr 
 /**
  * cpt_generate_entry() - start a program with the code for cpt_plan_finish()
  * @gen: has no instructions of the writer's yet
- * @plan: of a count, or of a scope that passes its entry as the scope argument
+ * @plan: of a count, or of a scope that passes its entry as the fifth argument
  * @if_refused: where to go if the filter refuses the hit
  * @words: gets those of a fixed key. For a scope, load the key's address into CPT_REG_TASK
  *

@@ -165,6 +165,21 @@ unsigned int cpt_key_column(const struct cpt_exprs *keys, unsigned int nth)
 	return 0;
 }
 
+/* Clear what follows the NUL in each padded array. It calls nothing that could be a hit. */
+void cpt_key_pad(const struct cpt_exprs *keys, u64 *words, unsigned int nr_words)
+{
+	const u64 *end = words + nr_words;
+
+	for (unsigned int nth = 0; words < end; nth++) {
+		const struct cpt_bound_expr *key = &keys->items[cpt_key_column(keys, nth)];
+		char *text = (char *)words;
+
+		for (unsigned int i = 1; i < key->padded_size; i++)
+			text[i] = text[i - 1] ? text[i] : '\0';
+		words += cpt_key_words(key, words);
+	}
+}
+
 bool cpt_keys_hold_addresses(const struct cpt_exprs *keys)
 {
 	cpt_for_each_expr(key, keys)

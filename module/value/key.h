@@ -42,6 +42,7 @@ unsigned int cpt_key_max_words(const struct cpt_bound_expr *key);
 unsigned int cpt_keys_max_words(const struct cpt_exprs *keys);
 unsigned int cpt_key_words(const struct cpt_bound_expr *key, const u64 *words);
 unsigned int cpt_key_column(const struct cpt_exprs *keys, unsigned int nth);
+void cpt_key_pad(const struct cpt_exprs *keys, u64 *words, unsigned int nr_words);
 bool cpt_keys_hold_addresses(const struct cpt_exprs *keys);
 void cpt_key_forget(const struct cpt_exprs *keys, u64 *words, unsigned int nr_words,
 		    const struct cpt_leaving *leaving);

@@ -45,7 +45,7 @@ struct cpt_plan {
  * @hash: of the key. One event always uses one function, but events differ
  * @key_words: how many there are so far
  * @unmeasured: a bit for each of @values
- * @switched: 1 if the scope's task was switched out, else 0
+ * @switched: not 0 if the scope's task was switched out
  * @values: a scope's time, the sums, and a scope's counters
  */
 struct cpt_entry {

@@ -17,13 +17,14 @@ enum cpt_needs {
 
 /**
  * struct cpt_program - its sink owns it, and frees it a grace period after the last call
- * @code: NULL if there is none, so that the evaluator has to serve
+ * @code: NULL if there is none, so that the evaluator has to serve. Its output is a buffer,
+ *	or the words that it stores. Only a scope's end has an entry
  * @needs: CPT_NEEDS_SCRATCH without @code
  * @prog: holds @code
  */
 struct cpt_program {
-	long (*code)(void *buffer, unsigned long hit_or_arg1, unsigned long scratch_or_arg2,
-		     struct task_struct *task, void *scope);
+	long (*code)(void *output, unsigned long hit_or_arg1, unsigned long scratch_or_arg2,
+		     struct task_struct *task, void *entry);
 	enum cpt_needs needs;
 	struct bpf_prog *prog;
 };
@@ -36,17 +37,17 @@ typedef void cpt_program_writer(struct cpt_generator *gen, const void *data);
 int cpt_program_build(struct cpt_program *program, cpt_program_writer *write, const void *data);
 void cpt_program_free(const struct cpt_program *program);
 
-/* Writers for a plan and for the list of one side of match=. Both store at the scope argument. */
+/* Writers for a plan and for the list of one side of match=. Both store at the first argument. */
 cpt_program_writer cpt_write_begin, cpt_write_match;
 
 /* Preemption must be off. @scratch may be NULL if the program does not need it. */
-static __always_inline long cpt_program_run(const struct cpt_program *program, void *buffer,
+static __always_inline long cpt_program_run(const struct cpt_program *program, void *output,
 					    const struct cpt_hit *hit, struct cpt_scratch *scratch,
-					    void *scope)
+					    void *entry)
 {
 	if (program->needs == CPT_NEEDS_ARGS)
-		return program->code(buffer, hit->args[0], hit->args[1], current, scope);
-	return program->code(buffer, (unsigned long)hit, (unsigned long)scratch, current, scope);
+		return program->code(output, hit->args[0], hit->args[1], current, entry);
+	return program->code(output, (unsigned long)hit, (unsigned long)scratch, current, entry);
 }
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Scopes that are still running, that never end, or that a command falls into. */
+#include <sched.h>
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 
@@ -335,6 +336,39 @@ MODULE_TEST(colliding_keys_from_every_context)
 		EXPECT_EQ(made[0] + made[1], number(scope, "hits"));
 		EXPECT_GT(count(scope), 10000);
 	}
+}
+
+/* Until then it is in a slot that only that CPU touches. */
+MODULE_TEST(a_scope_whose_task_keeps_its_cpu_is_seen_and_ends)
+{
+	const struct sched_param priority = { .sched_priority = 1 };
+	volatile int *step = shared_memory(sizeof(*step));
+	int session = session_with("scope " PAIR " name=s by=$arg1 sum=$arg2");
+	const json_t *scope;
+	pid_t child;
+
+	need_cpus(2);
+	pin(0);
+	child = fork_child();
+	if (!child) {
+		pin(1);
+		must(sched_setscheduler(0, SCHED_FIFO, &priority), "sched_setscheduler");
+		run(LOAD_BEGIN, 1, .key = 7, .value = 40);
+		for (*step = 1; *step == 1;)
+			;
+		run(LOAD_END, 1);
+		_exit(0);
+	}
+	for (long long since = now_ns(); !*step;)
+		keep_waiting(since, "the begin");
+	scope = event(dump(session, "open"), "s");
+	EXPECT_EQ(1, number(scope, "open"));
+	EXPECT_STREQ("7=1", rows(scope));
+	*step = 2;
+	reap(child);
+	scope = finish_one(session);
+	EXPECT_EQ(0, number(scope, "open") + number(scope, "unmatched") + lost_in_all(scope));
+	EXPECT_EQ(40, number(row(scope, "7"), "values/$arg2/sum"));
 }
 
 TEST_HARNESS_MAIN
