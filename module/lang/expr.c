@@ -126,8 +126,10 @@ static bool in_choice(const struct parser *parser)
 /* @token has just been taken. */
 static void make_wait(struct parser *parser, const struct token *token, enum level level, u16 left)
 {
+	size_t len = strlen(token->text);
+
 	*--parser->waiting = (struct cpt_node){
-		.text = cpt_span_between(parser->rest.text - strlen(token->text), parser->rest.text),
+		.text = { parser->rest.text - len, len },
 		.op = token->op, .number = level, .left = left, .middle = CPT_NO_NODE,
 	};
 }
@@ -296,7 +298,8 @@ static int parse_test_operand(struct parser *parser, struct cpt_test *test, cons
 	if (test->type->shape != CPT_STRING && take(rest, "CPUS{")) {
 		test->kind = CPT_TEST_CPUS;
 		if (!is_equality && test->relation != CPT_BIT_AND)
-			return refuse(parser, relation_at, "type mismatch: CPUS{} goes with &, == or !=");
+			return refuse(parser, relation_at,
+				      "type mismatch: CPUS{} goes with &, == or !=");
 		return take_enclosed(parser, '}', &test->operand);
 	}
 	if ((!is_equality && test->relation != CPT_MATCHES) || take(rest, "CPUS{"))
@@ -394,8 +397,8 @@ static int parse_leaf(struct parser *parser)
 	wants_string = compares && next->level == LEVEL_EQUALITY && !wants_cpus &&
 		       (next->op == CPT_MATCHES || !is_numeral(take_bare_word(&ahead)));
 
-	leaf = bind_leaf(parser, &spec,
-			 whole ? parser->use : wants_string ? CPT_USE_STRING : CPT_USE_NUMBER, &type);
+	leaf = bind_leaf(parser, &spec, whole ? parser->use :
+			 wants_string ? CPT_USE_STRING : CPT_USE_NUMBER, &type);
 	if (leaf < 0)
 		return leaf;
 	if (type.is_unknown && wants_string && is_compared_with_text(parser, leaf))
