@@ -226,9 +226,14 @@ ALLOCATION_TEST(kernel_functions)
 
 ALLOCATION_TEST(user_functions)
 {
-	const char *place = user_place(user_function);
+	char *original = strdup(user_place(user_function)), *place;
+	char *offset = strrchr(original, ':');
 	int session = prepare_session();
 
+	/* The module reads the file, and a guest's 9p never recovers from a failed allocation. */
+	*offset++ = '\0';
+	run_program((const char *[]){ "cp", original, SCRATCH "/program", NULL });
+	place = strdup(format(SCRATCH "/program:%s", offset));
 	try_adding(session, format("count uprobe:%s", place));
 	try_adding(session, format("scope uprobe:%s rows=1 max_open=4", place));
 	try_adding(session, format("count uretprobe:%s returns=none cgroup=/", place));
