@@ -270,8 +270,8 @@ static int take_enclosed(struct parser *parser, char closer, struct cpt_span *in
 /* The right side of a == (b), after its parenthesis. */
 static int parse_second_string(struct parser *parser, struct cpt_test *test)
 {
+	struct cpt_type type = {};
 	struct cpt_spec spec;
-	struct cpt_type type;
 	int leaf;
 
 	cpt_span_skip_blanks(&parser->rest);

@@ -25,6 +25,7 @@ static __always_inline struct cpt_hit *hit_from_args(struct cpt_hit *hit, unsign
 						     unsigned long second)
 {
 	hit->regs = NULL;
+	hit->call = 0;
 	hit->args[0] = first;
 	hit->args[1] = second;
 	return hit;
