@@ -27,6 +27,8 @@ struct trial {
 	int session;
 };
 
+static long (*probed_function)(long argument) = user_function;
+
 static void hit_everything(void)
 {
 	static const enum load_action actions[] = {
@@ -36,7 +38,7 @@ static void hit_everything(void)
 	for (int i = 0; i < COUNT_OF(actions); i++)
 		run(actions[i], 3, .keys = 3, .step = 100);
 	call_getppid(1);
-	user_function(1);
+	probed_function(1);
 	sleep_ms(1);
 }
 
@@ -224,16 +226,31 @@ ALLOCATION_TEST(kernel_functions)
 	try_adding(session, "count cttorture:keeper");
 }
 
-ALLOCATION_TEST(user_functions)
+/*
+ * Makes probed_function a copy in a file of tmpfs, and gives its place. The module reads
+ * the file, and a guest's 9p never recovers from a failed allocation.
+ */
+static const char *copy_user_function(void)
 {
-	char *original = strdup(user_place(user_function)), *place;
-	char *offset = strrchr(original, ':');
-	int session = prepare_session();
+	char *original = strdup(user_place(user_function)), *offset = strrchr(original, ':');
+	char *text;
+	int fd;
 
-	/* The module reads the file, and a guest's 9p never recovers from a failed allocation. */
 	*offset++ = '\0';
 	run_program((const char *[]){ "cp", original, SCRATCH "/program", NULL });
-	place = strdup(format(SCRATCH "/program:%s", offset));
+	fd = must(open(SCRATCH "/program", O_RDONLY), "open");
+	text = mmap(NULL, lseek(fd, 0, SEEK_END), PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+	if (text == MAP_FAILED)
+		fail("cannot map the copy: %s", strerror(errno));
+	probed_function = (void *)(text + strtol(offset, NULL, 0));
+	return strdup(format(SCRATCH "/program:%s", offset));
+}
+
+ALLOCATION_TEST(user_functions)
+{
+	const char *place = copy_user_function();
+	int session = prepare_session();
+
 	try_adding(session, format("count uprobe:%s", place));
 	try_adding(session, format("scope uprobe:%s rows=1 max_open=4", place));
 	try_adding(session, format("count uretprobe:%s returns=none cgroup=/", place));
