@@ -53,7 +53,7 @@ test_old_headers_with_a_new_version()
 	use_kernel 6.1
 	claim_version 7 9
 	build module/source/uprobe.o
-	equal "$(features)" CPT_HAVE_UPROBE_FILTER_CONTEXT
+	equal "$(features)" 'CPT_IDLE_TRACED_WITHOUT_RCU CPT_HAVE_UPROBE_FILTER_CONTEXT'
 }
 
 test_backports_with_an_old_version()

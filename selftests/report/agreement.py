@@ -25,8 +25,9 @@ LOAD_RECORD = 1 << 30 | LAYOUT.size << 16 | ord('L') << 8 | 0xc1
 SEED = int(os.environ.get('SEED', 1))
 
 for module in 'cputrace', 'ctload':
-    run('insmod', f'{os.environ["CPUTRACE_MODULES"]}/{module}.ko')
-    atexit.register(run, 'rmmod', module)
+    if not os.path.exists(f'/sys/module/{module}'):
+        run('insmod', f'{os.environ["CPUTRACE_MODULES"]}/{module}.ko')
+        atexit.register(run, 'rmmod', module)
 
 
 def make_records():

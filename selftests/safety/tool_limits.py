@@ -26,9 +26,11 @@ def each_pointer_in_a_chain_is_one_dereference():
     run('pahole', '--btf_encode', 'kernel.btf')
 
     for pointers in 8, 9:
-        sent = run(PLAIN, 'ctl', '--dry-run', f'count a:b by=$current{"->next" * (pointers - 1)}->pid',
+        typed = f'$current{"->next" * (pointers - 1)}->pid'
+        sent = run(PLAIN, 'ctl', '--dry-run', f'count a:b by={typed}',
                    env=os.environ | {'CPUTRACE_BTF': 'kernel.btf'}).stdout
-        equal(sent, f'count a:b by=+8({"+0(" * (pointers - 1)}$current{")" * pointers}:s32\n')
+        equal(sent, f'count a:b by=+8({"+0(" * (pointers - 1)}$current{")" * pointers}:s32'
+                    f' as "{typed}"\n')
 
 
 def report_with_window(bits):
