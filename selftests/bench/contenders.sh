@@ -65,6 +65,8 @@ added()
 {
 	local before after
 
+	# Reading this waits until earlier sessions have given up their probes.
+	cat /sys/module/cputrace/parameters/used_bytes >/dev/null
 	before=$(cost_of "$1") && after=$(others=yes "$2" "$1" "$3") && calculate "$after - $before"
 }
 

@@ -25,12 +25,14 @@ def each_pointer_in_a_chain_is_one_dereference():
         input='struct task_struct { struct task_struct *next; int pid; } task; int main() {}')
     run('pahole', '--btf_encode', 'kernel.btf')
 
-    for pointers in 8, 9:
+    def send(pointers, status):
         typed = f'$current{"->next" * (pointers - 1)}->pid'
-        sent = run(PLAIN, 'ctl', '--dry-run', f'count a:b by={typed}',
-                   env=os.environ | {'CPUTRACE_BTF': 'kernel.btf'}).stdout
-        equal(sent, f'count a:b by=+8({"+0(" * (pointers - 1)}$current{")" * pointers}:s32'
-                    f' as "{typed}"\n')
+        return run(PLAIN, 'ctl', '--dry-run', f'count a:b by={typed}',
+                   env=os.environ | {'CPUTRACE_BTF': 'kernel.btf'}, status=status)
+
+    equal(send(8, 0).stdout, f'count a:b by=+8({"+0(" * 7}$current{")" * 8}:s32'
+                             f' as "$current{"->next" * 7}->pid"\n')
+    equal('deeper than the limit of 8' in send(9, 1).stderr, True)
 
 
 def report_with_window(bits):

@@ -50,7 +50,16 @@ switch_row()
 	below 60
 }
 
+# with_idle_scope LOOP SCOPE
+with_idle_scope()
+(
+	open_session && tell "scope $2" && cost_of "$1"
+)
+
 bench_switch()
 {
+	row "added to a context switch while any scope has local slots" instructions
+	ours added switch with_idle_scope ctbench:ctbench_begin..ctbench:ctbench_end
+	below 60
 	switch_row software
 }
