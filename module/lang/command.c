@@ -99,9 +99,10 @@ static int parse_source(struct cpt_request *request, struct cpt_span *rest,
 	split_pair(word, request->source);
 	if (!request->source[CPT_BEGIN].len || (end->text && !end->len))
 		return cpt_refuse(error, -EINVAL, word.text, "a source is missing: write %s",
+				  request->is_log ? "log SOURCE show=VALUE,..." :
 				  request->is_scope ? "scope FUNCTION or scope BEGIN..END" :
 						      "count SOURCE, as in count sched:sched_switch");
-	if (end->text && !request->is_scope)
+	if (end->text && !request->is_scope && !request->is_log)
 		return cpt_refuse(error, -EINVAL, end->text - 2,
 				  "count takes one source; a pair needs scope");
 	return 0;
@@ -118,6 +119,48 @@ static bool take_if(struct cpt_span *rest)
 	cpt_span_skip_blanks(&after);
 	*rest = after;
 	return true;
+}
+
+/* Whether an operand in @text is one that only the end of a scope has. */
+static bool names_end(struct cpt_span text)
+{
+	char before = ' ';
+
+	while (text.len) {
+		struct cpt_span word = cpt_span_take_word(&text);
+		const char *closer = NULL;
+
+		if (before == '$' ? cpt_span_is(word, "retval") :
+		    before != '.' && before != '>' &&
+		    (cpt_span_is(word, "time_ns") ||
+		     (cpt_span_is(word, "end") && text.len && *text.text == '.')))
+			return true;
+		if (!text.len)
+			break;
+		before = *text.text;
+		if (before == '"' || before == '\'')
+			closer = memchr(text.text + 1, before, text.len - 1);
+		cpt_span_skip(&text, closer ? closer + 1 - text.text : 1);
+	}
+	return false;
+}
+
+/* A function's name stands for its entry, unless the log asks about its whole call. */
+static bool logs_scopes(const struct cpt_request *request)
+{
+	struct cpt_span source = request->source[CPT_BEGIN];
+	bool asks = names_end(request->filter);
+
+	if (request->source[CPT_END].text || cpt_span_take(&source, "anchor:") ||
+	    cpt_span_is(source, "task:runq") || cpt_span_is(source, "task:offcpu") ||
+	    cpt_span_is(source, "task:oncpu"))
+		return true;
+	for (int id = CPT_OPT_COUNTERS; id <= CPT_OPT_MAX_OPEN; id++)
+		asks |= cpt_request_has(request, id);
+	for (unsigned int i = 0; i < request->nr_keys; i++)
+		asks |= names_end(request->keys[i].text);
+	return asks && (!cpt_span_has(source, ":/") || cpt_span_take(&source, "kprobe:") ||
+			cpt_span_take(&source, "uprobe:"));
 }
 
 static int parse_request(struct cpt_request *request, struct cpt_span rest,
@@ -142,7 +185,11 @@ static int parse_request(struct cpt_request *request, struct cpt_span rest,
 		err = cpt_option_parse(request, word, error);
 	}
 	request->after_source = cpt_span_between(options, end);
-	return err ? err : cpt_options_check(request, error);
+	if (err)
+		return err;
+	if (request->is_log)
+		request->is_scope = logs_scopes(request);
+	return cpt_options_check(request, error);
 }
 
 static int parse_glob(struct cpt_command *command, struct cpt_span rest, struct cpt_error *error)
@@ -195,7 +242,8 @@ static int parse_session(struct cpt_command *command, struct cpt_span rest,
 	static const char *const words[] = {
 		[CPT_SESSION_SHARED] = "shared", [CPT_SESSION_PRIVATE] = "private",
 		[CPT_SESSION_RECEIPTS] = "receipts", [CPT_SESSION_HOLD] = "hold",
-		[CPT_SESSION_COMMIT] = "commit", [CPT_SESSION_ROLLBACK] = "rollback", NULL,
+		[CPT_SESSION_COMMIT] = "commit", [CPT_SESSION_ROLLBACK] = "rollback",
+		[CPT_SESSION_LOG] = "log", NULL,
 	};
 	struct cpt_span word;
 	int found = take_word(&rest, &word, error);
@@ -206,7 +254,14 @@ static int parse_session(struct cpt_command *command, struct cpt_span rest,
 		command->session_word++;
 	if (!words[command->session_word])
 		return cpt_refuse(error, -EINVAL, word.text,
-				  "session takes shared, private, receipts, hold, commit or rollback");
+				  "session takes shared, private, receipts, hold, commit, rollback or log");
+	if (command->session_word == CPT_SESSION_LOG) {
+		cpt_span_skip_blanks(&rest);
+		if (cpt_span_take(&rest, "json"))
+			command->log_format = CPT_LOG_JSON;
+		else if (cpt_span_take(&rest, "binary"))
+			command->log_format = CPT_LOG_BINARY;
+	}
 	return expect_end(rest, error);
 }
 
@@ -216,7 +271,8 @@ static enum cpt_verb verb_named(struct cpt_span word)
 		const char *name;
 		enum cpt_verb verb;
 	} verbs[] = {
-		{ "count", CPT_VERB_ADD }, { "scope", CPT_VERB_ADD }, { "remove", CPT_VERB_REMOVE },
+		{ "count", CPT_VERB_ADD }, { "scope", CPT_VERB_ADD }, { "log", CPT_VERB_ADD },
+		{ "remove", CPT_VERB_REMOVE },
 		{ "start", CPT_VERB_START }, { "enable", CPT_VERB_START },
 		{ "stop", CPT_VERB_STOP }, { "disable", CPT_VERB_STOP },
 		{ "reset", CPT_VERB_RESET }, { "dump", CPT_VERB_DUMP },
@@ -246,10 +302,11 @@ int cpt_command_parse(struct cpt_command *command, struct cpt_span line, struct 
 	switch (command->verb) {
 	case CPT_VERB_NONE:
 		return cpt_refuse(error, -EINVAL, word.text,
-				  "unknown command '%.*s': there are count, scope, remove, start, stop, reset, dump and session",
+				  "unknown command '%.*s': there are count, scope, log, remove, start, stop, reset, dump and session",
 				  CPT_QUOTE(word));
 	case CPT_VERB_ADD:
 		command->request.is_scope = cpt_span_is(word, "scope");
+		command->request.is_log = cpt_span_is(word, "log");
 		return parse_request(&command->request, line, error);
 	case CPT_VERB_DUMP:
 		return parse_dump(&command->query, line, error);

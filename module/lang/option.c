@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The options of "count" and "scope". Builds in user space too. */
+/* The options of "count", "scope" and "log". Builds in user space too. */
 #include "option.h"
 
 #define ID_MAX 0x7fffffff
@@ -7,6 +7,7 @@
 
 static const char *const option_names[CPT_NR_OPTIONS] = {
 	[CPT_OPT_NAME] = "name=",
+	[CPT_OPT_SET] = "set=",
 	[CPT_OPT_CPUS] = "cpus=",
 	[CPT_OPT_PID] = "pid=",
 	[CPT_OPT_TID] = "tid=",
@@ -17,6 +18,8 @@ static const char *const option_names[CPT_NR_OPTIONS] = {
 	[CPT_OPT_SUM] = "sum=",
 	[CPT_OPT_HIST] = "hist=",
 	[CPT_OPT_ROWS] = "rows=",
+	[CPT_OPT_SHOW] = "show=",
+	[CPT_OPT_RING_KB] = "ring_kb=",
 	[CPT_OPT_TAP] = "tap=",
 	[CPT_OPT_WAIT] = "wait",
 	[CPT_OPT_HZ] = "hz=",
@@ -112,7 +115,8 @@ bool cpt_option_take_values(struct cpt_span *rest, struct cpt_span *word)
 	cpt_span_skip_blanks(rest);
 	after = *rest;
 	if (!cpt_span_take(&after, "by=") && !cpt_span_take(&after, "sum=") &&
-	    !cpt_span_take(&after, "hist=") && !cpt_span_take(&after, "match="))
+	    !cpt_span_take(&after, "hist=") && !cpt_span_take(&after, "match=") &&
+	    !cpt_span_take(&after, "show="))
 		return false;
 	while (after.len && (!cpt_is_blank(*after.text) || take_as(&after)))
 		if (after.len)
@@ -313,6 +317,12 @@ static int parse_value(struct cpt_request *request, enum cpt_option id,
 	case CPT_OPT_NAME:
 		request->name = option->value;
 		return check_name(option);
+	case CPT_OPT_SET:
+		request->set = option->value;
+		if (cpt_span_has(option->value, "\"\t"))
+			return cpt_refuse(option->error, -EINVAL, option->value.text,
+					  "the name of a set cannot hold a double quote or a tab");
+		break;
 	case CPT_OPT_CPUS:
 		request->cpus = option->value;
 		break;
@@ -325,6 +335,8 @@ static int parse_value(struct cpt_request *request, enum cpt_option id,
 		return parse_count(option, ID_MAX, &request->tid);
 	case CPT_OPT_ROWS:
 		return parse_count(option, CPT_ROWS_MAX, &request->rows);
+	case CPT_OPT_RING_KB:
+		return parse_count(option, CPT_RING_KB_MAX, &request->ring_kb);
 	case CPT_OPT_HZ:
 		return parse_count(option, CPT_HZ_MAX, &request->hz);
 	case CPT_OPT_PERIOD:
@@ -344,7 +356,9 @@ static int parse_value(struct cpt_request *request, enum cpt_option id,
 		request->again = CPT_AGAIN_NEST + result;
 		break;
 	case CPT_OPT_BY:
-		result = parse_values(option, option->value, request->keys, CPT_KEYS_MAX);
+	case CPT_OPT_SHOW:
+		result = parse_values(option, option->value, request->keys,
+				      id == CPT_OPT_BY ? CPT_KEYS_MAX : CPT_SHOW_MAX);
 		request->nr_keys = result;
 		break;
 	case CPT_OPT_SUM:
@@ -420,15 +434,39 @@ static int check_sum_name(const struct cpt_request *request, const struct cpt_it
 	return 0;
 }
 
+static int check_log_options(const struct cpt_request *request, struct cpt_error *error)
+{
+	const struct cpt_span *word = request->word;
+
+	for (int id = CPT_OPT_SHOW; id <= CPT_OPT_RING_KB; id++)
+		if (word[id].text && !request->is_log)
+			return cpt_refuse(error, -EINVAL, word[id].text, "%s is for log, not for %s",
+					  option_names[id], cpt_request_verb(request));
+	if (!request->is_log)
+		return 0;
+	for (int id = CPT_OPT_BY; id <= CPT_OPT_COUNTERS; id++)
+		if (word[id].text && (id <= CPT_OPT_ROWS || id == CPT_OPT_COUNTERS))
+			return cpt_refuse(error, -EINVAL, word[id].text,
+					  "%s is for count and scope; a log lists its values in show=",
+					  option_names[id]);
+	if (!request->nr_keys)
+		return cpt_refuse(error, -EINVAL, request->after_source.text,
+				  "a log needs its values, as in show=comm,pid");
+	return 0;
+}
+
 /* Refuse options that make no sense together, whatever the source. */
 int cpt_options_check(const struct cpt_request *request, struct cpt_error *error)
 {
 	const struct cpt_span *word = request->word;
 
+	if (check_log_options(request, error))
+		return -EINVAL;
 	for (int id = CPT_OPT_COUNTERS; id <= CPT_OPT_MAX_OPEN; id++)
 		if (word[id].text && !request->is_scope)
 			return cpt_refuse(error, -EINVAL, word[id].text,
-					  "%s is for scope, not for count", option_names[id]);
+					  "%s is for scope, not for %s", option_names[id],
+					  request->is_log ? "a log of single hits" : "count");
 	if (request->pid && request->tid)
 		return cpt_refuse(error, -EINVAL, word[CPT_OPT_TID].text,
 				  "give pid= or tid=, not both");

@@ -16,6 +16,7 @@ enum cpt_again { CPT_AGAIN_DEFAULT, CPT_AGAIN_NEST, CPT_AGAIN_FIRST, CPT_AGAIN_L
 
 enum cpt_option {
 	CPT_OPT_NAME,
+	CPT_OPT_SET,
 	CPT_OPT_CPUS,
 	CPT_OPT_PID,
 	CPT_OPT_TID,
@@ -26,6 +27,8 @@ enum cpt_option {
 	CPT_OPT_SUM,
 	CPT_OPT_HIST,
 	CPT_OPT_ROWS,
+	CPT_OPT_SHOW,
+	CPT_OPT_RING_KB,
 	CPT_OPT_TAP,
 	CPT_OPT_WAIT,
 	CPT_OPT_HZ,
@@ -44,7 +47,7 @@ enum cpt_option {
 enum cpt_side { CPT_BEGIN, CPT_END };
 
 /**
- * struct cpt_item - one value of by=, sum=, hist= or match=
+ * struct cpt_item - one value of by=, show=, sum=, hist= or match=
  * @text: for cpt_expr_parse()
  * @name: of its column: what follows "as", or else the text
  */
@@ -53,26 +56,26 @@ struct cpt_item {
 };
 
 /*
- * "count" or "scope", constant once parsed. Members are named after their options in
+ * "count", "scope" or "log", constant once parsed. Members are named after their options in
  * docs/commands.md. A source or a cgroup may hold double quotes: see cpt_span_unquote().
  */
 struct cpt_request {
-	bool is_scope;
+	bool is_scope, is_log;			/* a log may be of scopes */
 	struct cpt_span source[2];		/* by side; only a pair has an end */
 	struct cpt_span after_source;		/* the options and the filter */
 	struct cpt_span word[CPT_NR_OPTIONS];	/* each option whole, as in by=comm */
-	struct cpt_span name, cpus, cgroup, filter;
+	struct cpt_span name, set, cpus, cgroup, filter;
 	struct cpt_span entries[2], returns[2], jumps[2];	/* lists of offsets, by side */
 	bool is_go[2];
 
-	u64 pid, tid, rows, hz, period, max_open;
+	u64 pid, tid, rows, ring_kb, hz, period, max_open;
 	enum cpt_tap tap;
 	enum cpt_mode mode;
 	enum cpt_again again;
 	unsigned int counters;			/* a bit for each enum cpt_counter */
 
 	unsigned int nr_keys, nr_sums, nr_match;
-	struct cpt_item keys[CPT_KEYS_MAX];
+	struct cpt_item keys[CPT_SHOW_MAX];	/* of by=, or of a log's show= */
 	struct cpt_item sums[CPT_SUMS_MAX];
 	struct cpt_item hist;
 	struct cpt_item match[2][CPT_MATCH_MAX];	/* by side */
@@ -84,6 +87,11 @@ struct cpt_request {
 static inline bool cpt_request_has(const struct cpt_request *request, enum cpt_option option)
 {
 	return request->word[option].text;
+}
+
+static inline const char *cpt_request_verb(const struct cpt_request *request)
+{
+	return request->is_log ? "log" : request->is_scope ? "scope" : "count";
 }
 
 /* The rate of a sampled event, or 0 if it has a period. */

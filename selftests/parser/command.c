@@ -29,7 +29,8 @@ static void check_item(const struct cpt_item *item, enum cpt_use use, struct cpt
 
 static void check_values(const struct cpt_request *request, struct cpt_span line)
 {
-	assert(request->nr_keys <= CPT_KEYS_MAX && request->nr_sums <= CPT_SUMS_MAX &&
+	assert(request->nr_keys <= (request->is_log ? CPT_SHOW_MAX : CPT_KEYS_MAX));
+	assert(request->nr_sums <= CPT_SUMS_MAX &&
 	       request->nr_match <= CPT_MATCH_MAX);
 	for (unsigned int i = 0; i < request->nr_keys; i++)
 		check_item(&request->keys[i], CPT_USE_KEY, line);
