@@ -89,9 +89,10 @@ static int send_plan(struct plan *plan)
 /* Every command is checked and translated before the first is sent. */
 static int send_commands(const struct ctl_command *ctl)
 {
+	const struct rewrite_target target = { .takes_sets = module_takes_sets };
 	struct names *names = names_new();
 	struct plan plan = {};
-	int err = plan_make(&plan, names, &ctl->commands, &(struct rewrite_target){}) ?:
+	int err = plan_make(&plan, names, &ctl->commands, &target) ?:
 		  ctl->dry_run ? print_plan(&plan) : send_plan(&plan);
 
 	if (!err)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "format/rescue.h"
-#include "live/device.h"
+#include "live/log.h"
 #include "names/names.h"
 #include "profile/tracker.h"
 #include "subcommand.h"
@@ -14,7 +14,7 @@ struct dump {
 	struct output_options output;
 	struct strings inputs;
 	const char *glob, *counter;
-	bool reset, open, numeric;
+	bool reset, open, numeric, log, follow;
 };
 
 /* The words of the module's own `dump` command work here too. */
@@ -41,6 +41,10 @@ static int check_request(const struct dump *dump)
 {
 	if (dump->inputs.count && (dump->reset || dump->open || dump->counter))
 		return fail("--reset, --open and --counter need a live session, not -i");
+	if (dump->log && (dump->inputs.count || dump->reset || dump->open || dump->counter))
+		return fail("--log and --follow go with none of -i, --reset, --open and --counter");
+	if (dump->log && dump->glob)
+		return fail("reading takes the records of all logs, so leave out '%s'", dump->glob);
 	if (strpbrk(dump->glob ?: "", "\"\r\n") || strpbrk(dump->counter ?: "", "\"\r\n"))
 		return fail("a name cannot hold a quote or a line break");
 	return 0;
@@ -53,6 +57,8 @@ static int take_option(void *context, int code, char **argv)
 	dump->numeric |= code == OPT_NUMERIC;
 	dump->reset |= code == OPT_RESET;
 	dump->open |= code == OPT_OPEN;
+	dump->follow |= code == OPT_FOLLOW;
+	dump->log |= code == OPT_LOG || code == OPT_FOLLOW;
 	switch (code) {
 	case OPT_INPUT:
 		strings_add(&dump->inputs, xstrdup(optarg));
@@ -144,13 +150,59 @@ static int print_dump(const struct dump *dump)
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+static int check_for_logs(struct device *device)
+{
+	auto_snapshot snap = device_dump(device, "");
+
+	if (snap && !snapshot_nr_logs(snap)) {
+		print_error("the shared session has no log");
+		print_cure("Add one, as in: cputrace ctl 'log sched:sched_process_exec show=comm'");
+	}
+	return snap && snapshot_nr_logs(snap) ? 0 : -1;
+}
+
+static int follow_log(struct log_reader *log, struct measure *measure)
+{
+	enum measure_step step;
+
+	log_watch(log, measure);
+	if (measure_start(measure))
+		return -1;
+	while ((step = measure_wait(measure)) > MEASURE_DONE)
+		if (step == MEASURE_READABLE && log_serve(log))
+			return -1;
+	return step == MEASURE_DONE ? 0 : -1;
+}
+
+/* Signals wait for the end of a block, since records that were read exist nowhere else. */
+static int print_log(const struct dump *dump)
+{
+	struct names *names = dump->numeric ? NULL : names_new();
+	struct log_reader *log = NULL;
+	struct measure measure = {};
+	struct device device = {};
+	auto_output out = {};
+	bool failed;
+
+	if (!records_check_format(&dump->output) && !output_open(&out, &dump->output) &&
+	    !measure_begin(&measure, &(struct measure_options){}) &&
+	    !device_open(&device, DEVICE_SHARED) && !check_for_logs(&device))
+		log = log_open(&(struct log_options){ &device, 1, true, &out, names, -1 });
+	failed = !log || log_write_heading(log) || (dump->follow && follow_log(log, &measure)) ||
+		 log_catch_up(log, true) || output_close(&out);
+	log_close(log);
+	device_close(&device);
+	names_free(names);
+	return measure_end(&measure, failed);
+}
+
 int cmd_dump(int argc, char **argv)
 {
 	struct dump dump = {};
 	int status = parse_options(&usage_dump, OPERANDS_ANYWHERE, argc, argv, take_option, &dump);
 
 	if (status == OPTIONS_OK)
-		status = print_dump(&dump);
+		status = dump.log ? print_log(&dump) : print_dump(&dump);
 	strings_release(&dump.inputs);
 	return status;
 }

@@ -78,6 +78,8 @@ static int check_request(const struct exporter *exporter)
 {
 	if (!exporter->output.path || !strcmp(exporter->output.path, "-"))
 		return fail("name the file to keep up to date with -o");
+	if (query_has_logs(&exporter->query))
+		return fail("export keeps totals, not a log; write count or scope, with by=");
 	if (!exporter->query.commands.count)
 		return fail("nothing to count: give a command, a question or -f FILE");
 	return 0;

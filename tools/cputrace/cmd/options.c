@@ -55,6 +55,9 @@ int output_option(struct output_options *options, int code)
 	case OPT_PER_CPU:
 		options->per_cpu = true;
 		break;
+	case OPT_WALL_CLOCK:
+		options->wall_clock = true;
+		break;
 	}
 	return 0;
 }

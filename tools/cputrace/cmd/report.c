@@ -186,9 +186,9 @@ static int print_overhead(struct report *report)
 
 static int print_answers(struct report *report)
 {
-	if (report_query_bind(&report->query, &report->inputs))
+	if (report_query_bind(&report->query, &report->inputs) ||
+	    report_query_answer(&report->query, &report->out, report->numeric))
 		return -1;
-	report_query_answer(&report->query, report->numeric);
 	return output_snapshot(&report->out, report->query.snap);
 }
 
@@ -267,7 +267,7 @@ static int run_report(struct report *report)
 	set_defaults(report);
 	raise_file_limit();
 	signal(SIGBUS, report_lost_file);
-	if (report_query_parse(&report->query, &report->commands) ||
+	if (report_query_parse(&report->query, &report->commands, &report->output) ||
 	    inputs_open(&report->inputs, &report->paths) || refuse_overwriting(report))
 		return EXIT_FAILURE;
 	weigh_waits_by_time(report);

@@ -136,6 +136,10 @@ static int run_top(struct top *top, int argc, char **argv)
 		print_error("-i watches a file, so it takes no commands and no target");
 		return usage_hint(argv[0]);
 	}
+	if (query_has_logs(&top->query)) {
+		print_error("top shows rates, not a log; write count or scope, or use run");
+		return usage_hint(argv[0]);
+	}
 	err = watch(top);
 	display_close(&top->display);
 	/* Print the events' errors and notes, since the screen may have had no room for them. */

@@ -3,6 +3,7 @@
  * One table for all events: a line for each row, or for an event without rows.
  * A row's further values follow on lines of their own with `count` left empty,
  * so the columns never depend on what was hit and `count` adds up to the total.
+ * The records of logs are lines of the same table, with their values as keys.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,37 +11,49 @@
 
 #include "base/escape.h"
 #include "base/util.h"
+#include "csv.h"
 #include "label.h"
 #include "writer.h"
 
-struct sheet {
-	struct output *out;
-	FILE *stream;
-	struct snap_event *columns;	/* has the keys of all events */
-	bool values, pids;
-};
+#define NO_VALUES ",,,,,,,,,"
 
-static bool starts_formula(const char *text)
+bool csv_starts_formula(struct cpt_span text)
 {
-	text += strspn(text, " \"");
-	return *text && strchr("=+-@", *text);
+	for (size_t i = 0; i < text.len; i++) {
+		char first = text.text[i];
+
+		if (first != ' ' && first != '"')
+			return first == '=' || first == '+' || first == '-' || first == '@';
+	}
+	return false;
 }
 
 /*
  * A spreadsheet takes a cell that starts like a formula for one, quoted or not.
  * Where the list separator is ';', a cell also starts after each of those.
  */
+char *csv_quote(char *to, const char *escaped)
+{
+	const char *end = strchr(escaped, '\0');
+
+	*to++ = '"';
+	for (const char *at = escaped; at < end; at++) {
+		if ((at == escaped || at[-1] == ';') &&
+		    csv_starts_formula(cpt_span_between(at, end)))
+			*to++ = '\'';
+		*to++ = *at;
+		if (*at == '"')
+			*to++ = '"';
+	}
+	*to++ = '"';
+	return to;
+}
+
 static void add_quoted(struct buffer *line, const char *escaped)
 {
-	buffer_add(line, "\"", 1);
-	for (const char *at = escaped; *at; at++) {
-		if ((at == escaped || at[-1] == ';') && starts_formula(at))
-			buffer_add(line, "'", 1);
-		buffer_add(line, at, 1);
-		if (*at == '"')
-			buffer_add(line, at, 1);
-	}
-	buffer_add(line, "\"", 1);
+	auto_string cell = xmalloc(2 * strlen(escaped) + 4);
+
+	buffer_add(line, cell, csv_quote(cell, escaped) - cell);
 }
 
 void put_csv_text(FILE *stream, char *escaped)
@@ -52,19 +65,30 @@ void put_csv_text(FILE *stream, char *escaped)
 	free(escaped);
 }
 
-static bool is_fixed_column(const struct sheet *sheet, const char *name)
+static bool has_cpus(const struct sheet *sheet)
 {
-	return name_is_among(name, "time event ustack_pid count switched value") ||
-	       name_is_among(name, "sum avg min max p50 p90 p99") ||
-	       (sheet->out->options.per_cpu && !strcmp(name, "cpu"));
+	return sheet->out->options.per_cpu || sheet->out->has_log;
 }
 
-static void put_heading(const struct sheet *sheet)
+static bool is_fixed_column(const struct sheet *sheet, const char *name)
 {
+	if (sheet->counts && (name_is_among(name, "time count switched value") ||
+			      name_is_among(name, "sum avg min max p50 p90 p99")))
+		return true;
+	return name_is_among(name, "event ustack_pid") ||
+	       (sheet->out->has_log && name_is_among(name, "timestamp wall_time lost")) ||
+	       (has_cpus(sheet) && !strcmp(name, "cpu"));
+}
+
+char *sheet_heading(const struct sheet *sheet)
+{
+	const struct output *out = sheet->out;
 	struct buffer line = {};
 
-	buffer_printf(&line, "%sevent%s", sheet->out->series ? "time," : "",
-		      sheet->out->options.per_cpu ? ",cpu" : "");
+	buffer_printf(&line, "%sevent%s", out->series ? "time," : "",
+		      has_cpus(sheet) ? ",cpu" : "");
+	if (out->has_log)
+		buffer_printf(&line, ",timestamp%s", out->clock.is_wall ? ",wall_time" : "");
 	for_each_value(name, sheet->columns->key_names, sheet->columns->nr_keys) {
 		auto_string raw = xasprintf("%s%s", is_fixed_column(sheet, name) ? "key." : "",
 					    name);
@@ -76,9 +100,10 @@ static void put_heading(const struct sheet *sheet)
 		else
 			buffer_printf(&line, "%s", raw);
 	}
-	buffer_printf(&line, "%s,count%s", sheet->pids ? ",ustack_pid" : "",
+	buffer_printf(&line, "%s%s%s%s", sheet->pids ? ",ustack_pid" : "",
+		      out->has_log ? ",lost" : "", sheet->counts ? ",count" : "",
 		      sheet->values ? ",switched,value,sum,avg,min,max,p50,p90,p99" : "");
-	write_heading_once(sheet->out, line.data);
+	return line.data;
 }
 
 /* All that comes before `count`. @row and @cpu may be NULL. */
@@ -90,8 +115,10 @@ static void put_identity(const struct sheet *sheet, const struct snap_event *eve
 	if (sheet->out->series)
 		fprintf(stream, "%s,", quotient(sheet->out->elapsed_ns, NS_PER_SECOND, 6).text);
 	put_csv_text(stream, escape_text(event->name, NULL));
-	if (sheet->out->options.per_cpu)
+	if (has_cpus(sheet))
 		fprintf(stream, ",%s", cpu ? decimal(cpu->cpu).text : "");
+	if (sheet->out->has_log)
+		fputs(sheet->out->clock.is_wall ? ",," : ",", stream);
 	for (size_t i = 0; i < sheet->columns->nr_keys; i++) {
 		int key = row ? snap_event_find_key(event, sheet->columns->key_names[i]) : -1;
 
@@ -107,6 +134,8 @@ static void put_identity(const struct sheet *sheet, const struct snap_event *eve
 	}
 	if (sheet->pids)
 		fprintf(stream, ",%s", row && row->ustack_pid ? decimal(row->ustack_pid).text : "");
+	if (sheet->out->has_log)
+		putc(',', stream);
 }
 
 static void put_value(FILE *stream, const struct snap_event *event, const struct snap_row *row,
@@ -130,7 +159,7 @@ static void put_value(FILE *stream, const struct snap_event *event, const struct
 
 static void put_bare_count(const struct sheet *sheet, uint64_t count)
 {
-	fprintf(sheet->stream, ",%" PRIu64 "%s\n", count, sheet->values ? ",,,,,,,,," : "");
+	fprintf(sheet->stream, ",%" PRIu64 "%s\n", count, sheet->values ? NO_VALUES : "");
 }
 
 static void put_row(const struct sheet *sheet, const struct snap_event *event,
@@ -166,26 +195,57 @@ static void put_event(const struct sheet *sheet, const struct snap_event *event)
 	}
 }
 
-int write_csv(struct output *out, const struct snapshot *snap)
+static void add_column(struct sheet *sheet, const char *name)
 {
-	auto_snapshot scratch = snapshot_new();
+	if (snap_event_find_key(sheet->columns, name) < 0)
+		snap_event_add_key(sheet->columns, name);
+}
+
+/* Beside a log the heading comes before any rows, so it goes by what the events say they have. */
+static void plan_ahead(struct sheet *sheet, const struct snap_event *event)
+{
+	for_each_item(column, event->columns, event->nr_columns) {
+		sheet->pids |= !strcmp(column->type, "ustack");
+		sheet->values |= !event->log && !column->is_key;
+		if (event->log)
+			add_column(sheet, column->name);
+	}
+}
+
+struct sheet sheet_plan(struct output *out, const struct snapshot *snap, struct snapshot *scratch)
+{
 	struct sheet sheet = {
 		.out = out,
 		.stream = out->file.stream,
 		.columns = snapshot_event(scratch, ""),
+		.counts = !out->has_log || out->series || snapshot_nr_logs(snap) < snap->nr_events,
 		.values = out->series,	/* a later interval may have some */
 	};
 
 	for_each_event(event, snap) {
-		sheet.values |= event->scope || event->nr_values;
+		if (out->has_log)
+			plan_ahead(&sheet, event);
+		sheet.values |= (event->scope && !event->log) || event->nr_values;
 		sheet.pids |= out->series && snap_event_find_builtin(event, "ustack") >= 0;
-		for (size_t j = 0; j < event->nr_rows; j++)
+		for (size_t j = 0; !out->has_log && j < event->nr_rows; j++)
 			sheet.pids |= event->rows[j]->ustack_pid != 0;
-		for (size_t j = 0; j < event->nr_keys; j++)
-			if (snap_event_find_key(sheet.columns, event->key_names[j]) < 0)
-				snap_event_add_key(sheet.columns, event->key_names[j]);
+		for_each_value(name, event->key_names, event->nr_keys)
+			add_column(&sheet, name);
 	}
-	put_heading(&sheet);
+	return sheet;
+}
+
+const char *sheet_record_end(const struct sheet *sheet)
+{
+	return !sheet->counts ? "" : sheet->values ? "," NO_VALUES : ",";
+}
+
+int write_csv(struct output *out, const struct snapshot *snap)
+{
+	auto_snapshot scratch = snapshot_new();
+	struct sheet sheet = sheet_plan(out, snap, scratch);
+
+	write_heading_once(out, sheet_heading(&sheet));
 	for (size_t i = 0; i < snap->nr_events; i++)
 		put_event(&sheet, snap->events[i]);
 	return 0;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The module's JSON: a line for each event and each row, or one line for a whole interval. */
+/* The module's JSON: a line for each event and each row, or one line for all in a stream. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -143,7 +143,8 @@ static void put_columns(FILE *stream, const struct snap_event *event)
 
 		fprintf(stream, "%s{\"name\": ", i ? ", " : "");
 		put_json_string(stream, column->name);
-		put_unless_null(stream, "role", column->is_key ? "key" : "value");
+		put_unless_null(stream, "role",
+				event->log ? "show" : column->is_key ? "key" : "value");
 		put_unless_null(stream, "value", column->value);
 		put_unless_null(stream, "type", column->type);
 		putc('}', stream);
@@ -179,8 +180,9 @@ static void put_event(FILE *stream, const struct snap_event *event, const char *
 {
 	fputs("{\"name\": ", stream);
 	put_json_string(stream, event->name);
-	put_unless_null(stream, "kind", event->scope ? "scope" : "count");
+	put_unless_null(stream, "kind", event->log ? "log" : event->scope ? "scope" : "count");
 	put_unless_null(stream, "source", event->source);
+	put_unless_null(stream, "set", event->set);
 	put_unless_null(stream, "state", event->state);
 	put_unless_null(stream, "error", event->error);
 	put_unless_null(stream, "tap", event->tap);
@@ -196,6 +198,7 @@ static void put_event(FILE *stream, const struct snap_event *event, const char *
 
 int write_json(struct output *out, const struct snapshot *snap)
 {
+	bool is_one_line = out->series || out->has_log;
 	FILE *stream = out->file.stream;
 
 	fprintf(stream, "{\"version\": %d, \"running\": %s", SNAPSHOT_VERSION,
@@ -203,8 +206,8 @@ int write_json(struct output *out, const struct snapshot *snap)
 	put_number(stream, "elapsed_ns", snap->elapsed_ns);
 	fputs(", \"events\": [", stream);
 	for (size_t i = 0; i < snap->nr_events; i++) {
-		fprintf(stream, "%s%s", i ? "," : "", out->series ? "" : "\n  ");
-		put_event(stream, snap->events[i], out->series ? "" : "\n    ");
+		fprintf(stream, "%s%s", i ? "," : "", is_one_line ? "" : "\n  ");
+		put_event(stream, snap->events[i], is_one_line ? "" : "\n    ");
 	}
 	fputs("]}\n", stream);
 	return 0;

@@ -6,20 +6,54 @@
 #include "base/util.h"
 #include "label.h"
 
+/* The largest power of ten that 64 bits hold. */
+#define TEN_TO_19 10000000000000000000ULL
+
+int decimal_length(uint64_t number)
+{
+	static const uint64_t powers[] = {
+		1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9,
+		1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+	};
+	/* 1233 / 4096 is just under the logarithm of 2, so this is right or one too low. */
+	int length = (64 - __builtin_clzll(number | 1)) * 1233 >> 12;
+
+	return length + ((number | 1) >= powers[length]);
+}
+
+char *put_digits(char *to, uint64_t number, int length)
+{
+	static const char pairs[] =
+		"00010203040506070809101112131415161718192021222324"
+		"25262728293031323334353637383940414243444546474849"
+		"50515253545556575859606162636465666768697071727374"
+		"75767778798081828384858687888990919293949596979899";
+	char *at = to + length;
+
+	for (; at - to >= 2; number /= 100) {
+		at -= 2;
+		memcpy(at, &pairs[number % 100 * 2], 2);
+	}
+	if (at > to)
+		*to = '0' + number % 10;
+	return to + length;
+}
+
+char *put_decimal(char *to, uint64_t number)
+{
+	return put_digits(to, number, decimal_length(number));
+}
+
 struct figure decimal(__int128 number)
 {
-	__uint128_t rest = number < 0 ? -number : number;
-	struct figure figure;
-	char digits[sizeof(figure.text)], *end = digits + sizeof(digits), *first = end;
+	__uint128_t size = number < 0 ? -(__uint128_t)number : (__uint128_t)number;
+	struct figure figure = { "-" };
+	char *to = figure.text + (number < 0);
 
-	*--first = '\0';
-	do {
-		*--first = '0' + rest % 10;
-		rest /= 10;
-	} while (rest);
-	if (number < 0)
-		*--first = '-';
-	memcpy(figure.text, first, end - first);
+	if (size <= UINT64_MAX)
+		put_decimal(to, size);
+	else
+		put_digits(put_decimal(to, size / TEN_TO_19), size % TEN_TO_19, 19);
 	return figure;
 }
 
@@ -45,17 +79,38 @@ struct figure quotient(__int128 dividend, uint64_t divisor, int places)
 	return figure;
 }
 
+char *put_duration(char *to, uint64_t ns)
+{
+	static const char units[][3] = { "us", "ms", "s" };
+	uint64_t step = 10, steps;	/* the last digit's worth, and how many of those */
+	int rank = 0, places;
+
+	if (ns < 1000)
+		return mempcpy(put_decimal(to, ns), "ns", 2);
+	for (; rank < 8 && ns >= 1000 * step - step / 2; rank++)
+		step *= 10;
+	/* A tie goes down, which keeps 4095, the end of a bucket, apart from 4096. */
+	steps = ns / step + (ns % step > step / 2);
+	places = 2 - rank % 3;
+	to = put_decimal(to, steps / (places == 2 ? 100 : places ? 10 : 1));
+	if (places) {
+		*to++ = '.';
+		to = put_digits(to, steps, places);
+	}
+	return mempcpy(to, units[rank / 3], 2) - (rank / 3 == 2);
+}
+
 struct figure duration(__int128 ns)
 {
-	static const char *const units[] = { "ns", "us", "ms", "s" };
-	double size = ns < 0 ? -(double)ns : (double)ns;
-	struct figure figure;
-	size_t unit = 0;
+	__int128 size = ns < 0 ? -ns : ns;
+	struct figure figure = { "-" };
 
-	for (; size >= 999.5 && unit < ARRAY_SIZE(units) - 1; unit++)
-		size /= 1000;
-	snprintf(figure.text, sizeof(figure.text), "%s%.*f%s", ns < 0 ? "-" : "",
-		 !unit || size >= 99.95 ? 0 : size >= 9.995 ? 1 : 2, size, units[unit]);
+	if (size <= UINT64_MAX) {
+		put_duration(figure.text + (ns < 0), size);
+	} else {
+		figure = decimal(ns / (__int128)NS_PER_SECOND);
+		figure.text[strlen(figure.text)] = 's';
+	}
 	return figure;
 }
 

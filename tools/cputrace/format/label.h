@@ -15,6 +15,13 @@ struct figure {
 	char text[64];
 };
 
+/* These three are for the lines of logs. They write no NUL, and return the end. */
+char *put_decimal(char *to, uint64_t number);
+/* Exactly @length digits: the last ones, with leading zeros. */
+char *put_digits(char *to, uint64_t number, int length);
+char *put_duration(char *to, uint64_t ns);
+int decimal_length(uint64_t number);
+
 struct figure decimal(__int128 number);
 /* Rounded to @places decimals, at most 9; zeros at the end are dropped, but for one. */
 struct figure quotient(__int128 dividend, uint64_t divisor, int places);

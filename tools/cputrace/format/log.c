@@ -15,8 +15,6 @@
 #include "table.h"
 #include "writer.h"
 
-#define TIME_WIDTH 12
-
 struct entry {
 	uint64_t timestamp;
 	size_t position;	/* keeps equal times in a fixed order */
@@ -69,12 +67,10 @@ static void add_fields(struct buffer *line, const struct snap_event *event,
 
 static void print_entry(struct output *out, const struct entry *entry, bool named)
 {
+	char time[LOG_CLOCK_SIZE];
 	auto_buffer line = {};
 
-	if (!out->first_timestamp)
-		out->first_timestamp = entry->timestamp;
-	buffer_printf(&line, "%*.6f", TIME_WIDTH,
-		      (int64_t)(entry->timestamp - out->first_timestamp) / 1e9);
+	buffer_add(&line, time, log_clock_put(&out->clock, time, entry->timestamp) - time);
 	if (named) {
 		auto_string name = escape_text(entry->event->name, NULL);
 
@@ -90,7 +86,7 @@ static void print_heading(struct output *out, const struct snap_event *event)
 {
 	struct buffer line = {};
 
-	buffer_printf(&line, "%*s", TIME_WIDTH, "TIME");
+	buffer_printf(&line, "%*s", log_clock_width(&out->clock), "TIME");
 	add_fields(&line, event, NULL, false);
 	write_heading_once(out, line.data);
 }
@@ -136,6 +132,7 @@ void write_log(struct output *out, const struct snapshot *snap)
 		}
 	}
 	SORT(entries, nr_entries, compare_entries);
+	log_clock_update(&out->clock);
 	if (nr_entries && nr_logged == 1)
 		print_heading(out, entries[0].event);
 	for (size_t i = 0; i < nr_entries; i++)

@@ -56,6 +56,12 @@ static ssize_t write_cookie(void *cookie, const char *bytes, size_t size)
 	return size;
 }
 
+void outfile_write(struct outfile *file, const char *bytes, size_t size)
+{
+	fflush(file->stream);
+	write_cookie(file, bytes, size);
+}
+
 static int directory_length(const char *path)
 {
 	const char *slash = strrchr(path, '/');

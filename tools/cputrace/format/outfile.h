@@ -37,6 +37,8 @@ struct outfile {
 
 /* A @path of NULL or "-" means @standard: stdout or stderr. @file must not move while open. */
 int outfile_open(struct outfile *file, const char *path, FILE *standard);
+/* The same as fwrite() to the stream, but a large block is neither copied nor split. */
+void outfile_write(struct outfile *file, const char *bytes, size_t size);
 /* For output that is followed as it grows: the first flush puts the file in place. */
 int outfile_flush(struct outfile *file);
 /* Both release @file whatever happens, and do nothing to one that is already released. */

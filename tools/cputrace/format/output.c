@@ -53,7 +53,7 @@ enum output_format output_format_of(const struct output_options *options)
 
 int output_open(struct output *out, const struct output_options *options)
 {
-	*out = (struct output){ .options = *options };
+	*out = (struct output){ .options = *options, .clock.is_wall = options->wall_clock };
 	out->options.format = output_format_of(options);
 	if (outfile_open(&out->file, options->path, stdout))
 		return -1;
@@ -72,21 +72,18 @@ void write_heading_once(struct output *out, char *heading)
 	out->last_heading = heading;
 }
 
-static void warn_of_losses(const struct snapshot *snap)
-{
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		auto_string losses = describe_losses(snap->events[i]);
-
-		if (losses)
-			print_warning("%s", losses);
-	}
-}
-
 int output_snapshot(struct output *out, struct snapshot *snap)
 {
 	const struct format *format = &formats[out->options.format];
 	auto_snapshot shortened = NULL;
 
+	/* Text and CSV have shown what logs counted, line by line. */
+	if (out->has_log && !out->series && out->options.format != FORMAT_JSON &&
+	    snapshot_nr_logs(snap) == snap->nr_events) {
+		warn_of_losses(snap);
+		warn_of_notices(snap);
+		return 0;
+	}
 	/* A measurement cannot be repeated, so write it even if --sort is wrong, and fail later. */
 	if (snapshot_sort(snap, out->options.sort)) {
 		out->options.sort = NULL;

@@ -11,6 +11,7 @@
 #ifndef CPUTRACE_FORMAT_OUTPUT_H
 #define CPUTRACE_FORMAT_OUTPUT_H
 
+#include "clock.h"
 #include "model/snapshot.h"
 #include "outfile.h"
 
@@ -33,6 +34,7 @@ enum output_format {
  * @sort: see struct snap_order
  * @top: rows for each event; 0 is all
  * @per_cpu: --per-cpu
+ * @wall_clock: -T
  * @title: of a flame graph
  * @symbol_map: for readprofile; /proc/kallsyms if NULL
  *
@@ -44,6 +46,7 @@ struct output_options {
 	const char *sort;
 	uint64_t top;
 	bool per_cpu;
+	bool wall_clock;
 	const char *title;
 	const char *symbol_map;
 };
@@ -57,20 +60,22 @@ enum output_format output_format_of(const struct output_options *options);
  * @options: with the format resolved
  * @file: file.stream takes a subcommand's own text
  * @has_only_copy: intervals that cannot be written are to be rescued; set it after output_open()
+ * @series: intervals are being written. Beside a log, set it before the log's heading
+ * @has_log: the records of logs are written too; see records.h
+ * @clock: for the lines of logs
  *
  * It belongs to one thread, from output_open() to output_close() or output_discard().
  */
 struct output {
 	struct output_options options;
 	struct outfile file;
-	bool has_only_copy;
+	bool has_only_copy, series, has_log;
+	struct log_clock clock;
 
 	/* private: */
 	struct snapshot *total;		/* of the intervals, for formats written once */
 	uint64_t elapsed_ns;		/* at the end of the latest interval */
-	uint64_t first_timestamp;	/* of a log */
 	bool failed;			/* written, but not as was asked */
-	bool series;			/* intervals are being written */
 	char *last_heading;		/* of a log or of CSV, so as not to repeat it */
 };
 

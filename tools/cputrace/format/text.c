@@ -27,10 +27,76 @@ static void add_figure(struct table *table, struct figure figure)
 	table_add(table, ALIGN_RIGHT, figure.text);
 }
 
-/* Prints the table of events. With -A, @all collects the CPUs of every event as its columns. */
-static void print_events(struct output *out, const struct snapshot *snap)
+/* With -A, @all has the CPUs that are the table's columns. */
+static void add_event(struct table *table, const struct snap_event *event,
+		      const struct snap_event *all)
+{
+	table_take(table, ALIGN_LEFT, escape_text(event->name, NULL));
+	add_figure(table, decimal(event->count));
+	for (size_t column = 0, own = 0; column < all->nr_cpus; column++) {
+		if (own < event->nr_cpus && event->cpus[own].cpu == all->cpus[column].cpu)
+			add_figure(table, decimal(event->cpus[own++].count));
+		else
+			table_add(table, ALIGN_RIGHT, "-");
+	}
+	table_end_line(table, STYLE_PLAIN);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp((*(struct snap_event *const *)a)->name,
+		      (*(struct snap_event *const *)b)->name);
+}
+
+static int compare_counts(const void *a, const void *b)
+{
+	return COMPARE((*(struct snap_event *const *)b)->count,
+		       (*(struct snap_event *const *)a)->count) ?: compare_names(a, b);
+}
+
+/* The members of a set that has no rows. @omitted gets a line on those beyond --top. */
+static void add_members(struct table *table, const struct output_options *options,
+			const struct event_group *group, const struct snap_event *all,
+			struct strings *omitted)
+{
+	const struct snap_event **hit AUTO_FREE = xcalloc(group->nr_members, sizeof(void *));
+	uint64_t rest = group->total->count;
+	size_t nr_hit = 0, nr_shown;
+
+	for_each_value(member, group->members, group->nr_members)
+		if (member->count)
+			hit[nr_hit++] = member;
+	qsort(hit, nr_hit, sizeof(void *),
+	      strcmp(options->sort ?: "", "key") ? compare_counts : compare_names);
+	nr_shown = MIN(nr_hit, options->top ?: nr_hit);
+	for_each_value(member, hit, nr_shown) {
+		add_event(table, member, all);
+		rest -= member->count;
+	}
+	if (nr_shown < nr_hit)
+		strings_add(omitted,
+			    xasprintf("%s: not shown: %zu of %zu functions with hits, counting %s",
+				      group->total->name, nr_hit - nr_shown, nr_hit,
+				      decimal(rest).text));
+}
+
+static void note_idle_members(const struct event_group *group, struct strings *omitted)
+{
+	size_t nr_idle = 0;
+
+	for_each_value(member, group->members, group->nr_members)
+		nr_idle += !member->count;
+	if (nr_idle)
+		strings_add(omitted, xasprintf("%s: %zu of %zu functions counted nothing",
+					       group->total->name, nr_idle, group->nr_members));
+}
+
+/* Prints the table of events. A set that has a table of its own takes one line of this one. */
+static void print_events(struct output *out, const struct snapshot *snap,
+			 const struct event_groups *groups)
 {
 	struct snap_event all = {};
+	auto_strings omitted = {};
 	struct table table = {};
 
 	for (size_t i = 0; out->options.per_cpu && i < snap->nr_events; i++)
@@ -42,18 +108,20 @@ static void print_events(struct output *out, const struct snapshot *snap)
 		table_take(&table, ALIGN_RIGHT, xasprintf("CPU%u", all.cpus[i].cpu));
 	table_end_line(&table, STYLE_HEADING);
 
-	for_each_event(event, snap) {
-		table_take(&table, ALIGN_LEFT, escape_text(event->name, NULL));
-		add_figure(&table, decimal(event->count));
-		for (size_t column = 0, own = 0; column < all.nr_cpus; column++) {
-			if (own < event->nr_cpus && event->cpus[own].cpu == all.cpus[column].cpu)
-				add_figure(&table, decimal(event->cpus[own++].count));
-			else
-				table_add(&table, ALIGN_RIGHT, "-");
-		}
-		table_end_line(&table, STYLE_PLAIN);
+	for_each_item(group, groups->items, groups->count) {
+		if (group->total && group->total->count && !group->total->nr_rows)
+			add_members(&table, &out->options, group, &all, &omitted);
+		else
+			add_event(&table, group->total ?: group->members[0], &all);
+		if (group->total)
+			note_idle_members(group, &omitted);
 	}
 	table_print(&table, &out->file);
+	for_each_string(raw, &omitted) {
+		auto_string line = escape_text(raw, NULL);
+
+		print_styled(&out->file, STYLE_FAINT, "# %s", line);
+	}
 	free(all.cpus);
 }
 
@@ -81,12 +149,13 @@ static struct layout plan_layout(const struct snap_event *event, size_t top)
 
 static void print_title(struct output *out, const struct snap_event *event)
 {
+	size_t first = !!event->set;	/* a set's first key is the function */
 	auto_buffer title = {};
 	auto_string shown = NULL;
 
 	buffer_printf(&title, "%s", event->name);
-	for (size_t i = 0; i < event->nr_keys; i++)
-		buffer_printf(&title, "%s%s", i ? "," : " by ", event->key_names[i]);
+	for (size_t i = first; i < event->nr_keys; i++)
+		buffer_printf(&title, "%s%s", i > first ? "," : " by ", event->key_names[i]);
 	if (event->open_rows)
 		buffer_printf(&title, ", still open");
 	if (event->nr_values == 1)
@@ -273,6 +342,9 @@ static void print_details(struct output *out, const struct snap_event *event)
 	print_rows(out, &layout);
 	if (layout.stacks || layout.last_measure != SNAP_BY_P99)
 		return;
+	/* Every scope has a histogram, and those of a glob's functions would bury their table. */
+	if (event->scope && event->set && is_glob(event->set))
+		return;
 	for (size_t i = 0; i < layout.nr_rows && i < with_bars; i++)
 		print_histograms(out, event, event->rows[i]);
 	if (layout.nr_rows > with_bars)
@@ -280,38 +352,52 @@ static void print_details(struct output *out, const struct snap_event *event)
 			     layout.nr_rows);
 }
 
-static void print_remarks(struct output *out, const struct snapshot *snap)
+static void print_remarks(struct output *out, const struct event_groups *groups)
 {
 	const char *gap = "\n";
 
-	for (size_t i = 0; i < snap->nr_events; i++) {
-		auto_string uncounted = describe_uncounted(snap->events[i]);
-		auto_string trouble = describe_trouble(snap->events[i]);
+	for_each_item(group, groups->items, groups->count) {
+		auto_strings lines = {};
+		size_t nr_harmless;
 
-		if (uncounted || trouble) {
+		describe_group(&lines, group, describe_uncounted);
+		nr_harmless = lines.count;
+		describe_group(&lines, group, describe_trouble);
+		for (size_t i = 0; i < lines.count; i++, gap = "") {
 			fputs(gap, out->file.stream);
-			gap = "";
+			print_styled(&out->file, i < nr_harmless ? STYLE_PLAIN : STYLE_WARNING,
+				     "# %s", lines.items[i]);
 		}
-		if (uncounted)
-			print_styled(&out->file, STYLE_PLAIN, "# %s", uncounted);
-		if (trouble)
-			print_styled(&out->file, STYLE_WARNING, "# %s", trouble);
 	}
 }
 
 int write_text(struct output *out, const struct snapshot *snap)
 {
+	auto_event_groups groups = event_groups_of(snap);
+
+	for_each_item(group, groups.items, groups.count) {
+		if (group->total) {
+			event_group_gather_rows(group);
+			snap_event_sort(group->total, out->options.sort);
+		}
+	}
+	/* The lines of a log that follow need their heading again. */
+	if (out->has_log && out->last_heading)
+		*out->last_heading = '\0';
 	if (out->series)
 		print_styled(&out->file, STYLE_FAINT, "# %.3f s to %.3f s",
 			     (out->elapsed_ns - snap->elapsed_ns) / 1e9, out->elapsed_ns / 1e9);
 	else
 		print_styled(&out->file, STYLE_FAINT, "# %s, %.3f s",
 			     snap->running ? "running" : "stopped", snap->elapsed_ns / 1e9);
-	print_events(out, snap);
-	for (size_t i = 0; i < snap->nr_events; i++)
-		if (snap->events[i]->nr_rows)
-			print_details(out, snap->events[i]);
-	print_remarks(out, snap);
+	print_events(out, snap, &groups);
+	for_each_item(group, groups.items, groups.count) {
+		const struct snap_event *event = group->total ?: group->members[0];
+
+		if (event->nr_rows)
+			print_details(out, event);
+	}
+	print_remarks(out, &groups);
 	if (out->series)
 		putc('\n', out->file.stream);
 	return 0;

@@ -10,12 +10,38 @@
 
 #include "autoload.h"
 #include "base/util.h"
+#include "measure.h"
 
 #define NOT_LOADED "the cputrace module is not loaded"
+#define TRY_US 50000
+#define TRIES_BEFORE_WARNING 20
+#define TRIES_MAX 2400
 
 bool module_is_loaded(void)
 {
 	return !access("/sys/module/cputrace", F_OK);
+}
+
+static bool module_is_changing(void)
+{
+	auto_string state = file_contents("/sys/module/cputrace/initstate");
+
+	return state && !starts_with(state, "live");
+}
+
+int module_await_change(void)
+{
+	for (int tries = 1; module_is_changing(); tries++) {
+		if (tries == TRIES_BEFORE_WARNING)
+			print_warning("waiting for the cputrace module to finish unloading or loading");
+		if (tries == TRIES_MAX || is_interrupted()) {
+			print_error("the cputrace module is still being unloaded or loaded");
+			print_cure("Many probes take long to remove. Try again when rmmod ends.");
+			return -1;
+		}
+		usleep(TRY_US);
+	}
+	return 0;
 }
 
 /* Returns 0 or an errno. modprobe writes to @fd, in the C locale so its messages can be matched. */

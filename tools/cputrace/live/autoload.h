@@ -6,6 +6,8 @@
 #include <stdbool.h>
 
 bool module_is_loaded(void);
+/* Waits while another program unloads or loads it. Returns 0, or -1 after a message. */
+int module_await_change(void);
 /* Runs modprobe. Returns 0, or -1 after a message with the cause and the cure. */
 int module_load(void);
 

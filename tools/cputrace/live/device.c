@@ -12,7 +12,9 @@
 #include "lang/bounds.h"
 
 #define DEVICE_PATH "/dev/cputrace"
+#define ASK_FOR_LOG "session log binary\n"
 #define CURE_LOCKDOWN "Boot with lockdown=integrity, under which cputrace works."
+#define UNKNOWN_LOG "unknown command 'log'"
 #define CURE_PERMISSION "Run as root (sudo), or with CAP_PERFMON and access to " DEVICE_PATH "."
 
 static bool kernel_is_confidential(void)
@@ -48,7 +50,7 @@ int device_open(struct device *device, enum device_session session)
 {
 	*device = (struct device){ .fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC) };
 	if (device->fd < 0 && means_absent(errno)) {
-		if (!module_is_loaded() && module_load())
+		if (module_await_change() || (!module_is_loaded() && module_load()))
 			return -1;
 		device->fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
 	}
@@ -75,6 +77,7 @@ static int write_and_read(struct device *device, const char *commands, size_t le
 	int write_err = write(device->fd, commands, length) < 0 ? -errno : 0;
 	int read_err = buffer_read_fd(&device->reply, device->fd);
 
+	device->gives_log = false;
 	return write_err ?: read_err;
 }
 
@@ -111,11 +114,11 @@ int device_explain(const struct device *device, int err)
 		print_cure(CURE_LOCKDOWN);
 	else if (err == -EPERM && (!reason || strstr(reason, "CAP_")))
 		print_cure(CURE_PERMISSION);
-	else if (err == -EINVAL && device->is_old)
+	else if (err == -EINVAL && (device->is_old || (reason && strstr(reason, UNKNOWN_LOG))))
 		print_cure("The module is older than this command; rmmod cputrace and try again.");
 	else if (err == -ENOENT)
 		print_cure("'cputrace list' shows the events, and with -v their fields.");
-	else if (err == -ENOMEM)
+	else if (err == -ENOMEM && device->is_old)
 		print_cure("Ask for fewer rows=, or raise /sys/module/cputrace/parameters/max_mb.");
 	return -1;
 }
@@ -146,6 +149,35 @@ bool device_has_receipts(struct device *device)
 		device->is_old = device_try(device, "session receipts\n") == -EINVAL;
 	device->probed = true;
 	return !device->is_old;
+}
+
+/* Sets came with logs, and the module can be asked for a log without changing anything. */
+bool module_takes_sets(void)
+{
+	static bool is_known, takes_sets;
+
+	if (!is_known) {
+		auto_fd fd = open(DEVICE_PATH, O_RDWR | O_CLOEXEC);
+
+		takes_sets = fd < 0 || write(fd, ASK_FOR_LOG, strlen(ASK_FOR_LOG)) >= 0 ||
+			     errno != EINVAL;
+		is_known = true;
+	}
+	return takes_sets;
+}
+
+ssize_t device_read_log(struct device *device, char *bytes, size_t size)
+{
+	ssize_t got;
+
+	if (!device->gives_log && (fcntl(device->fd, F_SETFL, O_NONBLOCK) ||
+				   write(device->fd, ASK_FOR_LOG, strlen(ASK_FOR_LOG)) < 0))
+		return fail("cannot ask the module for its log: %s", strerror(errno));
+	device->gives_log = true;
+	got = TEMP_FAILURE_RETRY(read(device->fd, bytes, size));
+	if (got < 0 && errno != EAGAIN)
+		return fail("cannot read the module's log: %s", strerror(errno));
+	return MAX(got, 0);
 }
 
 struct snapshot *device_dump_held(struct device *device, const char *words)

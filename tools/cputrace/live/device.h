@@ -30,6 +30,7 @@ struct device {
 
 	/* private: */
 	bool probed, is_old;	/* the module is of release 1.0; see device_has_receipts() */
+	bool gives_log;		/* reads give records, until the next write */
 };
 
 /* Loads the module if it is missing. */
@@ -52,6 +53,13 @@ struct snapshot *device_dump(struct device *device, const char *words);
  * one that does not may still be loaded. This may replace the reply.
  */
 bool device_has_receipts(struct device *device);
+/*
+ * Whether the module takes globs and set=, as any that has yet to be loaded does. It needs no
+ * session, so that commands can be checked before the module is loaded.
+ */
+bool module_takes_sets(void);
+/* Reads the session's records without waiting. Returns how many bytes, or -1. */
+ssize_t device_read_log(struct device *device, char *bytes, size_t size);
 /* device_dump(), but a reset is held until device_commit() or device_rollback(). */
 struct snapshot *device_dump_held(struct device *device, const char *words);
 int device_commit(struct device *device);

@@ -9,6 +9,7 @@
 #include "folder.h"
 #include "format/outfile.h"
 #include "names/line.h"
+#include "remove.h"
 #include "script.h"
 #include "send.h"
 
@@ -68,12 +69,13 @@ static int check_verb(const char *text)
 	enum cpt_verb verb = line.command.verb;
 
 	if (!err && verb != CPT_VERB_ADD && verb != CPT_VERB_START && verb != CPT_VERB_STOP)
-		err = fail("these files take count, scope, start and stop, not '%s'", text);
+		err = fail("these files take count, scope, log, start and stop, not '%s'", text);
 	return err;
 }
 
 static int translate(struct loader *loader, struct command_file *file)
 {
+	const struct rewrite_target target = { .takes_sets = module_takes_sets };
 	struct plan *plan = &loader->plan;
 
 	file->starts = xcalloc(file->lines.count + 1, sizeof(*file->starts));
@@ -83,7 +85,7 @@ static int translate(struct loader *loader, struct command_file *file)
 
 		if (*line.items[0] &&
 		    (check_verb(line.items[0]) ||
-		     plan_make(plan, loader->names, &line, &(struct rewrite_target){})))
+		     plan_make(plan, loader->names, &line, &target)))
 			return reject_line(file, i);
 		file->starts[i + 1] = plan->count;
 	}
@@ -106,40 +108,55 @@ static int send_lines(struct loader *loader, const struct command_file *file,
 	return 0;
 }
 
-/* Adds a command whose glob matches the event @name and no other. */
-static void add_command(struct buffer *commands, const char *verb, const char *name)
+/* Another client may have removed the event meanwhile. */
+static int send_unless_gone(struct device *device, const char *command)
 {
-	buffer_printf(commands, "%s \"", verb);
-	for (; *name; name++)
-		buffer_printf(commands, "%s%c", strchr("*?[\\", *name) ? "\\" : "", *name);
-	buffer_printf(commands, "\"\n");
+	int err = device_try(device, command);
+
+	return err && err != -ENOENT ? device_explain(device, err) : 0;
+}
+
+/* Removes those of the events @names, which it sorts, that are still in the shared session. */
+static int remove_events(struct device *device, struct strings *names)
+{
+	auto_snapshot now = names->count ? device_dump(device, "") : NULL;
+	auto_buffer commands = {};
+	int err = 0;
+
+	strings_sort(names);
+	buffer_add(&commands, "", 0);
+	if (now)
+		add_removals(&commands, names, now);
+	/* A session that has used up its memory may be unable to give a dump. */
+	for (size_t i = 0; !now && i < names->count; i++)
+		add_command_on(&commands, "remove", names->items[i]);
+	for_each_word(command, commands.data, "\n")
+		err |= send_unless_gone(device, command);
+	return err;
 }
 
 /* Undoes the changes in this client's receipts, latest first, and so no other client's. */
 static int roll_back(struct device *device, const struct outcome *outcome)
 {
-	static const char *const verbs[] = {
-		[RECEIPT_ADDED] = "remove",
-		[RECEIPT_WAS_RUNNING] = "start",
-		[RECEIPT_WAS_STOPPED] = "stop",
-	};
-	int result = 0;
+	auto_strings added = {};
+	int err;
 
+	for_each_item(receipt, outcome->receipts, outcome->nr_receipts)
+		if (receipt->kind == RECEIPT_ADDED)
+			strings_add(&added, xstrdup(receipt->name));
+	err = remove_events(device, &added);
 	for (size_t i = outcome->nr_receipts; i--;) {
 		const struct receipt *receipt = &outcome->receipts[i];
+		const char *verb = receipt->kind == RECEIPT_WAS_RUNNING ? "start" : "stop";
 		auto_buffer command = {};
-		int err;
 
-		if (receipt->name)
-			add_command(&command, verbs[receipt->kind], receipt->name);
-		else
-			buffer_printf(&command, "%s\n", verbs[receipt->kind]);
-		err = device_try(device, command.data);
-		/* Another client may have removed the event meanwhile. */
-		if (err && err != -ENOENT)
-			result = device_explain(device, err);
+		if (!receipt->name)
+			buffer_printf(&command, "%s\n", verb);
+		else if (!strings_have(&added, receipt->name))
+			add_command_on(&command, verb, receipt->name);
+		err |= command.length ? send_unless_gone(device, command.data) : 0;
 	}
-	return result;
+	return err;
 }
 
 static int open_device(struct device *device)
@@ -208,21 +225,6 @@ static int load_files(struct loader *loader, const struct strings *paths)
 	return err;
 }
 
-/* Removes those of the events @names that are still in the shared session. */
-static int remove_events(struct loader *loader, const struct strings *names)
-{
-	auto_snapshot now = open_once(loader) ? NULL : device_dump(&loader->device, "");
-	auto_buffer commands = {};
-
-	if (!now)
-		return -1;
-	buffer_add(&commands, "", 0);
-	for (size_t i = 0; i < names->count; i++)
-		if (snapshot_find(now, names->items[i]))
-			add_command(&commands, "remove", names->items[i]);
-	return device_send(&loader->device, commands.data);
-}
-
 static int remove_listed(struct loader *loader, const char *state)
 {
 	auto_strings names = {};
@@ -236,7 +238,7 @@ static int remove_listed(struct loader *loader, const char *state)
 	else if (text.length)
 		err = fail("%s was not written by --state; name a new file", state);
 	if (names.count && module_is_loaded())
-		err = remove_events(loader, &names);
+		err = open_once(loader) ?: remove_events(&loader->device, &names);
 	return err;
 }
 

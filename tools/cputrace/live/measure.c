@@ -42,6 +42,14 @@ static int open_signals(void)
 	return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
+bool is_interrupted(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) &&
+	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+}
+
 void measure_watch(struct measure *measure, int fd)
 {
 	*APPEND(measure->polled, measure->nr_polled) = (struct pollfd){ fd, .events = POLLIN };

@@ -107,6 +107,8 @@ struct measure {
  * threads. Call measure_end() even if it fails.
  */
 int measure_begin(struct measure *measure, const struct measure_options *options);
+/* Whether SIGINT or SIGTERM is blocked and pending, for work that can take minutes. */
+bool is_interrupted(void);
 void measure_watch(struct measure *measure, int fd);
 int measure_start(struct measure *measure);
 /* Serves --control and -D meanwhile. Counting has stopped when it returns MEASURE_DONE. */

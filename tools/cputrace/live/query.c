@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/escape.h"
+#include "lang/command.h"
 #include "profile/tracker.h"
 #include "query.h"
 #include "script.h"
@@ -74,11 +76,25 @@ static void list_events(void *context)
 	}
 }
 
+bool query_has_logs(const struct query *query)
+{
+	struct cpt_command command;
+	struct cpt_error error;
+
+	for_each_string(text, &query->commands)
+		if (!cpt_command_parse(&command, cpt_span_of(text), &error) &&
+		    command.verb == CPT_VERB_ADD && command.request.is_log)
+			return true;
+	return false;
+}
+
 int query_attach(struct query *query, struct measure *measure)
 {
 	struct rewrite_target target = {
 		.cgroup = measure->options.cgroup,
 		.cpus = measure->options.cpus,
+		.reader = getpid(),
+		.takes_sets = module_takes_sets,
 	};
 	auto_strings tasks = {};
 	int err;

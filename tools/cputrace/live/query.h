@@ -17,6 +17,9 @@
  * @numeric: leave the numbers in snapshots unnamed
  * @streams: after attaching: an event is keyed by timestamp
  * @has_user_stacks: the same, by ustack
+ * @sessions: the same: one for each -p or -t id, as an event takes one
+ * @nr_sessions: the length of @sessions
+ * @names: the same: what the numbers in the results mean
  *
  * All zeros is an empty one. One thread uses it, until query_release().
  */
@@ -25,13 +28,13 @@ struct query {
 	bool numeric;
 	bool streams;
 	bool has_user_stacks;
-
-	/* private: */
-	struct device *sessions;	/* one for each -p or -t id, as an event takes one */
+	struct device *sessions;
 	size_t nr_sessions;
 	struct names *names;
 };
 
+/* Whether a command adds a log. It needs no module, and reports no fault of syntax. */
+bool query_has_logs(const struct query *query);
 /*
  * Between measure_begin() and measure_start(): adds the events, stopped and
  * aimed at the measurement's target, and sets measure->ops. @query must not move.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "format/remarks.h"
+#include "log.h"
 #include "profile/tracker.h"
 #include "run.h"
 
@@ -16,6 +17,7 @@ struct run {
 	struct measure measure;
 	struct output out;
 	struct tracker *tracker;
+	struct log_reader *log;		/* or NULL */
 	bool drains;			/* in intervals that the user did not ask for */
 	struct snapshot *total;		/* of what was drained */
 	struct snapshot *held;		/* rows that wait for their turn in the log */
@@ -125,6 +127,8 @@ static int report(struct run *run, bool last)
 
 	if (!snap)
 		return -1;
+	if (run->log && (log_catch_up(run->log, last) || log_settle_losses(run->log, snap, last)))
+		return output_rescue(snap);
 	if (run->tracker)
 		tracker_name_stacks(run->tracker, snap);
 	if (last)
@@ -146,13 +150,49 @@ static pid_t process_of_interest(const struct measure *measure)
 	return strtol(id, NULL, 10);
 }
 
+static int open_log(struct run *run)
+{
+	struct query *query = run->query;
+
+	run->out.series = run->measure.options.interval_ns;
+	run->log = log_open(&(struct log_options){
+		.sessions = query->sessions, .nr_sessions = query->nr_sessions, .out = &run->out,
+		.names = query->numeric ? NULL : query->names,
+		.process = process_of_interest(&run->measure),
+	});
+	if (!run->log)
+		return -1;
+	log_watch(run->log, &run->measure);
+	return 0;
+}
+
+/*
+ * A script may start its load when it sees a log's heading, so the events run by then. Those of
+ * a program miss nothing, and their heading comes before the program's own output.
+ */
+static int start(struct run *run)
+{
+	const struct measure_options *options = &run->measure.options;
+
+	if (run->log && measure_follows_program(options) && log_write_heading(run->log))
+		return -1;
+	if (measure_start(&run->measure))
+		return -1;
+	if (!options->program && !options->duration_ns && isatty(STDERR_FILENO))
+		fprintf(stderr, "%s; Ctrl-C ends.\n", run->log ? "Logging" : "Counting");
+	return run->log ? log_write_heading(run->log) : 0;
+}
+
 static int measure_and_report(struct run *run, const struct measure_options *options)
 {
+	bool has_logs = query_has_logs(run->query);
 	struct measure *measure = &run->measure;
 	enum measure_step step;
 
 	run->out.has_only_copy = true;
-	if (measure_begin(measure, options) || query_attach(run->query, measure))
+	if ((has_logs && records_check_format(&run->out.options)) ||
+	    measure_begin(measure, options) || query_attach(run->query, measure) ||
+	    (has_logs && open_log(run)))
 		return -1;
 	if (run->query->has_user_stacks && !run->query->numeric)
 		run->tracker = tracker_start(process_of_interest(measure));
@@ -160,12 +200,11 @@ static int measure_and_report(struct run *run, const struct measure_options *opt
 		measure->options.interval_ns = run->query->streams ? DRAIN_NS :
 								     run->extras.drain_ns;
 	run->drains = measure->options.interval_ns != options->interval_ns;
-	if (measure_start(measure))
+	if (start(run))
 		return -1;
-	if (!options->program && !options->duration_ns && isatty(STDERR_FILENO))
-		fputs("Counting; Ctrl-C ends.\n", stderr);
 	while ((step = measure_wait(measure)) > MEASURE_DONE)
-		if (step == MEASURE_INTERVAL && report(run, false))
+		if ((step == MEASURE_INTERVAL && report(run, false)) ||
+		    (step == MEASURE_READABLE && log_serve(run->log)))
 			return -1;
 	return step == MEASURE_DONE ? report(run, true) : -1;
 }
@@ -177,6 +216,7 @@ int run_query(struct query *query, const struct measure_options *measure_options
 	bool failed = output_open(&run.out, output_options) ||
 		      measure_and_report(&run, measure_options) || output_close(&run.out);
 
+	log_close(run.log);
 	output_discard(&run.out);
 	tracker_stop(run.tracker);
 	snapshot_free(run.total);

@@ -10,7 +10,7 @@
 
 #define QUESTION_SUFFIX ".cputrace"
 #define BLANKS " \t\r\v\f"
-#define ONE_WORD_COMMANDS "start stop reset enable disable dump count scope remove"
+#define ONE_WORD_COMMANDS "start stop reset enable disable dump count scope log remove"
 #define UTF8_NO_BREAK_SPACE "\xc2\xa0"
 
 /* Copies of the files in tools/questions, for a command that was not installed. */

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "format/remarks.h"
 #include "format/rescue.h"
+#include "measure.h"
 #include "names/line.h"
 #include "send.h"
 
@@ -47,8 +47,17 @@ static void add_receipt(struct outcome *outcome, enum receipt_kind kind, const c
 	};
 }
 
+/* @rest is "LINE FUNCTION: REASON", and more lines. */
+static void add_skipped(struct plan *plan, const char *rest)
+{
+	rest += strspn(rest, "0123456789");
+	rest += *rest == ' ';
+	strings_add(&plan->skipped, xstrndup(rest, strcspn(rest, "\n")));
+}
+
 /* Cuts the receipts off the start of @reply. Returns the refused line, or 0; and its @column. */
-static size_t take_receipts(struct buffer *reply, struct outcome *outcome, size_t *column)
+static size_t take_receipts(struct buffer *reply, struct plan *plan, struct outcome *outcome,
+			    size_t *column)
 {
 	static const char *const words[] = {
 		[RECEIPT_ADDED] = "added ",
@@ -66,6 +75,8 @@ static size_t take_receipts(struct buffer *reply, struct outcome *outcome, size_
 			refused = strtoul(at + strlen("refused "), &rest, 10);
 			*column = strtoul(rest, NULL, 10);
 		}
+		if (starts_with(at, "skipped "))
+			add_skipped(plan, at + strlen("skipped "));
 		for (size_t kind = 0; outcome && kind < ARRAY_SIZE(words); kind++)
 			if (starts_with(at, words[kind]))
 				add_receipt(outcome, kind, at + strlen(words[kind]));
@@ -76,7 +87,7 @@ static size_t take_receipts(struct buffer *reply, struct outcome *outcome, size_
 }
 
 /* Returns 0 or -errno. A module without receipts gets one command at a time. */
-static int send_batch(const struct plan *plan, struct device *device, struct batch *batch,
+static int send_batch(struct plan *plan, struct device *device, struct batch *batch,
 		      struct outcome *outcome)
 {
 	bool has_receipts = device_has_receipts(device);
@@ -92,7 +103,7 @@ static int send_batch(const struct plan *plan, struct device *device, struct bat
 		buffer_printf(&text, "%s\n", plan->commands[i].text);
 	err = device_try(device, text.data);
 
-	line = has_receipts ? take_receipts(&device->reply, outcome, &column) : first_line;
+	line = has_receipts ? take_receipts(&device->reply, plan, outcome, &column) : first_line;
 	batch->refused = batch->end;
 	if (err && line >= first_line && line - first_line < batch->end - batch->first)
 		batch->refused = batch->first + line - first_line;
@@ -140,15 +151,6 @@ static bool is_last_of_origin(const struct plan *plan, size_t index)
 {
 	return index + 1 == plan->count ||
 	       plan->commands[index + 1].origin != plan->commands[index].origin;
-}
-
-/* A measurement blocks these signals, but thousands of probes can take minutes to attach. */
-static bool is_interrupted(void)
-{
-	sigset_t pending;
-
-	return !sigpending(&pending) &&
-	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
 }
 
 int plan_send(struct plan *plan, struct device *device, struct outcome *outcome)

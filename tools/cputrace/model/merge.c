@@ -16,7 +16,7 @@ static bool keys_unknown(const struct snap_event *event)
 
 bool snap_events_alike(const struct snap_event *a, const struct snap_event *b)
 {
-	if (a->scope != b->scope || a->open_rows != b->open_rows)
+	if (a->scope != b->scope || a->log != b->log || a->open_rows != b->open_rows)
 		return false;
 	if (keys_unknown(a) || keys_unknown(b))
 		return true;
@@ -33,6 +33,8 @@ static void take_description(struct snap_event *event, const struct snap_event *
 	struct snapshot *snap = event->snapshot;
 
 	event->scope = from->scope;
+	event->log = from->log;
+	event->set = snapshot_intern(snap, from->set);
 	event->open_rows = from->open_rows;
 	event->jit = from->jit;
 	event->source = snapshot_intern(snap, from->source);
@@ -85,8 +87,8 @@ static bool is_worse(const struct snap_event *event, const struct snap_event *th
 	       (!snap_event_failed(than) && !strcmp(event->state, "waiting"));
 }
 
-static void add_figures(struct snap_event *event, const struct snap_event *from,
-			enum snap_merge how)
+void snap_event_add_figures(struct snap_event *event, const struct snap_event *from,
+			    enum snap_merge how)
 {
 	event->hits += from->hits;
 	if (how == SNAP_MERGE_AFTER) {
@@ -146,7 +148,7 @@ void snapshot_merge_event(struct snapshot *into, const struct snap_event *from,
 		take_description(event, from);
 	event->error = join(into, event->error, from->error);
 	event->note = join(into, event->note, from->note);
-	add_figures(event, from, how);
+	snap_event_add_figures(event, from, how);
 	add_rows(event, from);
 }
 

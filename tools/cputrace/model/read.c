@@ -319,8 +319,12 @@ static void read_lists(struct scanner *in, struct snap_event *event, struct json
 static void read_figures(struct scanner *in, struct snap_event *event, struct json_object *object)
 {
 	struct snapshot *snap = event->snapshot;
+	const char *kind = get_text(in, snap, object, "kind") ?: "";
 
-	event->scope = !strcmp(get_text(in, snap, object, "kind") ?: "", "scope");
+	event->log = !strcmp(kind, "log");
+	event->scope = event->log ? !!json_object_object_get(object, "oldest_open_ns") :
+				    !strcmp(kind, "scope");
+	event->set = get_text(in, snap, object, "set");
 	event->open_rows = get_flag(in, object, "open_rows");
 	if (member(in, object, "jit", json_type_boolean))
 		event->jit = get_flag(in, object, "jit") ? SNAP_JIT_ON : SNAP_JIT_OFF;
@@ -398,15 +402,26 @@ static void read_event(struct scanner *in, struct snapshot *snap)
 	in->at = end;
 }
 
+/* Returns NULL for a record of a log, or for a loss among the records. */
 static struct snapshot *read_document(struct scanner *in)
 {
-	struct snapshot *snap = snapshot_new();
 	const char *events_at, *end;
 	struct json_object *object;
+	struct snapshot *snap;
 
 	if (scanner_peek(in) != '{')
 		scanner_fail(in, "not a snapshot; save one with --format json");
+	/* There may be millions of records, so those that are as they were written go unparsed. */
+	if (scanner_comes_next(in, "{\"event\": ")) {
+		scanner_skip(in);
+		return NULL;
+	}
 	object = read_around(in, "events", &events_at);
+	if (!events_at && json_object_object_get(object, "timestamp")) {
+		json_object_put(object);
+		return NULL;
+	}
+	snap = snapshot_new();
 	if (!events_at)
 		scanner_fail(in, "not a snapshot: no \"events\"; save one with --format json");
 	else if (get_count(in, object, "version") != SNAPSHOT_VERSION)
@@ -434,13 +449,16 @@ struct snapshot *snapshot_parse(const char *json, size_t size, const char *origi
 	scanner_init(&in, json, size, origin);
 	if (!scanner_peek(&in))
 		scanner_fail(&in, "empty; save a snapshot with --format json");
-	snap = read_document(&in);
 	while (scanner_peek(&in)) {
 		auto_snapshot later = read_document(&in);
 
-		if (!in.failed && snapshot_merge(snap, later, SNAP_MERGE_AFTER))
+		if (!snap)
+			snap = no_free_ptr(later);
+		else if (later && !in.failed && snapshot_merge(snap, later, SNAP_MERGE_AFTER))
 			in.failed = true;
 	}
+	if (!snap)
+		scanner_fail(&in, "only the records of a log; a run that ends adds its snapshot");
 	scanner_release(&in);
 	return in.failed ? NULL : no_free_ptr(snap);
 }

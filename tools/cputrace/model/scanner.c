@@ -7,7 +7,11 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "lang/lex.h"
 #include "scanner.h"
+
+/* So many always fit an int64_t. */
+#define SIMPLE_DIGITS_MAX 18
 
 char *read_whole_file(const char *path, size_t *size)
 {
@@ -20,7 +24,7 @@ char *read_whole_file(const char *path, size_t *size)
 	return err ? NULL : no_free_ptr(text.data);
 }
 
-static bool comes_next(const struct scanner *scanner, const char *bytes)
+bool scanner_comes_next(const struct scanner *scanner, const char *bytes)
 {
 	return (size_t)(scanner->end - scanner->at) >= strlen(bytes) &&
 	       !memcmp(scanner->at, bytes, strlen(bytes));
@@ -36,9 +40,9 @@ void scanner_init(struct scanner *scanner, const char *text, size_t size, const 
 	};
 	json_tokener_set_flags(scanner->tokener,
 			       JSON_TOKENER_STRICT | JSON_TOKENER_ALLOW_TRAILING_CHARS);
-	if (comes_next(scanner, "\xff\xfe") || comes_next(scanner, "\xfe\xff"))
+	if (scanner_comes_next(scanner, "\xff\xfe") || scanner_comes_next(scanner, "\xfe\xff"))
 		scanner_fail(scanner, "this is UTF-16; convert it with iconv -f utf-16 -t utf-8");
-	else if (comes_next(scanner, "PERFILE2"))
+	else if (scanner_comes_next(scanner, "PERFILE2"))
 		scanner_fail(scanner, "this is a perf recording; read it with cputrace report");
 }
 
@@ -76,9 +80,9 @@ char scanner_peek(struct scanner *scanner)
 
 		if (!next)
 			scanner_fail(scanner, "binary data where JSON was expected");
-		else if (strchr(" \t\r\n", next))
+		else if (next == ' ' || next == '\t' || next == '\r' || next == '\n')
 			scanner->at++;
-		else if (comes_next(scanner, UTF8_BOM))
+		else if (next == *UTF8_BOM && scanner_comes_next(scanner, UTF8_BOM))
 			scanner->at += strlen(UTF8_BOM);
 		else
 			return next;
@@ -117,6 +121,42 @@ bool scanner_next(struct scanner *scanner, char closing_bracket)
 	return false;
 }
 
+/* The length of the string that comes next, if it is plain ASCII without escapes; else -1. */
+static ptrdiff_t plain_string_length(const struct scanner *scanner)
+{
+	const char *end = scanner->at + 1;
+
+	if (*scanner->at != '"')
+		return -1;
+	while (end < scanner->end && *end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+		end++;
+	return end < scanner->end && *end == '"' && end - scanner->at < INT_MAX ?
+	       end - scanner->at - 1 : -1;
+}
+
+/*
+ * Most members of an event are a short string or number, and json-c takes far longer to start than
+ * to parse one. NULL, with nothing taken, for any other value.
+ */
+static struct json_object *take_simple_value(struct scanner *scanner)
+{
+	ptrdiff_t length = plain_string_length(scanner);
+	const char *start = scanner->at, *end = start;
+	int64_t number = 0;
+
+	if (length >= 0) {
+		scanner->at += length + 2;
+		return must_have(json_object_new_string_len(start + 1, length));
+	}
+	while (end < scanner->end && end - start < SIMPLE_DIGITS_MAX && cpt_is_digit(*end))
+		number = 10 * number + (*end++ - '0');
+	if (end == start || end == scanner->end || *end != ',' ||
+	    (*start == '0' && end > start + 1))
+		return NULL;
+	scanner->at = end;
+	return must_have(json_object_new_int64(number));
+}
+
 struct json_object *scanner_value(struct scanner *scanner)
 {
 	enum json_tokener_error error;
@@ -127,6 +167,9 @@ struct json_object *scanner_value(struct scanner *scanner)
 		fail_cut_short(scanner);
 		return NULL;
 	}
+	value = take_simple_value(scanner);
+	if (value)
+		return value;
 	left = scanner->end - scanner->at;
 	json_tokener_reset(scanner->tokener);
 	value = json_tokener_parse_ex(scanner->tokener, scanner->at,
@@ -145,9 +188,16 @@ struct json_object *scanner_value(struct scanner *scanner)
 
 char *scanner_name(struct scanner *scanner)
 {
-	struct json_object *value = scanner_value(scanner);
+	ptrdiff_t length = scanner_peek(scanner) ? plain_string_length(scanner) : -1;
+	const char *start = scanner->at + 1;
+	struct json_object *value;
 	char *name = NULL;
 
+	if (length >= 0) {
+		scanner->at += length + 2;
+		return expect(scanner, ':') ? xstrndup(start, length) : NULL;
+	}
+	value = scanner_value(scanner);
 	if (!json_object_is_type(value, json_type_string))
 		scanner_fail(scanner, "bad JSON: expected a name in quotes");
 	else if (expect(scanner, ':'))

@@ -42,6 +42,8 @@ void scanner_fail(struct scanner *scanner, const char *format, ...)
 
 /* The next character that is not white space; 0 at the end or after a failure. */
 char scanner_peek(struct scanner *scanner);
+/* Whether these bytes follow, with no white space before them. */
+bool scanner_comes_next(const struct scanner *scanner, const char *bytes);
 /* for (more = scanner_enter(s, '['); more; more = scanner_next(s, ']')) take one element; */
 bool scanner_enter(struct scanner *scanner, char bracket);
 bool scanner_next(struct scanner *scanner, char closing_bracket);

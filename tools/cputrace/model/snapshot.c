@@ -206,3 +206,12 @@ bool snap_event_failed(const struct snap_event *event)
 {
 	return event->error || !strcmp(event->state, "failed");
 }
+
+size_t snapshot_nr_logs(const struct snapshot *snap)
+{
+	size_t count = 0;
+
+	for_each_event(event, snap)
+		count += event->log;
+	return count;
+}

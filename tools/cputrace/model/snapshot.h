@@ -124,6 +124,8 @@ struct snap_loss {
  * @is_key: false for a sum or the histogram
  * @value: the expression, in the module's plain form
  * @type: such as "s32", "string" or "ustack"
+ *
+ * All the columns of a log are the values that it shows, and none is a key.
  */
 struct snap_column {
 	const char *name;
@@ -141,7 +143,9 @@ struct snap_column {
  * @tap: how a tracepoint is attached, or NULL
  * @error: why it failed, or NULL
  * @note: a caveat, or NULL
- * @scope: its kind: "scope" or "count"
+ * @set: the set of functions that it is one of, or NULL
+ * @scope: it pairs begins with ends
+ * @log: it has records instead of rows. Its kind is "log", else "scope", else "count"
  * @open_rows: the rows are the scopes still open
  * @jit: whether it runs as native code, if the producer says
  * @missed_unknown: "missed": null
@@ -181,8 +185,8 @@ struct snap_event {
 	const char *name;
 	const char *source;
 	const char *state;
-	const char *tap, *error, *note;
-	bool scope;
+	const char *tap, *error, *note, *set;
+	bool scope, log;
 	bool open_rows;
 	enum { SNAP_JIT_UNSAID, SNAP_JIT_OFF, SNAP_JIT_ON } jit;
 	bool missed_unknown;
@@ -259,6 +263,8 @@ void snap_event_add_cpu(struct snap_event *event, unsigned int cpu, uint64_t cou
 void snap_event_add_lost(struct snap_event *event, const char *reason, uint64_t count);
 uint64_t snap_event_lost(const struct snap_event *event);
 bool snap_event_failed(const struct snap_event *event);
+/* How many of the events are logs. */
+size_t snapshot_nr_logs(const struct snapshot *snap);
 
 static inline void snapshot_free_variable(struct snapshot **snap)
 {
@@ -320,6 +326,9 @@ int snapshot_merge(struct snapshot *into, const struct snapshot *from, enum snap
 /* The same for one event, which must be like any of its name in @into. */
 void snapshot_merge_event(struct snapshot *into, const struct snap_event *from,
 			  enum snap_merge how);
+/* Adds the counts, losses and times of @from, and nothing else. */
+void snap_event_add_figures(struct snap_event *event, const struct snap_event *from,
+			    enum snap_merge how);
 struct snapshot *snapshot_copy(const struct snapshot *snap);
 /* Whether their rows can be paired: the same kind and keys. */
 bool snap_events_alike(const struct snap_event *a, const struct snap_event *b);
@@ -353,10 +362,12 @@ int snap_key_compare(const struct snap_key *a, const struct snap_key *b);
  * Returns -1 with a message if there are rows, but no event knows @spec.
  */
 int snapshot_sort(struct snapshot *snap, const char *spec);
+/* The same for one event. False if it does not know @spec. */
+bool snap_event_sort(struct snap_event *event, const char *spec);
 
 /* Reading JSON: read.c. Both return NULL with a message that names @origin or @path. */
 
-/* Several documents in a row, as intervals are written, are added up. */
+/* Several documents in a row, as intervals are written, are added up. Records are passed over. */
 struct snapshot *snapshot_parse(const char *json, size_t size, const char *origin);
 /* "-" is standard input. */
 struct snapshot *snapshot_load(const char *path);

@@ -149,20 +149,26 @@ static int compare_rows(const void *first, const void *second, void *context)
 	return result ?: COMPARE(a->ustack_pid, b->ustack_pid);
 }
 
+bool snap_event_sort(struct snap_event *event, const char *spec)
+{
+	struct snap_order order;
+	bool known = snap_order_parse(&order, event, spec);
+
+	if (event->nr_rows)
+		qsort_r(event->rows, event->nr_rows, sizeof(struct snap_row *), compare_rows,
+			&(struct ranking){ &order, event->nr_keys });
+	return known;
+}
+
 int snapshot_sort(struct snapshot *snap, const char *spec)
 {
 	bool known = false, has_rows = false, has_idle = false;
 
 	for_each_event(event, snap) {
-		struct snap_order order;
-
-		known |= snap_order_parse(&order, event, spec);
+		known |= snap_event_sort(event, spec);
 		has_rows |= event->nr_rows > 0;
 		/* Values are named in rows alone, so an idle event may yet have the one. */
 		has_idle |= !event->count && (event->nr_keys || event->scope);
-		if (event->nr_rows)
-			qsort_r(event->rows, event->nr_rows, sizeof(struct snap_row *),
-				compare_rows, &(struct ranking){ &order, event->nr_keys });
 	}
 	if (known || !has_rows || has_idle)
 		return 0;

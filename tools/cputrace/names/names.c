@@ -4,6 +4,9 @@
 #include "names.h"
 #include "state.h"
 
+/* Keeps the memory of an endless log flat. */
+#define KNOWN_NUMBERS_MAX 4096
+
 struct names *names_new(void)
 {
 	struct names *names = xcalloc(1, sizeof(*names));
@@ -44,7 +47,9 @@ const char *probe_name(const char *source)
 void names_learn_key(struct names *names, const char *source, const char *value,
 		     struct meaning meaning)
 {
-	const char *probe = strstr(value, "$current") ? "" : probe_name(source);
+	/* A line on a set of functions is resolved once, and means the same for them all. */
+	bool is_for_any = strstr(value, "$current") || strpbrk(probe_name(source), "*?[,");
+	const char *probe = is_for_any ? "" : probe_name(source);
 
 	names->keys = must_grow(names->keys, names->nr_keys, sizeof(*names->keys));
 	names->keys[names->nr_keys++] =
@@ -131,4 +136,85 @@ void names_apply(struct names *names, struct snapshot *snap)
 		if (changed)
 			snap_event_regroup(event);
 	}
+}
+
+struct known_number {
+	int64_t number;
+	char *name;	/* or NULL */
+};
+
+struct number_namer {
+	struct catalog *catalog;
+	struct meaning meaning;
+	struct hash_index known;
+};
+
+struct number_namer *namer_new(struct names *names, const struct snap_event *event,
+			       const char *value)
+{
+	struct number_namer namer = {
+		.catalog = &names->catalog, .meaning = meaning_of_key(names, event, value),
+	};
+
+	if (namer.meaning.kind == MEANS_NOTHING || namer.meaning.kind == MEANS_USER_RESULT)
+		return NULL;
+	return xcopy(&namer, sizeof(namer));
+}
+
+static bool has_number(const void *item, const void *number)
+{
+	return ((const struct known_number *)item)->number == *(const int64_t *)number;
+}
+
+static void free_known(void *item)
+{
+	free(((struct known_number *)item)->name);
+	free(item);
+}
+
+const char *namer_name(struct number_namer *namer, int64_t number)
+{
+	uint64_t hash = hash_number(0, number);
+	struct known_number *known;
+
+	/* Descriptors and sizes would fill the table. */
+	if (namer->meaning.kind == MEANS_ERROR && number >= 0)
+		return NULL;
+	known = hash_index_find(&namer->known, hash, has_number, &number);
+	if (known)
+		return known->name;
+	if (namer->known.nr_items == KNOWN_NUMBERS_MAX)
+		hash_index_clear(&namer->known, free_known);
+	namer->catalog->cgroups_are_fresh = false;
+	known = xmalloc(sizeof(*known));
+	*known = (struct known_number){
+		number, meaning_name(namer->catalog, &namer->meaning, number),
+	};
+	if (known->name && strlen(known->name) > NAMER_LENGTH_MAX)
+		free(no_free_ptr(known->name));
+	hash_index_add(&namer->known, hash, known);
+	return known->name;
+}
+
+size_t namer_width(const struct number_namer *namer)
+{
+	switch (namer ? namer->meaning.kind : MEANS_NOTHING) {
+	case MEANS_NOTHING:
+		return 0;
+	case MEANS_ERROR:
+	case MEANS_SIGNAL:
+	case MEANS_DEVICE:
+		return 9;
+	case MEANS_CGROUP:
+		return 32;
+	default:
+		return 18;
+	}
+}
+
+void namer_free(struct number_namer *namer)
+{
+	if (namer)
+		hash_index_clear(&namer->known, free_known);
+	free(namer);
 }

@@ -25,4 +25,19 @@ void names_free(struct names *names);	/* accepts NULL */
 /* An event's source says which tracepoint its keys belong to. */
 void names_apply(struct names *names, struct snapshot *snap);
 
+/* Names the numbers of one column of a log, and remembers the names. It borrows its names. */
+struct number_namer;
+
+/* A number with a longer name stays a number. */
+#define NAMER_LENGTH_MAX 4096
+
+/* @value is the column's expression. NULL if its numbers have no names. */
+struct number_namer *namer_new(struct names *names, const struct snap_event *event,
+			       const char *value);
+/* Valid until the next call; or NULL. */
+const char *namer_name(struct number_namer *namer, int64_t number);
+/* Both accept NULL. The first gives the columns that most of the names fit into. */
+size_t namer_width(const struct number_namer *namer);
+void namer_free(struct number_namer *namer);
+
 #endif

@@ -4,8 +4,11 @@
 #include <stdlib.h>
 
 #include "cgroup.h"
+#include "own_hits.h"
 #include "probe/probes.h"
 #include "rewrite.h"
+#include "skipped.h"
+#include "tracefs.h"
 #include "values.h"
 
 /* Leaves room for "~N". */
@@ -19,6 +22,15 @@ struct expansion {
 	size_t origin;
 	struct line line;
 	struct probes probes[2];	/* by side */
+	char *set;			/* for set=; or NULL */
+	char *condition;		/* to add to the filter; or NULL */
+};
+
+/* The matches of a kernel glob whose lines differ in nothing but their function. */
+struct same_lines {
+	char *text;			/* without a source */
+	const struct probe **probes;
+	size_t count;
 };
 
 static void add_command(struct expansion *expansion, struct plain_line plain, const char *match)
@@ -86,6 +98,8 @@ static void add_options(struct expansion *expansion, struct buffer *text, const 
 			      unique_label(expansion->plan,
 					   xasprintf("%s%s%s", label_of(begin), end ? ".." : "",
 						     end ? label_of(end) : "")));
+	if (expansion->set)
+		buffer_printf(text, " set=\"%s\"", expansion->set);
 	if (target->task && !chooses_tasks(request))
 		buffer_printf(text, " %s", target->task);
 	if (target->cgroup && !request->cgroup.text) {
@@ -109,48 +123,151 @@ static struct cpt_span source_word(const struct line *line)
 	return cpt_span_between(start, line->command.request.after_source.text);
 }
 
-static void add_source(struct plain_line *plain, struct cpt_span typed, const struct probe *probe)
+/* A comma in a path is quoted, but one between kernel functions makes a list. */
+static void add_source(struct plain_line *plain, struct cpt_span typed, const char *source)
 {
-	const char *quote = strpbrk(probe->source, " \t,") || strstr(probe->source, "..") ? "\"" :
-											    "";
+	bool needs_quotes = strpbrk(source, strchr(source, '/') ? " \t," : " \t") ||
+			    strstr(source, "..");
+	const char *quote = needs_quotes ? "\"" : "";
 	size_t start = plain->text.length;
 
-	buffer_printf(&plain->text, "%s%s%s", quote, probe->source, quote);
+	buffer_printf(&plain->text, "%s%s%s", quote, source, quote);
 	plain_mark(plain, start, typed, false);
 }
 
-/* Returns 0, or a negative errno with the line's error. */
-static int add_event(struct expansion *expansion, const struct probe *begin,
-		     const struct probe *end)
+static struct resolver resolver_for(struct expansion *expansion, const struct probe *begin,
+				    const struct probe *end)
+{
+	return (struct resolver){
+		.names = expansion->names, .error = &expansion->line.error,
+		.sources = { begin->source, end ? end->source : begin->source },
+		.bare_is_function = expansion->line.command.request.is_scope && !end,
+	};
+}
+
+/*
+ * Fills @plain with the line for @begin and @end, but with @sent in the place of the first.
+ * Returns 0, or a negative errno with the line's error and nothing to release.
+ */
+static int print_event(struct expansion *expansion, struct plain_line *plain, const char *sent,
+		       const struct probe *begin, const struct probe *end)
 {
 	struct line *line = &expansion->line;
 	const struct cpt_request *request = &line->command.request;
 	const struct probe *unfit = end && end->unfit ? end : begin;
-	struct plain_line plain = { .typed = line->typed };
+	struct resolver resolver = resolver_for(expansion, begin, end);
 	struct cpt_span source = source_word(line);
-	struct resolver resolver = {
-		.names = expansion->names, .error = &line->error,
-		.sources = { begin->source, end ? end->source : begin->source },
-		.bare_is_function = request->is_scope && !end,
-	};
 	int err;
 
+	*plain = (struct plain_line){ .typed = line->typed };
 	if (unfit->unfit)
 		return cpt_refuse(&line->error, -EINVAL, source.text, "%s", unfit->unfit);
-	plain_copy(&plain, cpt_span_between(line->typed, source.text));
-	add_source(&plain, request->source[CPT_BEGIN], begin);
+	plain_copy(plain, cpt_span_between(line->typed, source.text));
+	add_source(plain, request->source[CPT_BEGIN], sent);
 	if (end) {
-		buffer_printf(&plain.text, "..");
-		add_source(&plain, request->source[CPT_END], end);
+		buffer_printf(&plain->text, "..");
+		add_source(plain, request->source[CPT_END], end->source);
 	}
-	add_options(expansion, &plain.text, begin, end);
-	err = values_print(&resolver, request, &plain);
+	add_options(expansion, &plain->text, begin, end);
+	err = values_print(&resolver, request, expansion->condition, plain);
 	if (err)
-		plain_release(&plain);
+		plain_release(plain);
+	return err;
+}
+
+static void skip(struct expansion *expansion, const struct probe *probe)
+{
+	strings_add(&expansion->plan->skipped,
+		    xasprintf("%s: %s", label_of(probe), expansion->line.error.reason));
+}
+
+static void add_event(struct expansion *expansion, const struct probe *begin)
+{
+	struct plain_line plain;
+
+	if (print_event(expansion, &plain, begin->source, begin, expansion->probes[CPT_END].items))
+		skip(expansion, begin);
 	else
 		add_command(expansion, plain,
 			    expansion->probes[CPT_BEGIN].from_glob ? label_of(begin) : NULL);
-	return err;
+}
+
+/* Adds one line for as many of the functions from @first on as it holds. Returns the next. */
+static size_t add_list(struct expansion *expansion, const struct same_lines *same, size_t first)
+{
+	const struct probe *probe = same->probes[first];
+	auto_string match = NULL;
+	struct plain_line plain;
+	auto_buffer list = {};
+	size_t next;
+
+	buffer_printf(&list, "%s", probe->source);
+	for (next = first + 1; next < same->count; next++) {
+		const char *name = probe_name(same->probes[next]->source);
+
+		if (strlen(same->text) + list.length + strlen(name) + 1 >= CPT_LINE_MAX - 1)
+			break;
+		buffer_printf(&list, ",%s", name);
+	}
+	match = next - first > 1 ? xasprintf("%s and %zu more", probe->source, next - first - 1) :
+				   xstrdup(probe->source);
+	if (print_event(expansion, &plain, list.data, probe, NULL))
+		skip(expansion, probe);
+	else
+		add_command(expansion, plain, match);
+	return next;
+}
+
+/* The module attaches a list of kernel functions in a batch, with one program for them all. */
+static void add_lists(struct expansion *expansion)
+{
+	const struct probes *probes = &expansion->probes[CPT_BEGIN];
+	struct same_lines *groups = NULL;
+	size_t nr_groups = 0;
+
+	for_each_item(probe, probes->items, probes->count) {
+		struct plain_line plain;
+		size_t i = 0;
+
+		if (print_event(expansion, &plain, "", probe, NULL)) {
+			skip(expansion, probe);
+			continue;
+		}
+		while (i < nr_groups && strcmp(groups[i].text, plain.text.data))
+			i++;
+		if (i == nr_groups)
+			APPEND(groups, nr_groups)->text = no_free_ptr(plain.text.data);
+		*APPEND(groups[i].probes, groups[i].count) = probe;
+		plain_release(&plain);
+	}
+	for_each_item(same, groups, nr_groups) {
+		for (size_t first = 0; first < same->count;)
+			first = add_list(expansion, same, first);
+		free(same->text);
+		free(same->probes);
+	}
+	free(groups);
+}
+
+/*
+ * Whether the line's values can be resolved without any function's prototype. $retval always can,
+ * but unless it is given a type it has the width and sign of each function's result.
+ */
+static bool suits_any_function(struct expansion *expansion, const struct probe *set)
+{
+	const struct cpt_request *request = &expansion->line.command.request;
+	struct resolver resolver = resolver_for(expansion, set, NULL);
+	struct plain_line plain = { .typed = expansion->line.typed };
+	int err;
+
+	for (const char *at = request->after_source.text; (at = strstr(at, "$retval")); at++)
+		if (at[strlen("$retval")] != ':')
+			return false;
+	resolver.looked_up[CPT_BEGIN] = true;
+	resolver.looked_up[CPT_END] = true;
+	err = values_print(&resolver, request, NULL, &plain);
+	plain_release(&plain);
+	return !err;
 }
 
 static struct probe_use use_of_probes(const struct expansion *expansion)
@@ -175,14 +292,15 @@ static struct probe_use use_of_probes(const struct expansion *expansion)
 	return use;
 }
 
-static int find_probes(struct expansion *expansion)
+/* @begin is the first source, without quotes. */
+static int find_probes(struct expansion *expansion, const char *begin)
 {
 	const struct cpt_request *request = &expansion->line.command.request;
 	struct probe_use use = use_of_probes(expansion);
 	bool pair = request->source[CPT_END].text;
 
 	for (int side = CPT_BEGIN; side <= pair; side++) {
-		char *source = span_unquoted(request->source[side]);
+		char *source = side ? span_unquoted(request->source[side]) : xstrdup(begin);
 		int err = probes_find(&expansion->probes[side], source, &use);
 		const struct strings *warnings = &expansion->probes[side].warnings;
 
@@ -204,7 +322,7 @@ static int find_probes(struct expansion *expansion)
 
 static void note_keys(struct plan *plan, const struct cpt_request *request)
 {
-	for (unsigned int i = 0; i < request->nr_keys; i++) {
+	for (unsigned int i = 0; !request->is_log && i < request->nr_keys; i++) {
 		struct cpt_span key = request->keys[i].text;
 
 		cpt_span_take(&key, "end.");
@@ -216,30 +334,105 @@ static void note_keys(struct plan *plan, const struct cpt_request *request)
 	}
 }
 
-static int expand(struct expansion *expansion)
+/* Whether the line makes a set: it has several functions, and the module knows of sets. */
+static bool makes_set(const struct expansion *expansion, const char *source)
+{
+	struct probe_use use = use_of_probes(expansion);
+	bool is_several = is_glob(source) || (!strchr(source, '/') && strchr(source, ','));
+	bool is_bare = !strpbrk(source, ":/");
+
+	return !use.is_one_event && is_several &&
+	       (is_bare || is_kernel_set(source, &use) ||
+		name_is_among(source, "uprobe:* uretprobe:*")) &&
+	       expansion->target->takes_sets && expansion->target->takes_sets();
+}
+
+static void name_set(struct expansion *expansion, const char *source)
+{
+	if (expansion->line.command.request.set.text)
+		return;
+	expansion->set = xstrndup(source, LABEL_MAX);
+	for (char *tab = expansion->set; (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+}
+
+static int add_each(struct expansion *expansion, const char *source)
 {
 	const struct probes *begins = &expansion->probes[CPT_BEGIN];
-	struct plan *plan = expansion->plan;
-	struct line *line = &expansion->line;
-	size_t count_before = plan->count;
 
-	if (line->command.verb != CPT_VERB_ADD) {
-		struct plain_line plain = { .typed = line->typed };
-
-		plain_copy(&plain, cpt_span_of(line->typed));
-		add_command(expansion, plain, NULL);
-		return 0;
-	}
-	if (expansion->target->repeats && chooses_tasks(&line->command.request))
-		return 0;
-	note_keys(plan, &line->command.request);
-	if (find_probes(expansion))
+	if (find_probes(expansion, source))
 		return -1;
-	for (size_t i = 0; i < begins->count; i++)
-		if (add_event(expansion, &begins->items[i], expansion->probes[CPT_END].items))
-			strings_add(&plan->skipped, xasprintf("%s: %s", label_of(&begins->items[i]),
-							      line->error.reason));
-	return plan->count == count_before ? line_refuse(line) : 0;
+	for_each_item(probe, begins->items, begins->count)
+		add_event(expansion, probe);
+	return 0;
+}
+
+/* Reading the kernel's symbols and types takes longer than attaching, so it is the last resort. */
+static int add_set(struct expansion *expansion, char *source)
+{
+	bool is_bare = !strchr(source, ':') && !expansion->line.command.request.is_scope;
+	auto_string functions = xasprintf("%s%s", is_bare ? "kprobe:" : "", source);
+	struct probe whole = { .source = source };
+	auto_strings tracepoints = {};
+
+	if (name_is_among(source, "uprobe:* uretprobe:*")) {
+		name_set(expansion, source);
+		return add_each(expansion, source);
+	}
+	if (!suits_any_function(expansion, &whole)) {
+		if (is_bare && tracefs_match(&tracepoints, source))
+			return -1;
+		if (!tracepoints.count) {
+			name_set(expansion, source);
+			if (find_probes(expansion, functions))
+				return -1;
+			add_lists(expansion);
+			return 0;
+		}
+	}
+	add_event(expansion, &whole);
+	return 0;
+}
+
+static void leave_out_reader(struct expansion *expansion, const char *source)
+{
+	const struct cpt_request *request = &expansion->line.command.request;
+	const struct rewrite_target *target = expansion->target;
+	bool has_tasks = request->pid || request->tid || (target->task && !chooses_tasks(request));
+
+	if (request->is_log && target->reader && !has_tasks && reader_feeds(source))
+		expansion->condition = xasprintf("task.pid != %d", target->reader);
+}
+
+static int add_as_typed(struct expansion *expansion)
+{
+	struct line *line = &expansion->line;
+	struct plain_line plain = { .typed = line->typed };
+
+	if (line->command.verb == CPT_VERB_SESSION && line->command.session_word == CPT_SESSION_LOG)
+		return fail("'session log' is for programs that read the device; use dump --log");
+	plain_copy(&plain, cpt_span_of(line->typed));
+	add_command(expansion, plain, NULL);
+	return 0;
+}
+
+static int expand(struct expansion *expansion)
+{
+	const struct cpt_request *request = &expansion->line.command.request;
+	struct plan *plan = expansion->plan;
+	size_t count_before = plan->count;
+	auto_string source = NULL;
+
+	if (expansion->line.command.verb != CPT_VERB_ADD)
+		return add_as_typed(expansion);
+	if (expansion->target->repeats && chooses_tasks(request))
+		return 0;
+	note_keys(plan, request);
+	source = span_unquoted(request->source[CPT_BEGIN]);
+	leave_out_reader(expansion, source);
+	if (makes_set(expansion, source) ? add_set(expansion, source) : add_each(expansion, source))
+		return -1;
+	return plan->count == count_before ? line_refuse(&expansion->line) : 0;
 }
 
 int plan_make(struct plan *plan, struct names *names, const struct strings *commands,
@@ -254,14 +447,15 @@ int plan_make(struct plan *plan, struct names *names, const struct strings *comm
 		err = line_parse(&expansion.line, commands->items[i]) ?: expand(&expansion);
 		probes_release(&expansion.probes[CPT_BEGIN]);
 		probes_release(&expansion.probes[CPT_END]);
+		free(expansion.set);
+		free(expansion.condition);
 	}
 	return err;
 }
 
 void plan_report_skipped(const struct plan *plan)
 {
-	for (size_t i = 0; i < plan->skipped.count; i++)
-		print_warning("skipped %s", plan->skipped.items[i]);
+	warn_of_skipped(&plan->skipped);
 }
 
 void plan_release(struct plan *plan)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The user's commands turned into the module's: names become numbers, globs become lists. */
+/* The user's commands turned into the module's: names become numbers and offsets. */
 #ifndef CPUTRACE_NAMES_REWRITE_H
 #define CPUTRACE_NAMES_REWRITE_H
 
@@ -15,18 +15,22 @@
  * @cpus: a list; or NULL
  * @files: whose programs and libraries uprobes mean
  * @repeats: an earlier plan has the events that choose their own tasks
+ * @reader: the process that will print the logs, and must not feed them; or 0
+ * @takes_sets: says whether the module knows sets. If NULL it does not, and globs are expanded
  */
 struct rewrite_target {
 	const char *task, *cgroup, *cpus;
 	struct locate_target files;
 	bool repeats;
+	pid_t reader;
+	bool (*takes_sets)(void);
 };
 
 /**
  * struct planned_command - one line for the module; its plan owns it
  * @text: the text of @plain
  * @plain: the line, and what was typed for each part
- * @match: the function that a glob matched, which may be skipped; or NULL
+ * @match: the functions that a glob matched, which may be skipped; or NULL
  * @origin: the position of the user's command
  */
 struct planned_command {
@@ -41,8 +45,8 @@ struct planned_command {
  * @commands: in the order of sending
  * @count: how many there are
  * @skipped: "FUNCTION: REASON" for each match of a glob that was left out
- * @has_timestamps: an event has the key timestamp
- * @has_user_stacks: an event has the key ustack
+ * @has_timestamps: an event that is no log has the key timestamp
+ * @has_user_stacks: such an event has the key ustack
  */
 struct plan {
 	struct planned_command *commands;

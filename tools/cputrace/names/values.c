@@ -66,9 +66,9 @@ static int print_option(struct resolver *resolver, const struct cpt_request *req
 
 	buffer_printf(&plain->text, " ");
 	length = plain->text.length;
-	if (option == CPT_OPT_BY)
-		changed = print_list(resolver, "by=", request->keys, request->nr_keys, CPT_USE_KEY,
-				     plain);
+	if (option == CPT_OPT_BY || option == CPT_OPT_SHOW)
+		changed = print_list(resolver, option == CPT_OPT_BY ? "by=" : "show=",
+				     request->keys, request->nr_keys, CPT_USE_KEY, plain);
 	else if (option == CPT_OPT_SUM)
 		changed = print_list(resolver, "sum=", request->sums, request->nr_sums,
 				     CPT_USE_NUMBER, plain);
@@ -99,7 +99,7 @@ static int next_option(const struct cpt_request *request, const char *done)
 }
 
 int values_print(struct resolver *resolver, const struct cpt_request *request,
-		 struct plain_line *plain)
+		 const char *condition, struct plain_line *plain)
 {
 	int result = 0;
 
@@ -107,9 +107,12 @@ int values_print(struct resolver *resolver, const struct cpt_request *request,
 	     id = next_option(request, request->word[id].text))
 		result = print_option(resolver, request, id, plain);
 	if (!result && request->filter.text) {
-		buffer_printf(&plain->text, " if ");
+		buffer_printf(&plain->text, " if %s", condition ? "(" : "");
 		result = resolve_expression(resolver, request->filter, CPT_USE_FILTER, CPT_BEGIN,
 					    plain);
 	}
+	if (condition)
+		buffer_printf(&plain->text, "%s %s", request->filter.text ? ") &&" : " if",
+			      condition);
 	return result < 0 ? result : 0;
 }

@@ -5,8 +5,11 @@
 
 #include "resolve.h"
 
-/* Appends them in the order in which they were typed. Returns 0, or a negative errno. */
+/*
+ * Appends them in the order in which they were typed. Unless it is NULL, @condition must hold
+ * as well as the filter. Returns 0, or a negative errno.
+ */
 int values_print(struct resolver *resolver, const struct cpt_request *request,
-		 struct plain_line *plain);
+		 const char *condition, struct plain_line *plain);
 
 #endif

@@ -15,19 +15,43 @@ struct probe *probes_add(struct probes *probes, char *source)
 }
 
 struct function_search {
-	const char *glob;
-	struct strings *names;
+	const char *module;	/* or NULL */
+	struct strings globs, names;
 };
 
 /* Padding before a function, and its rarely run part, have symbols but are never called. */
 static void add_if_matching(const struct kallsyms_line *line, void *context)
 {
-	const struct function_search *search = context;
+	struct function_search *search = context;
 
-	if (line->is_code && !starts_with(line->name, "__pfx_") &&
-	    !starts_with(line->name, "__cfi_") && !strstr(line->name, ".cold") &&
-	    !fnmatch(search->glob, line->name, 0))
-		strings_add(search->names, xstrdup(line->name));
+	if (!line->is_code || starts_with(line->name, "__pfx_") ||
+	    starts_with(line->name, "__cfi_") || strstr(line->name, ".cold") ||
+	    (search->module && strcmp(search->module, line->module ?: "")))
+		return;
+	for_each_string(glob, &search->globs)
+		if (!fnmatch(glob, line->name, 0))
+			strings_add(&search->names, xstrdup(line->name));
+}
+
+/* @source is [KIND:[MODULE:]]GLOB,... Returns 0, or -1 after a message. */
+static int match_functions(struct strings *names, const char *source, const char *globs)
+{
+	const char *first = strchr(source, ':');
+	auto_string module = first && first + 1 < globs ? xstrndup(first + 1, globs - first - 2) :
+							  NULL;
+	struct function_search search = { .module = module };
+	int err;
+
+	strings_split(&search.globs, globs, ",");
+	err = kallsyms_file_read(RUNNING_KALLSYMS, add_if_matching, &search);
+	/* A misspelt name in a list stays, so that it is reported. */
+	for_each_string(glob, &search.globs)
+		if (!is_glob(glob))
+			strings_add(&search.names, xstrdup(glob));
+	strings_release(&search.globs);
+	*names = search.names;
+	strings_sort(names);
+	return err ? fail("cannot read %s: %s", RUNNING_KALLSYMS, strerror(-err)) : 0;
 }
 
 /* The module counts a function's copies under its name, so they need no events of their own. */
@@ -36,12 +60,9 @@ static int find_kernel_functions(struct probes *probes, const char *source, cons
 {
 	bool uses_values = use->reads_arguments || use->reads_result;
 	auto_strings names = {};
-	int err = kallsyms_file_read(RUNNING_KALLSYMS, add_if_matching,
-				     &(struct function_search){ glob, &names });
 
-	if (err)
-		return fail("cannot read %s: %s", RUNNING_KALLSYMS, strerror(-err));
-	strings_sort(&names);
+	if (match_functions(&names, source, glob))
+		return -1;
 	for_each_string(name, &names) {
 		size_t length;
 		enum cpt_clone kind = cpt_clone_of(name, &length);
@@ -54,17 +75,22 @@ static int find_kernel_functions(struct probes *probes, const char *source, cons
 	return names.count ? 0 : fail("no kernel function matches '%s'", glob);
 }
 
+bool is_kernel_set(const char *source, const struct probe_use *use)
+{
+	bool is_function = !strchr(source, ':') ? use->is_whole_scope :
+			   starts_with(source, "kprobe:") || starts_with(source, "kretprobe:");
+
+	return is_function && (is_glob(source) || strchr(source, ','));
+}
+
 int probes_find(struct probes *probes, const char *source, const struct probe_use *use)
 {
-	const char *colon = strchr(source, ':');
-	bool is_function = use->is_whole_scope;
+	const char *colon = strrchr(source, ':');
 
 	*probes = (struct probes){};
 	if (starts_with(source, "uprobe:") || starts_with(source, "uretprobe:"))
 		return probes_find_user(probes, source, use);
-	if (colon)
-		is_function = starts_with(source, "kprobe:") || starts_with(source, "kretprobe:");
-	probes->from_glob = is_function && is_glob(source);
+	probes->from_glob = is_kernel_set(source, use);
 	if (probes->from_glob)
 		return find_kernel_functions(probes, source, colon ? colon + 1 : source, use);
 	probes_add(probes, xstrdup(source));

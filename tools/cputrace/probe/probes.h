@@ -68,6 +68,8 @@ struct probe_use {
 	struct locate_target target;
 };
 
+/* Whether @source is a glob or a list of kernel functions. */
+bool is_kernel_set(const char *source, const struct probe_use *use);
 /*
  * Expands globs over kernel functions, and user functions by name or glob. Any
  * other source stands for itself. A bare word is a function in a whole scope.

@@ -289,6 +289,17 @@ void inputs_prescan(struct inputs *inputs, const struct symbol_search *search,
 	}
 }
 
+const char *input_cgroup_path(const struct input *input, uint64_t id)
+{
+	for (size_t i = 0; i < input->recording.nr_streams; i++) {
+		for (size_t j = 0; j < input->prescans[i].nr_cgroups; j++) {
+			if (input->prescans[i].cgroups[j].id == id)
+				return input->prescans[i].cgroups[j].path;
+		}
+	}
+	return NULL;
+}
+
 uint64_t inputs_elapsed_ns(const struct inputs *inputs)
 {
 	uint64_t longest = 0;

@@ -51,6 +51,8 @@ void inputs_close(struct inputs *inputs);
 
 /* From the first sample to the last, within the chosen times; of the longest recording. */
 uint64_t inputs_elapsed_ns(const struct inputs *inputs);
+/* NULL if the recording does not know that cgroup. */
+const char *input_cgroup_path(const struct input *input, uint64_t id);
 /* Adds what is known of a recorded event, beside its samples, to @to. */
 void input_describe_event(const struct input *input, size_t event, struct snap_event *to);
 /* After the second pass, which is when samples are decoded and binaries are opened. */

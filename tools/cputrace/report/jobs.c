@@ -75,7 +75,7 @@ static void join_under_bar(const struct jobs *jobs, const struct worker *workers
 void jobs_run(struct jobs *jobs, unsigned int nr_threads)
 {
 	struct worker *workers = xcalloc(nr_threads, sizeof(*workers));
-	bool bar = isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "dumb", "dumb");
+	bool bar = jobs->title && isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "dumb", "dumb");
 	unsigned int started;
 
 	for (started = 0; started < nr_threads && started < jobs->count; started++) {

@@ -7,7 +7,7 @@
 
 /**
  * struct jobs - work to share among threads; it has to last for jobs_run()
- * @title: of the progress bar
+ * @title: of the progress bar; NULL for none
  * @count: how many jobs there are
  * @total_bytes: the progress that all of them add up to
  * @run: does one job. @worker is below the number of threads, and unique among running jobs

@@ -118,7 +118,7 @@ int link_compile(struct link *link, const struct link *other, struct catalog *ca
 	struct line *line = link->answer->line;
 	int err = 0;
 
-	if (link->origin.in_scope && !link->origin.event->time_at)
+	if (link_needs_order(link) && !link->origin.event->time_at)
 		return cpt_refuse(&line->error, -EINVAL,
 				  answer_request(link->answer)->source[CPT_BEGIN].text,
 				  "the samples of %s have no times; record again with -T",
@@ -159,11 +159,15 @@ static void add_column(struct snap_event *event, const char *name, bool is_key,
 void link_describe_columns(const struct link *link)
 {
 	const struct answer *answer = link->answer;
+	const struct cpt_request *request = answer_request(answer);
 	struct snap_event *event = answer->event;
 
-	for (size_t i = 0; i < event->nr_keys; i++)
-		add_column(event, event->key_names[i], true, answer_request(answer)->keys[i].text,
+	for (size_t i = 0; i < request->nr_keys; i++) {
+		auto_string name = span_copy(request->keys[i].name);
+
+		add_column(event, name, !event->log, request->keys[i].text,
 			   cpt_type_name(link_type(link, SLOT_KEYS + i)));
+	}
 	for (size_t i = 0; i < event->nr_values; i++) {
 		const char *name = event->value_names[i];
 		bool is_sum = i < answer->nr_sums;

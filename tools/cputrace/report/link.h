@@ -18,7 +18,7 @@
 enum {
 	SLOT_FILTER,
 	SLOT_KEYS,
-	SLOT_SUMS = SLOT_KEYS + CPT_KEYS_MAX,
+	SLOT_SUMS = SLOT_KEYS + CPT_SHOW_MAX,
 	SLOT_MATCH = SLOT_SUMS + ANSWER_SUMS_MAX,
 	NR_SLOTS = SLOT_MATCH + CPT_MATCH_MAX,
 };
@@ -86,6 +86,11 @@ void worker_stats_close(struct worker_stats *counted, const struct answer *answe
 static inline const struct cpt_request *answer_request(const struct answer *answer)
 {
 	return &answer->line->command.request;
+}
+
+static inline bool link_needs_order(const struct link *link)
+{
+	return link->origin.in_scope || link->answer->event->log;
 }
 
 static inline const struct cpt_type *link_type(const struct link *link, size_t slot)

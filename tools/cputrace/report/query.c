@@ -22,14 +22,15 @@ static int check_command(struct line *line)
 
 	if (line->command.verb != CPT_VERB_ADD)
 		return cpt_refuse(&line->error, -EINVAL, line->typed,
-				  "a report takes count and scope; this command is for a live session");
+				  "a report takes count, scope and log; this command is for a live session");
 	if (cpt_request_has(request, CPT_OPT_ON_EXEC))
 		return cpt_refuse(&line->error, -EINVAL, request->word[CPT_OPT_ON_EXEC].text,
 				  "on_exec is for a live session; perf already starts at the exec");
 	return 0;
 }
 
-int report_query_parse(struct report_query *query, const struct strings *commands)
+int report_query_parse(struct report_query *query, const struct strings *commands,
+		       const struct output_options *output)
 {
 	query->lines = xcalloc(commands->count + 1, sizeof(*query->lines));
 	for (size_t i = 0; i < commands->count; i++) {
@@ -39,6 +40,8 @@ int report_query_parse(struct report_query *query, const struct strings *command
 			return -1;
 		if (check_command(line))
 			return line_refuse(line);
+		if (line->command.request.is_log && records_check_format(output))
+			return -1;
 	}
 	return 0;
 }
@@ -131,7 +134,7 @@ static void count_hit(void *context, const struct hit *hit, unsigned int worker)
 		struct worker_stats *counted = &(*state)->by_answer[link->answer->number];
 		const struct occurrence occurrence = { { link, link }, { hit, hit } };
 
-		if (link->origin.in_scope || !link_covers(link, hit))
+		if (link_needs_order(link) || !link_covers(link, hit))
 			continue;
 		counted->stats.hits++;
 		if (occurrence_passes(&occurrence))
@@ -157,17 +160,6 @@ static void count_all(const struct report_query *query)
 	free(counting.workers);
 }
 
-static const char *cgroup_path(const struct input *input, __int128 id)
-{
-	for (size_t i = 0; i < input->recording.nr_streams; i++) {
-		for (size_t j = 0; j < input->prescans[i].nr_cgroups; j++) {
-			if (input->prescans[i].cgroups[j].id == id)
-				return input->prescans[i].cgroups[j].path;
-		}
-	}
-	return NULL;
-}
-
 /* Ids of different boots would be confused, so then they stay numbers. */
 static void name_cgroups(const struct inputs *inputs, struct snap_event *event)
 {
@@ -181,7 +173,7 @@ static void name_cgroups(const struct inputs *inputs, struct snap_event *event)
 		struct snap_key *key = &event->rows[i]->keys[column];
 
 		for (size_t j = 0; j < inputs->count && key->type == SNAP_KEY_NUMBER; j++) {
-			const char *path = cgroup_path(&inputs->list[j], key->number);
+			const char *path = input_cgroup_path(&inputs->list[j], key->number);
 
 			if (path)
 				snap_key_set_text(event, key, path);
@@ -203,28 +195,43 @@ static void clear_unmeasured(struct snap_event *event)
 	}
 }
 
-void report_query_answer(struct report_query *query, bool numeric)
+/* The times of a log are the recording's own, which --time takes too. */
+static int write_logs(struct report_query *query, struct output *out, struct names *names)
 {
-	bool counts = false, scopes = false;
-	struct names *names;
+	struct report_log log = { records_open(out, names), .numeric = !names };
 
-	for (size_t i = 0; i < query->nr_answers; i++) {
-		counts |= !query->answers[i]->event->scope;
-		scopes |= query->answers[i]->event->scope;
+	out->clock.has_origin = true;
+	records_describe(log.writer, query->snap);
+	report_query_follow_time(query, &log, !out->file.terminal);
+	return report_log_close(&log);
+}
+
+int report_query_answer(struct report_query *query, struct output *out, bool numeric)
+{
+	struct names *names = numeric ? NULL : names_new_recorded(query->tracepoints.tep,
+								  common_arch(query->inputs));
+	bool counts = false, scopes = false;
+	int err = 0;
+
+	for_each_event(event, query->snap) {
+		counts |= !event->scope && !event->log;
+		scopes |= event->scope;
 	}
-	if (counts)
+	if (snapshot_nr_logs(query->snap))
+		err = write_logs(query, out, names);
+	else if (scopes)
+		report_query_follow_time(query, NULL, true);
+	if (counts && !err)
 		count_all(query);
-	if (scopes)
-		report_query_pair_scopes(query);
-	for (size_t i = 0; i < query->nr_answers; i++)
-		clear_unmeasured(query->answers[i]->event);
-	if (numeric)
-		return;
-	names = names_new_recorded(query->tracepoints.tep, common_arch(query->inputs));
-	names_apply(names, query->snap);
+	for_each_event(event, query->snap)
+		clear_unmeasured(event);
+	if (names) {
+		names_apply(names, query->snap);
+		for_each_event(event, query->snap)
+			name_cgroups(query->inputs, event);
+	}
 	names_free(names);
-	for (size_t i = 0; i < query->nr_answers; i++)
-		name_cgroups(query->inputs, query->answers[i]->event);
+	return err;
 }
 
 void report_query_release(struct report_query *query)

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The count and scope commands of a report, bound to the recordings. */
+/* The count, scope and log commands of a report, bound to the recordings. */
 #ifndef CPUTRACE_REPORT_QUERY_H
 #define CPUTRACE_REPORT_QUERY_H
 
-#include "link.h"
+#include "log.h"
 #include "tracepoints.h"
 
 /* The links on the events of one recording, by event. Those that end scopes come first. */
@@ -42,10 +42,14 @@ struct report_query {
 };
 
 /* Parsing and binding return 0, or -1 after a message. @commands and @inputs are borrowed. */
-int report_query_parse(struct report_query *query, const struct strings *commands);
+int report_query_parse(struct report_query *query, const struct strings *commands,
+		       const struct output_options *output);
 int report_query_bind(struct report_query *query, const struct inputs *inputs);
-/* Fills query->snap. Unless @numeric, numbers such as errors and system calls are named. */
-void report_query_answer(struct report_query *query, bool numeric);
+/*
+ * Fills query->snap, and writes the records of logs to @out. Unless @numeric, numbers such as
+ * errors and system calls are named. Returns 0, or -1 after a message.
+ */
+int report_query_answer(struct report_query *query, struct output *out, bool numeric);
 void report_query_release(struct report_query *query);
 
 static inline const struct link *report_query_links(const struct report_query *query,
@@ -56,7 +60,8 @@ static inline const struct link *report_query_links(const struct report_query *q
 
 /* sources.c: adds the answers and links of one command. 0, or a negative errno in @line. */
 int report_query_add_sources(struct report_query *query, struct line *line);
-/* scopes.c */
-void report_query_pair_scopes(const struct report_query *query);
+/* scopes.c: answers the scopes and the logs. @log is NULL if there are none of the latter. */
+void report_query_follow_time(const struct report_query *query, struct report_log *log,
+			      bool shows_progress);
 
 #endif

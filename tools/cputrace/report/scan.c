@@ -318,8 +318,9 @@ static uint64_t horizon(const struct source *source)
 static void merge_sources(struct jobs *jobs, size_t job, unsigned int worker)
 {
 	struct pass *pass = jobs->context;
+	const bool *gives_up = pass->scan->gives_up;
 
-	while (pass->nr_sources || pass->nr_queued) {
+	while ((pass->nr_sources || pass->nr_queued) && !(gives_up && *gives_up)) {
 		struct source *lagging = pass->nr_sources ? pass->sources : NULL;
 
 		for (size_t i = 1; i < pass->nr_sources; i++) {
@@ -341,12 +342,19 @@ void scan_in_order(const struct scan *scan, struct hit_cache *cache)
 {
 	struct pass pass = {
 		.scan = scan,
-		.jobs = { .title = "Pairing", .run = merge_sources, .context = &pass, .count = 1 },
+		.jobs = { .title = scan->is_silent ? NULL : "Ordering", .run = merge_sources,
+			  .context = &pass, .count = 1 },
 		.caches = &cache,
 	};
 
 	add_sources(&pass, false);
 	jobs_run(&pass.jobs, 1);
+	for_each_item(item, pass.queue, pass.nr_queued)
+		free(item->hit);
+	for_each_item(source, pass.sources, pass.nr_sources) {
+		perf_reader_release(&source->reader);
+		perf_splitter_release(&source->splitter);
+	}
 	free(pass.queue);
 	end_pass(&pass);
 }

@@ -12,6 +12,8 @@ struct scan {
 	void (*take)(void *context, const struct hit *hit, unsigned int worker);
 	/* For scan_in_order(): whether the hit is worth copying and sorting. */
 	bool (*wants)(void *context, const struct hit *hit);
+	const bool *gives_up;	/* likewise: @take may set it, to end the scan; or NULL */
+	bool is_silent;		/* likewise: no progress bar */
 };
 
 /* From several threads, in no order. */

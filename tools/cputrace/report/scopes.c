@@ -2,6 +2,7 @@
 /*
  * Pairs the begins and the ends of scopes, in the order of time. An open scope
  * keeps its whole first sample, and its values are read only when it ends.
+ * Logs need that order too, so their single hits also pass through here.
  */
 #include <stdlib.h>
 
@@ -36,6 +37,7 @@ struct switch_fields {
 
 struct pairing {
 	const struct report_query *query;
+	struct report_log *log;
 	struct worker_stats *by_answer;
 	size_t *task_places;		/* by answer: the place in match= that names a task */
 	struct switch_fields *switch_fields;	/* by input */
@@ -237,6 +239,33 @@ static bool was_switched(struct pairing *pairing, const struct open_scope *scope
 	       scope->switches != *switches_of(pairing, end);
 }
 
+static void enter(struct pairing *pairing, const struct occurrence *occurrence, bool switched)
+{
+	const struct answer *answer = occurrence->links[CPT_BEGIN]->answer;
+	struct worker_stats *counted = &pairing->by_answer[answer->number];
+
+	if (answer->event->log) {
+		hit_stats_count(&counted->stats, occurrence->hits[CPT_END]->sample.cpu);
+		report_log_write(pairing->log, occurrence, &pairing->key);
+	} else {
+		worker_stats_enter(counted, occurrence, switched, &pairing->key);
+	}
+}
+
+static void log_hit(struct pairing *pairing, const struct link *link, const struct hit *hit)
+{
+	const struct occurrence occurrence = { { link, link }, { hit, hit } };
+	struct hit_stats *stats = &pairing->by_answer[link->answer->number].stats;
+
+	if (!link_covers(link, hit))
+		return;
+	stats->hits++;
+	if (occurrence_passes(&occurrence))
+		enter(pairing, &occurrence, false);
+	else
+		stats->filtered++;
+}
+
 static void end_scope(struct pairing *pairing, const struct link *link, struct hit *hit)
 {
 	const struct answer *answer = link->answer;
@@ -260,8 +289,7 @@ static void end_scope(struct pairing *pairing, const struct link *link, struct h
 	if (link_type(link, SLOT_FILTER)->at_end && !occurrence_passes(&occurrence))
 		counted->stats.filtered++;
 	else
-		worker_stats_enter(counted, &occurrence, was_switched(pairing, scope, hit),
-				   &pairing->key);
+		enter(pairing, &occurrence, was_switched(pairing, scope, hit));
 	drop(pairing, scope);
 }
 
@@ -321,10 +349,12 @@ static void take_hit(void *context, const struct hit *sampled, unsigned int work
 	for (link = report_query_links(pairing->query, sampled); link; link = link->next) {
 		struct hit hit = *sampled;
 
-		if (!link->origin.in_scope ||
+		if (!link_needs_order(link) ||
 		    (link->origin.subject_tid && !turn_to_subject(pairing, link, &hit)))
 			continue;
-		if (link->side == CPT_BEGIN)
+		if (!link->origin.in_scope)
+			log_hit(pairing, link, &hit);
+		else if (link->side == CPT_BEGIN)
 			begin_scope(pairing, link, &hit);
 		else
 			end_scope(pairing, link, &hit);
@@ -339,7 +369,7 @@ static bool wants_hit(void *context, const struct hit *hit)
 
 	for (const struct link *link = report_query_links(pairing->query, hit); link;
 	     link = link->next) {
-		if (link->origin.in_scope)
+		if (link_needs_order(link))
 			return true;
 	}
 	return pairing->counts_switches && is_switch(hit);
@@ -398,12 +428,14 @@ static void study_inputs(struct pairing *pairing, const struct inputs *inputs)
 	}
 }
 
-void report_query_pair_scopes(const struct report_query *query)
+void report_query_follow_time(const struct report_query *query, struct report_log *log,
+			      bool shows_progress)
 {
 	struct pairing *pairing = xcalloc(1, sizeof(*pairing));
 	struct hit_cache *cache = hit_cache_new(query->inputs);
 
 	pairing->query = query;
+	pairing->log = log;
 	pairing->by_answer = xcalloc(query->nr_answers, sizeof(*pairing->by_answer));
 	pairing->task_places = xcalloc(query->nr_answers, sizeof(*pairing->task_places));
 	row_table_init(&pairing->switches, sizeof(uint64_t));
@@ -416,7 +448,10 @@ void report_query_pair_scopes(const struct report_query *query)
 		pairing->counts_switches |= answer->event->scope && !answer->task_state;
 	}
 	study_inputs(pairing, query->inputs);
-	scan_in_order(&(struct scan){ query->inputs, pairing, take_hit, wants_hit }, cache);
+	scan_in_order(&(struct scan){
+		query->inputs, pairing, take_hit, wants_hit,
+		.gives_up = log ? &log->has_failed : NULL, .is_silent = !shows_progress,
+	}, cache);
 
 	/* Dropping a scope moves others within the table, perhaps to a slot already passed. */
 	for (size_t i = 0; pairing->open.nr_items; i = (i + 1) % pairing->open.nr_slots) {

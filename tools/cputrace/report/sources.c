@@ -187,7 +187,9 @@ static struct answer *add_answer(struct report_query *query, struct line *line, 
 	answer->event->source = snapshot_intern(query->snap, source);
 	answer->event->scope = request->is_scope;
 	answer->event->elapsed_ns = query->snap->elapsed_ns;
-	add_columns(answer);
+	answer->event->log = request->is_log;
+	if (!request->is_log)
+		add_columns(answer);
 	return answer;
 }
 

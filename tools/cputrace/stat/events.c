@@ -9,6 +9,7 @@
 
 /* perf's event modifiers. p, P and S concern samples, and make no difference to a count. */
 #define MODIFIERS "ukhIGHpPSDWe"
+#define FUNCTION_SOURCES "kprobe:* kretprobe:* uprobe:* uretprobe:*"
 
 /* Naming any of the modes, or either of guest and host, leaves out those that are not named. */
 static struct stat_modifiers parse_modifiers(const char *letters)
@@ -54,7 +55,8 @@ static int add_tracepoints(struct stat_events *events, const char *source, const
 	auto_strings found = {};
 	int err = 0;
 
-	if (is_glob(source))
+	/* Only the module knows which functions it can probe, so their globs are kept till then. */
+	if (is_glob(source) && !name_is_among(source, FUNCTION_SOURCES))
 		err = tracefs_match(&found, source);
 	else
 		strings_add(&found, xstrdup(source));
@@ -190,17 +192,37 @@ int stat_events_assign_cgroups(struct stat_events *events, const char *list)
 	return *list && !single ? fail("-G names more cgroups than there are events") : 0;
 }
 
+struct stat_event *stat_events_copy(struct stat_events *events, const struct stat_event *like,
+				    const char *name)
+{
+	struct stat_event *event = add_event(events, name, "");
+
+	event->modifiers = like->modifiers;
+	event->grouped = like->grouped;
+	event->tracepoint = xstrdup(like->tracepoint);
+	event->set = like->set ? xstrdup(like->set) : NULL;
+	event->filter = like->filter ? xstrdup(like->filter) : NULL;
+	event->cgroup = like->cgroup ? xstrdup(like->cgroup) : NULL;
+	return event;
+}
+
+void stat_event_release(struct stat_event *event)
+{
+	free(event->name);
+	free(event->typed);
+	free(event->error);
+	free(event->note);
+	free(event->tracepoint);
+	free(event->label);
+	free(event->set);
+	free(event->filter);
+	free(event->cgroup);
+	free(event->cells);
+}
+
 void stat_events_release(struct stat_events *events)
 {
-	for_each_item(event, events->items, events->count) {
-		free(event->name);
-		free(event->typed);
-		free(event->error);
-		free(event->note);
-		free(event->tracepoint);
-		free(event->filter);
-		free(event->cgroup);
-		free(event->cells);
-	}
+	for_each_item(event, events->items, events->count)
+		stat_event_release(event);
 	free(events->items);
 }

@@ -50,6 +50,8 @@ struct stat_event {
 	char *typed;		/* the name before it got that of @pmu; or NULL */
 	const struct core_pmu *pmu;	/* on a hybrid CPU, the kind of core that it counts on */
 	char *tracepoint;	/* counted by the module; if NULL, @id by perf_event_open() */
+	char *label;		/* its name in the module's session; or NULL */
+	char *set;		/* if @tracepoint is a glob over functions, that set's name */
 	struct perf_event_id id;
 	char *filter, *cgroup;	/* or NULL */
 	struct stat_modifiers modifiers;
@@ -83,6 +85,10 @@ struct stat_events {
 int stat_events_add(struct stat_events *events, const char *list);
 int stat_events_filter(struct stat_events *events, const char *filter);
 int stat_events_assign_cgroups(struct stat_events *events, const char *list);
+/* Adds a copy of @like, which the module counts, with @name and no label. */
+struct stat_event *stat_events_copy(struct stat_events *events, const struct stat_event *like,
+				    const char *name);
+void stat_event_release(struct stat_event *event);
 void stat_events_release(struct stat_events *events);
 
 /**

@@ -1,19 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tracepoints, which the module counts. Each is an event named after its position. */
+/* Tracepoints, which the module counts. Each is an event or a set named after its position. */
 #include <stdlib.h>
 
-#include "format/label.h"
 #include "format/remarks.h"
 #include "names/cgroup.h"
 #include "stat.h"
-
-static struct figure label_of(const struct stat_run *run, const struct stat_event *event)
-{
-	struct figure label;
-
-	snprintf(label.text, sizeof(label.text), "e%td", event - run->events.items);
-	return label;
-}
 
 /* sched_stat_* tracepoints carry a weight in nanoseconds, which perf adds up in place of hits. */
 static bool is_weighted(const struct stat_event *event)
@@ -25,7 +16,8 @@ static char *command_for(const struct stat_run *run, const struct stat_event *ev
 {
 	struct buffer command = {};
 
-	buffer_printf(&command, "count %s name=%s", event->tracepoint, label_of(run, event).text);
+	buffer_printf(&command, "count %s %s=%s", event->tracepoint, event->set ? "set" : "name",
+		      event->set ?: event->label);
 	if (is_weighted(event))
 		buffer_printf(&command, " sum=period%s", run->per_cpu ? " by=cpu rows=1" : "");
 	/* To perf, system calls happen in user mode, and :k leaves out no tracepoint. */
@@ -41,21 +33,76 @@ static char *command_for(const struct stat_run *run, const struct stat_event *ev
 	return command.data;
 }
 
+static void give_label(const struct stat_run *run, struct stat_event *event)
+{
+	if (!event->label && !event->set)
+		*(is_glob(event->tracepoint) ? &event->set : &event->label) =
+			xasprintf("e%td", event - run->events.items);
+}
+
+static void add_members(struct stat_events *events, const struct stat_run *run,
+			const struct stat_event *glob, const struct snapshot *snap)
+{
+	for_each_event(member, snap) {
+		const char *number = strrchr(member->name, '~');
+		auto_string name = xstrdup(member->name);
+		struct stat_event *event;
+
+		if (!member->set || strcmp(member->set, glob->set))
+			continue;
+		if (number && number[1] && !number[1 + strspn(number + 1, "0123456789")])
+			name[number - member->name] = '\0';
+		event = stat_events_copy(events, glob, name);
+		event->label = xstrdup(member->name);
+		event->cells = xcalloc(stat_nr_cells(run), sizeof(*event->cells));
+	}
+}
+
+/* Replaces each glob over functions with an event for each one that the module has taken. */
+static int expand_sets(struct stat_run *run)
+{
+	auto_snapshot snap = query_dump(&run->query, "");
+	struct stat_events expanded = {};
+
+	if (!snap)
+		return -1;
+	for_each_stat_event(event, run) {
+		if (event->set && !event->label) {
+			add_members(&expanded, run, event, snap);
+			stat_event_release(event);
+		} else {
+			*APPEND(expanded.items, expanded.count) = *event;
+		}
+	}
+	free(run->events.items);
+	run->events = expanded;
+	return 0;
+}
+
 int tracepoints_attach(struct stat_run *run)
 {
+	const char *latest_set = "";
+	bool has_new_sets = false;
+
 	run->query = (struct query){ .numeric = true };
 	run->module_ops = (struct control_ops){};
 	for_each_stat_event(event, run) {
 		event->enabled_ns = 0;
-		if (event->tracepoint)
+		if (!event->tracepoint)
+			continue;
+		give_label(run, event);
+		has_new_sets |= !event->label;
+		/* In a later run of --repeat, the first member asks for its whole set. */
+		if (!event->set || strcmp(event->set, latest_set))
 			strings_add(&run->query.commands, command_for(run, event));
+		latest_set = event->set ?: "";
 	}
 	if (!run->query.commands.count)
 		return 0;
 	if (query_attach(&run->query, &run->measure))
 		return -1;
 	run->module_ops = run->measure.ops;
-	return 0;
+	return has_new_sets ? expand_sets(run) : 0;
 }
 
 static void keep_time(struct stat_event *event, bool on)
@@ -76,7 +123,7 @@ int tracepoints_enable(struct stat_run *run, bool on, struct stat_event *only)
 	for (size_t i = 0; i < run->events.count; i++)
 		if (run->events.items[i].tracepoint && (!only || only == &run->events.items[i]))
 			keep_time(&run->events.items[i], on);
-	return ops->enable(ops->context, on, only ? label_of(run, only).text : NULL) ? -1 : 0;
+	return ops->enable(ops->context, on, only ? only->label : NULL) ? -1 : 0;
 }
 
 /* Adds @amount to the line of @cpu, or without -A to the event's only line. */
@@ -132,7 +179,7 @@ int tracepoints_read(struct stat_run *run)
 	if (!snap)
 		return -1;
 	for_each_stat_event(event, run) {
-		const struct snap_event *counted = snapshot_find(snap, label_of(run, event).text);
+		const struct snap_event *counted = snapshot_find(snap, event->label ?: "");
 
 		if (counted)
 			take_event(run, event, counted);

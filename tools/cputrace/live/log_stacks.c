@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tracker names the rows of snapshots, so each distinct stack of a block becomes a row. */
+#include <inttypes.h>
+
+#include "format/field.h"
+#include "log_stacks.h"
+
+enum { KEY_SERIAL, KEY_COMM, KEY_STACK, NR_KEYS };
+
+/* A stack, with what tells the program that it belongs to. */
+struct stack {
+	uint32_t pid;
+	struct cpt_span comm, addresses;
+	struct snap_row *row;
+};
+
+struct naming {
+	struct record_writer *writer;
+	struct snap_event *rows;
+	struct hash_index stacks;
+};
+
+bool logs_have_user_stacks(const struct snapshot *snap)
+{
+	for_each_event(event, snap)
+		for_each_item(column, event->columns, event->log ? event->nr_columns : 0)
+			if (!strcmp(column->type, "ustack"))
+				return true;
+	return false;
+}
+
+static bool is_same_stack(const void *item, const void *wanted)
+{
+	const struct stack *a = item, *b = wanted;
+
+	return a->pid == b->pid && cpt_spans_equal(a->comm, b->comm) &&
+	       cpt_spans_equal(a->addresses, b->addresses);
+}
+
+/* The serial number keeps rows from being merged, and so freed, when they get the same names. */
+static struct snap_row *add_row(struct snap_event *rows, const struct stack *stack)
+{
+	const uint64_t *addresses = (const uint64_t *)stack->addresses.text;
+	auto_string comm = xstrndup(stack->comm.text, stack->comm.len);
+	struct snap_key keys[NR_KEYS] = {
+		[KEY_SERIAL] = { .number = rows->nr_rows },
+		[KEY_COMM] = { SNAP_KEY_TEXT, .text = comm },
+		[KEY_STACK] = { .type = SNAP_KEY_STACK },
+	};
+	auto_strings frames = {};
+
+	for (size_t i = 0; i < stack->addresses.len / sizeof(*addresses); i++)
+		strings_add(&frames, xasprintf("0x%" PRIx64, addresses[i]));
+	keys[KEY_STACK].frames = (const char **)frames.items;
+	keys[KEY_STACK].nr_frames = frames.count;
+	return snap_event_row(rows, keys, stack->pid);
+}
+
+/* A field can hide the task's own name, so task.comm goes first. */
+static struct cpt_span comm_of(const struct snap_event *event,
+			       const struct cpt_record_field *const *fields)
+{
+	struct cpt_span comm = cpt_span_of("");
+
+	for (size_t i = 0; i < event->nr_columns; i++)
+		if (!strcmp(event->columns[i].value, "task.comm") ||
+		    (!comm.len && !strcmp(event->columns[i].value, "comm")))
+			comm = field_text(fields[1 + i]);
+	return comm;
+}
+
+static const struct snap_row *row_of(struct naming *naming, const struct cpt_record *record,
+				     const struct cpt_record_field *const *fields, size_t field)
+{
+	struct stack *stack, wanted = {
+		record->ustack_pid, comm_of(records_event(naming->writer, record), fields),
+		.addresses = field_text(fields[field]),
+	};
+	uint64_t hash = wanted.pid;
+
+	for (size_t i = 0; i < fields[field]->size / sizeof(uint64_t); i++)
+		hash = hash_number(hash, fields[field]->data[i]);
+	stack = hash_index_find(&naming->stacks, hash, is_same_stack, &wanted);
+	if (!stack) {
+		wanted.row = add_row(naming->rows, &wanted);
+		stack = xcopy(&wanted, sizeof(wanted));
+		hash_index_add(&naming->stacks, hash, stack);
+	}
+	return stack->row;
+}
+
+/* Adds rows for the stacks of @record. With @named, also copies it there, with their frames. */
+static void visit(struct naming *naming, const struct cpt_record *record, struct buffer *named)
+{
+	const struct cpt_record_field *fields[RECORD_FIELDS_MAX];
+	size_t offset;
+
+	if (!record->ustack_pid || !records_event(naming->writer, record) ||
+	    !record_split(record, fields)) {
+		if (named)
+			buffer_add(named, (const char *)record, record->size);
+		return;
+	}
+	offset = named ? record_begin(named, record) : 0;
+	for (size_t i = 0; i < record->nr_fields; i++) {
+		const struct snap_row *row = i && fields[i]->type == CPT_FIELD_USTACK ?
+					     row_of(naming, record, fields, i) : NULL;
+
+		if (named && row) {
+			record_add_key(named, offset, &row->keys[KEY_STACK]);
+			((struct cpt_record *)(named->data + offset))->ustack_pid = row->ustack_pid;
+		} else if (named) {
+			record_add(named, offset, fields[i]->type, fields[i]->data,
+				   fields[i]->size);
+		}
+	}
+}
+
+void log_name_stacks(struct tracker *tracker, struct record_writer *writer, const char *block,
+		     size_t length, struct buffer *named)
+{
+	auto_snapshot snap = snapshot_new();
+	struct naming naming = { writer, .rows = snapshot_event(snap, "hit..read") };
+	uint64_t now = monotonic_ns(), latest = 0;
+
+	snap_event_add_key(naming.rows, "serial");
+	snap_event_add_key(naming.rows, "comm");
+	snap_event_add_key(naming.rows, "ustack");
+	for_each_record(record, block, length) {
+		visit(&naming, record, NULL);
+		latest = MAX(latest, record->timestamp);
+	}
+	/* Unread records are like open pairs to the tracker: their mappings must be kept. */
+	naming.rows->oldest_open_ns = now - MIN(latest, now);
+	tracker_name_stacks(tracker, snap);
+	named->length = 0;
+	for_each_record(record, block, length)
+		visit(&naming, record, named);
+	hash_index_clear(&naming.stacks, free);
+}
