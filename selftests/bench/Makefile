@@ -15,6 +15,7 @@ $(ROW_FILES): $(O)/load
 count keys scopes questions: $(O)/with-bpf $(O)/rivals.bpf.o
 command: $(O)/warm-cost
 	$(MAKE) -C $(TOP)/tools command
+log_command: $(O)/open-loop command
 
 $(O)/load: LDLIBS := -lm
 $(O)/with-bpf: LDLIBS := -lbpf

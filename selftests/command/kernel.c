@@ -51,6 +51,16 @@ int look_up(const char *name, unsigned int size, struct task_struct **list)
 	return 0;
 }
 
+int look_down(void *from, unsigned int size)
+{
+	return 0;
+}
+
+int look_back(unsigned int size)
+{
+	return 0;
+}
+
 __be32 route(const __be16 port, __be64 cookie, __le32 little)
 {
 	return 0;

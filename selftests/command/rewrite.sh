@@ -132,11 +132,49 @@ test_refusals_name_the_cause()
 test_user_functions()
 {
 	exits 0 cputrace ctl --dry-run 'count uprobe:workload:step_*' 'scope uprobe:workload:step_first'
-	has out "^count uprobe:$here/workload:0x[0-9a-f]+ name=\"uprobe:workload:step_second\"\$"
+	has out "^count uprobe:$here/workload:0x[0-9a-f]+ name=\"uprobe:workload:step_second\" set=\"uprobe:workload:step_\*\"\$"
 	has out 'name="uprobe:workload:step_first~2"$'
 	refused 'count uprobe:workload:step_* name=x' '2 functions match'
 	refused 'count uprobe:workload:nothing' nothing
 	refused 'count uprobe:workload' 'needs a binary and a function'
+}
+
+test_a_log_takes_names_too()
+{
+	becomes 'log swap show=comm,$next->pid if $next->colour == BLUE' \
+		"log swap show=comm,+$pid(\$arg2):s32 if +$colour(\$arg2):s32 == -2"
+}
+
+test_a_kernel_glob_goes_as_it_is_unless_it_needs_prototypes()
+{
+	local line
+
+	for line in 'count kprobe:no_such_*' 'scope no_such_* by=comm,$arg1,$retval:s32' 'count no_such_*' \
+		'log kretprobe:ext4:* show=pid' 'count kprobe:a,b,c* set=mine'; do
+		CPUTRACE_BTF=/dev/null becomes "$line" "$line"
+	done
+	becomes 'scope no_such_* by=$current->pid' "scope no_such_* by=+$pid(\$current):s32"
+}
+
+test_functions_whose_values_agree_share_a_line()
+{
+	local set='set="kprobe:look_up,look_down,look_back,route"'
+
+	becomes 'count kprobe:look_up,look_down,look_back,route by=$size' \
+		"count kprobe:look_back $set by=\$arg1:u32
+count kprobe:look_down,look_up $set by=\$arg2:u32" 2>err
+	has err 'skipped kprobe:route: there is no \$size'
+	becomes 'scope look_up,look_down set=mine by=$retval' 'scope look_down,look_up set=mine by=$retval:s32'
+}
+
+# BTF describes none of the running kernel's functions here, so their results all stay as typed.
+test_long_lists_are_split_at_the_limit_of_a_line()
+{
+	exits 0 cputrace ctl --dry-run 'count kretprobe:tcp_* by=$retval'
+	(($(wc -l <out) > 1 && $(wc -l <out) < 10 && $(wc -L <out) < 4096))
+	equal "$(sed 's/^count kretprobe:\([^ ]*\) set="kretprobe:tcp_\*" by=$retval$/\1/' out |
+		tr , '\n' | grep -v '\.')" \
+		"$(awk '$2 ~ /[tTwW]/ && $3 ~ /^tcp_[^.]*$/ { print $3 }' /proc/kallsyms | sort -u)"
 }
 
 test_files_from_other_systems()

@@ -6,8 +6,8 @@
 TEST_GEN_PROGS := model
 TEST_GEN_FILES := fake_module.so fake_pmu.so
 TEST_PROGS := snapshots.py readers.py metrics.py flamegraph.py compare.py top.py counters.py
-TEST_PROGS += notices.py live.py
-TEST_FILES := browser.py monitoring.py terminal.py
+TEST_PROGS += notices.py logs.py sets.py live.py
+TEST_FILES := browser.py fake.py monitoring.py terminal.py
 TESTS_host := model $(filter-out live.py,$(TEST_PROGS))
 
 include ../common.mk

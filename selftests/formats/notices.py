@@ -3,21 +3,18 @@
 """An event's note and error in each subcommand that measures, with fake_module.c as the module."""
 
 import json
-import os
 import pathlib
 
-from harness import cputrace, equal, event, main, row, snapshot, test
+from fake import faked
+from harness import equal, event, main, row, snapshot, test
 
-FAKE_MODULE = str(pathlib.Path(__file__).resolve().with_name("fake_module.so"))
 NOTE, ERROR = "3 functions have this name", "the file was replaced"
 COUNT = "count kprobe:m_show"
 
 
 def said(*arguments, rows=(), **more):
     dump = snapshot(event("e0", rows, state="failed", error=ERROR, note=NOTE, **more))
-    return cputrace(*arguments, env=os.environ | {
-        "LD_PRELOAD": FAKE_MODULE, "FAKE_MODULE_DUMP": json.dumps(dump),
-        "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0"})
+    return faked(dump, *arguments)
 
 
 @test

@@ -5,7 +5,7 @@
 #   make fuzz-long [FUZZ_SECONDS=3600]   a long run of the fuzzer
 #   make bench [BENCH_OPTIONS=...]       what `make bench-report` runs
 
-TESTS_host := reading.py layouts.py overhead.py questions.py symbols.py fuzz.sh prune
+TESTS_host := reading.py layouts.py overhead.py questions.py logs.py symbols.py fuzz.sh prune
 TEST_PROGS := $(filter-out prune,$(TESTS_host)) recordings.py live.py agreement.py
 TEST_GEN_PROGS := prune
 TEST_GEN_FILES := fuzz generate workload libspinner.so
