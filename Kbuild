@@ -7,8 +7,8 @@ unwinder := $(if $(CONFIG_UNWINDER_ORC),orc,$(if $(CONFIG_UNWINDER_FRAME_POINTER
 omitted := lib/features \
 	$(addprefix value/unwind_,$(filter-out $(unwinder),orc frame generic)) \
 	$(if $(CONFIG_PERF_EVENTS),,lib/perf_set) \
-	$(if $(CONFIG_DYNAMIC_FTRACE),,source/ftrace) \
-	$(if $(CONFIG_KRETPROBES),,source/kprobe_hazards) \
+	$(if $(CONFIG_DYNAMIC_FTRACE),,source/ftrace source/fprobe) \
+	$(if $(CONFIG_KRETPROBES),,source/kprobe_hazards source/kprobe_site) \
 	$(if $(CONFIG_UPROBES),,source/arrivals source/uprobe_file source/user_call) \
 	$(if $(CONFIG_FTRACE_SYSCALLS),,source/syscall)
 cputrace-y := $(patsubst %,module/%.o,$(filter-out $(omitted),$(sources)))
@@ -42,6 +42,7 @@ CFLAGS_$(classes).o += -g0
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # These run for every hit, and index nothing on their stacks by what a task can choose.
-unguarded := source/tracepoint source/syscall source/perf source/kprobe sink/count sink/pairing \
-	sink/scope_hit dispatch/fanout value/fetch source/typed_probes source/ftrace source/task_state
+unguarded := source/tracepoint source/syscall source/perf source/kprobe_site sink/count sink/pairing \
+	sink/scope_hit dispatch/fanout value/fetch source/typed_probes source/ftrace source/task_state \
+	source/fprobe
 $(foreach file,$(unguarded),$(eval CFLAGS_module/$(file).o += -fno-stack-protector))

@@ -4,11 +4,12 @@
 
 #include "lib/cpus.h"
 #include "lib/defer_free.h"
+#include "lib/hit_work.h"
 #include "lib/perf_set.h"
 #include "sink/table.h"
 #include "source/ftrace.h"
-#include "source/kallsyms.h"
 #include "source/modules.h"
+#include "source/symbol_index.h"
 #include "source/tap.h"
 #include "ui/errors.h"
 #include "ui/files.h"
@@ -53,10 +54,11 @@ static const struct {
 } parts[] = {
 	{ cpt_cpus_init, cpt_cpus_exit },
 	{ cpt_scratch_init, cpt_scratch_exit },
+	{ cpt_hit_works_init, cpt_hit_works_exit },
 	{ cpt_tables_init, cpt_tables_exit },
 	{ cpt_perf_sets_init, cpt_perf_sets_exit },
 	{ cpt_symbols_init, cpt_symbols_exit },
-	{ NULL, cpt_kallsyms_exit },
+	{ NULL, cpt_symbol_index_exit },
 	{ cpt_stacks_init, cpt_stacks_exit },
 	{ cpt_direct_tap_init, cpt_modules_exit },
 	{ NULL, cpt_typed_tap_exit },

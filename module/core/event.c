@@ -1,12 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of an event. Only here do sources meet sinks. */
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
 #include "../dispatch/target.h"
+#include "../lib/compat.h"
 #include "../lib/cpus.h"
 #include "../lib/memory.h"
+#include "../source/function_set.h"
 #include "event.h"
+
+/* So many events are detached together. */
+#define BATCH_MAX 8192
+
+/* Events that a worker destroys in place of a task that was killed. */
+struct orphans {
+	struct cpt_teardown teardown;
+	struct list_head events;
+};
 
 static int describe(struct cpt_event *event, const struct cpt_request *request,
 		    const struct cpt_source_descs *descs, struct cpt_error *error)
@@ -16,6 +28,8 @@ static int describe(struct cpt_event *event, const struct cpt_request *request,
 	struct cpumask *cpus;
 
 	event->is_scope = request->is_scope;
+	event->is_log = request->is_log;
+	event->has_own_set = request->set.text;
 	event->has_own_name = request->name.text;
 	event->is_sampled = sides[CPT_BEGIN].is_sampled;
 	event->hz = cpt_request_hz(request);
@@ -46,18 +60,28 @@ static enum cpt_scope_kind scope_kind(const struct cpt_request *request,
 	return descs->is_pair ? CPT_SCOPE_PAIR : CPT_SCOPE_CALL;
 }
 
-static int make_sink(struct cpt_event *event, const struct cpt_request *request,
+static int make_sink(struct cpt_event *event, const struct cpt_event_desc *event_desc,
 		     struct cpt_source_descs *descs, struct cpt_error *error)
 {
-	const struct cpt_sink_desc desc = {
+	const struct cpt_request *request = event_desc->request;
+	struct cpt_sink_desc desc = {
 		.request = request,
 		.both_caps.begin = &descs->sides[CPT_BEGIN].caps,
 		.both_caps.end = request->is_scope ? &descs->sides[CPT_END].caps : NULL,
 		.cpus = cpt_event_cpus(event),
 		.kind = scope_kind(request, descs),
+		.log = event_desc->log,
+		.nr_members = event_desc->functions ? event_desc->functions->count : 0,
 	};
 
-	return cpt_sink_create(&event->sink, &desc, error);
+	if (!event_desc->functions && !request->set.text)
+		return cpt_sink_create(&event->sink, &desc, error);
+	if (descs->is_pair || !descs->sides[CPT_BEGIN].kind->is_function)
+		return cpt_refuse(error, -EINVAL, request->word[CPT_OPT_SET].text,
+				  "set= is for events on one function each; leave it out");
+	event->set = event_desc->functions ? cpt_set_hold(event_desc->set) :
+					     cpt_set_for(event_desc->set, &desc);
+	return event->set ? cpt_set_make_sink(event->set, &event->sink, &desc, error) : -ENOMEM;
 }
 
 static int wire_side(struct cpt_event *event, enum cpt_side side, const struct cpt_target *target,
@@ -88,31 +112,34 @@ static int wire(struct cpt_event *event, const struct cpt_request *request,
 }
 
 /* Gives a stopped event without a name, or an ERR_PTR. Runs in the writer's context. */
-struct cpt_event *cpt_event_create(const struct cpt_request *request, struct cpt_span source,
-				   struct cpt_target *target, struct cpt_error *error)
+struct cpt_event *cpt_event_create(const struct cpt_event_desc *desc, struct cpt_error *error)
 {
+	const struct cpt_request *request = desc->request;
 	struct cpt_source_descs *descs = kzalloc(sizeof(*descs), GFP_KERNEL);
 	struct cpt_event *event = descs ? cpt_alloc(sizeof(*event)) : NULL;
+	LIST_HEAD(failed);
 	int err;
 
 	if (!event) {
 		kfree(descs);
 		return ERR_PTR(-ENOMEM);
 	}
-	event->target = cpt_target_hold(target);
-	err = cpt_source_descs_find(descs, request, source, error) ?:
+	event->target = cpt_target_hold(desc->target);
+	descs->sides[CPT_BEGIN].set = desc->functions;
+	err = cpt_source_descs_find(descs, request, desc->source, error) ?:
 	      describe(event, request, descs, error) ?:
-	      make_sink(event, request, descs, error) ?:
-	      cpt_attach(&event->attachment, descs, request, cpt_event_cpus(event), target,
+	      make_sink(event, desc, descs, error) ?:
+	      cpt_attach(&event->attachment, descs, request, cpt_event_cpus(event), desc->target,
 			 error) ?:
 	      wire(event, request, descs);
 	cpt_source_descs_free(descs);
 	kfree(descs);
-	if (err) {
-		cpt_event_destroy(event);
-		return ERR_PTR(err);
-	}
-	return event;
+	if (!err)
+		return event;
+	list_add(&event->node, &failed);
+	cpt_events_leave(&failed);
+	cpt_events_destroy(&failed);
+	return ERR_PTR(err);
 }
 
 u64 cpt_event_gauge_total(const struct cpt_event *event, enum cpt_gauge gauge)
@@ -164,6 +191,7 @@ bool cpt_event_run(struct cpt_event *event, bool run)
 		toggle_gauges(event);
 	cpt_plain_count_run(&event->misses[CPT_BEGIN], run);
 	cpt_plain_count_run(&event->misses[CPT_END], run);
+	event->sink->name = event->name;
 	event->sink->running = run;
 	event->sink->ops->run(event->sink);
 	run_sources(event->attachment.sources, run);
@@ -176,7 +204,8 @@ static void free_event(struct cpt_deferred *deferred)
 {
 	struct cpt_event *event = container_of(deferred, struct cpt_event, deferred);
 
-	cpt_sink_free(event->sink);
+	cpt_sink_put(event->sink);
+	cpt_set_put(event->set);
 	cpt_free(event->own_cpus);
 	cpt_free(event->options);
 	cpt_free(event->label);
@@ -184,15 +213,69 @@ static void free_event(struct cpt_deferred *deferred)
 	cpt_free(event);
 }
 
-/* Detaches at once, which for some sources takes grace periods, and frees later. */
-void cpt_event_destroy(struct cpt_event *event)
+/* Stops the @events, and parts them from those that stay. Under their session's lock, if any. */
+void cpt_events_leave(struct list_head *events)
 {
-	cpt_event_run(event, false);
-	cpt_plain_count_leave(&event->misses[CPT_BEGIN]);
-	cpt_plain_count_leave(&event->misses[CPT_END]);
-	if (event->sink)
-		event->sink->ops->leave(event->sink);
-	cpt_detach(&event->attachment);
-	cpt_target_put(event->target);
-	cpt_defer_free(&event->deferred, free_event);
+	struct cpt_event *event;
+	bool must_wait = false;
+
+	list_for_each_entry(event, events, node) {
+		must_wait |= cpt_event_run(event, false) && event->set;
+		cond_resched();
+	}
+	/* The sink of a set may be started again, through another event. */
+	if (must_wait)
+		cpt_synchronize_hits();
+	list_for_each_entry(event, events, node) {
+		cpt_plain_count_leave(&event->misses[CPT_BEGIN]);
+		cpt_plain_count_leave(&event->misses[CPT_END]);
+		if (event->sink)
+			event->sink->ops->leave(event->sink);
+		cond_resched();
+	}
+}
+
+static void destroy_orphans(struct work_struct *work)
+{
+	struct orphans *orphans = container_of(work, struct orphans, teardown.work);
+
+	cpt_events_destroy(&orphans->events);
+	cpt_teardown_done(&orphans->teardown);
+	kfree(orphans);
+}
+
+static bool hand_over(struct list_head *events)
+{
+	struct orphans *orphans = kmalloc(sizeof(*orphans), GFP_KERNEL);
+
+	if (!orphans)
+		return false;
+	INIT_LIST_HEAD(&orphans->events);
+	list_splice_init(events, &orphans->events);
+	cpt_teardown_queue(&orphans->teardown, destroy_orphans);
+	return true;
+}
+
+/*
+ * Detaches @events that have left, and frees them later. For some sources that takes grace
+ * periods, for which a caller that is killed does not wait. Needs no lock.
+ */
+void cpt_events_destroy(struct list_head *events)
+{
+	struct cpt_event *event, *earlier;
+	unsigned int count = 0;
+	LIST_HEAD(sources);
+
+	list_for_each_entry_safe_reverse(event, earlier, events, node) {
+		if (fatal_signal_pending(current) && hand_over(events))
+			break;
+		list_del(&event->node);
+		cpt_detach(&event->attachment, &sources);
+		cpt_target_put(event->target);
+		cpt_defer_free(&event->deferred, free_event);
+		if (++count % BATCH_MAX == 0)
+			cpt_sources_release(&sources);
+		cond_resched();
+	}
+	cpt_sources_release(&sources);
 }

@@ -7,6 +7,7 @@
 #include "../sink/plain_count.h"
 #include "../sink/sink.h"
 #include "../source/attach.h"
+#include "set.h"
 
 /* Totals that others keep, of which an event shows what came while it ran. */
 enum cpt_gauge {
@@ -27,7 +28,8 @@ struct cpt_event {
 
 	const char *label;		/* its sources, as output spells them */
 	const char *options;		/* the rest of its command, as typed */
-	bool is_scope, is_sampled, has_own_name, running;
+	bool is_scope, is_log, is_sampled, has_own_name, has_own_set, running;
+	struct cpt_set *set;		/* held; or NULL */
 	u64 hz, period;
 	struct cpumask *own_cpus;	/* NULL without cpus= */
 	struct cpt_target *target;
@@ -38,9 +40,27 @@ struct cpt_event {
 	struct cpt_deferred deferred;
 };
 
-struct cpt_event *cpt_event_create(const struct cpt_request *request, struct cpt_span source,
-				   struct cpt_target *target, struct cpt_error *error);
-void cpt_event_destroy(struct cpt_event *event);
+/**
+ * struct cpt_event_desc - what an event is made from; lasts while its command runs
+ * @request: the command
+ * @source: its first source, or one match of that
+ * @target: or NULL
+ * @log: of the session
+ * @functions: if @source is the present one of those; else NULL
+ * @set: with @functions, the event's. Else NULL, or the session's latest of the name in set=
+ */
+struct cpt_event_desc {
+	const struct cpt_request *request;
+	struct cpt_span source;
+	struct cpt_target *target;
+	struct cpt_log *log;
+	struct cpt_function_set *functions;
+	struct cpt_set *set;
+};
+
+struct cpt_event *cpt_event_create(const struct cpt_event_desc *desc, struct cpt_error *error);
+void cpt_events_leave(struct list_head *events);
+void cpt_events_destroy(struct list_head *events);
 bool cpt_event_run(struct cpt_event *event, bool run);
 
 /* The CPUs whose hits it counts. */

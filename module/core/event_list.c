@@ -28,14 +28,17 @@ static struct cpt_event *find(const struct cpt_event_list *event_list, struct cp
 
 /* Refuse now what would fail only after @nr_events have been attached. */
 int cpt_event_list_check(const struct cpt_event_list *event_list, const struct cpt_request *request,
-			 unsigned int nr_events, struct cpt_error *error)
+			 unsigned int nr_events, bool in_set, struct cpt_error *error)
 {
+	unsigned int alike = in_set ? event_list->nr_in_sets :
+				      event_list->count - event_list->nr_in_sets;
+	int limit = in_set ? CPT_SET_EVENTS_MAX : CPT_EVENTS_MAX;
 	struct cpt_span name = request->name;
 
-	if (event_list->count + nr_events > CPT_EVENTS_MAX)
+	if (alike + nr_events > limit)
 		return cpt_refuse(error, -E2BIG, request->source[CPT_BEGIN].text,
-				  "the session would pass its limit of %d events; remove some",
-				  CPT_EVENTS_MAX);
+				  "the session would pass its limit of %d events%s; remove some",
+				  limit, in_set ? " in sets" : "");
 	if (name.text && nr_events > 1)
 		return cpt_refuse(error, -EINVAL, name.text,
 				  "name= names one event, and the glob matches %u; leave it out",
@@ -63,7 +66,7 @@ static char *number_name(const struct cpt_event_list *event_list, struct cpt_eve
 	}
 }
 
-/* Without a @name the event gets its label, numbered if that is taken. */
+/* Moves @event off its list. Without a @name it gets its label, numbered if that is taken. */
 int cpt_event_list_add(struct cpt_event_list *event_list, struct cpt_event *event,
 		       struct cpt_span name)
 {
@@ -75,10 +78,22 @@ int cpt_event_list_add(struct cpt_event_list *event_list, struct cpt_event *even
 	event->name = namesake ? number_name(event_list, namesake) : cpt_copy_span(name);
 	if (!event->name)
 		return -ENOMEM;
-	list_add_tail(&event->node, &event_list->events);
+	list_move_tail(&event->node, &event_list->events);
 	hash_add(event_list->by_name, &event->name_node, hash_of(cpt_span_of(event->name)));
 	event_list->count++;
+	event_list->nr_in_sets += !!event->set;
 	return 0;
+}
+
+/* The set of the latest event in one of that @name, or NULL. */
+struct cpt_set *cpt_event_list_set(const struct cpt_event_list *event_list, struct cpt_span name)
+{
+	const struct cpt_event *event;
+
+	list_for_each_entry_reverse(event, &event_list->events, node)
+		if (event->set && cpt_span_is(name, event->set->name))
+			return event->set;
+	return NULL;
 }
 
 /* List the events that @glob stands for; without one, all. */
@@ -111,4 +126,5 @@ void cpt_event_list_remove(struct cpt_event_list *event_list, struct cpt_event *
 	list_move_tail(&event->node, list);
 	hash_del(&event->name_node);
 	event_list->count--;
+	event_list->nr_in_sets -= !!event->set;
 }

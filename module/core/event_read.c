@@ -44,7 +44,9 @@ static void describe(const struct cpt_event *event, struct cpt_result *result)
 	result->name = event->name;
 	result->source = event->label;
 	result->tap = taps[event->attachment.tap];
+	result->set = event->set ? event->set->name : NULL;
 	result->is_scope = event->is_scope;
+	result->is_log = event->is_log;
 	result->is_sampled = event->is_sampled;
 	result->knows_missed = event->attachment.knows_missed;
 	result->hz = event->hz;
@@ -57,6 +59,12 @@ static void add_note(struct cpt_strbuf *notes, const char *note)
 {
 	if (note)
 		cpt_putf(notes, "%s%s", notes->len ? "; " : "", note);
+}
+
+static bool is_first_of_set(const struct cpt_snapshot *snapshot, const struct cpt_result *result)
+{
+	return list_is_first(&result->node, &snapshot->results) ||
+	       list_prev_entry(result, node)->set != result->set;
 }
 
 static int read_notes(const struct cpt_event *event, struct cpt_snapshot *snapshot,
@@ -72,6 +80,8 @@ static int read_notes(const struct cpt_event *event, struct cpt_snapshot *snapsh
 			add_note(&notes, sources[side]->ops->note(sources[side]));
 	}
 	add_note(&notes, event->sink->note);
+	if (event->set && is_first_of_set(snapshot, result))
+		add_note(&notes, event->set->note);
 	if (!notes.len && !notes.failed)
 		return 0;
 	cpt_put(&notes, "", 1);
@@ -123,17 +133,16 @@ int cpt_event_read_totals(const struct cpt_event *event, struct cpt_snapshot *sn
 	result->counts = new_counts(snapshot);
 	if (!result->counts)
 		return -ENOMEM;
-	if (event->sink->ops->read_totals)
-		event->sink->ops->read_totals(event->sink, result);
+	event->sink->ops->read_totals(event->sink, snapshot, result);
 	return read_notes(event, snapshot, result) ?: fill_receipt(event, snapshot, result);
 }
 
 int cpt_event_read_buffers(struct cpt_event *event, struct cpt_snapshot *snapshot,
-			   struct cpt_result *result, const struct cpt_query *query)
+			   const struct cpt_query *query)
 {
 	if (!event->sink->table)
 		return 0;
-	return event->sink->ops->read(event->sink, snapshot, result, query);
+	return event->sink->ops->read(event->sink, snapshot, query);
 }
 
 /* Whether its rows have a value of that name. */
@@ -142,9 +151,9 @@ bool cpt_event_measures(const struct cpt_event *event, struct cpt_span name)
 	return event->sink->table && cpt_table_has_measure(event->sink->table, name);
 }
 
-int cpt_event_prepare_reset(struct cpt_event *event, bool will_read)
+int cpt_event_prepare_reset(struct cpt_event *event, bool keep_unread)
 {
-	return event->sink->table ? cpt_table_prepare_swap(event->sink->table, will_read) : 0;
+	return event->sink->table ? cpt_table_prepare_swap(event->sink->table, keep_unread) : 0;
 }
 
 /* Says whether hits may still be under way, so that a grace period has to follow. */
@@ -152,7 +161,8 @@ bool cpt_event_swap(struct cpt_event *event)
 {
 	if (event->sink->table)
 		cpt_table_swap(event->sink->table);
-	return event->sink->table && event->running;
+	/* The other events of a set may run, and a later dump will take their old bank as still. */
+	return event->sink->table && (event->running || event->set);
 }
 
 /* Take off the totals what @result holds or, without one, everything. */
@@ -160,8 +170,7 @@ void cpt_event_subtract(struct cpt_event *event, const struct cpt_result *result
 {
 	const struct receipt *receipt = result ? result->receipt : NULL;
 
-	if (event->sink->ops->subtract)
-		event->sink->ops->subtract(event->sink, result);
+	event->sink->ops->subtract(event->sink, result);
 	for (int side = CPT_BEGIN; side <= CPT_END; side++)
 		cpt_plain_count_subtract(&event->misses[side],
 					 receipt ? receipt->misses[side] : NULL);
@@ -170,8 +179,8 @@ void cpt_event_subtract(struct cpt_event *event, const struct cpt_result *result
 				       receipt ? receipt->gauges[gauge] : read_gauge(event, gauge));
 }
 
-void cpt_event_commit_reset(struct cpt_event *event)
+void cpt_event_commit_reset(struct cpt_event *event, bool keep_room)
 {
 	if (event->sink->table)
-		cpt_table_commit_swap(event->sink->table);
+		cpt_table_commit_swap(event->sink->table, keep_room);
 }

@@ -6,6 +6,8 @@
  *
  *	prepare, swap, read the totals, a grace period, read the buffers;
  *	then, if all that worked, subtract and commit
+ *
+ * The events of a set share a table, so each step is done for all events before the next.
  */
 #ifndef CPT_EVENT_READ_H
 #define CPT_EVENT_READ_H
@@ -13,12 +15,12 @@
 #include "event.h"
 
 bool cpt_event_measures(const struct cpt_event *event, struct cpt_span name);
-int cpt_event_prepare_reset(struct cpt_event *event, bool will_read);
+int cpt_event_prepare_reset(struct cpt_event *event, bool keep_unread);
 bool cpt_event_swap(struct cpt_event *event);
 int cpt_event_read_totals(const struct cpt_event *event, struct cpt_snapshot *snapshot);
 int cpt_event_read_buffers(struct cpt_event *event, struct cpt_snapshot *snapshot,
-			   struct cpt_result *result, const struct cpt_query *query);
+			   const struct cpt_query *query);
 void cpt_event_subtract(struct cpt_event *event, const struct cpt_result *result);
-void cpt_event_commit_reset(struct cpt_event *event);
+void cpt_event_commit_reset(struct cpt_event *event, bool keep_room);
 
 #endif

@@ -5,16 +5,13 @@
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
-#include "../dispatch/target.h"
 #include "../lib/compat.h"
 #include "../lib/cpus.h"
 #include "../lib/memory.h"
+#include "addition.h"
 #include "event_list.h"
 #include "event_read.h"
 #include "session.h"
-
-/* Each rollback leaves a set of buffers behind until a reset takes effect. This bounds them. */
-#define ROLLBACKS_MAX 4
 
 /*
  * A "dump reset" whose text has been handed out, but whose numbers are still in
@@ -40,7 +37,7 @@ struct cpt_session {
 	bool running;			/* that, or some event was started by name */
 	struct cpt_stopwatch time;
 	struct cpt_held_reset *held;	/* the latest, or NULL */
-	unsigned int holds;		/* since a reset took effect, or all events went */
+	struct cpt_log *log;		/* constant */
 	struct cpt_teardown closing;
 };
 
@@ -86,14 +83,13 @@ static void commit_held(struct cpt_session *session)
 		struct cpt_event **event = held->events;
 		const struct cpt_result *result;
 
-		list_for_each_entry(result, &snapshot->results, node) {
-			cpt_event_subtract(*event, result);
-			cpt_event_commit_reset(*event++);
-		}
+		list_for_each_entry(result, &snapshot->results, node)
+			cpt_event_subtract(*event++, result);
+		while (event > held->events)
+			cpt_event_commit_reset(*--event, true);
 		if (held->whole)
 			cpt_stopwatch_subtract(&session->time, session->running,
 					       snapshot->elapsed_ns);
-		session->holds = 0;
 		cpt_snapshot_free(snapshot);
 	}
 	if (held)
@@ -123,63 +119,30 @@ static int put_receipt(const struct cpt_receipts *receipts, const char *word, co
 	return receipts->out->failed ? -ENOMEM : 0;
 }
 
-/* Have a worker destroy @events, by closing a new session that holds them. */
-static bool hand_over(struct list_head *events)
-{
-	struct cpt_session *orphans = cpt_session_new();
-
-	if (orphans)
-		list_splice_init(events, &orphans->event_list.events);
-	cpt_session_close(orphans);
-	return orphans;
-}
-
-/* All stop before any is slowly detached, and a caller that is killed does not wait for that. */
-static void destroy_events(struct list_head *events)
-{
-	struct cpt_event *event, *earlier;
-
-	list_for_each_entry(event, events, node) {
-		cpt_event_run(event, false);
-		cond_resched();
-	}
-	list_for_each_entry_safe_reverse(event, earlier, events, node) {
-		if (fatal_signal_pending(current) && hand_over(events))
-			return;
-		list_del(&event->node);
-		cpt_event_destroy(event);
-		cond_resched();
-	}
-}
-
-static void destroy_after(struct cpt_session *session, const struct list_head *last)
-{
-	LIST_HEAD(doomed);
-
-	while (!list_is_last(last, &session->event_list.events))
-		cpt_event_list_remove(&session->event_list,
-				      list_entry(last->next, struct cpt_event, node), &doomed);
-	destroy_events(&doomed);
-}
-
 static void finish_closing(struct work_struct *work)
 {
 	struct cpt_session *session = container_of(work, struct cpt_session, closing.work);
 
 	if (session->held)
 		cpt_held_reset_rollback(session->held);
-	destroy_events(&session->event_list.events);
+	cpt_events_leave(&session->event_list.events);
+	cpt_events_destroy(&session->event_list.events);
+	cpt_log_close(session->log);
 	cpt_teardown_done(&session->closing);
-	kfree(session);
+	kvfree(session);
 }
 
 /* Gives a running session without events, or NULL. */
 struct cpt_session *cpt_session_new(void)
 {
-	struct cpt_session *session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	struct cpt_session *session = kvzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
 
-	if (!session)
+	if (session)
+		session->log = cpt_log_new();
+	if (!session || !session->log) {
+		kvfree(session);
 		return NULL;
+	}
 	mutex_init(&session->lock);
 	cpt_event_list_init(&session->event_list);
 	session->starts_events = true;
@@ -194,23 +157,14 @@ void cpt_session_close(struct cpt_session *session)
 		cpt_teardown_queue(&session->closing, finish_closing);
 }
 
-static int add_event(struct cpt_session *session, const struct cpt_request *request,
-		     struct cpt_span source, struct cpt_target *target, struct cpt_error *error)
+/* It lasts as long as the session. */
+struct cpt_log *cpt_session_log(const struct cpt_session *session)
 {
-	struct cpt_event *event = cpt_event_create(request, source, target, error);
-	int err;
-
-	if (IS_ERR(event))
-		return PTR_ERR(event);
-	err = cpt_event_list_add(&session->event_list, event, request->name);
-	if (err)
-		cpt_event_destroy(event);
-	cond_resched();
-	return err ?: fatal_signal_pending(current) ? -EINTR : 0;
+	return session->log;
 }
 
 static int put_added(struct cpt_session *session, const struct list_head *last,
-		     const struct cpt_receipts *receipts)
+		     const struct cpt_strbuf *skipped, const struct cpt_receipts *receipts)
 {
 	size_t len_before = receipts->out->len;
 	int err = 0;
@@ -219,72 +173,99 @@ static int put_added(struct cpt_session *session, const struct list_head *last,
 	     node = node->next)
 		err = put_receipt(receipts, "added",
 				  list_entry(node, struct cpt_event, node)->name);
+	for (size_t at = 0; !err && at < skipped->len; at += strlen(skipped->text + at) + 1)
+		err = put_receipt(receipts, "skipped", skipped->text + at);
 	if (err)
 		cpt_strbuf_cut(receipts->out, len_before);
 	return err;
 }
 
-/* Add an event for each of @matches or, if there are none, for the request's own source. */
-static int add_events(struct cpt_session *session, const struct cpt_request *request,
-		      const struct cpt_name_list *matches, const struct cpt_receipts *receipts,
-		      struct cpt_error *error)
+static int check_addition(const struct cpt_session *session, const struct cpt_addition *addition,
+			  struct cpt_error *error)
+{
+	return cpt_event_list_check(&session->event_list, addition->request, addition->count,
+				    addition->is_set, error);
+}
+
+/* Names and starts the events. After a failure the addition has them again, and they have left. */
+static int take_events(struct cpt_session *session, struct cpt_addition *addition,
+		       const struct cpt_receipts *receipts, struct cpt_error *error)
 {
 	struct list_head *events = &session->event_list.events, *last = events->prev;
-	struct cpt_target *target = cpt_target_get(request, error);
-	int err = 0;
+	int err = check_addition(session, addition, error);
 
-	if (IS_ERR(target))
-		return PTR_ERR(target);
-	if (!matches->count)
-		err = add_event(session, request, request->source[CPT_BEGIN], target, error);
-	for (unsigned int i = 0; !err && i < matches->count; i++)
-		err = add_event(session, request, cpt_span_of(matches->names[i]), target, error);
-	cpt_target_put(target);
-
+	while (!err && !list_empty(&addition->events)) {
+		err = cpt_event_list_add(&session->event_list,
+					 list_first_entry(&addition->events, struct cpt_event, node),
+					 addition->request->name);
+		cond_resched();
+	}
 	if (!err && receipts)
-		err = put_added(session, last, receipts);
+		err = put_added(session, last, &addition->skipped, receipts);
+	while (err && !list_is_last(last, events))
+		cpt_event_list_remove(&session->event_list,
+				      list_entry(last->next, struct cpt_event, node),
+				      &addition->events);
+	if (err == -ENOMEM)
+		cpt_explain_memory(addition, error);
 	if (err)
-		destroy_after(session, last);
-	for (struct list_head *node = last->next; node != events; node = node->next)
+		cpt_events_leave(&addition->events);
+	for (struct list_head *node = last->next; node != events; node = node->next) {
 		cpt_event_run(list_entry(node, struct cpt_event, node), session->starts_events);
+		cond_resched();
+	}
 	return err;
 }
 
-static int add_locked(struct cpt_session *session, const struct cpt_request *request,
-		      const struct cpt_name_list *matches, const struct cpt_receipts *receipts,
-		      struct cpt_error *error)
+static int make_events(struct cpt_session *session, struct cpt_addition *addition,
+		       struct cpt_set *latest, struct cpt_error *error)
 {
-	int err = cpt_event_list_check(&session->event_list, request, matches->count ?: 1, error) ?:
-		  add_events(session, request, matches, receipts, error);
+	int err = cpt_addition_make(addition, session->log, latest, error);
 
 	/* What was removed or closed a moment ago may still hold its memory. */
 	if (err == -ENOMEM)
 		err = cpt_wait_for_teardown() ?:
-		      add_events(session, request, matches, receipts, error);
-	if (err == -ENOMEM) {
+		      cpt_addition_make(addition, session->log, latest, error);
+	if (err == -ENOMEM)
 		cpt_wait_for_teardown();
-		cpt_error_set(error, NULL,
-			      "not enough memory: %zu KiB of max_mb=%u are in use; lower rows= or max_open=, remove events, or raise /sys/module/cputrace/parameters/max_mb",
-			      cpt_memory_used() >> 10, READ_ONCE(cpt_max_mb));
-	}
 	return err;
+}
+
+/* Called with the lock, which it lets go of while a glob is attached. A single event may join a set. */
+static int add_locked(struct cpt_session *session, struct cpt_addition *addition,
+		      const struct cpt_receipts *receipts, struct cpt_error *error)
+{
+	struct cpt_span set = addition->request->set;
+	int err = check_addition(session, addition, error);
+
+	if (err)
+		return err;
+	if (addition->count == 1) {
+		err = make_events(session, addition,
+				  set.text ? cpt_event_list_set(&session->event_list, set) : NULL,
+				  error);
+	} else {
+		mutex_unlock(&session->lock);
+		err = make_events(session, addition, NULL, error);
+		mutex_lock(&session->lock);
+	}
+	return err ?: take_events(session, addition, receipts, error);
 }
 
 int cpt_session_add(struct cpt_session *session, const struct cpt_request *request,
 		    const struct cpt_receipts *receipts, struct cpt_error *error)
 {
-	struct cpt_name_list matches = {};
-	int err = 0;
+	struct cpt_addition *addition = cpt_addition_new(request, error);
+	int err;
 
-	if (!request->is_scope)
-		err = cpt_expand_source(&matches, request->source[CPT_BEGIN], error);
-	if (err >= 0)
-		err = mutex_lock_killable(&session->lock);
+	if (IS_ERR(addition))
+		return PTR_ERR(addition);
+	err = mutex_lock_killable(&session->lock);
 	if (!err) {
-		err = add_locked(session, request, &matches, receipts, error);
+		err = add_locked(session, addition, receipts, error);
 		mutex_unlock(&session->lock);
 	}
-	cpt_name_list_free(&matches);
+	cpt_addition_free(addition);
 	return err;
 }
 
@@ -313,11 +294,10 @@ int cpt_session_remove(struct cpt_session *session, struct cpt_span glob, struct
 	commit_held(session);
 	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
 		cpt_event_list_remove(&session->event_list, event, &doomed);
-	destroy_events(&doomed);
-	if (!session->event_list.count)
-		session->holds = 0;
+	cpt_events_leave(&doomed);
 	update_running(session);
 	mutex_unlock(&session->lock);
+	cpt_events_destroy(&doomed);
 	return 0;
 }
 
@@ -371,13 +351,14 @@ unlock:
 	return err;
 }
 
-static int prepare_reset(struct cpt_session *session, bool will_read)
+/* What an earlier swap has left is kept if it is to be read, or is other events' too. */
+static int prepare_reset(struct cpt_session *session, bool will_read, bool whole)
 {
 	struct cpt_event *event;
 	int err = 0;
 
 	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
-		err = err ?: cpt_event_prepare_reset(event, will_read);
+		err = err ?: cpt_event_prepare_reset(event, will_read || (event->set && !whole));
 	return err;
 }
 
@@ -400,8 +381,9 @@ int cpt_session_reset(struct cpt_session *session, struct cpt_span glob, struct 
 	if (err)
 		return err;
 	commit_held(session);
-	session->holds = 0;
-	prepare_reset(session, false);
+	err = prepare_reset(session, false, !glob.text || cpt_span_is(glob, "*"));
+	if (err)
+		goto unlock;
 	if (!glob.text)
 		cpt_stopwatch_subtract(&session->time, session->running, elapsed_ns(session));
 	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
@@ -409,9 +391,10 @@ int cpt_session_reset(struct cpt_session *session, struct cpt_span glob, struct 
 	if (swap_chosen(session))
 		cpt_synchronize_hits();
 	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
-		cpt_event_commit_reset(event);
+		cpt_event_commit_reset(event, false);
+unlock:
 	mutex_unlock(&session->lock);
-	return 0;
+	return err;
 }
 
 static int check_counter(const struct cpt_session *session, struct cpt_span counter,
@@ -436,9 +419,8 @@ static int take_snapshot(struct cpt_session *session, const struct cpt_query *qu
 			 struct cpt_snapshot *snapshot)
 {
 	struct cpt_event *event, *next;
-	struct cpt_result *result;
 	bool must_wait;
-	int err = query->reset ? prepare_reset(session, true) : 0;
+	int err = query->reset ? prepare_reset(session, true, false) : 0;
 
 	must_wait = !err && query->reset && swap_chosen(session);
 	snapshot->running = session->running;
@@ -447,18 +429,14 @@ static int take_snapshot(struct cpt_session *session, const struct cpt_query *qu
 			list_del(&event->chosen_node);
 		else if (!err)
 			err = cpt_event_read_totals(event, snapshot);
+		cond_resched();
 	}
 	snapshot->elapsed_ns = elapsed_ns(session);
 	if (must_wait)
 		cpt_synchronize_hits();
 
-	result = list_first_entry(&snapshot->results, struct cpt_result, node);
-	list_for_each_entry(event, &session->event_list.chosen, chosen_node) {
-		if (err)
-			break;
-		err = cpt_event_read_buffers(event, snapshot, result, query);
-		result = list_next_entry(result, node);
-	}
+	list_for_each_entry(event, &session->event_list.chosen, chosen_node)
+		err = err ?: cpt_event_read_buffers(event, snapshot, query);
 	cpumask_copy(&snapshot->cpus, &cpt_seen_cpus);
 	return err;
 }
@@ -521,13 +499,11 @@ int cpt_session_dump_held(struct cpt_session *session, const struct cpt_query *q
 	if (!err)
 		err = query->reset ? print_and_hold(session, query, &snapshot, print, out) :
 				     print_snapshot(session, query, snapshot, print, out);
-	if (!err && query->reset) {
-		if (held) {
-			kref_get(&session->held->ref);
-			*held = session->held;
-		}
-		if (!held || ++session->holds > ROLLBACKS_MAX)
-			commit_held(session);
+	if (!err && query->reset && held) {
+		kref_get(&session->held->ref);
+		*held = session->held;
+	} else if (!err && query->reset) {
+		commit_held(session);
 	}
 	mutex_unlock(&session->lock);
 free:
@@ -549,9 +525,40 @@ static void put_word(struct cpt_strbuf *out, const char *before, const char *wor
 	cpt_putf(out, "%s%s%s%s", before, quote, word, quote);
 }
 
+/* Whether @first is the first event of a glob's set, which still has them all. */
+static bool starts_whole_set(const struct cpt_session *session, const struct cpt_event *first)
+{
+	const struct cpt_event *event = first;
+	unsigned int count = 0;
+
+	if (!first->set || !first->set->source ||
+	    (!list_is_first(&first->node, &session->event_list.events) &&
+	     list_prev_entry(first, node)->set == first->set))
+		return false;
+	list_for_each_entry_from(event, &session->event_list.events, node) {
+		if (event->set != first->set)
+			break;
+		count++;
+	}
+	return count == first->set->size;
+}
+
+/* With @whole_set, the line is that of all events in its set. */
+static void put_addition(struct cpt_strbuf *out, const struct cpt_event *event, bool whole_set)
+{
+	put_word(out, event->is_log ? "log " : event->is_scope ? "scope " : "count ",
+		 whole_set ? event->set->source : event->label);
+	if (!whole_set && !event->has_own_name && strcmp(event->name, event->label))
+		put_word(out, " name=", event->name);
+	if (!whole_set && event->set && !event->has_own_set)
+		put_word(out, " set=", event->set->name);
+	cpt_putf(out, "%s\n", event->options);
+}
+
 /* Add to @out the commands that would make this session again. */
 int cpt_session_script(struct cpt_session *session, struct cpt_strbuf *out)
 {
+	const struct cpt_set *whole_set = NULL;
 	const struct cpt_event *event;
 	int err = mutex_lock_killable(&session->lock);
 
@@ -560,10 +567,12 @@ int cpt_session_script(struct cpt_session *session, struct cpt_strbuf *out)
 	if (!session->starts_events)
 		cpt_puts(out, "stop\n");
 	list_for_each_entry(event, &session->event_list.events, node) {
-		put_word(out, event->is_scope ? "scope " : "count ", event->label);
-		if (!event->has_own_name && strcmp(event->name, event->label))
-			put_word(out, " name=", event->name);
-		cpt_putf(out, "%s\n", event->options);
+		if (starts_whole_set(session, event)) {
+			whole_set = event->set;
+			put_addition(out, event, true);
+		} else if (!event->set || event->set != whole_set) {
+			put_addition(out, event, false);
+		}
 		if (event->running != session->starts_events) {
 			put_word(out, event->running ? "start " : "stop ", event->name);
 			cpt_puts(out, "\n");

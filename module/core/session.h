@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A session: named events, and the commands that act on them. Each call is
- * applied whole or not at all, and those on one session take turns.
+ * applied whole or not at all, and those on one session take turns,
+ * except while they attach or detach many events.
  */
 #ifndef CPT_SESSION_H
 #define CPT_SESSION_H
 
 #include "../lang/request.h"
 #include "../lib/strbuf.h"
+#include "../sink/log.h"
 #include "../sink/snapshot.h"
 
 struct cpt_session;
@@ -28,6 +30,7 @@ typedef void (*cpt_printer)(struct cpt_strbuf *out, const struct cpt_snapshot *s
 
 struct cpt_session *cpt_session_new(void);
 void cpt_session_close(struct cpt_session *session);
+struct cpt_log *cpt_session_log(const struct cpt_session *session);
 
 /* @receipts may be NULL. A command that has no memory for its receipts is not applied. */
 int cpt_session_add(struct cpt_session *session, const struct cpt_request *request,

@@ -9,7 +9,7 @@
 #include "fanout.h"
 #include "target_hash.h"
 
-#define CHANNEL_HASH_BITS 12
+#define CHANNEL_HASH_BITS 14
 
 /* Added to a fanout's stamp while its chain is walked, so that a nested hit leaves it alone. */
 #define STAMP_IN_USE 1UL
@@ -348,12 +348,14 @@ int cpt_listener_join(struct cpt_listener *listener, struct cpt_fanout *fanout,
 	return listener->links && listener->channel ? 0 : -ENOMEM;
 }
 
-/* After stopping, wait for a grace period before running again or freeing. */
+/* After stopping, wait for a grace period before running again or freeing. Needs no join. */
 void cpt_listener_run(struct cpt_listener *listener, bool run)
 {
 	struct cpt_channel *channel = listener->channel;
 	unsigned int cpu;
 
+	if (!channel)
+		return;
 	mutex_lock(&dispatch_lock);
 	for_each_cpu(cpu, listener->cpus) {
 		struct hlist_head *active = &per_cpu_ptr(channel->cpu, cpu)->active;

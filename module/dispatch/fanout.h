@@ -84,12 +84,15 @@ struct cpt_listener {
  * @listeners: how many are running
  * @hit_listeners: how many of those have no args_handler
  * @targeted: how many channels with a target are running
+ * @reserve: optional, and constant. Has the source make room to see the returns of so many
+ *	calls. May sleep, and must be over before its caller leaves the fanout
  */
 struct cpt_fanout {
 	struct cpt_channel all;
 	struct cpt_listener *entry;
 	struct cpt_listener to_lists, args_to_lists;
 	unsigned int listeners, hit_listeners, targeted;
+	int (*reserve)(struct cpt_fanout *fanout, unsigned int calls);
 };
 
 /**

@@ -5,6 +5,7 @@
 
 #include <linux/cred.h>
 #include <linux/fs.h>
+#include <linux/ftrace.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
 #include <linux/tracepoint.h>
@@ -84,6 +85,11 @@ static inline void cpt_synchronize_probes(void)
 	struct uprobe_consumer *self, enum uprobe_filter_ctx context, struct mm_struct *mm
 #else
 #define CPT_UPROBE_FILTER_ARGS(self, mm) struct uprobe_consumer *self, struct mm_struct *mm
+#endif
+
+/* Newer kernels hide the members of struct ftrace_regs behind this. */
+#ifndef arch_ftrace_regs
+#define arch_ftrace_regs(saved) (saved)
 #endif
 
 static inline struct timespec64 cpt_inode_mtime(const struct inode *inode)

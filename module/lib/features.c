@@ -16,6 +16,7 @@
 #error "cputrace attaches one probe to tracepoints of every prototype, which kCFI forbids"
 #endif
 
+#include <linux/fprobe.h>
 #include <linux/kbuild.h>
 #include <linux/sched.h>
 #include <linux/tracepoint.h>
@@ -31,6 +32,11 @@
 		      "cputrace does not know this kernel's form of " #function);	\
 	DEFINE(name, HAS_TYPE(function, with));						\
 } while (0)
+
+#define HAS_FPROBE(fprobe, regs)						\
+	(IS_ENABLED(CONFIG_FPROBE) && IS_ENABLED(CONFIG_X86) &&			\
+	 HAS_TYPE(*(fprobe)->entry_handler,					\
+		  int (struct fprobe *, unsigned long, unsigned long, regs *, void *)))
 
 /* The newest interface that the module cannot do without. */
 static_assert(HAS_TYPE(__traceiter_sched_switch,
@@ -56,7 +62,7 @@ static_assert(HAS_TYPE(__traceiter_sched_switch,
 #define IDLE_WITHOUT_RCU 0
 #endif
 
-static void __used features(const struct uprobe_consumer *consumer)
+static void __used features(const struct uprobe_consumer *consumer, const struct fprobe *fprobe)
 {
 	DEFINE(CPT_PROBES_PREEMPTIBLE, PREEMPTIBLE);
 	DEFINE(CPT_IDLE_TRACED_WITHOUT_RCU, IDLE_WITHOUT_RCU);
@@ -76,4 +82,7 @@ static void __used features(const struct uprobe_consumer *consumer)
 	FEATURE(CPT_HAVE_UPROBE_FILTER_CONTEXT, *consumer->filter,
 		bool (struct uprobe_consumer *, unsigned int, struct mm_struct *),
 		bool (struct uprobe_consumer *, struct mm_struct *));
+	/* The first fprobes, whose entry handler cannot decline a call, have neither form. */
+	DEFINE(CPT_HAVE_POOLED_FPROBE, HAS_FPROBE(fprobe, struct pt_regs));
+	DEFINE(CPT_HAVE_GRAPH_FPROBE, HAS_FPROBE(fprobe, struct ftrace_regs));
 }

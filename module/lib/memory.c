@@ -15,11 +15,16 @@ struct object {
 };
 
 unsigned int cpt_max_mb;
-static atomic_long_t used;
+static atomic_long_t used, used_for[CPT_NR_PURPOSES];
 
 size_t cpt_memory_used(void)
 {
 	return atomic_long_read(&used);
+}
+
+size_t cpt_memory_used_for(enum cpt_purpose purpose)
+{
+	return atomic_long_read(&used_for[purpose]);
 }
 
 static size_t memory_limit(void)
@@ -39,7 +44,13 @@ bool cpt_memory_has_room(size_t size)
 	return cpt_memory_used() + size <= memory_limit() && machine_has_room(size);
 }
 
-int cpt_charge(size_t size)
+/* What grows by itself leaves an eighth of max_mb, so that events can still be added. */
+bool cpt_memory_may_grow(size_t size)
+{
+	return cpt_memory_used() + size <= memory_limit() / 8 * 7 && machine_has_room(size);
+}
+
+int cpt_charge_for(enum cpt_purpose purpose, size_t size)
 {
 	long before = atomic_long_read(&used);
 
@@ -49,11 +60,13 @@ int cpt_charge(size_t size)
 		if (before + size > memory_limit())
 			return -ENOMEM;
 	} while (!atomic_long_try_cmpxchg(&used, &before, before + size));
+	atomic_long_add(size, &used_for[purpose]);
 	return 0;
 }
 
-void cpt_uncharge(size_t size)
+void cpt_uncharge_for(enum cpt_purpose purpose, size_t size)
 {
+	atomic_long_sub(size, &used_for[purpose]);
 	atomic_long_sub(size, &used);
 }
 
@@ -114,12 +127,12 @@ static size_t buffer_footprint(size_t size)
 }
 
 /* Modules get no vmalloc that takes both a node and flags, so vzalloc_node() logs a failure. */
-void *cpt_alloc_buffer(size_t size, int node)
+void *cpt_alloc_buffer(enum cpt_purpose purpose, size_t size, int node)
 {
 	void *buffer;
 
 	size = buffer_footprint(size);
-	if (cpt_charge(size))
+	if (cpt_charge_for(purpose, size))
 		return NULL;
 	if (size <= SMALL_BUFFER_MAX)
 		buffer = kvzalloc_node(size, CPT_GFP_MODEST, node);
@@ -128,16 +141,16 @@ void *cpt_alloc_buffer(size_t size, int node)
 	else
 		buffer = vzalloc_node(size, node);
 	if (!buffer)
-		cpt_uncharge(size);
+		cpt_uncharge_for(purpose, size);
 	return buffer;
 }
 
-void cpt_free_buffer(void *buffer, size_t size)
+void cpt_free_buffer(enum cpt_purpose purpose, void *buffer, size_t size)
 {
 	if (!buffer)
 		return;
 	kvfree(buffer);
-	cpt_uncharge(buffer_footprint(size));
+	cpt_uncharge_for(purpose, buffer_footprint(size));
 }
 
 void __percpu *__cpt_alloc_percpu(size_t size)

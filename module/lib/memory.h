@@ -16,11 +16,19 @@
 
 extern unsigned int cpt_max_mb;
 
+/* What memory is for, so that a refusal can say what took it. */
+enum cpt_purpose { CPT_FOR_EVENTS, CPT_FOR_ROWS, CPT_FOR_OPEN, CPT_FOR_RINGS, CPT_NR_PURPOSES };
+
 /* For memory that the kernel allocates on the module's behalf. None of these takes a lock. */
 size_t cpt_memory_used(void);
+size_t cpt_memory_used_for(enum cpt_purpose purpose);
 bool cpt_memory_has_room(size_t size);
-int cpt_charge(size_t size);
-void cpt_uncharge(size_t size);
+bool cpt_memory_may_grow(size_t size);
+int cpt_charge_for(enum cpt_purpose purpose, size_t size);
+void cpt_uncharge_for(enum cpt_purpose purpose, size_t size);
+
+#define cpt_charge(size) cpt_charge_for(CPT_FOR_EVENTS, size)
+#define cpt_uncharge(size) cpt_uncharge_for(CPT_FOR_EVENTS, size)
 
 /* These give NULL, or an object for cpt_free(), which remembers its size. */
 void *cpt_alloc(size_t size);
@@ -29,8 +37,8 @@ char *cpt_printf(const char *format, ...) __printf(1, 2);
 void cpt_free(const void *object);
 
 /* Memory that one CPU writes, on @node and in cache lines of its own. Freed with the same size. */
-void *cpt_alloc_buffer(size_t size, int node);
-void cpt_free_buffer(void *buffer, size_t size);
+void *cpt_alloc_buffer(enum cpt_purpose purpose, size_t size, int node);
+void cpt_free_buffer(enum cpt_purpose purpose, void *buffer, size_t size);
 
 void __percpu *__cpt_alloc_percpu(size_t size);
 void __cpt_free_percpu(void __percpu *area, size_t size);

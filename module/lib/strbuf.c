@@ -34,6 +34,15 @@ void cpt_put(struct cpt_strbuf *out, const char *text, size_t len)
 	}
 }
 
+/* Gives @len more bytes to fill in before the next call, or NULL. */
+void *cpt_strbuf_extend(struct cpt_strbuf *out, size_t len)
+{
+	if (unlikely(out->failed || out->size - out->len <= len) && !make_room(out, len))
+		return NULL;
+	out->len += len;
+	return out->text + out->len - len;
+}
+
 void cpt_puts(struct cpt_strbuf *out, const char *text)
 {
 	cpt_put(out, text, strlen(text));

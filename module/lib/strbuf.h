@@ -19,6 +19,7 @@ struct cpt_strbuf {
 };
 
 void cpt_put(struct cpt_strbuf *out, const char *text, size_t len);
+void *cpt_strbuf_extend(struct cpt_strbuf *out, size_t len);
 void cpt_puts(struct cpt_strbuf *out, const char *text);
 void cpt_putf(struct cpt_strbuf *out, const char *format, ...) __printf(2, 3);
 void cpt_put_repeated(struct cpt_strbuf *out, char c, ssize_t count);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Merging the buffers of all CPUs into the rows of one result. Writers never wait for this. */
+/* Merging the buffers of all CPUs into results. Writers never wait for this. */
 #include <linux/list_sort.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -17,7 +17,6 @@
 /* A row as it was between two hits. Only the chunks that its tables name are filled in. */
 struct row_copy {
 	const struct cpt_layout *layout;
-	const struct cpt_buffer *buffer;
 	const struct cpt_row *row;
 	bool is_whole;
 	u64 count;
@@ -27,10 +26,8 @@ struct row_copy {
 
 struct cpt_collator {
 	const struct cpt_table *table;
-	struct cpt_result *result;
 	bool with_rows;
 	struct cpt_dictionary rows;
-	struct cpt_result_row *other;
 	struct cpt_symbolizer symbolizer;
 	struct row_copy copy;
 	u64 key[CPT_KEY_WORDS_MAX];
@@ -52,11 +49,11 @@ static void try_copy_row(void *data)
 		u32 *offsets = cpt_chunk_table((struct cpt_totals *)copy->totals, hist);
 
 		for (unsigned int chunk = 0; chunk < hist->nr_chunks; chunk++) {
-			/* Pairs with find_bucket(). */
+			/* Pairs with find_chunk(). */
 			offsets[chunk] = smp_load_acquire(&cpt_chunk_table(totals, hist)[chunk]);
 			if (offsets[chunk])
 				memcpy(copy->chunks[i][chunk],
-				       copy->buffer->memory + offsets[chunk], CPT_CHUNK_SIZE);
+				       (const void *)totals + offsets[chunk], CPT_CHUNK_SIZE);
 		}
 	}
 	/* Pairs with the barrier at the start of an update. */
@@ -77,10 +74,10 @@ static void copy_row(struct row_copy *copy, unsigned int cpu)
 	}
 }
 
-static struct cpt_result_row *new_row(struct cpt_collator *collator)
+static struct cpt_result_row *new_row(struct cpt_collator *collator,
+				      const struct cpt_result *result)
 {
 	struct cpt_snapshot *snapshot = collator->symbolizer.snapshot;
-	const struct cpt_result *result = collator->result;
 	struct cpt_result_row *row;
 
 	row = cpt_snapshot_alloc(snapshot, struct_size(row, summaries, result->nr_measures));
@@ -99,8 +96,8 @@ static struct cpt_result_row *new_row(struct cpt_collator *collator)
 }
 
 /* Gives NULL without memory. */
-static struct cpt_result_row *row_for_key(struct cpt_collator *collator, const u64 *key,
-					  unsigned int words)
+static struct cpt_result_row *row_for_key(struct cpt_collator *collator, struct cpt_result *result,
+					  const u64 *key, unsigned int words)
 {
 	const struct cpt_exprs *keys = collator->table->keys;
 	struct cpt_symbolizer *symbolizer = &collator->symbolizer;
@@ -115,10 +112,11 @@ static struct cpt_result_row *row_for_key(struct cpt_collator *collator, const u
 	if (!term || term->value)
 		return term ? term->value : NULL;
 
-	row = new_row(collator);
+	row = new_row(collator, result);
 	if (!row || cpt_key_to_cells(symbolizer, keys, term->key, words, row))
 		return NULL;
-	list_add_tail(&row->node, &collator->result->rows);
+	row->cells += collator->table->layout.is_shared;
+	list_add_tail(&row->node, &result->rows);
 	term->value = row;
 	return row;
 }
@@ -181,73 +179,110 @@ static int add_copy(struct cpt_collator *collator, struct cpt_result_row *row)
 	return err;
 }
 
-static int merge_row(struct cpt_collator *collator, const struct cpt_buffer *buffer,
+static int merge_row(struct cpt_collator *collator, struct cpt_result *result,
 		     const struct cpt_row *row)
 {
 	struct cpt_result_row *merged;
 
-	if (row == buffer->other && collator->table->keys->count) {
-		if (!collator->other)
-			collator->other = new_row(collator);
-		merged = collator->other;
+	if (row->is_other && result->nr_columns) {
+		if (!result->other)
+			result->other = new_row(collator, result);
+		merged = result->other;
 	} else {
-		merged = row_for_key(collator, row->key, row->key_words);
+		merged = row_for_key(collator, result, row->key, row->key_words);
 	}
 	return merged ? add_copy(collator, merged) : -ENOMEM;
 }
 
-static int collate_buffer(struct cpt_buffer *buffer, unsigned int cpu, void *data)
+/* Where the snapshot wants the numbers of @member, or NULL. */
+struct cpt_result *cpt_collator_result(const struct cpt_collator *collator,
+				       const struct cpt_member *member)
+{
+	return member->reader == collator->symbolizer.snapshot->id ? member->result : NULL;
+}
+
+static int collate_row(struct cpt_collator *collator, const struct cpt_row *row, unsigned int cpu)
+{
+	struct cpt_result *result = cpt_collator_result(collator,
+							cpt_member_of(collator->table, row->key));
+	struct row_copy *copy = &collator->copy;
+
+	if (!result)
+		return 0;
+	copy->row = row;
+	copy_row(copy, cpu);
+	result->counts[cpu] += copy->count;
+	result->count += copy->count;
+	if (!copy->count || !collator->with_rows || !(result->nr_columns || result->nr_measures))
+		return 0;
+	return merge_row(collator, result, row);
+}
+
+static int collate_rows(struct cpt_buffer *buffer, unsigned int cpu, void *data)
 {
 	struct cpt_collator *collator = data;
-	struct cpt_result *result = collator->result;
-	const struct cpt_stats *stats = &buffer->stats;
-	struct row_copy *copy = &collator->copy;
-	int err = 0;
 
-	copy->buffer = buffer;
-	for (copy->row = cpt_buffer_first_row(buffer); !err && copy->row;
-	     copy->row = cpt_buffer_next_row(buffer, copy->layout, copy->row)) {
-		copy_row(copy, cpu);
-		result->counts[cpu] += copy->count;
-		result->count += copy->count;
-		if (copy->count && collator->with_rows)
-			err = merge_row(collator, buffer, copy->row);
-		if (fatal_signal_pending(current))
-			err = -EINTR;
+	cpt_for_each_row(row, store, buffer, &collator->table->layout) {
+		int err = fatal_signal_pending(current) ? -EINTR : collate_row(collator, row, cpu);
+
+		if (err)
+			return err;
 		cond_resched();
 	}
+	return 0;
+}
 
+static int collate_stats(struct cpt_buffer *buffer, unsigned int cpu, void *data)
+{
+	const struct cpt_stats *stats = &buffer->stats;
+	u64 logged = local64_read(&stats->logged);
+	struct cpt_result *result = data;
+
+	result->counts[cpu] += logged;
+	result->count += logged;
 	result->filtered += local64_read(&stats->filtered);
 	for (int loss = 0; loss < CPT_NR_LOSSES; loss++)
 		result->lost[loss] += local64_read(&stats->lost[loss]);
 	result->unmatched += local64_read(&stats->unmatched);
 	result->missed += local64_read(&stats->dropped_ends);
-	result->open += local64_read(&stats->opened) - local64_read(&stats->closed);
 	result->hits += local64_read(&stats->hits);
+	return 0;
+}
+
+/* Add the counters of the banks from @first on to the results, and the rows too if asked. */
+int cpt_collate_table(struct cpt_collator *collator, enum cpt_bank first, bool with_rows)
+{
+	const struct cpt_member *member;
+	int err;
+
+	collator->with_rows = with_rows;
+	err = cpt_member_visit(&collator->table->own, first, collate_rows, collator);
+	cpt_for_each_member(member, collator->table) {
+		struct cpt_result *result = cpt_collator_result(collator, member);
+
+		if (!result)
+			continue;
+		cpt_member_visit(member, first, collate_stats, result);
+		result->hits += member->carried;
+		/* Else scopes may move between the CPUs while their counters are read in turn. */
+		if (member->is_still)
+			result->open = cpt_member_open(member, first);
+		cond_resched();
+	}
 	return err;
 }
 
-/* Add the table's counters to the result, and its rows too if asked. */
-int cpt_collate_table(struct cpt_collator *collator, bool with_active, bool with_rows)
-{
-	const struct cpt_table *table = collator->table;
-
-	collator->with_rows = with_rows && (table->keys->count || table->layout.nr_stats);
-	collator->result->hits += table->carried;
-	collator->result->open += table->carried;
-	return cpt_table_visit(table, with_active, collate_buffer, collator);
-}
-
 /* Add to the rows alone something that is in no buffer. */
-int cpt_collate_entry(struct cpt_collator *collator, const struct cpt_entry *entry)
+int cpt_collate_entry(struct cpt_collator *collator, struct cpt_result *result,
+		      const struct cpt_entry *entry)
 {
-	struct cpt_result_row *row = row_for_key(collator, entry->key, entry->key_words);
+	struct cpt_result_row *row = row_for_key(collator, result, entry->key, entry->key_words);
 
 	if (!row)
 		return -ENOMEM;
 	row->count++;
-	for (unsigned int i = 0; i < collator->result->nr_measures; i++) {
-		bool is_signed = collator->result->measures[i].is_signed;
+	for (unsigned int i = 0; i < result->nr_measures; i++) {
+		bool is_signed = result->measures[i].is_signed;
 		struct cpt_summary *summary = &row->summaries[i];
 		u64 value = entry->values[i], *buckets;
 		unsigned int bucket = cpt_bucket_index(value, is_signed);
@@ -267,7 +302,7 @@ int cpt_collate_entry(struct cpt_collator *collator, const struct cpt_entry *ent
 	return 0;
 }
 
-struct cpt_collator *cpt_collate_begin(struct cpt_snapshot *snapshot, struct cpt_result *result,
+struct cpt_collator *cpt_collate_begin(struct cpt_snapshot *snapshot,
 				       const struct cpt_table *table)
 {
 	struct cpt_collator *collator = kvzalloc(sizeof(*collator), CPT_GFP_READER);
@@ -275,7 +310,6 @@ struct cpt_collator *cpt_collate_begin(struct cpt_snapshot *snapshot, struct cpt
 	if (!collator)
 		return NULL;
 	collator->table = table;
-	collator->result = result;
 	collator->symbolizer.snapshot = snapshot;
 	collator->copy.layout = &table->layout;
 	cpt_symbols_lock();
@@ -296,14 +330,22 @@ static int goes_after(void *data, const struct list_head *left, const struct lis
 	return a->count < b->count;
 }
 
+/* Sorts the rows, and lets go of the results. */
 void cpt_collate_end(struct cpt_collator *collator)
 {
-	struct cpt_result *result = collator->result;
+	struct cpt_member *member;
 
 	cpt_symbols_unlock();
-	list_sort(result, &result->rows, goes_after);
-	if (collator->other)
-		list_add_tail(&collator->other->node, &result->rows);
+	cpt_for_each_member(member, collator->table) {
+		struct cpt_result *result = cpt_collator_result(collator, member);
+
+		member->result = NULL;
+		if (!result)
+			continue;
+		list_sort(result, &result->rows, goes_after);
+		if (result->other)
+			list_add_tail(&result->other->node, &result->rows);
+	}
 	cpt_dictionary_free(&collator->rows);
 	cpt_symbolizer_free(&collator->symbolizer);
 	kvfree(collator);

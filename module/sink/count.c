@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sink of a "count" with keys, sums or a filter. Its handlers differ in what they pass on. */
-#include "table_sink.h"
+/*
+ * The sink of a "count" with keys, sums or a filter, and of a "log" of single hits.
+ * Its handlers differ in what they pass on.
+ */
+#include "member.h"
 
 static __always_inline const struct cpt_table_sink *sink_of(const struct cpt_listener *listener)
 {
 	return container_of(listener, struct cpt_table_sink, listeners[CPT_BEGIN]);
 }
 
-static __always_inline struct cpt_buffer *count_hit(const struct cpt_table_sink *sink)
+static __always_inline struct cpt_buffer *count_hit(const struct cpt_member *member)
 {
-	struct cpt_buffer *buffer = cpt_table_buffer(&sink->table);
+	struct cpt_buffer *buffer = cpt_member_buffer(member);
 
 	local64_inc(&buffer->stats.hits);
 	return buffer;
@@ -20,7 +23,8 @@ static __always_inline void handle_args(struct cpt_listener *listener, unsigned 
 {
 	const struct cpt_table_sink *sink = sink_of(listener);
 
-	local64_inc((local64_t *)sink->program.code(count_hit(sink), first, second, current, NULL));
+	local64_inc((local64_t *)sink->program.code(count_hit(&sink->table.own), first, second,
+						    current, NULL));
 }
 
 static void handle_args_of_hit(struct cpt_listener *listener, struct cpt_hit *hit)
@@ -41,10 +45,9 @@ static noinline local64_t *evaluate(const struct cpt_table_sink *sink, struct cp
 	return cpt_table_sink_evaluate(sink, buffer, hit, scratch, &entry);
 }
 
-static void handle_with_scratch(struct cpt_listener *listener, struct cpt_hit *hit)
+static __always_inline void run_with_scratch(const struct cpt_table_sink *sink,
+					     struct cpt_buffer *buffer, struct cpt_hit *hit)
 {
-	const struct cpt_table_sink *sink = sink_of(listener);
-	struct cpt_buffer *buffer = count_hit(sink);
 	struct cpt_scratch *scratch = cpt_scratch_get();
 
 	if (unlikely(!scratch)) {
@@ -57,6 +60,26 @@ static void handle_with_scratch(struct cpt_listener *listener, struct cpt_hit *h
 	else
 		local64_inc(evaluate(sink, buffer, hit, scratch));
 	cpt_scratch_put(scratch);
+}
+
+static void handle_with_scratch(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	const struct cpt_table_sink *sink = sink_of(listener);
+
+	run_with_scratch(sink, count_hit(&sink->table.own), hit);
+}
+
+/* The program of a set reads hit->member, so it needs at least the hit. */
+static void handle_member(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	const struct cpt_table_sink *sink = cpt_member_enter(listener, CPT_BEGIN, hit);
+	struct cpt_buffer *buffer = count_hit(hit->member);
+
+	if (sink->program.needs == CPT_NEEDS_SCRATCH)
+		run_with_scratch(sink, buffer, hit);
+	else
+		local64_inc((local64_t *)sink->program.code(buffer, (unsigned long)hit, 0, current,
+							    NULL));
 }
 
 static int init_count(struct cpt_sink *base, const struct cpt_sink_desc *desc,
@@ -73,13 +96,14 @@ static int init_count(struct cpt_sink *base, const struct cpt_sink_desc *desc,
 	if (err)
 		return err;
 	cpt_table_sink_add_sums(sink);
-	err = cpt_table_sink_finish(sink, desc->request->rows, desc->cpus);
-	sink->listeners[CPT_BEGIN].handler = handlers[sink->program.needs];
+	err = cpt_table_sink_finish(sink, desc, desc->cpus);
+	sink->listeners[CPT_BEGIN].handler = desc->nr_members ? handle_member :
+								handlers[sink->program.needs];
 	if (sink->program.needs == CPT_NEEDS_ARGS) {
 		BUILD_BUG_ON(offsetof(struct cpt_buffer, stats.hits));
 		sink->listeners[CPT_BEGIN].args_handler = handle_args;
 		sink->listeners[CPT_BEGIN].code = (void *)sink->program.code;
-		sink->listeners[CPT_BEGIN].state = (void __percpu **)&sink->table.active;
+		sink->listeners[CPT_BEGIN].state = (void __percpu **)&sink->table.own.banks[CPT_ACTIVE];
 	}
 	return err;
 }
@@ -94,6 +118,8 @@ const struct cpt_sink_ops cpt_count_sink = {
 	.init = init_count,
 	.join = cpt_table_sink_join,
 	.run = run_count,
+	.read_totals = cpt_table_sink_read_totals,
+	.subtract = cpt_table_sink_subtract,
 	.read = cpt_table_sink_read,
 	.leave = cpt_table_sink_leave,
 	.free = cpt_table_sink_free,

@@ -2,6 +2,7 @@
 /*
  * Generating the code that puts an entry into its row: the usual case of cpt_buffer_add().
  * For the others, such as a new row, the code calls that function before it changes anything.
+ * A log's entry is made in the same way, and always handed over.
  */
 #include <linux/math64.h>
 #include <linux/random.h>
@@ -127,11 +128,10 @@ static void generate_fixed_search(struct update *update, unsigned int next)
 	struct cpt_emitter *out = update->out;
 
 	generate_hash(update);
-	cpt_emit(out, BPF_ALU64_IMM(BPF_RSH, HASH, cpt_hash_shift(update->layout)),
-		 CPT_LOAD(TEMP, BUFFER, 0, struct cpt_buffer, head_mask),
-		 BPF_ALU64_REG(BPF_AND, HASH, TEMP),
-		 CPT_LOAD(ROW, BUFFER, 0, struct cpt_buffer, heads),
-		 BPF_ALU64_REG(BPF_ADD, ROW, HASH), BPF_LDX_MEM(BPF_DW, ROW, ROW, 0));
+	cpt_emit(out, CPT_LOAD(ROW, BUFFER, 0, struct cpt_buffer, store),
+		 CPT_LOAD(TEMP, ROW, 0, struct cpt_store, hash_shift),
+		 BPF_ALU64_REG(BPF_RSH, HASH, TEMP), BPF_ALU64_IMM(BPF_LSH, HASH, 3),
+		 BPF_ALU64_REG(BPF_ADD, ROW, HASH), CPT_LOAD(ROW, ROW, 0, struct cpt_store, heads[0]));
 	cpt_emit_label(out, next + 1);
 	cpt_emit(out, BPF_JMP_IMM(BPF_JEQ, ROW, 0, update->unusual));
 	for (unsigned int i = 0; i < update->key_words; i++) {
@@ -190,7 +190,7 @@ static void generate_bucket_index(const struct update *update, unsigned int stat
 		 BPF_ALU64_REG(BPF_ADD, index, VALUE));
 }
 
-/* As find_bucket(). Gives the bucket's offset from its register. */
+/* As find_buckets(). Gives the bucket's offset from its register. */
 static int generate_bucket(const struct update *update, unsigned int nth)
 {
 	const struct cpt_layout *layout = update->layout;
@@ -212,9 +212,8 @@ static int generate_bucket(const struct update *update, unsigned int nth)
 		 BPF_JMP_IMM(BPF_JEQ, VALUE, 0, update->unusual));
 	cpt_emit(out, BPF_ALU64_IMM(BPF_AND, bucket, CPT_CHUNK_BUCKETS - 1),
 		 BPF_ALU64_IMM(BPF_LSH, bucket, 3), BPF_ALU64_REG(BPF_ADD, bucket, VALUE),
-		 CPT_LOAD(VALUE, BUFFER, 0, struct cpt_buffer, memory),
-		 BPF_ALU64_REG(BPF_ADD, bucket, VALUE));
-	return 0;
+		 BPF_ALU64_REG(BPF_ADD, bucket, ROW));
+	return update->totals;
 }
 
 static void generate_stat(const struct update *update, unsigned int nth)
@@ -287,8 +286,8 @@ static void generate_totals(struct update *update)
 		cpt_emit(out, BPF_MOV64_REG(ROW, row));
 }
 
-/* Fill in what cpt_generate_entry() has left out, and hand the entry over. */
-static void generate_unusual(struct update *update)
+/* Put a fixed key into the entry, which cpt_generate_entry() has not done. */
+static void generate_whole_key(struct update *update)
 {
 	struct cpt_emitter *out = update->out;
 
@@ -305,6 +304,14 @@ static void generate_unusual(struct update *update)
 	}
 	if (update->key_words)
 		cpt_emit(out, SET_ENTRY(update, key_words, update->key_words));
+}
+
+/* Fill in the rest of what cpt_generate_entry() has left out, and hand the entry over. */
+static void generate_unusual(struct update *update)
+{
+	struct cpt_emitter *out = update->out;
+
+	generate_whole_key(update);
 	if (update->plan->keys.count) {
 		/* An array with something after its NUL finds its row only now. */
 		cpt_emit(out, CPT_SPILL(buffer, BUFFER), LOAD_ENTRY(update, BPF_REG_2, key),
@@ -335,6 +342,15 @@ static void reload_buffer(struct cpt_generator *gen)
 		cpt_emit(&gen->out, CPT_RELOAD(BUFFER, buffer));
 }
 
+static void generate_refused(struct cpt_generator *gen, unsigned int label)
+{
+	cpt_emit_label(&gen->out, label);
+	reload_buffer(gen);
+	emit_address(&gen->out, BPF_REG_0,
+		     (struct cpt_place){ BUFFER, offsetof(struct cpt_buffer, stats.filtered) });
+	cpt_emit(&gen->out, BPF_EXIT_INSN());
+}
+
 /* As cpt_table_sink_evaluate(), for a struct cpt_table_sink whose layout is finished. */
 void cpt_write_row_update(struct cpt_generator *gen, const void *data)
 {
@@ -363,9 +379,25 @@ void cpt_write_row_update(struct cpt_generator *gen, const void *data)
 	}
 	cpt_emit_label(out, update.unusual);
 	generate_unusual(&update);
-	cpt_emit_label(out, refused);
+	generate_refused(gen, refused);
+}
+
+/* The same for a struct cpt_table_sink with a log. */
+void cpt_write_log_record(struct cpt_generator *gen, const void *data)
+{
+	const struct cpt_table_sink *sink = data;
+	struct cpt_emitter *out = &gen->out;
+	unsigned int refused = cpt_new_labels(out, 1);
+	struct update update = {
+		.out = out, .plan = &sink->plan, .key_words = cpt_fixed_key_words(&sink->plan),
+	};
+
+	update.entry = cpt_generate_entry(gen, &sink->plan, refused, update.words);
 	reload_buffer(gen);
-	emit_address(out, BPF_REG_0,
-		     (struct cpt_place){ BUFFER, offsetof(struct cpt_buffer, stats.filtered) });
+	generate_whole_key(&update);
+	cpt_emit_number(out, BPF_REG_2, (unsigned long)sink->log);
+	emit_address(out, BPF_REG_3, update.entry);
+	cpt_emit_call(out, cpt_log_write);
 	cpt_emit(out, BPF_EXIT_INSN());
+	generate_refused(gen, refused);
 }

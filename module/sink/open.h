@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The scopes of one event that have begun and not ended. They cross CPUs, so
- * this is the one structure that CPUs share: a fixed pool of slots, hashed into
- * chains that each have a lock bit.
+ * this is the one structure that CPUs share: a pool of slots, hashed into chains
+ * that each have a lock bit. The pool can get more segments, but no more chains.
  *
  * A chain is held briefly, with interrupts off, and nothing waits under it. A
  * CPU that holds none waits for one as long as it takes. One that does (an NMI
@@ -14,15 +14,23 @@
 #include <linux/irqflags.h>
 #include <linux/percpu.h>
 
+#include "../lib/hit_work.h"
+
 #define CPT_CHAIN_LOCKED 1UL
+
+/* Each segment takes the pool to so many times its size. */
+#define CPT_OPEN_GROWTH		4
+#define CPT_OPEN_SEGMENTS	4
 
 /* While linked, all of it is under its chain's lock. */
 struct cpt_slot {
 	struct cpt_slot *next;		/* older ones */
 	unsigned long *head;		/* of its chain; NULL while free */
-	u32 next_free;
-	u32 context;			/* or the goroutine */
-	u32 skipped;			/* inner begins that opened nothing */
+	u64 context;			/* or the goroutine. The member's id is in the upper half */
+	union {
+		u32 skipped;		/* inner begins that opened nothing */
+		u32 next_free;
+	};
 	u16 key_words;
 	u8 unread;			/* as scratch->unread was */
 	const struct task_struct *task;	/* that began it; only compared, never followed */
@@ -37,11 +45,16 @@ struct cpt_open {
 	unsigned int hash_shift;
 	bool ran_dry;			/* so CPUs no longer keep a slot for themselves */
 	bool is_crowded;		/* there may be no room left for the CPUs' local slots */
+	bool is_filling;		/* growth was requested */
 	struct cpt_slot *__percpu *kept;
-	void *slots;
 	size_t slot_size;
-	unsigned int nr_slots;
-	atomic64_t *free;		/* a slot's number from 1, under a count of changes */
+	unsigned int nr_slots;		/* published after its segment */
+	struct cpt_free_slots *free;
+	struct cpt_hit_work *growth;	/* NULL unless the pool is to grow */
+	struct cpt_segment {
+		void *slots;
+		unsigned int count;
+	} segments[CPT_OPEN_SEGMENTS];
 };
 
 struct cpt_chain {
@@ -52,7 +65,10 @@ struct cpt_chain {
 
 DECLARE_PER_CPU(unsigned int, cpt_chains_held);
 
-int cpt_open_init(struct cpt_open *open, unsigned int nr_slots, unsigned int extra_words);
+int cpt_open_init(struct cpt_open *open, unsigned int nr_slots, unsigned int extra_words,
+		  struct cpt_hit_work *growth);
+int cpt_open_grow(struct cpt_open *open);
+unsigned int cpt_open_ever_taken(const struct cpt_open *open);
 void cpt_open_free(struct cpt_open *open);
 
 unsigned long cpt_chain_wait(unsigned long *head);

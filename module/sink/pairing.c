@@ -14,12 +14,12 @@ static void drop_slot(struct cpt_scope *scope, struct cpt_chain *chain, struct c
 void cpt_scope_drop(struct cpt_scope *scope, struct cpt_chain *chain, struct cpt_slot *slot,
 		    enum cpt_loss loss)
 {
-	drop_slot(scope, chain, slot, cpt_table_buffer(&scope->sink.table), loss);
+	drop_slot(scope, chain, slot, cpt_member_buffer(cpt_slot_member(scope, slot)), loss);
 }
 
-void cpt_scope_lose_begin(const struct cpt_scope *scope, enum cpt_loss loss)
+void cpt_scope_lose_begin(const struct cpt_member *member, enum cpt_loss loss)
 {
-	struct cpt_buffer *buffer = cpt_table_buffer(&scope->sink.table);
+	struct cpt_buffer *buffer = cpt_member_buffer(member);
 
 	local64_inc(&buffer->stats.hits);
 	local64_inc(&buffer->stats.lost[loss]);
@@ -119,7 +119,7 @@ void cpt_scope_spill(struct cpt_locals *locals, const struct cpt_slot *local)
 		cpt_chain_unlock(&chain);
 		return;
 	}
-	buffer = cpt_table_buffer(&scope->sink.table);
+	buffer = cpt_member_buffer(cpt_slot_member(scope, local));
 	local64_inc(&buffer->stats.closed);
 	local64_inc(&buffer->stats.lost[slot ? CPT_LOST_BUSY : CPT_LOST_FULL]);
 	if (slot)

@@ -17,7 +17,8 @@
 struct cpt_identity {
 	enum cpt_pairing pairing;
 	const struct task_struct *task;
-	unsigned int context;
+	u64 context;
+	const struct cpt_member *member;
 	unsigned int match_words;
 	u64 *match;
 };
@@ -29,7 +30,7 @@ struct cpt_begin_values {
 	u8 unread;
 };
 
-void cpt_scope_lose_begin(const struct cpt_scope *scope, enum cpt_loss loss);
+void cpt_scope_lose_begin(const struct cpt_member *member, enum cpt_loss loss);
 void cpt_scope_skip(struct cpt_scope *scope, const struct cpt_identity *id);
 void cpt_scope_spill(struct cpt_locals *locals, const struct cpt_slot *local);
 void cpt_scope_drop(struct cpt_scope *scope, struct cpt_chain *chain, struct cpt_slot *slot,
@@ -91,10 +92,10 @@ static __always_inline void cpt_scope_open(struct cpt_scope *scope, struct cpt_h
 	struct cpt_chain chain __uninitialized;
 
 	if (!cpt_chain_lock(&chain, cpt_head_of(scope, id))) {
-		cpt_scope_lose_begin(scope, CPT_LOST_BUSY);
+		cpt_scope_lose_begin(id->member, CPT_LOST_BUSY);
 		return;
 	}
-	buffer = cpt_table_buffer(&scope->sink.table);
+	buffer = cpt_member_buffer(id->member);
 	older = cpt_find_slot(chain.first, id);
 	if (unlikely(older) && !cpt_scope_settle_repeat(scope, hit, &chain, older, buffer))
 		goto unlock;
@@ -139,7 +140,7 @@ static __always_inline struct cpt_slot *cpt_find_call(struct cpt_scope *scope,
 	struct cpt_slot *slot = chain->first;
 
 	while (slot && (slot->task != id->task || slot->call != call ||
-			(id->pairing == CPT_BY_GOROUTINE && slot->context != id->context)))
+			(slot->context ^ id->context) >> (id->pairing == CPT_BY_GOROUTINE ? 0 : 32)))
 		slot = slot->next;
 	if (unlikely(slot != chain->first) && slot)
 		cpt_scope_drop_inner(scope, chain, slot, buffer);
@@ -159,14 +160,14 @@ static __always_inline struct cpt_slot *cpt_scope_close(struct cpt_scope *scope,
 	/* Most ends may belong to begins that were filtered out. They write nothing shared. */
 	if (!READ_ONCE(*head)) {
 		if (!scope->shares_ends)
-			local64_inc(&cpt_table_buffer(&scope->sink.table)->stats.unmatched);
+			local64_inc(&cpt_member_buffer(id->member)->stats.unmatched);
 		return NULL;
 	}
 	if (!cpt_chain_lock(&chain, head)) {
-		local64_inc(&cpt_table_buffer(&scope->sink.table)->stats.dropped_ends);
+		local64_inc(&cpt_member_buffer(id->member)->stats.dropped_ends);
 		return NULL;
 	}
-	*buffer = cpt_table_buffer(&scope->sink.table);
+	*buffer = cpt_member_buffer(id->member);
 	slot = cpt_pairs_calls(id->pairing) ? cpt_find_call(scope, &chain, id, hit->call, *buffer) :
 					cpt_find_slot(chain.first, id);
 	if (unlikely(!slot)) {

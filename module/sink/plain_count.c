@@ -79,12 +79,6 @@ static struct cpt_plain_count *hits_of(struct cpt_sink *sink)
 	return &container_of(sink, struct plain_sink, base)->hits;
 }
 
-static bool takes_request(const struct cpt_request *request)
-{
-	return !request->is_scope && !request->nr_keys && !request->nr_sums &&
-	       !request->hist.text.text && !request->filter.text;
-}
-
 static int join_sink(struct cpt_sink *sink, enum cpt_side side, struct cpt_fanout *fanout,
 		     const struct cpt_target *target, const struct cpumask *cpus)
 {
@@ -96,7 +90,8 @@ static void run_sink(struct cpt_sink *sink)
 	cpt_plain_count_run(hits_of(sink), sink->running);
 }
 
-static void read_totals(struct cpt_sink *sink, struct cpt_result *result)
+static void read_totals(struct cpt_sink *sink, const struct cpt_snapshot *snapshot,
+			struct cpt_result *result)
 {
 	result->count = cpt_plain_count_read(hits_of(sink), result->counts);
 	result->hits = result->count;
@@ -114,7 +109,7 @@ static void leave_sink(struct cpt_sink *sink)
 
 const struct cpt_sink_ops cpt_plain_count_sink = {
 	.size = sizeof(struct plain_sink),
-	.takes = takes_request,
+	.takes = cpt_is_plain_count,
 	.join = join_sink,
 	.run = run_sink,
 	.read_totals = read_totals,

@@ -37,11 +37,22 @@ struct cpt_scope {
 
 	struct cpt_watch deaths, switches;
 	u64 stopped_at;			/* 0 while running */
+
+	struct cpt_hit_work growth;	/* of @open */
+	struct mutex growth_lock;	/* covers @joined; taken before a source's locks */
+	struct list_head joined;	/* the members whose sources have to grow with it */
+	bool is_at_cap;			/* growth found no memory. Not locked */
 };
 
 static __always_inline bool cpt_pairs_calls(enum cpt_pairing pairing)
 {
 	return pairing == CPT_BY_CALL || pairing == CPT_BY_GOROUTINE;
+}
+
+static __always_inline struct cpt_member *cpt_slot_member(const struct cpt_scope *scope,
+							  const struct cpt_slot *slot)
+{
+	return cpt_member_of(&scope->sink.table, slot->words + scope->key_at);
 }
 
 static __always_inline u64 cpt_slot_age(const struct cpt_slot *slot, u64 now)

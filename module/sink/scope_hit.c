@@ -3,21 +3,37 @@
  * The handlers of scopes: a begin puts its values into a slot, and its end turns the slot into
  * a row. The slot is the CPU's own where it can be (local.h), and else one in the shared chains.
  */
+#include "member.h"
 #include "pairing.h"
 
 /* A begin's values wait on the stack if they are so few, and else in scratch. */
 #define STACK_WORDS 24
 
-/* What a handler was given: a hit, or else two arguments. Which, is a constant in each. */
+/* What a handler was given: a hit, or else two arguments. The flags are constants in each. */
 struct given {
 	bool is_hit;
 	struct cpt_hit *hit;
 	unsigned long first, second;
+	bool is_in_set;
 };
 
-static __always_inline unsigned int context_of(struct given given)
+static __always_inline const struct cpt_member *member_of(const struct cpt_scope *scope,
+							  struct given given)
 {
-	return given.is_hit ? cpt_hit_context(given.hit) : cpt_context();
+	return given.is_in_set ? given.hit->member : &scope->sink.table.own;
+}
+
+/* The functions of a set share the slots, but each pairs its calls as if it were alone. */
+static __always_inline u64 in_member(const struct cpt_member *member, unsigned int context)
+{
+	return (u64)member->id << 32 | context;
+}
+
+static __always_inline u64 context_of(struct given given)
+{
+	unsigned int context = given.is_hit ? cpt_hit_context(given.hit) : cpt_context();
+
+	return given.is_in_set ? in_member(given.hit->member, context) : context;
 }
 
 /* For code that wants a hit, and reads no more of it than its arguments. */
@@ -55,11 +71,12 @@ static unsigned int build_match(const struct cpt_scope *scope, enum cpt_side sid
 
 /* Without @scratch, a match key goes to @match, which has room for CPT_MATCH_MAX numbers. */
 static __always_inline struct cpt_identity identify(const struct cpt_scope *scope,
+						    const struct cpt_member *member,
 						    enum cpt_pairing pairing, enum cpt_side side,
 						    const struct cpt_hit *hit,
 						    struct cpt_scratch *scratch, u64 *match)
 {
-	struct cpt_identity id = { pairing, current };
+	struct cpt_identity id = { pairing, current, .member = member };
 
 	if (pairing == CPT_BY_SUBJECT) {
 		id.task = hit->subject;
@@ -68,9 +85,9 @@ static __always_inline struct cpt_identity identify(const struct cpt_scope *scop
 		id.match_words = build_match(scope, side, hit, scratch, id.match);
 	} else if (pairing == CPT_BY_GOROUTINE) {
 		id.task = current->group_leader;
-		id.context = hit->goroutine;
+		id.context = in_member(member, hit->goroutine);
 	} else {
-		id.context = cpt_hit_context(hit);
+		id.context = in_member(member, cpt_hit_context(hit));
 	}
 	return id;
 }
@@ -102,8 +119,8 @@ static __always_inline void spill_outer(struct cpt_scope *scope, const struct cp
 		cpt_locals_spill_here(&scope->locals);
 }
 
-static noinline void skip_begin(struct cpt_scope *scope, const struct cpt_hit *hit,
-				struct cpt_scratch *scratch)
+static noinline void skip_begin(struct cpt_scope *scope, const struct cpt_member *member,
+				const struct cpt_hit *hit, struct cpt_scratch *scratch)
 {
 	struct cpt_identity id;
 	u64 match[CPT_MATCH_MAX];
@@ -111,13 +128,15 @@ static noinline void skip_begin(struct cpt_scope *scope, const struct cpt_hit *h
 	if (scope->again != CPT_AGAIN_NEST || cpt_pairs_calls(scope->pairing) ||
 	    (scope->pairing == CPT_BY_MATCH && scope->begin_needs_scratch && !scratch))
 		return;
-	id = identify(scope, scope->pairing, CPT_BEGIN, hit, scratch, match);
+	id = identify(scope, member, scope->pairing, CPT_BEGIN, hit, scratch, match);
 	spill_outer(scope, &id);
 	cpt_scope_skip(scope, &id);
 }
 
-static __always_inline void begin_in_chains(struct cpt_scope *scope, enum cpt_pairing pairing,
-					    struct cpt_hit *hit, struct cpt_scratch *scratch)
+static __always_inline void begin_in_chains(struct cpt_scope *scope,
+					    const struct cpt_member *member,
+					    enum cpt_pairing pairing, struct cpt_hit *hit,
+					    struct cpt_scratch *scratch)
 {
 	u64 words[STACK_WORDS] __uninitialized, match[CPT_MATCH_MAX] __uninitialized;
 	u64 *saved = scratch ? scratch->words : words;
@@ -126,28 +145,30 @@ static __always_inline void begin_in_chains(struct cpt_scope *scope, enum cpt_pa
 	struct cpt_identity id;
 
 	if (key_words < 0) {
-		struct cpt_buffer *buffer = cpt_table_buffer(&scope->sink.table);
+		struct cpt_buffer *buffer = cpt_member_buffer(member);
 
 		local64_inc(&buffer->stats.hits);
 		local64_inc(&buffer->stats.filtered);
-		skip_begin(scope, hit, scratch);
+		skip_begin(scope, member, hit, scratch);
 		return;
 	}
-	id = identify(scope, pairing, CPT_BEGIN, hit, scratch, match);
+	id = identify(scope, member, pairing, CPT_BEGIN, hit, scratch, match);
 	spill_outer(scope, &id);
 	cpt_scope_open(scope, hit, &id, &values);
 }
 
-static noinline void begin_shared(struct cpt_scope *scope, struct cpt_hit *hit,
-				  struct cpt_scratch *scratch)
+static noinline void begin_shared(struct cpt_scope *scope, const struct cpt_member *member,
+				  struct cpt_hit *hit, struct cpt_scratch *scratch)
 {
-	begin_in_chains(scope, scope->pairing, hit, scratch);
+	begin_in_chains(scope, member, scope->pairing, hit, scratch);
 }
 
 /* The states of tasks cross context switches, so they never use a local slot. */
 static void handle_state_begin(struct cpt_listener *listener, struct cpt_hit *hit)
 {
-	begin_in_chains(scope_of(listener, CPT_BEGIN), CPT_BY_SUBJECT, hit, NULL);
+	struct cpt_scope *scope = scope_of(listener, CPT_BEGIN);
+
+	begin_in_chains(scope, &scope->sink.table.own, CPT_BY_SUBJECT, hit, NULL);
 }
 
 /* Makes this CPU's slot busy, if the running task can have no other scope open. */
@@ -167,20 +188,21 @@ static noinline void begin_shared_args(struct cpt_scope *scope, unsigned long fi
 {
 	struct cpt_hit hit __uninitialized;
 
-	begin_shared(scope, hit_from_args(&hit, first, second), NULL);
+	begin_shared(scope, &scope->sink.table.own, hit_from_args(&hit, first, second), NULL);
 }
 
 /* The clock is read last, to leave this work out of the scope. */
 static __always_inline void begin(struct cpt_scope *scope, struct given given,
 				  struct cpt_scratch *scratch)
 {
+	const struct cpt_member *member = member_of(scope, given);
 	struct cpt_local *local = raw_cpu_ptr(scope->locals.cpu);
 	struct cpt_buffer *buffer;
 	struct cpt_slot *slot;
 	long key_words = 0;
 
 	if (!scope->locals.cpu || !claim_free_local(scope, local))
-		return given.is_hit ? begin_shared(scope, given.hit, scratch) :
+		return given.is_hit ? begin_shared(scope, member, given.hit, scratch) :
 				      begin_shared_args(scope, given.first, given.second);
 	/* Without match= and counters, the saved words come first. */
 	slot = &local->slot;
@@ -189,7 +211,7 @@ static __always_inline void begin(struct cpt_scope *scope, struct given given,
 	else if (scope->begin.code)
 		key_words = scope->begin.code(slot->words, given.first, given.second, current,
 					      NULL);
-	buffer = cpt_table_buffer(&scope->sink.table);
+	buffer = cpt_member_buffer(member);
 	local64_inc(&buffer->stats.hits);
 	if (unlikely(key_words < 0)) {
 		local64_inc(&buffer->stats.filtered);
@@ -223,18 +245,39 @@ static void handle_begin_args(struct cpt_listener *listener, unsigned long first
 	begin(scope_of(listener, CPT_BEGIN), (struct given){ false, NULL, first, second }, NULL);
 }
 
-static void handle_begin_with_scratch(struct cpt_listener *listener, struct cpt_hit *hit)
+static __always_inline void begin_with_scratch(struct cpt_scope *scope, struct given given)
 {
-	struct cpt_scope *scope = scope_of(listener, CPT_BEGIN);
 	struct cpt_scratch *scratch = cpt_scratch_get();
 
 	if (unlikely(!scratch)) {
-		cpt_scope_lose_begin(scope, cpt_scratch_loss());
-		skip_begin(scope, hit, NULL);
+		cpt_scope_lose_begin(member_of(scope, given), cpt_scratch_loss());
+		skip_begin(scope, member_of(scope, given), given.hit, NULL);
 		return;
 	}
-	begin(scope, (struct given){ true, hit }, scratch);
+	begin(scope, given, scratch);
 	cpt_scratch_put(scratch);
+}
+
+static void handle_begin_with_scratch(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	begin_with_scratch(scope_of(listener, CPT_BEGIN), (struct given){ true, hit });
+}
+
+static __always_inline struct cpt_scope *enter_set(struct cpt_listener *listener,
+						   enum cpt_side side, struct cpt_hit *hit)
+{
+	return container_of(cpt_member_enter(listener, side, hit), struct cpt_scope, sink);
+}
+
+static void handle_member_begin(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	struct cpt_scope *scope = enter_set(listener, CPT_BEGIN, hit);
+	const struct given given = { true, hit, .is_in_set = true };
+
+	if (scope->begin_needs_scratch)
+		begin_with_scratch(scope, given);
+	else
+		begin(scope, given, NULL);
 }
 
 static void add_counters(const struct cpt_scope *scope, struct cpt_meter *meter,
@@ -307,8 +350,9 @@ static __always_inline bool was_switched(const struct cpt_scope *scope, enum cpt
 	       slot->switches != cpt_switch_count(pairing, current);
 }
 
-static __always_inline void end_in_chains(struct cpt_scope *scope, enum cpt_pairing pairing,
-					  struct cpt_hit *hit, u64 now, bool needs_scratch)
+static __always_inline void end_in_chains(struct cpt_scope *scope, const struct cpt_member *member,
+					  enum cpt_pairing pairing, struct cpt_hit *hit, u64 now,
+					  bool needs_scratch)
 {
 	/* Reading a counter can itself be a hit, which the scratch keeps from recursing. */
 	struct cpt_scratch *scratch = needs_scratch ? cpt_scratch_get() : NULL;
@@ -324,10 +368,10 @@ static __always_inline void end_in_chains(struct cpt_scope *scope, enum cpt_pair
 		cpt_meter_read(&reading, scope->counters, current, now,
 			       cpt_hit_context(hit) & NMI_MASK);
 	if (unlikely(lacks_scratch) && pairing == CPT_BY_MATCH) {
-		local64_inc(&cpt_table_buffer(&scope->sink.table)->stats.dropped_ends);
+		local64_inc(&cpt_member_buffer(member)->stats.dropped_ends);
 		return;
 	}
-	id = identify(scope, pairing, CPT_END, hit, scratch, match);
+	id = identify(scope, member, pairing, CPT_END, hit, scratch, match);
 	slot = cpt_scope_close(scope, hit, &id, &buffer);
 	if (slot && unlikely(lacks_scratch)) {
 		local64_inc(&buffer->stats.lost[cpt_scratch_loss()]);
@@ -344,14 +388,17 @@ static __always_inline void end_in_chains(struct cpt_scope *scope, enum cpt_pair
 		cpt_scratch_put(scratch);
 }
 
-static noinline void end_shared(struct cpt_scope *scope, struct cpt_hit *hit, u64 now)
+static noinline void end_shared(struct cpt_scope *scope, const struct cpt_member *member,
+				struct cpt_hit *hit, u64 now)
 {
-	end_in_chains(scope, scope->pairing, hit, now, scope->closing_needs_scratch);
+	end_in_chains(scope, member, scope->pairing, hit, now, scope->closing_needs_scratch);
 }
 
 static void handle_state_end(struct cpt_listener *listener, struct cpt_hit *hit)
 {
-	end_in_chains(scope_of(listener, CPT_END), CPT_BY_SUBJECT, hit, cpt_clock_read(), false);
+	struct cpt_scope *scope = scope_of(listener, CPT_END);
+
+	end_in_chains(scope, &scope->sink.table.own, CPT_BY_SUBJECT, hit, cpt_clock_read(), false);
 }
 
 static noinline void end_shared_args(struct cpt_scope *scope, unsigned long first,
@@ -359,12 +406,14 @@ static noinline void end_shared_args(struct cpt_scope *scope, unsigned long firs
 {
 	struct cpt_hit hit __uninitialized;
 
-	end_shared(scope, hit_from_args(&hit, first, second), now);
+	end_shared(scope, &scope->sink.table.own, hit_from_args(&hit, first, second), now);
 }
 
 static __always_inline bool is_ended_by(const struct cpt_scope *scope, const struct cpt_slot *slot,
 					struct given given)
 {
+	if (given.is_in_set && upper_32_bits(slot->context) != member_of(scope, given)->id)
+		return false;
 	return given.is_hit && scope->pairing == CPT_BY_CALL ? slot->call == given.hit->call :
 							       slot->context == context_of(given);
 }
@@ -390,14 +439,15 @@ static __always_inline bool claim_open_local(const struct cpt_scope *scope, stru
 static __always_inline void end(struct cpt_scope *scope, struct given given)
 {
 	u64 now = cpt_clock_read();
+	const struct cpt_member *member = member_of(scope, given);
 	struct cpt_local *local = raw_cpu_ptr(scope->locals.cpu);
 	struct cpt_buffer *buffer;
 	struct cpt_entry *entry;
 
 	if (!scope->locals.cpu || !claim_open_local(scope, local, given))
-		return given.is_hit ? end_shared(scope, given.hit, now) :
+		return given.is_hit ? end_shared(scope, member, given.hit, now) :
 				      end_shared_args(scope, given.first, given.second, now);
-	buffer = cpt_table_buffer(&scope->sink.table);
+	buffer = cpt_member_buffer(member);
 	local64_inc(&buffer->stats.closed);
 	entry = &local->entry;
 	entry->unmeasured = 0;
@@ -414,6 +464,11 @@ static __always_inline void end(struct cpt_scope *scope, struct given given)
 static void handle_end(struct cpt_listener *listener, struct cpt_hit *hit)
 {
 	end(scope_of(listener, CPT_END), (struct given){ true, hit });
+}
+
+static void handle_member_end(struct cpt_listener *listener, struct cpt_hit *hit)
+{
+	end(enter_set(listener, CPT_END, hit), (struct given){ true, hit, .is_in_set = true });
 }
 
 static void handle_end_args(struct cpt_listener *listener, unsigned long first,
@@ -444,6 +499,10 @@ void cpt_scope_choose_handlers(struct cpt_scope *scope)
 		listeners[CPT_BEGIN].handler = handle_state_begin;
 	if (scope->pairing == CPT_BY_SUBJECT && !scope->closing_needs_scratch)
 		listeners[CPT_END].handler = handle_state_end;
+	if (plan->is_shared) {
+		listeners[CPT_BEGIN].handler = handle_member_begin;
+		listeners[CPT_END].handler = handle_member_end;
+	}
 	if (pairs_by_args && begin_needs == CPT_NEEDS_ARGS && !scope->begin_needs_scratch)
 		listeners[CPT_BEGIN].args_handler = handle_begin_args;
 	/* A begin with scratch may leave a string for the end to read again. */

@@ -21,17 +21,28 @@ static u64 read_clock(void)
 	return now;
 }
 
-/* Nothing saw the ends, or the deaths, that came while the scope was stopped. */
-static void drop_all(struct cpt_scope *scope)
+/* Nothing saw the ends that came while @member was stopped. NULL stands for all. */
+static void drop_open(struct cpt_table_sink *sink, const struct cpt_member *member)
 {
+	struct cpt_scope *scope = scope_of(&sink->base);
+
+	if (member && !cpt_member_open(member, CPT_ACTIVE))
+		return;
 	cpt_locals_spill_all(&scope->locals);
-	for (unsigned int i = 0; i < scope->open.nr_slots; i++) {
+	for (unsigned int i = 0; i < cpt_open_ever_taken(&scope->open); i++) {
+		struct cpt_slot *slot;
 		struct cpt_chain chain;
 
-		/* From the front of its chain, which takes no search, until this slot is gone. */
-		while (cpt_open_lock_slot(&scope->open, i, &chain)) {
-			cpt_scope_drop(scope, &chain, chain.first, CPT_LOST_STOPPED);
+		/* All go from the front of the chain, which takes no search, until this is gone. */
+		while ((slot = cpt_open_lock_slot(&scope->open, i, &chain))) {
+			bool goes = !member || cpt_slot_member(scope, slot) == member;
+
+			if (goes)
+				cpt_scope_drop(scope, &chain, member ? slot : chain.first,
+					       CPT_LOST_STOPPED);
 			cpt_chain_unlock(&chain);
+			if (member)
+				break;
 		}
 	}
 }
@@ -51,7 +62,7 @@ static void run_scope(struct cpt_sink *sink)
 
 	if (sink->running) {
 		if (scope->stopped_at)
-			drop_all(scope);
+			drop_open(&scope->sink, NULL);
 		run_watches(scope, true);
 		cpt_listener_run(&listeners[CPT_END], true);
 	}
@@ -63,52 +74,105 @@ static void run_scope(struct cpt_sink *sink)
 	}
 }
 
-static int read_open(struct cpt_table_sink *sink, struct cpt_collator *collator,
-		     struct cpt_result *result, bool exact)
+static int read_slot(struct cpt_scope *scope, struct cpt_collator *collator, struct cpt_slot *slot,
+		     u64 now)
+{
+	const struct cpt_member *member = cpt_slot_member(scope, slot);
+	struct cpt_result *result = cpt_collator_result(collator, member);
+	struct cpt_entry entry;
+
+	if (!result)
+		return 0;
+	result->open += !member->is_still;
+	result->oldest_open_ns = max(result->oldest_open_ns, cpt_slot_age(slot, now));
+	if (!result->has_open_rows)
+		return 0;
+	cpt_scope_fill_entry(scope, slot, now, &entry);
+	entry.unmeasured = ~0U << cpt_first_counter_stat(scope);
+	cpt_plan_add_sums(&scope->sink.plan, &(struct cpt_input){ .saved = entry.saved }, &entry);
+	return cpt_collate_entry(collator, result, &entry);
+}
+
+static int read_open(struct cpt_table_sink *sink, struct cpt_collator *collator, bool with_rows)
 {
 	struct cpt_scope *scope = scope_of(&sink->base);
 	struct cpt_slot *copy = kmalloc(scope->open.slot_size, CPT_GFP_READER);
+	/* Up to the key's first word, which in a set is the member. */
+	size_t size = struct_size(copy, words, sink->plan.is_shared ? scope->key_at + 1 : 0);
 	int err = copy ? 0 : -ENOMEM;
-	u64 now, found = 0;
+	u64 now;
 
 	cpt_locals_spill_all(&scope->locals);
 	now = scope->stopped_at ?: read_clock();
-	for (unsigned int i = 0; !err && i < scope->open.nr_slots; i++) {
+	for (unsigned int i = 0; !err && i < cpt_open_ever_taken(&scope->open); i++) {
 		struct cpt_chain chain;
 		const struct cpt_slot *slot = cpt_open_lock_slot(&scope->open, i, &chain);
-		struct cpt_entry entry;
 
 		if (!slot)
 			continue;
-		memcpy(copy, slot, result->has_open_rows ? scope->open.slot_size : sizeof(*slot));
+		memcpy(copy, slot, with_rows ? scope->open.slot_size : size);
 		cpt_chain_unlock(&chain);
-		found++;
-		result->oldest_open_ns = max(result->oldest_open_ns, cpt_slot_age(copy, now));
-		if (result->has_open_rows) {
-			cpt_scope_fill_entry(scope, copy, now, &entry);
-			entry.unmeasured = ~0U << cpt_first_counter_stat(scope);
-			cpt_plan_add_sums(&sink->plan, &(struct cpt_input){ .saved = entry.saved },
-					  &entry);
-			err = cpt_collate_entry(collator, &entry);
-		}
+		err = read_slot(scope, collator, copy, now);
 	}
 	kfree(copy);
-
-	/* The CPUs' counters were read in turn, and scopes may have moved between them. */
-	if (!exact)
-		result->open = found;
-	if (!result->open)
-		result->oldest_open_ns = 0;
-	result->max_open = scope->open.nr_slots;
 	return err;
 }
 
+static void describe_scope(const struct cpt_table_sink *sink, struct cpt_result *result)
+{
+	const struct cpt_scope *scope = container_of(sink, const struct cpt_scope, sink);
+
+	result->max_open = READ_ONCE(scope->open.nr_slots);
+	if (scope->open.growth)
+		result->open_room = READ_ONCE(scope->is_at_cap) ? CPT_ROOM_AT_CAP :
+				    READ_ONCE(scope->open.segments[CPT_OPEN_SEGMENTS - 1].count) ?
+				    CPT_ROOM_FIXED : CPT_ROOM_GROWS;
+}
+
 static int read_scope(struct cpt_sink *sink, struct cpt_snapshot *snapshot,
-		      struct cpt_result *result, const struct cpt_query *query)
+		      const struct cpt_query *query)
 {
 	if (sink->running && !query->reset && !query->open)
 		cpt_scope_split(scope_of(sink));
-	return cpt_table_sink_read(sink, snapshot, result, query);
+	return cpt_table_sink_read(sink, snapshot, query);
+}
+
+/* The sources come second: a call that finds a slot is shown, even if its return is not seen. */
+static void grow_pool(struct work_struct *work)
+{
+	struct cpt_scope *scope = container_of(work, struct cpt_scope, growth.work.work);
+	struct cpt_open *open = &scope->open;
+	const struct cpt_member *member;
+	int err = 0;
+
+	while (!err && cpt_open_ever_taken(open) > open->nr_slots / 4)
+		err = cpt_open_grow(open);
+	if (!err)
+		WRITE_ONCE(open->is_filling, false);
+	mutex_lock(&scope->growth_lock);
+	list_for_each_entry(member, &scope->joined, joined_node)
+		if (member->begins->reserve &&
+		    member->begins->reserve(member->begins, open->nr_slots) == -ENOMEM)
+			err = -ENOMEM;
+	mutex_unlock(&scope->growth_lock);
+	WRITE_ONCE(scope->is_at_cap, err == -ENOMEM);
+	if (err == -ENOMEM)
+		cpt_hit_work_queue(&scope->growth, HZ);
+}
+
+/* Without @begins, the member leaves, and its source may then go. */
+static void set_begins(struct cpt_table_sink *sink, struct cpt_member *member,
+		       struct cpt_fanout *begins)
+{
+	struct cpt_scope *scope = scope_of(&sink->base);
+
+	mutex_lock(&scope->growth_lock);
+	if (begins)
+		list_add(&member->joined_node, &scope->joined);
+	else if (member->begins)
+		list_del(&member->joined_node);
+	member->begins = begins;
+	mutex_unlock(&scope->growth_lock);
 }
 
 static void split_before_swap(struct cpt_table *table)
@@ -127,7 +191,7 @@ static void forget_addresses(struct cpt_address_holder *holder, const struct cpt
 	struct cpt_scope *scope = container_of(holder, struct cpt_scope, sink.holder);
 
 	cpt_locals_spill_all(&scope->locals);
-	for (unsigned int i = 0; i < scope->open.nr_slots; i++) {
+	for (unsigned int i = 0; i < cpt_open_ever_taken(&scope->open); i++) {
 		struct cpt_chain chain;
 		struct cpt_slot *slot = cpt_open_lock_slot(&scope->open, i, &chain);
 
@@ -148,7 +212,8 @@ static void free_scope(struct cpt_sink *sink)
 	scope->locals.cpu = NULL;
 	/* Open slots still have their tasks marked as metered. */
 	if (scope->stopped_at && scope->switches.handler)
-		drop_all(scope);
+		drop_open(&scope->sink, NULL);
+	cpt_hit_work_cancel(&scope->growth);
 	cpt_watch_free(&scope->deaths);
 	cpt_watch_free(&scope->switches);
 	cpt_counters_put(scope->counters);
@@ -169,8 +234,10 @@ static bool unwinds_at_end(const struct cpt_plan *plan)
 	return false;
 }
 
-static int make_slots(struct cpt_scope *scope, unsigned int max_open, struct cpt_error *error)
+static int make_slots(struct cpt_scope *scope, const struct cpt_sink_desc *desc,
+		      struct cpt_error *error)
 {
+	unsigned int max_open = cpt_request_max_open(desc->request);
 	const struct cpt_plan *plan = &scope->sink.plan;
 	unsigned int words;
 	int err;
@@ -180,8 +247,11 @@ static int make_slots(struct cpt_scope *scope, unsigned int max_open, struct cpt
 			  (scope->counters ? sizeof(struct cpt_meter) / sizeof(u64) : 0);
 	scope->key_at = scope->saved_at + plan->saved_words;
 	words = scope->key_at + cpt_keys_max_words(&plan->keys);
-	err = cpt_open_init(&scope->open, max_open,
-			    words + unwinds_at_end(plan) * CPT_SPARE_FRAMES);
+	if (desc->request->max_open)
+		max_open = cpt_room_for_set(max_open, desc->nr_members);
+	cpt_hit_work_init(&scope->growth, grow_pool, 0);
+	err = cpt_open_init(&scope->open, max_open, words + unwinds_at_end(plan) * CPT_SPARE_FRAMES,
+			    desc->request->max_open ? NULL : &scope->growth);
 	if (err || scope->wanted ||
 	    (scope->pairing != CPT_BY_TASK && scope->pairing != CPT_BY_CALL))
 		return err;
@@ -268,6 +338,13 @@ static enum cpt_pairing pairing_for(enum cpt_scope_kind kind, const struct cpt_r
 	return request->nr_match ? CPT_BY_MATCH : CPT_BY_TASK;
 }
 
+static const struct cpt_scope_ops scope_ops = {
+	.describe = describe_scope,
+	.read_open = read_open,
+	.drop_open = drop_open,
+	.set_begins = set_begins,
+};
+
 static int init_scope(struct cpt_sink *sink, const struct cpt_sink_desc *desc,
 		      struct cpt_error *error)
 {
@@ -284,21 +361,24 @@ static int init_scope(struct cpt_sink *sink, const struct cpt_sink_desc *desc,
 			     kind == CPT_SCOPE_GO_CALL;
 	scope->again = request->again ?: nests ? CPT_AGAIN_NEST : CPT_AGAIN_LAST;
 	scope->seed = get_random_u64();
-	scope->sink.read_open = read_open;
+	mutex_init(&scope->growth_lock);
+	INIT_LIST_HEAD(&scope->joined);
+	scope->sink.scope_ops = &scope_ops;
 	scope->sink.table.before_swap = split_before_swap;
 	scope->sink.holder.forget_early = forget_addresses;
 	cpt_clock_get();
 
 	err = cpt_table_sink_init(&scope->sink, desc, error) ?:
 	      get_counters(scope, request, error) ?:
-	      make_slots(scope, cpt_request_max_open(request), error) ?:
+	      make_slots(scope, desc, error) ?:
 	      watch_tasks(scope, request, error) ?:
 	      build_programs(scope);
 	if (err)
 		return err;
-	add_measures(scope);
+	if (!request->is_log)
+		add_measures(scope);
 	/* Wherever it began, a scope may end on any CPU. */
-	err = cpt_table_sink_finish(&scope->sink, request->rows, cpu_possible_mask);
+	err = cpt_table_sink_finish(&scope->sink, desc, cpu_possible_mask);
 	cpt_scope_choose_handlers(scope);
 	return err;
 }
@@ -314,6 +394,8 @@ const struct cpt_sink_ops cpt_scope_sink = {
 	.init = init_scope,
 	.join = cpt_table_sink_join,
 	.run = run_scope,
+	.read_totals = cpt_table_sink_read_totals,
+	.subtract = cpt_table_sink_subtract,
 	.read = read_scope,
 	.leave = cpt_table_sink_leave,
 	.free = free_scope,

@@ -10,7 +10,7 @@ static const struct cpt_sink_ops *const kinds[] = {
 	&cpt_count_sink,
 };
 
-/* *@sink is set as soon as there is one: leave and free it even after a failure. */
+/* *@sink is set as soon as there is one: leave and put it even after a failure. */
 int cpt_sink_create(struct cpt_sink **sink, const struct cpt_sink_desc *desc,
 		    struct cpt_error *error)
 {
@@ -22,12 +22,16 @@ int cpt_sink_create(struct cpt_sink **sink, const struct cpt_sink_desc *desc,
 	if (!*sink)
 		return -ENOMEM;
 	(*sink)->ops = *kind;
+	refcount_set(&(*sink)->users, 1);
 	return (*kind)->init ? (*kind)->init(*sink, desc, error) : 0;
 }
 
-void cpt_sink_free(struct cpt_sink *sink)
+/* An event puts its sink a grace period after leaving. Ignores NULL. */
+void cpt_sink_put(struct cpt_sink *sink)
 {
-	if (sink && sink->ops->free)
+	if (!sink || !refcount_dec_and_test(&sink->users))
+		return;
+	if (sink->ops->free)
 		sink->ops->free(sink);
 	cpt_free(sink);
 }

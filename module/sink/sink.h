@@ -4,6 +4,7 @@
 #define CPT_SINK_H
 
 #include "../dispatch/fanout.h"
+#include "log.h"
 #include "table.h"
 
 /* What a scope needs to know of its sources. */
@@ -22,26 +23,35 @@ enum cpt_scope_kind {
  * @both_caps: of the sources, which learn what the sink reads
  * @cpus: where the event counts; outlives the sink
  * @kind: of a scope
+ * @log: of its session
+ * @nr_members: for a sink that the events of a set share, about how many they are; else 0
  */
 struct cpt_sink_desc {
 	const struct cpt_request *request;
 	struct cpt_scope_caps both_caps;
 	const struct cpumask *cpus;
 	enum cpt_scope_kind kind;
+	struct cpt_log *log;
+	unsigned int nr_members;
 };
 
 /**
- * struct cpt_sink - the first member of each kind's structure; its event owns it
+ * struct cpt_sink - the first member of each kind's structure; its event or its set owns it
  * @ops: its kind
  * @table: its buffers, which a reset swaps; or NULL. If it has any, hits run its code
+ * @member: its event's part of @table
+ * @name: of its event, from before it first runs
  * @note: what a reader of its numbers must know, or NULL
  * @running: set before ops->run()
+ * @users: its owner, and the sinks that share it
  */
 struct cpt_sink {
 	const struct cpt_sink_ops *ops;
 	struct cpt_table *table;
-	const char *note;
+	struct cpt_member *member;
+	const char *name, *note;
 	bool running;
+	refcount_t users;
 };
 
 /**
@@ -51,9 +61,9 @@ struct cpt_sink {
  * @init: optional; before the sources are attached
  * @join: listen to one side's source, the begin first
  * @run: start or stop. After stopping a sink with a table, a grace period follows
- * @read_totals: optional; add what is in no table, at the moment of a reset's swap
- * @subtract: with @read_totals; take off what that gave or, without a result, everything
- * @read: with a table; add the rest, which for a reset is what the swap has left
+ * @read_totals: take on a result, and add what is in no table, at the moment of a reset's swap
+ * @subtract: take off what a result got or, without one, everything
+ * @read: with a table; add the rest to that result. For a reset it is what the swap has left
  * @leave: stop listening. It is stopped, and may have failed at any step before
  * @free: optional; a grace period after @leave
  */
@@ -65,9 +75,10 @@ struct cpt_sink_ops {
 	int (*join)(struct cpt_sink *sink, enum cpt_side side, struct cpt_fanout *fanout,
 		    const struct cpt_target *target, const struct cpumask *cpus);
 	void (*run)(struct cpt_sink *sink);
-	void (*read_totals)(struct cpt_sink *sink, struct cpt_result *result);
+	void (*read_totals)(struct cpt_sink *sink, const struct cpt_snapshot *snapshot,
+			    struct cpt_result *result);
 	void (*subtract)(struct cpt_sink *sink, const struct cpt_result *result);
-	int (*read)(struct cpt_sink *sink, struct cpt_snapshot *snapshot, struct cpt_result *result,
+	int (*read)(struct cpt_sink *sink, struct cpt_snapshot *snapshot,
 		    const struct cpt_query *query);
 	void (*leave)(struct cpt_sink *sink);
 	void (*free)(struct cpt_sink *sink);
@@ -77,6 +88,14 @@ extern const struct cpt_sink_ops cpt_plain_count_sink, cpt_scope_sink, cpt_count
 
 int cpt_sink_create(struct cpt_sink **sink, const struct cpt_sink_desc *desc,
 		    struct cpt_error *error);
-void cpt_sink_free(struct cpt_sink *sink);
+int cpt_sink_share(struct cpt_sink **sink, struct cpt_sink *shared);
+void cpt_sink_put(struct cpt_sink *sink);
+
+/* The sink of a plain count has nothing that the events of a set could share. */
+static inline bool cpt_is_plain_count(const struct cpt_request *request)
+{
+	return !request->is_scope && !request->nr_keys && !request->nr_sums &&
+	       !request->hist.text.text && !request->filter.text;
+}
 
 #endif

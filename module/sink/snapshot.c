@@ -17,9 +17,12 @@ struct cpt_block {
 struct cpt_snapshot *cpt_snapshot_new(void)
 {
 	struct cpt_snapshot *snapshot = kzalloc(sizeof(*snapshot), CPT_GFP_READER);
+	static atomic64_t last_id;
 
-	if (snapshot)
-		INIT_LIST_HEAD(&snapshot->results);
+	if (!snapshot)
+		return NULL;
+	snapshot->id = atomic64_inc_return(&last_id);
+	INIT_LIST_HEAD(&snapshot->results);
 	return snapshot;
 }
 
@@ -76,13 +79,6 @@ u64 cpt_result_lost(const struct cpt_result *result)
 	for (int loss = 0; loss < CPT_NR_LOSSES; loss++)
 		total += result->lost[loss];
 	return total;
-}
-
-/* Whether some hits went to (other). */
-bool cpt_result_overflowed(const struct cpt_result *result)
-{
-	return !list_empty(&result->rows) &&
-	       !list_last_entry(&result->rows, struct cpt_result_row, node)->cells;
 }
 
 /* Step through the buckets that were hit, lowest first. @position starts at 0. */

@@ -101,6 +101,14 @@ struct cpt_result_row {
 	struct cpt_summary summaries[];
 };
 
+/* Why a table or a pool has the size that it has. */
+enum cpt_room {
+	CPT_ROOM_FIXED,		/* an option sets it, or could raise it */
+	CPT_ROOM_GROWS,
+	CPT_ROOM_AT_CAP,	/* of max_mb */
+	CPT_ROOM_LARGEST,
+};
+
 /*
  * One event. Its members are the JSON keys of the same names in docs/snapshots.md. Its
  * strings belong to the event, so print it under the session's lock.
@@ -108,15 +116,17 @@ struct cpt_result_row {
 struct cpt_result {
 	struct list_head node;
 	const char *name, *source, *state;
+	const char *set;		/* NULL unless it is in one */
 	const char *tap;		/* NULL unless it is a tracepoint */
 	const char *error;		/* NULL unless it has failed */
 	const char *note;		/* what a reader of its numbers must know, or NULL */
-	bool is_scope, is_sampled, knows_missed, has_open_rows, sorts_by_sum;
+	bool is_scope, is_log, is_sampled, knows_missed, has_open_rows, sorts_by_sum;
 	bool has_table, is_native;	/* the latter: generated code takes its hits */
 	u64 elapsed_ns;
 	u64 hits, filtered, open, lost[CPT_NR_LOSSES], count;
 	u64 missed, unmatched, unfollowed, throttled, oldest_open_ns;
 	u64 hz, period, max_rows, max_open;
+	enum cpt_room rows_room, open_room;
 
 	const struct cpumask *cpus;	/* where it can count */
 	u64 *counts;			/* by CPU */
@@ -126,10 +136,12 @@ struct cpt_result {
 	struct cpt_column *columns;
 	struct cpt_measure *measures;
 	struct list_head rows;		/* largest first, then (other) */
+	struct cpt_result_row *other;	/* NULL unless some hits went there */
 };
 
 /**
  * struct cpt_snapshot - one reader owns it, and it owns every structure above
+ * @id: never 0, and never used again
  * @running: the session is
  * @elapsed_ns: how long the session has run
  * @cpus: those that have been online
@@ -137,6 +149,7 @@ struct cpt_result {
  * @blocks: all its memory, which cpt_snapshot_free() frees
  */
 struct cpt_snapshot {
+	u64 id;
 	bool running;
 	u64 elapsed_ns;
 	struct cpumask cpus;
@@ -161,7 +174,6 @@ void cpt_snapshot_free(struct cpt_snapshot *snapshot);
 
 const char *cpt_loss_name(enum cpt_loss loss);
 u64 cpt_result_lost(const struct cpt_result *result);
-bool cpt_result_overflowed(const struct cpt_result *result);
 bool cpt_next_bar(const struct cpt_summary *summary, unsigned int *position, struct cpt_bar *bar);
 u64 cpt_percentile(const struct cpt_summary *summary, bool is_signed, u64 measured,
 		   unsigned int percent);

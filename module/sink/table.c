@@ -1,114 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * An event's buffers on all CPUs. A reset swaps in the spare set; a grace
- * period later the old one is still, so it can be read exactly and cleared.
- */
+/* The life of tables and their members, and what concerns all tables. */
 #include "../lib/cpus.h"
 #include "../lib/memory.h"
-#include "table.h"
+#include "table_memory.h"
 
-struct unread_set {
-	struct list_head node;
-	struct cpt_buffer __percpu *buffers;
-};
+static LIST_HEAD(tables);	/* under cpt_tables_lock */
 
-/* Taken under the hotplug lock, so never attach a probe under it. */
-static DEFINE_MUTEX(tables_lock);
-static LIST_HEAD(tables);
-
-/* No hit may be able to reach @buffer. */
-static bool provide_memory(const struct cpt_table *table, struct cpt_buffer *buffer,
-			   unsigned int cpu)
-{
-	lockdep_assert_held(&tables_lock);
-	if (!buffer->memory && cpumask_test_cpu(cpu, &cpt_seen_cpus) &&
-	    cpumask_test_cpu(cpu, table->cpus)) {
-		buffer->memory = cpt_alloc_buffer(table->layout.memory_size, cpu_to_node(cpu));
-		if (!buffer->memory)
-			return false;
-	}
-	return true;
-}
-
-/* Also retries the CPUs that came online when memory was short. Says whether all have some. */
-static bool clear_set(const struct cpt_table *table, struct cpt_buffer __percpu *buffers)
-{
-	bool complete = true;
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		struct cpt_buffer *buffer = per_cpu_ptr(buffers, cpu);
-
-		complete &= provide_memory(table, buffer, cpu);
-		memset(&buffer->stats, 0, sizeof(buffer->stats));
-		cpt_buffer_clear(buffer, &table->layout);
-		cond_resched();
-	}
-	return complete;
-}
-
-static void free_set(const struct cpt_table *table, struct cpt_buffer __percpu *buffers)
-{
-	unsigned int cpu;
-
-	if (!buffers)
-		return;
-	for_each_possible_cpu(cpu)
-		cpt_free_buffer(per_cpu_ptr(buffers, cpu)->memory, table->layout.memory_size);
-	cpt_free_percpu(buffers);
-}
-
-static struct cpt_buffer __percpu *new_set(const struct cpt_table *table)
-{
-	struct cpt_buffer __percpu *buffers = cpt_alloc_percpu(struct cpt_buffer);
-
-	if (buffers && !clear_set(table, buffers)) {
-		free_set(table, buffers);
-		return NULL;
-	}
-	return buffers;
-}
-
-static void free_unread(struct cpt_table *table)
-{
-	struct unread_set *set, *next;
-
-	list_for_each_entry_safe(set, next, &table->unread, node) {
-		list_del(&set->node);
-		free_set(table, set->buffers);
-		cpt_free(set);
-	}
-}
-
-static int visit_set(struct cpt_buffer __percpu *buffers,
-		     int (*visit)(struct cpt_buffer *buffer, unsigned int cpu, void *data),
-		     void *data)
+/* Visit the member's buffers in the banks from @first on, until one call fails. */
+int cpt_member_visit(const struct cpt_member *member, enum cpt_bank first,
+		     cpt_buffer_visitor *visit, void *data)
 {
 	unsigned int cpu;
 	int err = 0;
 
-	for_each_cpu(cpu, &cpt_seen_cpus) {
-		err = visit(per_cpu_ptr(buffers, cpu), cpu, data);
-		if (err)
-			break;
-	}
-	return err;
-}
-
-/* Visit the buffers that were swapped out and not yet committed, until one call fails. */
-int cpt_table_visit(const struct cpt_table *table, bool with_active,
-		    int (*visit)(struct cpt_buffer *buffer, unsigned int cpu, void *data),
-		    void *data)
-{
-	const struct unread_set *set;
-	int err = 0;
-
-	list_for_each_entry(set, &table->unread, node)
-		err = err ?: visit_set(set->buffers, visit, data);
-	if (!err && table->spare_is_unread)
-		err = visit_set(table->spare, visit, data);
-	if (!err && with_active)
-		err = visit_set(table->active, visit, data);
+	for (int bank = first; bank < CPT_NR_BANKS && member->banks[bank]; bank++)
+		for_each_cpu(cpu, &cpt_seen_cpus)
+			err = err ?: visit(per_cpu_ptr(member->banks[bank], cpu), cpu, data);
 	return err;
 }
 
@@ -122,8 +29,7 @@ static int forget_in_buffer(struct cpt_buffer *buffer, unsigned int cpu, void *d
 	const struct forgetting *forgetting = data;
 	const struct cpt_table *table = forgetting->table;
 
-	for (struct cpt_row *row = cpt_buffer_first_row(buffer); row;
-	     row = cpt_buffer_next_row(buffer, &table->layout, row)) {
+	cpt_for_each_row(row, store, buffer, &table->layout) {
 		cpt_key_forget(table->keys, row->key, row->key_words, forgetting->leaving);
 		cond_resched();
 	}
@@ -134,9 +40,9 @@ void cpt_table_forget(struct cpt_table *table, const struct cpt_leaving *leaving
 {
 	struct forgetting forgetting = { table, leaving };
 
-	mutex_lock(&tables_lock);
-	cpt_table_visit(table, true, forget_in_buffer, &forgetting);
-	mutex_unlock(&tables_lock);
+	mutex_lock(&cpt_tables_lock);
+	cpt_member_visit(&table->own, CPT_ACTIVE, forget_in_buffer, &forgetting);
+	mutex_unlock(&cpt_tables_lock);
 }
 
 void cpt_table_add_measure(struct cpt_table *table, struct cpt_measure measure)
@@ -153,126 +59,129 @@ bool cpt_table_has_measure(const struct cpt_table *table, struct cpt_span name)
 	return false;
 }
 
+static bool init_member(struct cpt_table *table, struct cpt_member *member)
+{
+	member->banks[CPT_ACTIVE] = cpt_bank_new(table, member, CPT_ACTIVE);
+	member->banks[CPT_SPARE] = cpt_bank_new(table, member, CPT_SPARE);
+	return member->banks[CPT_ACTIVE] && member->banks[CPT_SPARE];
+}
+
+static void free_member(const struct cpt_table *table, struct cpt_member *member)
+{
+	for (int bank = 0; bank < CPT_NR_BANKS; bank++)
+		cpt_free_percpu(member->banks[bank]);
+	if (member != &table->own)
+		cpt_free(member);
+}
+
+/* For a table with layout.is_shared. Gives NULL without memory. */
+struct cpt_member *cpt_table_add_member(struct cpt_table *table)
+{
+	struct cpt_member *member = cpt_alloc(sizeof(*member));
+
+	if (!member)
+		return NULL;
+	mutex_lock(&cpt_tables_lock);
+	if (init_member(table, member)) {
+		member->id = list_last_entry(&table->members, struct cpt_member, node)->id + 1;
+		list_add_tail(&member->node, &table->members);
+	} else {
+		free_member(table, member);
+		member = NULL;
+	}
+	mutex_unlock(&cpt_tables_lock);
+	return member;
+}
+
 /* Finish table->layout first. Free the table even after a failure. */
 int cpt_table_init(struct cpt_table *table, const struct cpt_exprs *keys,
-		   const struct cpumask *cpus)
+		   const struct cpumask *cpus, struct cpt_span name, bool grows)
 {
-	size_t size = table->layout.memory_size;
+	struct cpt_layout *layout = &table->layout;
+	size_t size = cpt_store_size(layout, layout->max_rows, layout->rows_size);
+	unsigned int cpu;
+	bool is_whole;
 
 	table->keys = keys;
-	table->cpus = cpus;
-	INIT_LIST_HEAD(&table->unread);
-	/* Chunks are found by 32-bit offsets. */
-	if (size > U32_MAX ||
+	table->name = cpt_copy_span(name);
+	table->cpus = cpt_alloc(cpumask_size());
+	if (!table->name || !table->cpus ||
 	    !cpt_memory_has_room(2 * size * cpumask_weight_and(cpus, &cpt_seen_cpus)))
 		return -ENOMEM;
+	cpumask_copy(table->cpus, cpus);
+	if (grows && layout->max_rows) {
+		cpt_hit_work_init(&table->growth, cpt_table_grow, 0);
+		layout->growth = &table->growth;
+	}
+	INIT_LIST_HEAD(&table->members);
+	INIT_LIST_HEAD(&table->node);
+	list_add(&table->own.node, &table->members);
 
-	mutex_lock(&tables_lock);
-	table->spare = new_set(table);
-	if (table->spare)
-		table->active = new_set(table);
-	if (table->active)
+	mutex_lock(&cpt_tables_lock);
+	is_whole = init_member(table, &table->own);
+	for_each_cpu(cpu, &cpt_seen_cpus)
+		is_whole = is_whole && cpt_bank_equip(table, CPT_ACTIVE, cpu) &&
+			   cpt_bank_equip(table, CPT_SPARE, cpu);
+	if (is_whole)
 		list_add(&table->node, &tables);
-	mutex_unlock(&tables_lock);
-	return table->active ? 0 : -ENOMEM;
+	mutex_unlock(&cpt_tables_lock);
+	return is_whole ? 0 : -ENOMEM;
+}
+
+static void free_members(struct cpt_table *table)
+{
+	struct cpt_member *member, *next;
+	unsigned int cpu;
+
+	cpt_hit_work_cancel(&table->growth);
+	mutex_lock(&cpt_tables_lock);
+	list_del(&table->node);
+	mutex_unlock(&cpt_tables_lock);
+	for (int bank = 0; bank < CPT_NR_BANKS; bank++)
+		for_each_cpu(cpu, &cpt_seen_cpus)
+			cpt_stores_free(table, cpt_store_of(table, bank, cpu));
+	list_for_each_entry_safe(member, next, &table->members, node) {
+		free_member(table, member);
+		cond_resched();
+	}
 }
 
 void cpt_table_free(struct cpt_table *table)
 {
-	if (table->active) {
-		mutex_lock(&tables_lock);
-		list_del(&table->node);
-		mutex_unlock(&tables_lock);
-		free_unread(table);
+	if (table->members.next)
+		free_members(table);
+	cpt_free(table->cpus);
+	cpt_free(table->name);
+}
+
+/* Leaves @name as it is if there is no table. */
+void cpt_tables_name_largest(char *name, size_t size)
+{
+	const struct cpt_table *table;
+	long largest = 0;
+
+	mutex_lock(&cpt_tables_lock);
+	list_for_each_entry(table, &tables, node) {
+		if (atomic_long_read(&table->size) > largest) {
+			largest = atomic_long_read(&table->size);
+			strscpy(name, table->name, size);
+		}
 	}
-	free_set(table, table->active);
-	free_set(table, table->spare);
-}
-
-/*
- * Have an empty spare. Only after a "dump reset" that failed is there work to
- * do, and only keeping its numbers for the next one can fail.
- */
-int cpt_table_prepare_swap(struct cpt_table *table, bool keep_unread)
-{
-	struct cpt_buffer __percpu *spare;
-	struct unread_set *set;
-
-	if (!table->spare_is_unread)
-		return 0;
-	if (!keep_unread) {
-		cpt_table_commit_swap(table);
-		return 0;
-	}
-	set = cpt_alloc(sizeof(*set));
-	if (!set)
-		return -ENOMEM;
-
-	mutex_lock(&tables_lock);
-	spare = new_set(table);
-	if (spare) {
-		set->buffers = table->spare;
-		list_add(&set->node, &table->unread);
-		table->spare = spare;
-		table->spare_is_unread = false;
-	}
-	mutex_unlock(&tables_lock);
-	if (!spare)
-		cpt_free(set);
-	return spare ? 0 : -ENOMEM;
-}
-
-/* Wait for a grace period before reading the old set or committing. */
-void cpt_table_swap(struct cpt_table *table)
-{
-	struct cpt_buffer __percpu *old = table->active;
-
-	if (table->before_swap)
-		table->before_swap(table);
-	mutex_lock(&tables_lock);
-	/* Hits must find the spare cleared. Pairs with the dependency in cpt_table_buffer(). */
-	smp_store_release(&table->active, table->spare);
-	table->spare = old;
-	table->spare_is_unread = true;
-	mutex_unlock(&tables_lock);
-}
-
-static int carry_open(struct cpt_buffer *buffer, unsigned int cpu, void *carried)
-{
-	*(u64 *)carried += local64_read(&buffer->stats.opened) -
-			   local64_read(&buffer->stats.closed);
-	return 0;
-}
-
-/* Drop the numbers from before the swap. */
-void cpt_table_commit_swap(struct cpt_table *table)
-{
-	mutex_lock(&tables_lock);
-	cpt_table_visit(table, false, carry_open, &table->carried);
-	free_unread(table);
-	clear_set(table, table->spare);
-	table->spare_is_unread = false;
-	mutex_unlock(&tables_lock);
-}
-
-static void equip(const struct cpt_table *table, struct cpt_buffer *buffer, unsigned int cpu)
-{
-	if (!buffer->memory && provide_memory(table, buffer, cpu))
-		cpt_buffer_clear(buffer, &table->layout);
+	mutex_unlock(&cpt_tables_lock);
 }
 
 /* The CPU is not running yet, so even its active buffers are out of reach. */
 static int on_new_cpu(struct notifier_block *block, unsigned long cpu, void *unused)
 {
-	const struct cpt_table *table;
+	struct cpt_table *table;
 
-	mutex_lock(&tables_lock);
+	mutex_lock(&cpt_tables_lock);
 	list_for_each_entry(table, &tables, node) {
-		equip(table, per_cpu_ptr(table->active, cpu), cpu);
-		equip(table, per_cpu_ptr(table->spare, cpu), cpu);
+		cpt_bank_equip(table, CPT_ACTIVE, cpu);
+		cpt_bank_equip(table, CPT_SPARE, cpu);
 		cond_resched();
 	}
-	mutex_unlock(&tables_lock);
+	mutex_unlock(&cpt_tables_lock);
 	return NOTIFY_OK;
 }
 

@@ -115,8 +115,8 @@ int cpt_attach(struct cpt_attachment *attachment, struct cpt_source_descs *descs
 	return 0;
 }
 
-void cpt_detach(struct cpt_attachment *attachment)
+void cpt_detach(struct cpt_attachment *attachment, struct list_head *batch)
 {
-	cpt_source_put(attachment->sources[CPT_BEGIN]);
-	cpt_source_put(attachment->sources[CPT_END]);
+	cpt_source_put_into(attachment->sources[CPT_BEGIN], batch);
+	cpt_source_put_into(attachment->sources[CPT_END], batch);
 }

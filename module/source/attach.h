@@ -26,7 +26,10 @@ struct cpt_attachment {
 int cpt_attach(struct cpt_attachment *attachment, struct cpt_source_descs *descs,
 	       const struct cpt_request *request, const struct cpumask *cpus,
 	       const struct cpt_target *target, struct cpt_error *error);
-/* May sleep for grace periods. The event must have stopped, and left the fanouts. */
-void cpt_detach(struct cpt_attachment *attachment);
+/*
+ * May sleep for grace periods. The event must have stopped, and left the fanouts.
+ * Give @batch to cpt_sources_release() afterwards.
+ */
+void cpt_detach(struct cpt_attachment *attachment, struct list_head *batch);
 
 #endif

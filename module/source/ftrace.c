@@ -7,9 +7,7 @@
 #define pr_fmt(format) KBUILD_MODNAME ": " format
 
 #include <linux/ftrace.h>
-#include <linux/hashtable.h>
 #include <linux/module.h>
-#include <linux/reboot.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -17,48 +15,40 @@
 #include "../lib/memory.h"
 #include "ftrace.h"
 
-/**
- * struct cpt_ftrace_site - one source's probe on one function
- * @node: in the table, which hits read with preemption off; unhashed once the code is gone
- * @ip: the address of the function's call to ftrace
- * @fanout: gets the hits
- * @missed: calls that a hit's own handler made, and that so could not be delivered
- * @deferred: for freeing it, a grace period after cpt_ftrace_remove()
- */
-struct cpt_ftrace_site {
-	struct hlist_node node;
-	unsigned long ip;
-	struct cpt_fanout *fanout;
-	atomic64_t missed;
-	struct cpt_deferred deferred;
+/* So many addresses enter or leave the filter at once. Each time, ftrace copies all of it. */
+#define BATCH_MAX 8192
+
+struct entry_ops {
+	struct ftrace_ops ftrace;
+	unsigned long ips[BATCH_MAX];
 };
 
 /* Covers changes to the table, and the variables after it. Only ftrace's own locks nest inside. */
 static DEFINE_MUTEX(sites_lock);
-static DEFINE_HASHTABLE(sites, 12);
+struct hlist_head cpt_ftrace_sites[CPT_SITE_BUCKETS];
 static unsigned int holders;	/* see cpt_ftrace_hold() */
-static struct ftrace_ops *ops;	/* registered while there are holders */
+static struct entry_ops *ops;	/* registered while there are holders */
 static bool is_stuck;		/* an ops could not be unregistered during unloading */
 
-/* One more than the cpt_context() of the innermost handler that is running, or 0. */
-static DEFINE_PER_CPU(unsigned int, handler_context);
-
-/* Functions start at multiples of 16 bytes on x86, and seldom closer together elsewhere. */
-static __always_inline struct hlist_head *bucket_of(unsigned long ip)
-{
-	return &sites[(ip >> 4) % HASH_SIZE(sites)];
-}
-
-/* Newer kernels hide the members of struct ftrace_regs behind this. */
-#ifndef arch_ftrace_regs
-#define arch_ftrace_regs(saved) (saved)
-#endif
+DEFINE_PER_CPU(unsigned int, cpt_handler_context);
 
 #ifdef CONFIG_X86
 
-static unsigned long call_address(const struct kprobe *place)
+#define NOP5 "\x0f\x1f\x44"
+
+/*
+ * Where the function would have its call to ftrace, or 0. After any landing pad, that is a
+ * call or a nop of five bytes. Other code can look the same: see cpt_ftrace_check().
+ */
+unsigned long cpt_ftrace_call_of(unsigned long function)
 {
-	return place->flags & KPROBE_FLAG_FTRACE ? (unsigned long)place->addr : 0;
+	u8 code[7];
+	size_t at;
+
+	if (copy_from_kernel_nofault(code, (const void *)function, sizeof(code)))
+		return 0;
+	at = IS_ENABLED(CONFIG_X86_KERNEL_IBT) && code[0] != 0xe8 && memcmp(code, NOP5, 3) ? 4 : 0;
+	return code[at] == 0xe8 || !memcmp(code + at, NOP5, 3) ? function + at : 0;
 }
 
 /* Ftrace saves all the registers that values and unwinders read. The ip is as for a kprobe. */
@@ -82,15 +72,15 @@ static __always_inline void deliver(struct cpt_fanout *fanout, unsigned long ip,
 #define INSN_MOV_X9_LR	0xaa1e03e9
 
 /* After any landing pad, a function that ftrace knows saves its link register and then calls. */
-static unsigned long call_address(const struct kprobe *place)
+unsigned long cpt_ftrace_call_of(unsigned long function)
 {
 	u32 code[2];
 	bool has_pad;
 
-	if (place->offset || copy_from_kernel_nofault(code, place->addr, sizeof(code)))
+	if (copy_from_kernel_nofault(code, (const void *)function, sizeof(code)))
 		return 0;
 	has_pad = code[0] == INSN_BTI_C;
-	return code[has_pad] == INSN_MOV_X9_LR ? (unsigned long)(place->addr + has_pad + 1) : 0;
+	return code[has_pad] == INSN_MOV_X9_LR ? function + (has_pad + 1) * sizeof(*code) : 0;
 }
 
 /*
@@ -122,18 +112,18 @@ static __always_inline void deliver(struct cpt_fanout *fanout, unsigned long ip,
  */
 static __always_inline void emit(unsigned long ip, struct ftrace_regs *saved)
 {
-	unsigned int outer = this_cpu_read(handler_context);
+	unsigned int outer = this_cpu_read(cpt_handler_context);
 	struct cpt_ftrace_site *site;
 
-	hlist_for_each_entry_rcu_notrace(site, bucket_of(ip), node) {
-		if (site->ip != ip)
+	hlist_for_each_entry_rcu_notrace(site, cpt_ftrace_bucket(ip), node) {
+		if (site->entry_ip != ip)
 			continue;
 		if (unlikely(outer) && outer == cpt_context() + 1) {
 			atomic64_inc(&site->missed);
-		} else if (cpt_fanout_count(site->fanout)) {
-			this_cpu_write(handler_context, cpt_context() + 1);
-			deliver(site->fanout, ip, saved);
-			this_cpu_write(handler_context, outer);
+		} else if (cpt_fanout_count(site->entries)) {
+			this_cpu_write(cpt_handler_context, cpt_context() + 1);
+			deliver(site->entries, ip, saved);
+			this_cpu_write(cpt_handler_context, outer);
 		}
 	}
 }
@@ -141,20 +131,20 @@ static __always_inline void emit(unsigned long ip, struct ftrace_regs *saved)
 /*
  * Older kernels trace parts of the idle loop where RCU is not watching. Their tracepoints
  * use SRCU there, for which cpt_synchronize_hits() waits, so do the same. SRCU's own
- * functions can be probed, hence the handler_context around them.
+ * functions can be probed, hence the cpt_handler_context around them.
  */
 static noinline void emit_in_idle(unsigned long ip, struct ftrace_regs *saved)
 {
 #if CPT_IDLE_TRACED_WITHOUT_RCU
 	int index;
 
-	this_cpu_write(handler_context, 1);
+	this_cpu_write(cpt_handler_context, 1);
 	index = srcu_read_lock_notrace(&tracepoint_srcu);
-	this_cpu_write(handler_context, 0);
+	this_cpu_write(cpt_handler_context, 0);
 	emit(ip, saved);
-	this_cpu_write(handler_context, 1);
+	this_cpu_write(cpt_handler_context, 1);
 	srcu_read_unlock_notrace(&tracepoint_srcu, index);
-	this_cpu_write(handler_context, 0);
+	this_cpu_write(cpt_handler_context, 0);
 #endif
 }
 
@@ -163,33 +153,47 @@ static void on_entry(unsigned long ip, unsigned long parent_ip, struct ftrace_op
 {
 	preempt_disable_notrace();
 	if (CPT_IDLE_TRACED_WITHOUT_RCU && unlikely(is_idle_task(current)) && !cpt_context() &&
-	    !this_cpu_read(handler_context))
+	    !this_cpu_read(cpt_handler_context))
 		emit_in_idle(ip, saved);
 	else
 		emit(ip, saved);
 	preempt_enable_notrace();
 }
 
-/* An empty filter would mean every function, so ours always has one that is seldom called. */
-#define PLACEHOLDER ((unsigned long)kernel_halt)
-
-static bool is_wanted(unsigned long ip)
+/* Marks all sites for the entries at @ip, and says whether there is any. */
+static bool mark_armed(unsigned long ip, bool is_armed)
 {
-	const struct cpt_ftrace_site *site;
+	struct cpt_ftrace_site *site;
+	bool found = false;
 
-	hlist_for_each_entry(site, bucket_of(ip), node)
-		if (site->ip == ip)
-			return true;
-	/* The placeholder's call to ftrace is among its first three instructions. */
-	return ip - PLACEHOLDER <= 8;
+	lockdep_assert_held(&sites_lock);
+	hlist_for_each_entry(site, cpt_ftrace_bucket(ip), node) {
+		if (site->entry_ip == ip) {
+			site->is_armed = is_armed;
+			found = true;
+		}
+	}
+	return found;
 }
 
-static void unhash_site(struct cpt_ftrace_site *site)
+/* The placeholder's call to ftrace is among its first three instructions. */
+static bool is_placeholder(unsigned long ip)
 {
-	lockdep_assert_held(&sites_lock);
-	hash_del_rcu(&site->node);
-	if (!is_wanted(site->ip))
-		ftrace_set_filter_ip(ops, site->ip, 1, 0);
+	return ip - CPT_FTRACE_PLACEHOLDER <= 8;
+}
+
+/* Gives how many of ops->ips are in use afterwards: @count were, to be taken out of the filter. */
+static unsigned int unhash_site(struct cpt_ftrace_site *site, unsigned int count)
+{
+	if (cpt_ftrace_is_gone(site))
+		return count;
+	hlist_del_init_rcu(&site->node);
+	if (site->is_armed && !mark_armed(site->ip, true) && !is_placeholder(site->ip))
+		ops->ips[count++] = site->ip;
+	if (count < BATCH_MAX)
+		return count;
+	ftrace_set_filter_ips(&ops->ftrace, ops->ips, count, 1, 0);
+	return 0;
 }
 
 /*
@@ -200,13 +204,16 @@ static int on_module(struct notifier_block *block, unsigned long state, void *mo
 {
 	struct cpt_ftrace_site *site;
 	struct hlist_node *next;
-	unsigned int i;
+	unsigned int count = 0;
 
 	mutex_lock(&sites_lock);
-	hash_for_each_safe(sites, i, next, site, node)
-		if (state == MODULE_STATE_GOING ? within_module(site->ip, module) :
-		    state == MODULE_STATE_LIVE && within_module_init(site->ip, module))
-			unhash_site(site);
+	for (unsigned int i = 0; holders && i < CPT_SITE_BUCKETS; i++)
+		hlist_for_each_entry_safe(site, next, &cpt_ftrace_sites[i], node)
+			if (state == MODULE_STATE_GOING ? within_module(site->ip, module) :
+			    state == MODULE_STATE_LIVE && within_module_init(site->ip, module))
+				count = unhash_site(site, count);
+	if (count)
+		ftrace_set_filter_ips(&ops->ftrace, ops->ips, count, 1, 0);
 	mutex_unlock(&sites_lock);
 	return NOTIFY_OK;
 }
@@ -215,22 +222,23 @@ static struct notifier_block module_subscriber = { .notifier_call = on_module };
 
 static void free_ops(void)
 {
-	ftrace_free_filter(ops);
-	kfree(ops);
+	ftrace_free_filter(&ops->ftrace);
+	kvfree(ops);
 }
 
 static int register_ops(void)
 {
 	int err;
 
-	ops = kzalloc(sizeof(*ops), GFP_KERNEL);
+	ops = kvzalloc(sizeof(*ops), CPT_GFP_MODEST);
 	if (!ops)
 		return -ENOMEM;
-	ops->func = on_entry;
-	ops->flags = FTRACE_OPS_FL_PERMANENT;
+	ops->ftrace.func = on_entry;
+	ops->ftrace.flags = FTRACE_OPS_FL_PERMANENT;
 	if (!IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_ARGS))
-		ops->flags |= FTRACE_OPS_FL_SAVE_REGS;
-	err = ftrace_set_filter_ip(ops, PLACEHOLDER, 0, 0) ?: register_ftrace_function(ops);
+		ops->ftrace.flags |= FTRACE_OPS_FL_SAVE_REGS;
+	err = ftrace_set_filter_ip(&ops->ftrace, CPT_FTRACE_PLACEHOLDER, 0, 0) ?:
+	      register_ftrace_function(&ops->ftrace);
 	if (err)
 		free_ops();
 	return err;
@@ -258,67 +266,124 @@ int cpt_ftrace_hold(void)
 }
 
 /* An ftrace that has broken down may call on_entry() for good, so the module must then stay. */
+static void release_holds(unsigned int count)
+{
+	holders -= count;
+	if (holders)
+		return;
+	if (!unregister_ftrace_function(&ops->ftrace)) {
+		free_ops();
+		return;
+	}
+	pr_warn("ftrace has broken down, so this module stays until the next boot\n");
+	is_stuck = !try_module_get(THIS_MODULE);
+}
+
 void cpt_ftrace_release(void)
 {
 	mutex_lock(&sites_lock);
-	if (!--holders && !unregister_ftrace_function(ops)) {
-		free_ops();
-	} else if (!holders) {
-		pr_warn("ftrace has broken down, so this module stays until the next boot\n");
-		is_stuck = !try_module_get(THIS_MODULE);
-	}
+	release_holds(1);
 	mutex_unlock(&sites_lock);
+}
+
+/* Zeroes the @ips that ftrace does not know. It refuses a whole list for one, so try parts. */
+int cpt_ftrace_check(unsigned long *ips, unsigned int count)
+{
+	struct ftrace_ops *unregistered = kzalloc(sizeof(*unregistered), GFP_KERNEL);
+	unsigned int step = 256;
+	int err = 0;
+
+	if (!unregistered)
+		return -ENOMEM;
+	while (count && err != -ENOMEM) {
+		step = min(step, count);
+		err = ftrace_set_filter_ips(unregistered, ips, step, 0, 1);
+		if (err && step > 1) {
+			step /= 2;
+			continue;
+		}
+		if (err)
+			*ips = 0;
+		ips += step;
+		count -= step;
+		step *= 2;
+		cond_resched();
+	}
+	ftrace_free_filter(unregistered);
+	kfree(unregistered);
+	return err == -ENOMEM ? err : 0;
 }
 
 /*
- * Emits the entries of the function at @place into @fanout. @place is a registered kprobe,
- * which is only read. Gives NULL if ftrace cannot do that, for whatever reason.
+ * Put @site into the table; it gets hits once it, or its fprobe, is armed. Its module must be
+ * pinned until then. Fails as cpt_ftrace_hold() does, or with -EEXIST if the fprobe has a site
+ * on that function.
  */
-struct cpt_ftrace_site *cpt_ftrace_add(const struct kprobe *place, struct cpt_fanout *fanout)
+int cpt_ftrace_add(struct cpt_ftrace_site *site)
 {
-	unsigned long ip = call_address(place);
-	struct cpt_ftrace_site *site = ip ? cpt_alloc(sizeof(*site)) : NULL;
+	const struct cpt_ftrace_site *other;
+	int err = cpt_ftrace_hold();
+
+	if (err)
+		return err;
+	site->entry_ip = site->fprobe ? 0 : site->ip;
+	site->is_armed = is_placeholder(site->entry_ip);
+	mutex_lock(&sites_lock);
+	hlist_for_each_entry(other, cpt_ftrace_bucket(site->ip), node) {
+		if (other->ip != site->ip || other->fprobe != site->fprobe)
+			continue;
+		site->is_armed = other->is_armed;
+		err = site->fprobe ? -EEXIST : 0;
+	}
+	if (err)
+		release_holds(1);
+	else
+		hlist_add_head_rcu(&site->node, cpt_ftrace_bucket(site->ip));
+	mutex_unlock(&sites_lock);
+	return err;
+}
+
+/* Arms sites for entries from the front of @batch, and takes them off it. Call until it is empty. */
+int cpt_ftrace_arm(struct list_head *batch)
+{
+	unsigned int count = 0;
 	int err;
 
-	if (!site || cpt_ftrace_hold()) {
-		cpt_free(site);
-		return NULL;
+	mutex_lock(&sites_lock);
+	while (!list_empty(batch) && count < BATCH_MAX) {
+		struct cpt_ftrace_site *site = list_first_entry(batch, typeof(*site), batch);
+
+		list_del(&site->batch);
+		if (!site->is_armed && mark_armed(site->ip, true))
+			ops->ips[count++] = site->ip;
 	}
-	site->ip = ip;
-	site->fanout = fanout;
-	mutex_lock(&sites_lock);
-	/* Kprobes hear of a module's going before on_module() does. */
-	err = place->flags & KPROBE_FLAG_GONE ? -ENOENT : 0;
-	if (!err && !is_wanted(ip))
-		err = ftrace_set_filter_ip(ops, ip, 0, 0);
-	if (!err)
-		hlist_add_head_rcu(&site->node, bucket_of(ip));
+	err = count ? ftrace_set_filter_ips(&ops->ftrace, ops->ips, count, 0, 0) : 0;
+	while (err && count)
+		mark_armed(ops->ips[--count], false);
 	mutex_unlock(&sites_lock);
-	if (!err)
-		return site;
-	cpt_ftrace_remove(site);
-	return NULL;
+	return err;
 }
 
-static void free_site(struct cpt_deferred *deferred)
+/* Removes all sites of @batch, which stays as it is. Hits may reach them for a grace period. */
+void cpt_ftrace_remove(struct list_head *batch)
 {
-	cpt_free(container_of(deferred, struct cpt_ftrace_site, deferred));
-}
+	unsigned int count = 0, nr_sites = 0;
+	struct cpt_ftrace_site *site;
 
-/* Hits may reach the site's fanout for another grace period. */
-void cpt_ftrace_remove(struct cpt_ftrace_site *site)
-{
+	list_for_each_entry(site, batch, batch)
+		nr_sites++;
+	if (!nr_sites)
+		return;
 	mutex_lock(&sites_lock);
-	if (hash_hashed(&site->node))
-		unhash_site(site);
+	list_for_each_entry(site, batch, batch) {
+		/* The last holders take the whole filter with them. */
+		site->is_armed &= nr_sites < holders;
+		count = unhash_site(site, count);
+	}
+	if (count)
+		ftrace_set_filter_ips(&ops->ftrace, ops->ips, count, 1, 0);
+	release_holds(nr_sites);
 	mutex_unlock(&sites_lock);
-	cpt_ftrace_release();
-	cpt_defer_free(&site->deferred, free_site);
-}
-
-u64 cpt_ftrace_missed(const struct cpt_ftrace_site *site)
-{
-	return atomic64_read(&site->missed);
 }
 
 int cpt_ftrace_init(void)

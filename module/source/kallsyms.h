@@ -1,34 +1,45 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* All the kernel code that goes by one function's name. */
+/* Finding the kernel's functions by name, with the compiler's copies of them. May sleep. */
 #ifndef CPT_KALLSYMS_H
 #define CPT_KALLSYMS_H
 
 #include <linux/module.h>
 
 #include "../lang/clone.h"
-
-#define CPT_NAMESAKES_MAX 512
+#include "../lang/lex.h"
 
 /**
- * struct cpt_namesakes - the functions of one name, and the compiler's copies of them
- * @count: how many there are. A symbol that shares its address with another may be missing
- * @items: each one's address, kind, and the module that holds it, or NULL
- *
- * The modules are pinned until cpt_namesakes_put(), so the addresses stay good.
- * cputrace's own functions are left out.
+ * struct cpt_symbol - a function, or a copy or part of one
+ * @name: lasts as long as @module is pinned
+ * @address: likewise
+ * @call: left 0, for the address of its call to ftrace
+ * @module: that holds it, or NULL
+ * @kind: what the name's suffix says
+ * @base_len: of the name without that suffix
+ * @matches_whole: the pattern matches the name with its suffix too
+ * @is_served: left false, for a set: the event of the function's name counts it
  */
-struct cpt_namesakes {
-	unsigned int count;
-	struct cpt_namesake {
-		unsigned long address;
-		enum cpt_clone kind;
-		struct module *module;
-	} items[CPT_NAMESAKES_MAX];
+struct cpt_symbol {
+	const char *name;
+	unsigned long address, call;
+	struct module *module;
+	enum cpt_clone kind;
+	u16 base_len;
+	bool matches_whole, is_served;
 };
 
-struct cpt_namesakes *cpt_namesakes_get(const char *name);
-void cpt_namesakes_put(struct cpt_namesakes *found);
+/**
+ * struct cpt_symbols - what searches have found; belongs to one task, and starts zeroed
+ * @items: each pins its module until cpt_symbols_put()
+ * @count: how many there are
+ * @room: how many fit
+ */
+struct cpt_symbols {
+	struct cpt_symbol *items;
+	unsigned int count, room;
+};
 
-void cpt_kallsyms_exit(void);
+int cpt_symbols_find(struct cpt_symbols *found, struct cpt_span pattern);
+void cpt_symbols_put(struct cpt_symbols *found);
 
 #endif

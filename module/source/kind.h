@@ -14,11 +14,14 @@
 #include "source.h"
 #include "trace_event.h"
 
+struct cpt_function_set;
+
 /**
  * struct cpt_source_desc - a SOURCE that has been looked up, but not yet attached
  * @request: the command that names it
  * @side: which of the command's sources it is
  * @is_whole_scope: it stands for both ends of a scope
+ * @set: if it is the present function of one, else NULL
  * @at: its place in the command, for errors
  * @label: how output spells it
  * @words: a copy of its text, which @system and @name point into
@@ -43,6 +46,7 @@ struct cpt_source_desc {
 	const struct cpt_request *request;
 	enum cpt_side side;
 	bool is_whole_scope;
+	struct cpt_function_set *set;
 	const char *at;
 	char *label, *words;
 	const char *prefix, *system;
@@ -70,6 +74,7 @@ struct cpt_source_desc {
  * @find_end: for a kind that can be a whole scope: describes its end. With
  *	@ends_apart that is a source of its own; else ends come on the second fanout
  * @ends_apart: see @find_end
+ * @is_function: its sources can be in sets
  * @check: optional. Refuses what the source cannot do, once the values are compiled
  * @get: gives the attached source, from cpt_source_get(), or an ERR_PTR
  */
@@ -79,7 +84,7 @@ struct cpt_source_kind {
 	int (*find)(struct cpt_source_desc *desc, struct cpt_error *error);
 	int (*find_end)(struct cpt_source_desc *end, const struct cpt_source_desc *begin,
 			struct cpt_error *error);
-	bool ends_apart;
+	bool ends_apart, is_function;
 	int (*check)(struct cpt_source_desc *desc, struct cpt_error *error);
 	struct cpt_source *(*get)(const struct cpt_source_desc *desc, struct cpt_error *error);
 };

@@ -1,292 +1,159 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Probes on the kernel's functions. One name may stand for several. Each gets a kprobe, by
- * which the kernel checks the place and follows its module. Where only entries are wanted
- * and ftrace can give them, that kprobe is never enabled.
+ * which the kernel checks the place. Where only entries are wanted and ftrace can give them,
+ * that kprobe is never enabled. In a set, a function that ftrace knows gets none at all.
  */
-#define pr_fmt(format) KBUILD_MODNAME ": " format
-
-#include <linux/kprobes.h>
-#ifdef CONFIG_X86
-#include <asm/text-patching.h>
-#endif
-
 #include "../lib/call_in_worker.h"
-#include "../lib/compat.h"
 #include "../lib/memory.h"
-#include "../lib/strbuf.h"
-#include "ftrace.h"
 #include "function.h"
-#include "kallsyms.h"
+#include "function_set.h"
 #include "kprobe_hazards.h"
+#include "kprobe_site.h"
 #include "tracefs.h"
 
 #ifdef CONFIG_KRETPROBES
 
-/* One address. It is registered with the kernel for as long as it is on its probe's list. */
-struct site {
-	struct kretprobe returns;	/* for CPT_AT_ENTRY, only its kp is in use */
-	struct cpt_fanout *entry_fanout, *return_fanout;
-	struct cpt_ftrace_site *traced;	/* if ftrace gives the hits */
-	struct site *next;
-	size_t charged;
-	bool holds_ftrace;
+#define NAMESAKES_MAX 512
+
+/* Without an fprobe, each function of a set has a pool of its own. They divide this among them. */
+#define SET_CALLS	262144
+#define SET_CALLS_MIN	32
+
+struct traced_site {
+	struct cpt_ftrace_site ftrace;
+	struct traced_site *next;
 };
 
-/* Constant between attach and release. */
+/* Constant between attach and release, but for growth, which adds kprobes at the front. */
 struct probe {
 	struct cpt_source source;
-	enum cpt_function_part part;
-	struct site *sites;
+	struct cpt_kprobe *kprobes;
+	struct traced_site *traced;
+	bool is_in_set;
+	bool shows_sets_misses;		/* those of its fprobe, which belong to no function */
 };
 
-/* The state of one attach, which a worker carries out. */
+/* The state of one attach. */
 struct attempt {
 	struct probe *probe;
 	const struct cpt_source_desc *desc;	/* whose variant is the offset */
-	const struct cpt_namesakes *found;
 	struct cpt_error *error;
+	struct cpt_kprobe_place place;
 	unsigned int nr_probed, nr_refused;
-	const struct cpt_namesake *left_out;	/* one of those that are not the same function */
-	char symbol[KSYM_SYMBOL_LEN];
+	const struct cpt_symbol *left_out;	/* one of those that are not the same function */
 };
 
-static __always_inline struct site *site_of(struct kretprobe_instance *call)
+static struct probe *probe_of(const struct cpt_source *source)
 {
-	struct kretprobe *returns = get_kretprobe(call);
-
-	return returns ? container_of(returns, struct site, returns) : NULL;
+	return container_of(source, struct probe, source);
 }
 
-/* On x86 a breakpoint runs as an NMI, but a probe through ftrace or a jump does not. */
-static __always_inline void describe_entry(struct cpt_hit *hit, struct kprobe *kprobe,
-					   struct pt_regs *regs)
+static int add_traced(struct attempt *attempt, unsigned long ip, struct cpt_fprobe *fprobe,
+		      struct list_head *batch)
 {
-	hit->regs = regs;
-	hit->trapped = IS_ENABLED(CONFIG_X86) && unlikely(in_nmi()) && !kprobe_ftrace(kprobe);
-}
-
-static int on_entry(struct kprobe *kprobe, struct pt_regs *regs)
-{
-	struct site *site = container_of(kprobe, struct site, returns.kp);
-	struct cpt_hit hit __uninitialized;
-
-	describe_entry(&hit, kprobe, regs);
-	cpt_fanout_emit(site->entry_fanout, &hit);
-	return 0;
-}
-
-static int on_return(struct kretprobe_instance *call, struct pt_regs *regs)
-{
-	struct site *site = site_of(call);
-	struct cpt_hit hit __uninitialized;
-
-	hit.regs = regs;
-	hit.trapped = false;
-	hit.call = (unsigned long)call;
-	if (site)
-		cpt_fanout_emit(site->return_fanout, &hit);
-	return 0;
-}
-
-/* A call that opens no scope keeps its return address, and costs nothing more. */
-static int on_call(struct kretprobe_instance *call, struct pt_regs *regs)
-{
-	struct site *site = site_of(call);
-	struct cpt_hit hit __uninitialized;
+	struct traced_site *site = cpt_alloc(sizeof(*site));
+	int err;
 
 	if (!site)
-		return 1;
-	describe_entry(&hit, &site->returns.kp, regs);
-	hit.call = (unsigned long)call;
-	hit.wants_return = false;
-	cpt_fanout_deliver(site->entry_fanout, &hit);
-	return !hit.wants_return;
-}
-
-/*
- * Sizes the kernel's pool of kretprobe instances, and charges for it. The pool is a little
- * larger than max_open, so that a full table shows as lost.full and not as missed. It is never
- * small, since a dead task's instances come back only after a grace period. Newer kernels
- * also give each CPU a ring with room for all instances.
- */
-static int reserve_calls(struct site *site, const struct cpt_source_desc *desc)
-{
-	unsigned int max_calls = desc->is_whole_scope ? cpt_request_max_open(desc->request) : 0;
-	unsigned int count = max_t(unsigned int, max_calls, CPT_OPEN_DEFAULT) +
-			     4 * num_possible_cpus();
-	size_t size = count * roundup_pow_of_two(sizeof(struct kretprobe_instance)) +
-		      roundup_pow_of_two(count) * sizeof(void *) * num_possible_cpus();
-
-	if (cpt_charge(size))
 		return -ENOMEM;
-	site->charged = size;
-	site->returns.maxactive = count;
+	site->ftrace.ip = ip;
+	site->ftrace.entries = attempt->place.entries;
+	site->ftrace.returns = attempt->place.returns;
+	site->ftrace.fprobe = fprobe;
+	err = cpt_ftrace_add(&site->ftrace);
+	if (err) {
+		cpt_free(site);
+		return err;
+	}
+	if (fprobe)
+		cpt_fprobe_hold(fprobe);
+	else
+		list_add_tail(&site->ftrace.batch, batch);
+	site->next = attempt->probe->traced;
+	attempt->probe->traced = site;
 	return 0;
 }
 
-static void free_site(struct site *site)
+/* Gives the entries at @kprobe through ftrace. -ENOENT means that the kprobe has to. */
+static int trace_instead(struct attempt *attempt, const struct kprobe *kprobe)
 {
-	cpt_uncharge(site->charged);
-	cpt_free(site);
+	unsigned long address = (unsigned long)kprobe->addr, ip = 0;
+	LIST_HEAD(batch);
+
+	if (kprobe->flags & KPROBE_FLAG_FTRACE)
+		ip = address;
+	else if (!IS_ENABLED(CONFIG_X86) && !kprobe->offset)
+		ip = cpt_ftrace_call_of(address);
+	if (attempt->place.returns || !ip || cpt_ftrace_check(&ip, 1) || !ip ||
+	    add_traced(attempt, ip, NULL, &batch))
+		return -ENOENT;
+	return cpt_ftrace_arm(&batch);
 }
 
-/*
- * Unregistering does not say when it fails, as it does once ftrace has broken
- * down, but disabling does. The kernel then keeps the probe on its lists for
- * good, so it is only cut off from this module, and its site is never freed.
- */
-static void remove_site(struct site *site, enum cpt_function_part part)
+/* For a worker. */
+static int add_kprobe(void *data)
 {
-	struct kprobe *kprobe = &site->returns.kp;
-	bool is_stuck = disable_kprobe(kprobe);
-
-	if (site->traced)
-		cpt_ftrace_remove(site->traced);
-	if (is_stuck) {
-		WRITE_ONCE(kprobe->pre_handler, NULL);
-		WRITE_ONCE(site->returns.handler, NULL);
-		pr_warn("the kernel cannot remove the probe at %pS; it stays until the next boot\n",
-			kprobe->addr);
-	} else if (part == CPT_AT_ENTRY) {
-		unregister_kprobe(kprobe);
-	} else {
-		unregister_kretprobe(&site->returns);
-	}
-	if (site->holds_ftrace)
-		cpt_ftrace_release();
-	if (!is_stuck)
-		free_site(site);
-}
-
-static int remove_sites(void *data)
-{
-	struct probe *probe = data;
-
-	while (probe->sites) {
-		struct site *site = probe->sites;
-
-		probe->sites = site->next;
-		remove_site(site, probe->part);
-	}
-	return 0;
-}
-
-/* The switch that disarms all kprobes is not exported, so look at the probed code. */
-static bool is_armed(const struct kprobe *kprobe)
-{
-	kprobe_opcode_t now;
-
-	if (copy_from_kernel_nofault(&now, kprobe->addr, sizeof(now)))
-		return true;
-#ifdef CONFIG_X86
-	if (now == INT3_INSN_OPCODE || now == JMP32_INSN_OPCODE)
-		return true;
-	return (kprobe->flags & KPROBE_FLAG_FTRACE) && now == CALL_INSN_OPCODE;
-#else
-	return now != kprobe->opcode;
-#endif
-}
-
-static const char switched_off[] =
-	"kprobes are switched off; write 1 to /sys/kernel/debug/kprobes/enabled";
-
-/* The probe is registered, which has given it its address, but it is still disabled. */
-static int arm_site(struct attempt *attempt, struct site *site)
-{
-	struct kprobe *kprobe = &site->returns.kp;
-	const char *name = attempt->desc->name, *hazard;
+	struct attempt *attempt = data;
+	struct cpt_kprobe *kprobe = cpt_kprobe_add(&attempt->place, attempt->error);
 	int err;
 
-	snprintf(attempt->symbol, sizeof(attempt->symbol), "%ps", kprobe->addr);
-	*strchrnul(attempt->symbol, ' ') = '\0';
-	hazard = cpt_kprobe_hazard(kprobe, attempt->symbol, attempt->probe->part != CPT_AT_ENTRY);
-	if (hazard)
-		return cpt_refuse(attempt->error, -EINVAL, NULL,
-				  "'%s' cannot be probed safely: %s; try its caller", name, hazard);
-
-	if (attempt->probe->part == CPT_AT_ENTRY)
-		site->traced = cpt_ftrace_add(kprobe, site->entry_fanout);
-	if (site->traced)
-		return 0;
-	err = kprobe_ftrace(kprobe) ? cpt_ftrace_hold() : 0;
-	if (err == -EBUSY)
-		return cpt_refuse(attempt->error, err, NULL,
-				  "ftrace is switched off, so '%s' would count nothing; set the sysctl kernel.ftrace_enabled to 1",
-				  name);
-	site->holds_ftrace = !err && kprobe_ftrace(kprobe);
-	err = err ?: enable_kprobe(kprobe);
-	if (err && err != -ENOMEM)
-		cpt_error_set(attempt->error, NULL,
-			      "the kernel cannot set a probe on '%s' (%pe); its log may say why",
-			      name, ERR_PTR(err));
-	if (!err && (kprobe_disabled(kprobe) || !is_armed(kprobe)))
-		return cpt_refuse(attempt->error, -EBUSY, NULL, "%s", switched_off);
-	return err;
-}
-
-static int register_site(const struct attempt *attempt, struct site *site)
-{
-	const struct cpt_source_desc *desc = attempt->desc;
-	enum cpt_function_part part = attempt->probe->part;
-	struct kretprobe *returns = &site->returns;
-	int err;
-
-	if (part == CPT_AT_ENTRY) {
-		returns->kp.pre_handler = on_entry;
-		err = register_kprobe(&returns->kp);
-	} else {
-		returns->entry_handler = part == CPT_WHOLE_CALL ? on_call : NULL;
-		returns->handler = on_return;
-		err = reserve_calls(site, desc) ?: register_kretprobe(returns);
-	}
+	if (IS_ERR(kprobe))
+		return PTR_ERR(kprobe);
+	err = trace_instead(attempt, &kprobe->kernel.kp);
 	if (err == -ENOENT)
-		cpt_error_set(attempt->error, NULL,
-			      "no such function '%s': it is missing from /proc/kallsyms, so it is inlined, misspelled or in a module that is not loaded",
-			      desc->name);
-	else if (err && err != -ENOMEM)
-		cpt_error_set(attempt->error, NULL,
-			      "'%s' cannot be probed (%pe): it is on the kprobe blacklist, is not code, or the offset does not suit; try its caller",
-			      desc->name, ERR_PTR(err));
+		err = cpt_kprobe_enable(kprobe, attempt->desc->name, attempt->error);
+	if (err) {
+		cpt_kprobe_disable(kprobe);
+		cpt_kprobes_remove(kprobe);
+		return err;
+	}
+	kprobe->next = attempt->probe->kprobes;
+	attempt->probe->kprobes = kprobe;
+	return 0;
+}
+
+/* -EEXIST means that the function needs a kprobe. */
+static int add_to_set(struct attempt *attempt, struct cpt_function_set *set,
+		      const struct cpt_symbol *symbol)
+{
+	const struct cpt_request *request = attempt->desc->request;
+	bool with_returns = attempt->place.returns;
+	const char *hazard = with_returns ? cpt_return_hazard(symbol->name) : NULL;
+	int err;
+
+	if (!symbol->call || (with_returns && !CPT_HAVE_FPROBE))
+		return -EEXIST;
+	if (hazard)
+		return cpt_refuse(attempt->error, -EINVAL, NULL, "it cannot be probed safely: %s",
+				  hazard);
+	if (with_returns && !set->fprobe) {
+		set->fprobe = cpt_fprobe_new(max_t(u64, request->max_open, CPT_OPEN_MATCH_DEFAULT));
+		if (!set->fprobe)
+			return -ENOMEM;
+		attempt->probe->shows_sets_misses = true;
+	}
+	err = add_traced(attempt, symbol->call, set->fprobe, &set->sites);
+	if (err == -EBUSY)
+		cpt_error_set(attempt->error, NULL, CPT_FTRACE_IS_OFF, attempt->desc->name);
 	return err;
 }
 
-/* Without an @address, the kernel looks the name up. */
-static int add_site(struct attempt *attempt, unsigned long address)
+/* Without a @symbol, the kernel looks the name up. */
+static int add_site(struct attempt *attempt, const struct cpt_symbol *symbol)
 {
-	struct probe *probe = attempt->probe;
-	struct site *site;
-	int err;
+	struct cpt_function_set *set = attempt->desc->set;
+	int err = set ? add_to_set(attempt, set, symbol) : -EEXIST;
 
-	if (address && cpt_kprobe_overruns(address, attempt->symbol))
+	attempt->place.address = symbol ? symbol->address : 0;
+	if (err == -EEXIST && set && set->is_vast)
 		return cpt_refuse(attempt->error, -EINVAL, NULL,
-				  "'%s' cannot be probed safely: the kernel would read past the end of its module; try its caller",
-				  attempt->desc->name);
-	site = cpt_alloc(sizeof(*site));
-	if (!site)
-		return -ENOMEM;
-	site->entry_fanout = &probe->source.fanout;
-	site->return_fanout = probe->part == CPT_WHOLE_CALL ? probe->source.second :
-							      site->entry_fanout;
-	site->returns.kp.addr = (kprobe_opcode_t *)address;
-	site->returns.kp.symbol_name = address ? NULL : attempt->desc->name;
-	site->returns.kp.offset = attempt->desc->variant;
-	site->returns.kp.flags = KPROBE_FLAG_DISABLED;
-	err = register_site(attempt, site);
-	if (err) {
-		free_site(site);
-		return err;
-	}
-	site->returns.kp.symbol_name = NULL;
-	err = arm_site(attempt, site);
-	if (err) {
-		remove_site(site, probe->part);
-		return err;
-	}
-	site->next = probe->sites;
-	probe->sites = site;
-	attempt->nr_probed++;
-	return 0;
+				  "it needs a kprobe, and a set of over %d functions takes none",
+				  CPT_EVENTS_MAX);
+	if (err == -EEXIST)
+		err = cpt_call_in_worker(add_kprobe, attempt);
+	attempt->nr_probed += !err;
+	return err;
 }
 
 static bool uses_values(const struct cpt_source_desc *desc)
@@ -295,21 +162,22 @@ static bool uses_values(const struct cpt_source_desc *desc)
 }
 
 /* An offset is right for only one function, and $argN or $retval for no altered copy. */
-static bool is_wanted(const struct attempt *attempt, const struct cpt_namesake *function)
+static bool is_wanted(const struct attempt *attempt, const struct cpt_symbol *function)
 {
-	if (attempt->desc->variant)
-		return function->kind == CPT_CLONE_NONE && !attempt->nr_probed;
-	return function->kind <= (uses_values(attempt->desc) ? CPT_CLONE_RENAMED :
-							       CPT_CLONE_ALTERED);
+	const struct cpt_source_desc *desc = attempt->desc;
+	bool is_itself = !strcmp(function->name, strchr(desc->name, ':') ?
+						 strchr(desc->name, ':') + 1 : desc->name);
+
+	if (desc->variant)
+		return is_itself && !attempt->nr_probed;
+	return is_itself || !cpt_clone_why_left_out(function->kind, uses_values(desc));
 }
 
 static const char *why_left_out(const struct attempt *attempt)
 {
 	if (attempt->desc->variant)
 		return "the offset is for one function";
-	if (attempt->left_out->kind == CPT_CLONE_PART)
-		return "it is only the function's later part, for callers that inlined the rest";
-	return "the compiler may have changed that copy's arguments and result";
+	return cpt_clone_why_left_out(attempt->left_out->kind, true);
 }
 
 /* Notes what the name stands for, unless that is just one function. */
@@ -323,8 +191,8 @@ static int write_note(const struct attempt *attempt)
 	if (attempt->nr_refused)
 		cpt_putf(&note, "; %u more of this name cannot be probed", attempt->nr_refused);
 	if (attempt->left_out)
-		cpt_putf(&note, "; calls of %ps are left out: %s",
-			 (void *)attempt->left_out->address, why_left_out(attempt));
+		cpt_putf(&note, "; calls of %s are left out: %s",
+			 attempt->left_out->name, why_left_out(attempt));
 	if (!note.len && !note.failed)
 		return 0;
 	if (!note.failed)
@@ -333,110 +201,233 @@ static int write_note(const struct attempt *attempt)
 	return attempt->probe->source.note ? 0 : -ENOMEM;
 }
 
-static int add_namesakes(struct attempt *attempt)
+static int add_namesakes(struct attempt *attempt, const struct cpt_symbols *found)
 {
+	const char *name = attempt->desc->name;
 	int err = 0;
 
-	for (unsigned int i = 0; i < attempt->found->count; i++) {
-		const struct cpt_namesake *function = &attempt->found->items[i];
-
-		if (!is_wanted(attempt, function)) {
-			attempt->left_out = function;
+	if (found->count > NAMESAKES_MAX)
+		return cpt_refuse(attempt->error, -E2BIG, NULL,
+				  "over %d functions are called '%s'; write MODULE:%s, or try a caller",
+				  NAMESAKES_MAX, name, name);
+	for (unsigned int i = 0; i < found->count; i++) {
+		if (!is_wanted(attempt, &found->items[i])) {
+			attempt->left_out = &found->items[i];
 			continue;
 		}
-		err = add_site(attempt, function->address);
+		err = add_site(attempt, &found->items[i]);
 		if (err && err != -EINVAL && err != -EILSEQ)
 			return err;
 		attempt->nr_refused += !!err;
 	}
 	if (attempt->nr_probed)
-		return 0;
-	/* The kernel knows names that the search does not, such as aliases. */
-	err = err ?: add_site(attempt, 0);
+		return write_note(attempt);
+	/* The kernel knows names that the search does not, such as those of init code. */
+	err = err ?: attempt->desc->set ? -ENOENT : add_site(attempt, NULL);
 	if (err == -ENOENT && attempt->left_out)
 		return cpt_refuse(attempt->error, -EINVAL, NULL,
-				  "the kernel has '%s' only as %ps, and %s; name that symbol to probe it as it is",
-				  attempt->desc->name, (void *)attempt->left_out->address,
-				  why_left_out(attempt));
+				  "the kernel has '%s' only as %s, and %s; name that symbol to probe it as it is",
+				  name, attempt->left_out->name, why_left_out(attempt));
 	return err;
 }
 
-static int add_sites(void *data)
+static int disable_kprobes(void *list)
 {
-	struct attempt *attempt = data;
-	int err = add_namesakes(attempt) ?: write_note(attempt);
+	for (struct cpt_kprobe *kprobe = list; kprobe; kprobe = kprobe->next)
+		cpt_kprobe_disable(kprobe);
+	return 0;
+}
 
-	if (err)
-		remove_sites(attempt->probe);
+static void release_probe(struct cpt_source *source)
+{
+	struct cpt_kprobe *list = probe_of(source)->kprobes;
+
+	for (const struct cpt_kprobe *kprobe = list; kprobe; kprobe = kprobe->next) {
+		if (kprobe->is_enabled) {
+			cpt_call_in_worker(disable_kprobes, list);
+			break;
+		}
+	}
+}
+
+/* For a worker. */
+static int remove_probes(void *sources)
+{
+	const struct cpt_ftrace_site *removed;
+	struct cpt_kprobe *kprobes = NULL;
+	const struct cpt_source *source;
+	bool holds_ftrace = false;
+	LIST_HEAD(sites);
+
+	list_for_each_entry(source, (struct list_head *)sources, batch) {
+		struct cpt_kprobe **end = &probe_of(source)->kprobes;
+
+		while (*end)
+			end = &(*end)->next;
+		*end = kprobes;
+		kprobes = probe_of(source)->kprobes;
+		for (struct traced_site *site = probe_of(source)->traced; site; site = site->next) {
+			list_add(&site->ftrace.batch, &sites);
+			/* An fprobe outlives its sites, and ftrace must stay on until it has gone. */
+			if (site->ftrace.fprobe && !holds_ftrace)
+				holds_ftrace = !cpt_ftrace_hold();
+		}
+	}
+	cpt_kprobes_remove(kprobes);
+	cpt_ftrace_remove(&sites);
+	list_for_each_entry(removed, &sites, batch)
+		cpt_fprobe_put(removed->fprobe);
+	if (holds_ftrace)
+		cpt_ftrace_release();
+	return 0;
+}
+
+static void release_probes(struct list_head *sources)
+{
+	cpt_call_in_worker(remove_probes, sources);
+}
+
+static void free_probe(struct cpt_source *source)
+{
+	struct probe *probe = probe_of(source);
+
+	while (probe->traced) {
+		struct traced_site *site = probe->traced;
+
+		probe->traced = site->next;
+		cpt_free(site);
+	}
+}
+
+/* Runs in a worker. The kprobes of a set stay as they are: it is not known which need more. */
+static int reserve_calls(struct cpt_fanout *fanout, unsigned int calls)
+{
+	struct probe *probe = container_of(fanout, struct probe, source.fanout);
+
+	if (probe->traced)
+		return cpt_fprobe_reserve(probe->traced->ftrace.fprobe, calls);
+	for (struct cpt_kprobe *old = probe->kprobes; old && !probe->is_in_set; old = old->next) {
+		struct cpt_kprobe *new;
+
+		if (old->is_retired || old->kernel.maxactive >= calls)
+			continue;
+		new = cpt_kprobe_enlarge(old, calls);
+		if (IS_ERR(new))
+			return PTR_ERR(new);
+		new->next = probe->kprobes;
+		/* Pairs with first_kprobe(). */
+		smp_store_release(&probe->kprobes, new);
+	}
+	return 0;
+}
+
+static const struct cpt_kprobe *first_kprobe(const struct probe *probe)
+{
+	/* Pairs with reserve_calls(). */
+	return smp_load_acquire(&probe->kprobes);
+}
+
+/* Alone it is never few, since a dead task's calls come back only after a grace period. */
+static unsigned int calls_for(const struct cpt_source_desc *desc)
+{
+	unsigned int least = CPT_OPEN_DEFAULT;
+
+	if (desc->set)
+		least = clamp_t(unsigned int, SET_CALLS / desc->set->count, SET_CALLS_MIN, least);
+	return max_t(u64, least, desc->is_whole_scope ? desc->request->max_open : 0);
+}
+
+static int add_sites(struct attempt *attempt)
+{
+	struct cpt_function_set *set = attempt->desc->set;
+	struct cpt_symbols found = {};
+	int err;
+
+	if (set) {
+		err = add_namesakes(attempt, &set->namesakes);
+		set->was_refused = !attempt->nr_probed &&
+				   (err == -EINVAL || err == -EILSEQ || err == -E2BIG);
+		return err;
+	}
+	err = cpt_symbols_find(&found, cpt_span_of(attempt->desc->name)) ?:
+	      add_namesakes(attempt, &found);
+	cpt_symbols_put(&found);
 	return err;
 }
 
 static int attach_probe(struct cpt_source *source, const void *data, struct cpt_error *error)
 {
 	const struct cpt_source_desc *desc = data;
-	struct cpt_namesakes *found = cpt_namesakes_get(desc->name);
+	enum cpt_function_part part = cpt_function_part(desc);
 	struct attempt attempt = {
-		container_of(source, struct probe, source), desc, found, error
+		probe_of(source), desc, error,
+		{ .name = desc->name, .offset = desc->variant, .calls = calls_for(desc) },
 	};
-	int err = PTR_ERR_OR_ZERO(found);
+	LIST_HEAD(batch);
+	int err;
 
-	if (err == -E2BIG)
-		cpt_error_set(error, NULL,
-			      "over %d functions are called '%s'; write MODULE:%s, or try a caller",
-			      CPT_NAMESAKES_MAX, desc->name, desc->name);
-	if (err)
-		return err;
-	attempt.probe->part = cpt_function_part(desc);
-	err = cpt_call_in_worker(add_sites, &attempt);
-	cpt_namesakes_put(found);
+	if (part != CPT_AT_RETURN)
+		attempt.place.entries = &source->fanout;
+	if (part != CPT_AT_ENTRY)
+		attempt.place.returns = part == CPT_WHOLE_CALL ? source->second : &source->fanout;
+	if (part == CPT_WHOLE_CALL)
+		source->fanout.reserve = reserve_calls;
+	attempt.probe->is_in_set = desc->set;
+	err = add_sites(&attempt);
+	if (err && (attempt.probe->kprobes || attempt.probe->traced)) {
+		list_add(&source->batch, &batch);
+		release_probe(source);
+		release_probes(&batch);
+	}
 	return err;
-}
-
-static void release_probe(struct cpt_source *source)
-{
-	cpt_call_in_worker(remove_sites, container_of(source, struct probe, source));
 }
 
 /* Adds up the hits inside another handler, of a kprobe or of ftrace, and those at an empty pool. */
 static u64 count_skipped(const struct cpt_source *source)
 {
-	const struct probe *probe = container_of(source, const struct probe, source);
+	const struct probe *probe = probe_of(source);
 	u64 total = 0;
 
-	for (const struct site *site = probe->sites; site; site = site->next)
-		total += READ_ONCE(site->returns.kp.nmissed) +
-			 (u32)READ_ONCE(site->returns.nmissed) +
-			 (site->traced ? cpt_ftrace_missed(site->traced) : 0);
+	for (const struct cpt_kprobe *kprobe = first_kprobe(probe); kprobe; kprobe = kprobe->next)
+		total += cpt_kprobe_missed(kprobe);
+	for (const struct traced_site *site = probe->traced; site; site = site->next)
+		total += atomic64_read(&site->ftrace.missed);
+	if (probe->shows_sets_misses)
+		total += cpt_fprobe_missed(probe->traced->ftrace.fprobe);
 	return total;
 }
 
 static const char *probe_failure(const struct cpt_source *source)
 {
-	const struct probe *probe = container_of(source, const struct probe, source);
+	const struct probe *probe = probe_of(source);
+	const char *failure = NULL;
 
-	for (const struct site *site = probe->sites; site; site = site->next) {
-		if (READ_ONCE(site->returns.kp.flags) & KPROBE_FLAG_GONE)
-			return "the function was unloaded; remove the event and add it again";
-		if (!site->traced && !is_armed(&site->returns.kp))
-			return switched_off;
-	}
-	return NULL;
+	for (const struct traced_site *site = probe->traced; site; site = site->next)
+		if (cpt_ftrace_is_gone(&site->ftrace))
+			return cpt_function_is_gone;
+	for (const struct cpt_kprobe *kprobe = first_kprobe(probe); kprobe; kprobe = kprobe->next)
+		failure = failure ?: cpt_kprobe_failure(kprobe);
+	return failure;
 }
 
-static const struct cpt_source_ops probe_ops = {
-	.size = sizeof(struct probe),
-	.has_second_fanout = true,
-	.attach = attach_probe,
-	.release = release_probe,
-	.skipped = count_skipped,
-	.failure = probe_failure,
-};
+#define PROBE_OPS(is_whole_call) {		\
+	.size = sizeof(struct probe),		\
+	.has_second_fanout = (is_whole_call),	\
+	.attach = attach_probe,			\
+	.release = release_probe,		\
+	.release_batch = release_probes,	\
+	.free = free_probe,			\
+	.skipped = count_skipped,		\
+	.failure = probe_failure,		\
+}
 
-/* A scope's source is not shared, since its pool of instances is sized for that scope. */
+static const struct cpt_source_ops probe_ops = PROBE_OPS(false), call_ops = PROBE_OPS(true);
+
+/* A scope's source is not shared, since its pool of calls is sized for that scope. Nor is a set's. */
 static struct cpt_source *get_probe(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
-	if (desc->is_whole_scope)
-		return cpt_source_get(&probe_ops, desc, error, NULL);
+	if (desc->is_whole_scope || desc->set)
+		return cpt_source_get(desc->is_whole_scope ? &call_ops : &probe_ops, desc, error, NULL);
 	return cpt_source_get(&probe_ops, desc, error, "%d %d %s+%llu", cpt_function_part(desc),
 			      uses_values(desc), desc->name, desc->variant);
 }
@@ -456,7 +447,7 @@ static int find_function(struct cpt_source_desc *desc, struct cpt_error *error)
 {
 	if (cpt_is_glob(cpt_span_of(desc->name)))
 		return cpt_refuse(error, -EINVAL, desc->at,
-				  "the module takes one function at a time; the cputrace command expands globs over functions");
+				  "each side of a pair takes one function; write its name in full");
 	if (!desc->prefix && !desc->is_whole_scope &&
 	    cpt_source_desc_set_label(desc, kasprintf(GFP_KERNEL, "kprobe:%s", desc->name)))
 		return -ENOMEM;
@@ -487,5 +478,6 @@ const struct cpt_source_kind cpt_kprobe_kind = {
 	.prefixes = { "kprobe:", "kretprobe:" },
 	.find = find_function,
 	.find_end = cpt_function_find_end,
+	.is_function = true,
 	.get = get_function,
 };

@@ -55,6 +55,12 @@ static const char *const in_probe_handling[] = {
 	"objpool_push", "objpool_try_add_slot", "rethook_recycle", NULL
 };
 
+/* A return probe on one of these would be hit again by the handling of its own return. */
+static const char *const in_return_handling[] = {
+	"objpool_push", "objpool_try_add_slot", "arch_rethook_*", "preempt_count_*",
+	"rcu_read_lock_*held", "rcu_lockdep_current_cpu_online", NULL
+};
+
 static bool is_listed(const char *const *globs, const char *name)
 {
 	size_t len;
@@ -125,16 +131,24 @@ bool cpt_kprobe_overruns(unsigned long address, char *buffer)
 	       (*code != 0xe8 && memcmp(code, "\x0f\x1f\x44", 3));
 }
 
+/* Why the function of this @name must not have its return probed, by any means; or NULL. */
+const char *cpt_return_hazard(const char *name)
+{
+	if (is_listed(return_twice, name))
+		return "it returns twice or as another task, which a return probe cannot follow";
+	if (is_listed(in_return_handling, name))
+		return "the code that handles a probed return runs through it";
+	return NULL;
+}
+
 static const char *return_hazard(const struct kprobe *kprobe, const char *name)
 {
 	size_t len;
 
-	if (is_listed(return_twice, name))
-		return "it returns twice or as another task, which a return probe cannot follow";
 	if (cpt_clone_of(name, &len) == CPT_CLONE_COLD || str_has_prefix(name, "__pfx_") ||
 	    !starts_function(kprobe))
 		return "it is jumped to and not called, so it has no return of its own";
-	return NULL;
+	return cpt_return_hazard(name);
 }
 
 /* Why @kprobe, registered but disabled, must not be armed; or NULL. @name is its symbol. */

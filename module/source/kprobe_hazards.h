@@ -5,6 +5,7 @@
 
 #include <linux/kprobes.h>
 
+const char *cpt_return_hazard(const char *name);
 bool cpt_kprobe_overruns(unsigned long address, char *buffer);
 const char *cpt_kprobe_hazard(const struct kprobe *kprobe, const char *name, bool at_return);
 

@@ -91,8 +91,8 @@ struct cpt_source *cpt_source_get(const struct cpt_source_ops *ops, const void *
 	return source;
 }
 
-/* The caller must have stopped and left the source's fanouts. Ignores NULL and errors. */
-void cpt_source_put(struct cpt_source *source)
+/* As cpt_source_put(), but what many sources can do together waits in @batch. */
+void cpt_source_put_into(struct cpt_source *source, struct list_head *batch)
 {
 	if (IS_ERR_OR_NULL(source) || !refcount_dec_and_mutex_lock(&source->users, &sources_lock))
 		return;
@@ -102,5 +102,30 @@ void cpt_source_put(struct cpt_source *source)
 	mutex_unlock(&sources_lock);
 	if (source->ops->release)
 		source->ops->release(source);
-	cpt_defer_free(&source->deferred, free_source);
+	if (source->ops->release_batch)
+		list_add_tail(&source->batch, batch);
+	else
+		cpt_defer_free(&source->deferred, free_source);
+}
+
+/* Leaves @batch empty. */
+void cpt_sources_release(struct list_head *batch)
+{
+	struct cpt_source *source, *next;
+
+	if (list_empty(batch))
+		return;
+	list_first_entry(batch, struct cpt_source, batch)->ops->release_batch(batch);
+	list_for_each_entry_safe(source, next, batch, batch)
+		cpt_defer_free(&source->deferred, free_source);
+	INIT_LIST_HEAD(batch);
+}
+
+/* The caller must have stopped and left the source's fanouts. Ignores NULL and errors. */
+void cpt_source_put(struct cpt_source *source)
+{
+	LIST_HEAD(batch);
+
+	cpt_source_put_into(source, &batch);
+	cpt_sources_release(&batch);
 }

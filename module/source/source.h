@@ -19,6 +19,7 @@ struct cpt_source;
  * @attach: runs under the lock of sources. A failure must leave nothing attached
  * @detach: stops new hits, under that lock, so before the same key can be attached again
  * @release: does the slow part of detaching, afterwards and without the lock
+ * @release_batch: does the rest for a list of sources at once. Only one kind can have it
  * @free: frees what a hit could reach, a grace period after @release or a failed @attach
  * @run: follows start and stop, for a source that has only one event
  * @skipped: gives the running total of hits that could not be delivered
@@ -34,6 +35,7 @@ struct cpt_source_ops {
 	int (*attach)(struct cpt_source *source, const void *args, struct cpt_error *error);
 	void (*detach)(struct cpt_source *source);
 	void (*release)(struct cpt_source *source);
+	void (*release_batch)(struct list_head *sources);
 	void (*free)(struct cpt_source *source);
 	void (*run)(struct cpt_source *source, bool run);
 	u64 (*skipped)(const struct cpt_source *source);
@@ -52,6 +54,7 @@ struct cpt_source_ops {
  * @note: from cpt_printf() in attach: what a reader of the counts must always know
  * @key: by which events share it, or NULL
  * @node: in the table of sources, under the lock in source.c
+ * @batch: once it has no users, in a list for cpt_sources_release()
  * @users: reaches 0 only under that lock
  * @deferred: for freeing it
  */
@@ -62,6 +65,7 @@ struct cpt_source {
 	const struct cpt_source_ops *ops;
 	const char *note, *key;
 	struct hlist_node node;
+	struct list_head batch;
 	refcount_t users;
 	struct cpt_deferred deferred;
 };
@@ -70,6 +74,8 @@ struct cpt_source *cpt_source_get(const struct cpt_source_ops *ops, const void *
 				  struct cpt_error *error, const char *key_format, ...)
 	__printf(4, 5);
 void cpt_source_put(struct cpt_source *source);
+void cpt_source_put_into(struct cpt_source *source, struct list_head *batch);
+void cpt_sources_release(struct list_head *batch);
 
 /* Takes another reference to a source that the caller holds. */
 static inline struct cpt_source *cpt_source_hold(struct cpt_source *source)

@@ -56,7 +56,7 @@ static int split_name(struct cpt_source_desc *desc, struct cpt_error *error)
 
 	if (cpt_is_glob(cpt_span_of(desc->words)))
 		return cpt_refuse(error, -EINVAL, desc->at,
-				  "a scope takes no glob; the cputrace command expands those over functions");
+				  "a scope takes a glob only over functions, and a pair takes none");
 	if (!separator)
 		return 0;
 	desc->label[separator - desc->words] = ':';
@@ -80,6 +80,8 @@ static int find_desc(struct cpt_source_desc *desc, struct cpt_span text, struct 
 
 	desc->kind = find_prefix(text, &desc->prefix);
 	desc->name = desc->words + strlen(desc->prefix ?: "");
+	if (desc->set)
+		desc->kind = &cpt_kprobe_kind;
 	if (desc->kind)
 		return desc->kind->find(desc, error);
 	err = split_name(desc, error) ?: CPT_OTHER_KIND;

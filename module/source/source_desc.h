@@ -11,7 +11,7 @@
  * @sides: the begin, and for a scope the end
  * @is_pair: the end is a source of its own, and not a part of the begin's
  *
- * Starts zeroed, and must be freed even after a failure.
+ * Starts zeroed but for the begin's set, and must be freed even after a failure.
  */
 struct cpt_source_descs {
 	struct cpt_source_desc sides[2];

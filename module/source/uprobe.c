@@ -540,6 +540,7 @@ const struct cpt_source_kind cpt_uprobe_kind = {
 	.options = BIT(CPT_OPT_ENTRIES),
 	.find = find_function,
 	.find_end = cpt_function_find_end,
+	.is_function = true,
 	.check = check_function,
 	.get = get_function,
 };

@@ -6,6 +6,7 @@
 #include "../lang/command.h"
 #include "client.h"
 #include "errors.h"
+#include "log_reader.h"
 #include "permission.h"
 #include "print.h"
 
@@ -18,12 +19,16 @@ struct client {
 	bool has_written;
 	bool rewinds;			/* at the next read */
 	bool reply_is_public;		/* it only says that the caller may not */
+	bool reads_log;			/* in place of the reply, until the next write */
+	enum cpt_log_format log_format;
 	bool gives_receipts, holds_resets;	/* for the rest of the current write */
 	struct cpt_strbuf reply;
 	struct cpt_receipts receipts;	/* these go to the reply */
 	struct cpt_held_reset *held;	/* or NULL */
 	struct cpt_command command;
 	struct cpt_error error;
+
+	struct cpt_log_reader log_reader;	/* has a lock of its own */
 };
 
 static struct client *new_client(const struct file *file, struct cpt_session *shared,
@@ -33,6 +38,7 @@ static struct client *new_client(const struct file *file, struct cpt_session *sh
 
 	if (client) {
 		mutex_init(&client->lock);
+		cpt_log_reader_init(&client->log_reader);
 		client->file = file;
 		client->shared = shared;
 		client->uses_shared = starts_shared;
@@ -82,6 +88,10 @@ static int execute_session_word(struct client *client, enum cpt_session_word wor
 		return commit(client);
 	case CPT_SESSION_ROLLBACK:
 		return rollback(client);
+	case CPT_SESSION_LOG:
+		client->reads_log = true;
+		client->log_format = client->command.log_format;
+		return 0;
 	default:
 		client->uses_shared = word == CPT_SESSION_SHARED;
 		return 0;
@@ -112,10 +122,11 @@ static int execute(struct client *client)
 	struct cpt_error *error = &client->error;
 	struct cpt_session *session;
 
-	if (command->verb == CPT_VERB_SESSION)
-		return execute_session_word(client, command->session_word);
 	if (command->verb == CPT_VERB_NONE)
 		return 0;
+	client->reads_log = false;
+	if (command->verb == CPT_VERB_SESSION)
+		return execute_session_word(client, command->session_word);
 	session = session_of(client);
 	if (!session)
 		return -ENOMEM;
@@ -204,10 +215,12 @@ ssize_t cpt_client_write(struct file *file, const char __user *buffer, size_t si
 		return err;
 	cpt_strbuf_free(&client->reply);
 	client->has_written = true;
+	client->reads_log = false;
 	*position = 0;
 	err = admit(client, size) ?: run_users_lines(client, buffer, size);
 	/* A failed write keeps the old position, yet its reply is read from the start. */
 	client->rewinds = err;
+	client->reads_log &= !err;
 	mutex_unlock(&client->lock);
 	return err ?: size;
 }
@@ -229,19 +242,53 @@ static int prepare_reply(struct client *client, loff_t *position)
 	return session ? cpt_session_script(session, &client->reply) : -ENOMEM;
 }
 
+/* It lasts as long as the descriptor, so it is used without the client's lock. */
+static struct cpt_log *log_of(struct client *client)
+{
+	struct cpt_session *session = session_of(client);
+
+	return session ? cpt_session_log(session) : NULL;
+}
+
 ssize_t cpt_client_read(struct file *file, char __user *buffer, size_t size, loff_t *position)
 {
 	struct client *client = file->private_data;
 	ssize_t result = mutex_lock_killable(&client->lock);
+	enum cpt_log_format format;
+	struct cpt_log *log = NULL;
 
 	if (result)
 		return result;
 	result = prepare_reply(client, position);
-	if (!result)
+	format = client->log_format;
+	if (!result && client->reads_log) {
+		log = log_of(client);
+		result = -ENOMEM;
+	} else if (!result) {
 		result = simple_read_from_buffer(buffer, size, position, client->reply.text,
 						 client->reply.len);
+	}
 	mutex_unlock(&client->lock);
-	return result;
+	return log ? cpt_log_reader_read(&client->log_reader, log, format, file, buffer, size) :
+		     result;
+}
+
+/* A reply never has to be waited for, so once the session has logs this is about those alone. */
+__poll_t cpt_client_poll(struct file *file, poll_table *table)
+{
+	struct client *client = file->private_data;
+	struct cpt_log *log;
+	bool is_about_log;
+	__poll_t records;
+
+	if (cpt_check_permission(file, NULL))
+		return DEFAULT_POLLMASK;
+	mutex_lock(&client->lock);
+	log = log_of(client);
+	is_about_log = log && (client->reads_log || cpt_log_has_events(log));
+	mutex_unlock(&client->lock);
+	records = log ? cpt_log_reader_poll(&client->log_reader, log, file, table) : 0;
+	return is_about_log ? EPOLLOUT | EPOLLWRNORM | records : DEFAULT_POLLMASK;
 }
 
 int cpt_client_open(struct file *file, struct cpt_session *shared, bool starts_shared)
@@ -256,6 +303,7 @@ int cpt_client_release(struct inode *inode, struct file *file)
 
 	rollback(client);
 	cpt_session_close(client->own);
+	cpt_log_reader_free(&client->log_reader);
 	cpt_strbuf_free(&client->reply);
 	kfree(client);
 	return 0;

@@ -12,6 +12,7 @@ int cpt_client_open(struct file *file, struct cpt_session *shared, bool starts_s
 ssize_t cpt_client_read(struct file *file, char __user *buffer, size_t size, loff_t *position);
 ssize_t cpt_client_write(struct file *file, const char __user *buffer, size_t size,
 			 loff_t *position);
+__poll_t cpt_client_poll(struct file *file, poll_table *table);
 int cpt_client_release(struct inode *inode, struct file *file);
 
 int cpt_run_at_load(struct cpt_session *shared, struct cpt_span line, struct cpt_strbuf *reply);

@@ -18,6 +18,7 @@ static const struct file_operations device_fops = {
 	.open = open_device,
 	.read = cpt_client_read,
 	.write = cpt_client_write,
+	.poll = cpt_client_poll,
 	.llseek = default_llseek,
 	.release = cpt_client_release,
 };

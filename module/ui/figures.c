@@ -22,9 +22,37 @@ void cpt_put_average(struct cpt_strbuf *out, u64 sum, u64 count, bool is_signed)
 	cpt_putf(out, "%s%llu.%0*llu", negative ? "-" : "", size / count, digits, fraction);
 }
 
-void cpt_put_overflow_note(struct cpt_strbuf *out, const struct cpt_result *result)
+#define RAISE_MAX_MB "max_mb is used up; raise it, or remove events"
+
+static void put_rows_note(struct cpt_strbuf *out, const struct cpt_result *result)
 {
-	cpt_putf(out,
-		 "some keys found no room in rows=%llu and are in (other), so the other rows are lower bounds; raise rows=",
-		 result->max_rows);
+	static const char *const cures[] = {
+		[CPT_ROOM_FIXED] = "raise rows=",
+		[CPT_ROOM_GROWS] = "they came faster than the table grew, which rows= avoids",
+		[CPT_ROOM_AT_CAP] = "the table cannot grow, since " RAISE_MAX_MB,
+		[CPT_ROOM_LARGEST] = "no table grows further, so dump reset more often",
+	};
+
+	cpt_putf(out, "some keys found no room in %s%llu%s and are %s, so the other rows are lower bounds; %s",
+		 result->rows_room ? "" : "rows=", result->max_rows, result->rows_room ? " rows" : "",
+		 result->other ? "in (other)" : "lost.memory", cures[result->rows_room]);
+}
+
+/* Says what ran out of room and what helps, after @before; or gives false. */
+bool cpt_put_room_notes(struct cpt_strbuf *out, const struct cpt_result *result, const char *before)
+{
+	bool lacks_rows = result->other ||
+			  (result->set && !result->is_log && result->lost[CPT_LOST_MEMORY]);
+	bool lacks_slots = result->lost[CPT_LOST_FULL] && result->open_room && !result->is_log;
+
+	if (lacks_rows) {
+		cpt_puts(out, before);
+		put_rows_note(out, result);
+	}
+	if (lacks_slots)
+		cpt_putf(out, "%ssome scopes found no room; %s", lacks_rows ? "; " : before,
+			 result->open_room == CPT_ROOM_AT_CAP ?
+			 "the pool of open ones cannot grow, since " RAISE_MAX_MB :
+			 "they came faster than their pool grew, which max_open= avoids");
+	return lacks_rows || lacks_slots;
 }

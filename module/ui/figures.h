@@ -8,6 +8,7 @@
 
 void cpt_put_number(struct cpt_strbuf *out, u64 number, bool is_signed);
 void cpt_put_average(struct cpt_strbuf *out, u64 sum, u64 count, bool is_signed);
-void cpt_put_overflow_note(struct cpt_strbuf *out, const struct cpt_result *result);
+bool cpt_put_room_notes(struct cpt_strbuf *out, const struct cpt_result *result,
+			const char *before);
 
 #endif

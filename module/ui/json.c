@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A snapshot as JSON. Programs depend on it: add keys, and never rename or drop one. */
+/* Snapshots and logs as JSON. Programs depend on it: add keys, and never rename or drop one. */
 #include <linux/sched.h>
 
 #include "escape.h"
@@ -192,7 +192,8 @@ static void put_columns(struct cpt_strbuf *out, const struct cpt_result *result)
 
 	cpt_puts(out, ", \"columns\": [");
 	for (unsigned int i = 0; i < result->nr_columns; i++, column++)
-		put_column(out, column->name, "key", column->text, cpt_type_name(column->type));
+		put_column(out, column->name, result->is_log ? "show" : "key", column->text,
+			   cpt_type_name(column->type));
 	for (unsigned int i = 0; i < result->nr_measures; i++, measure++)
 		if (!measure->hidden)
 			put_column(out, measure->name, "value", measure->text,
@@ -218,7 +219,7 @@ static void put_particulars(struct cpt_strbuf *out, const struct cpt_result *res
 		cpt_putf(out, ", \"jit\": %s", result->is_native ? "true" : "false");
 	if (result->nr_columns || result->nr_measures)
 		put_columns(out, result);
-	if (result->nr_columns) {
+	if (result->nr_columns && !result->is_log) {
 		cpt_puts(out, ", \"by\": [");
 		for (unsigned int i = 0; i < result->nr_columns; i++) {
 			separate(out);
@@ -235,10 +236,7 @@ static void put_note(struct cpt_strbuf *out, const struct cpt_result *result)
 
 	if (result->note)
 		cpt_puts(&note, result->note);
-	if (cpt_result_overflowed(result)) {
-		cpt_puts(&note, result->note ? "; " : "");
-		cpt_put_overflow_note(&note, result);
-	}
+	cpt_put_room_notes(&note, result, note.len ? "; " : "");
 	if (note.len)
 		cpt_put(&note, "", 1);
 	if (note.failed)
@@ -255,8 +253,9 @@ static void put_result(struct cpt_strbuf *out, const struct cpt_snapshot *snapsh
 
 	cpt_puts(out, "{");
 	put_text(out, "name", result->name);
-	put_text(out, "kind", result->is_scope ? "scope" : "count");
+	put_text(out, "kind", result->is_log ? "log" : result->is_scope ? "scope" : "count");
 	put_text(out, "source", result->source);
+	put_text(out, "set", result->set);
 	put_text(out, "state", result->state);
 	put_text(out, "error", result->error);
 	put_text(out, "tap", result->tap);
@@ -286,4 +285,23 @@ void cpt_print_json(struct cpt_strbuf *out, const struct cpt_snapshot *snapshot)
 		cond_resched();
 	}
 	cpt_puts(out, "]}\n");
+}
+
+void cpt_print_log_json(struct cpt_strbuf *out, const struct cpt_log_line *line)
+{
+	cpt_puts(out, "{");
+	if (line->lost)
+		put_count(out, "lost", line->lost);
+	put_text(out, "event", line->event);
+	put_count(out, "timestamp", line->timestamp);
+	put_count(out, "cpu", line->cpu);
+	if (line->row.ustack_pid)
+		put_count(out, "ustack_pid", line->row.ustack_pid);
+	if (!line->lost)
+		cpt_puts(out, ", \"values\": {");
+	for (unsigned int i = 0; i < line->nr_values; i++) {
+		put_key(out, line->values[i].name);
+		put_cell(out, &line->row.cells[i]);
+	}
+	cpt_puts(out, line->lost ? "}\n" : "}}\n");
 }

@@ -2,8 +2,10 @@
 /* A snapshot as text: the table of counts, then each event's rows and remarks. */
 #include <linux/sched.h>
 #include <linux/slab.h>
+#include <linux/sort.h>
 #include <linux/time64.h>
 
+#include "../lib/memory.h"
 #include "escape.h"
 #include "figures.h"
 #include "print.h"
@@ -11,15 +13,67 @@
 
 #define GAP 4
 
+/* The results to show. A set's come largest first, and without those that have nothing to say. */
+struct listing {
+	const struct cpt_snapshot *snapshot;
+	unsigned int count, nr_idle;
+	const struct cpt_result *results[];
+};
+
+#define for_each_result(result, listing)					\
+	for (unsigned int i__ = 0;						\
+	     i__ < (listing)->count && ((result) = (listing)->results[i__]); i__++)
+
 struct table {
 	size_t name_width;
 	int count_width;
 	int cpu_widths[];
 };
 
-static void measure_table(struct cpt_strbuf *out, const struct cpt_snapshot *snapshot,
+static bool is_idle(const struct cpt_result *result)
+{
+	return result->set && !result->hits && !result->missed && !result->unmatched &&
+	       !result->error;
+}
+
+static int compare_results(const void *left, const void *right)
+{
+	const struct cpt_result *a = *(const struct cpt_result *const *)left;
+	const struct cpt_result *b = *(const struct cpt_result *const *)right;
+
+	return (a->count < b->count) - (a->count > b->count) ?: strcmp(a->name, b->name);
+}
+
+static struct listing *list_results(const struct cpt_snapshot *snapshot)
+{
+	const struct cpt_result *result, **shown;
+	struct listing *listing;
+	size_t count = 0;
+
+	list_for_each_entry(result, &snapshot->results, node)
+		count++;
+	listing = kvzalloc(struct_size(listing, results, count), CPT_GFP_READER);
+	if (!listing)
+		return NULL;
+	listing->snapshot = snapshot;
+	shown = listing->results;
+	list_for_each_entry(result, &snapshot->results, node)
+		if (!is_idle(result))
+			shown[listing->count++] = result;
+	listing->nr_idle = count - listing->count;
+	for (unsigned int first = 0, end = 1; first < listing->count; first = end++) {
+		while (end < listing->count && shown[first]->set && shown[end]->set &&
+		       !strcmp(shown[first]->set, shown[end]->set))
+			end++;
+		sort(shown + first, end - first, sizeof(*shown), compare_results, NULL);
+	}
+	return listing;
+}
+
+static void measure_table(struct cpt_strbuf *out, const struct listing *listing,
 			  struct table *table)
 {
+	const struct cpt_snapshot *snapshot = listing->snapshot;
 	const struct cpt_result *result;
 	size_t start = out->len;
 	unsigned int cpu;
@@ -28,7 +82,7 @@ static void measure_table(struct cpt_strbuf *out, const struct cpt_snapshot *sna
 	table->count_width = strlen("COUNT");
 	for_each_cpu(cpu, &snapshot->cpus)
 		table->cpu_widths[cpu] = strlen("CPU") + cpt_digits_of(cpu);
-	list_for_each_entry(result, &snapshot->results, node) {
+	for_each_result(result, listing) {
 		size_t width = cpt_put_escaped(out, cpt_span_of(result->name));
 
 		out->len = start;
@@ -41,8 +95,9 @@ static void measure_table(struct cpt_strbuf *out, const struct cpt_snapshot *sna
 	}
 }
 
-static void put_table(struct cpt_strbuf *out, const struct cpt_snapshot *snapshot)
+static void put_table(struct cpt_strbuf *out, const struct listing *listing)
 {
+	const struct cpt_snapshot *snapshot = listing->snapshot;
 	struct table *table = kvzalloc(struct_size(table, cpu_widths, nr_cpu_ids), GFP_KERNEL);
 	const struct cpt_result *result;
 	unsigned int cpu;
@@ -51,7 +106,7 @@ static void put_table(struct cpt_strbuf *out, const struct cpt_snapshot *snapsho
 		out->failed = true;
 		return;
 	}
-	measure_table(out, snapshot, table);
+	measure_table(out, listing, table);
 	cpt_putf(out, "%-*s%*s", (int)table->name_width, "EVENT", GAP + table->count_width,
 		 "COUNT");
 	for_each_cpu(cpu, &snapshot->cpus)
@@ -59,7 +114,7 @@ static void put_table(struct cpt_strbuf *out, const struct cpt_snapshot *snapsho
 			 cpu);
 	cpt_puts(out, "\n");
 
-	list_for_each_entry(result, &snapshot->results, node) {
+	for_each_result(result, listing) {
 		size_t width = cpt_put_escaped(out, cpt_span_of(result->name));
 
 		cpt_put_repeated(out, ' ', table->name_width - width);
@@ -69,6 +124,8 @@ static void put_table(struct cpt_strbuf *out, const struct cpt_snapshot *snapsho
 		cpt_puts(out, "\n");
 		cond_resched();
 	}
+	if (listing->nr_idle)
+		cpt_putf(out, "# functions of sets without hits: %u\n", listing->nr_idle);
 	kvfree(table);
 }
 
@@ -137,26 +194,38 @@ static void put_details(struct cpt_strbuf *out, const struct cpt_result *result)
 		cpt_putf(out, "%s%s", i ? "," : " by ", result->columns[i].name);
 	cpt_puts(out, result->has_open_rows ? ", still open\n" : "\n");
 	cpt_put_rows(out, result);
-	if (cpt_result_overflowed(result)) {
-		begin_remarks(out, result);
-		cpt_puts(out, " ");
-		cpt_put_overflow_note(out, result);
+}
+
+static void put_room_notes(struct cpt_strbuf *out, const struct cpt_result *result)
+{
+	size_t start = out->len;
+
+	begin_remarks(out, result);
+	if (cpt_put_room_notes(out, result, " "))
 		cpt_puts(out, "\n");
-	}
+	else
+		out->len = start;
 }
 
 void cpt_print_text(struct cpt_strbuf *out, const struct cpt_snapshot *snapshot)
 {
+	struct listing *listing = list_results(snapshot);
 	const struct cpt_result *result;
 
+	if (!listing) {
+		out->failed = true;
+		return;
+	}
 	cpt_putf(out, "# %s, %llu.%03llu s\n", snapshot->running ? "running" : "stopped",
 		 snapshot->elapsed_ns / NSEC_PER_SEC,
 		 snapshot->elapsed_ns % NSEC_PER_SEC / NSEC_PER_MSEC);
-	put_table(out, snapshot);
-	list_for_each_entry(result, &snapshot->results, node) {
+	put_table(out, listing);
+	for_each_result(result, listing) {
 		if (!list_empty(&result->rows))
 			put_details(out, result);
+		put_room_notes(out, result);
 		put_remarks(out, snapshot, result);
 		cond_resched();
 	}
+	kvfree(listing);
 }

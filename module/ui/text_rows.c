@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The rows of one event, as text: the count, the keys, then sums, bars and stacks. */
+/* The rows of one event as text: the count, the keys, then sums, bars and stacks. Also records. */
 #include <linux/math64.h>
 #include <linux/sched.h>
 
 #include "escape.h"
 #include "figures.h"
+#include "print.h"
 #include "text_rows.h"
 
 #define COUNT_WIDTH_MIN	7
@@ -12,7 +13,7 @@
 #define BOUND_WIDTH	9
 #define BAR_WIDTH	40
 
-struct page {
+struct sheet {
 	struct cpt_strbuf *out;
 	const struct cpt_result *result;
 	int count_width, name_width;
@@ -100,12 +101,12 @@ static void put_range(struct cpt_strbuf *out, const struct cpt_measure *measure,
 }
 
 /* One bar for each power of two. */
-static void put_bars(const struct page *page, const struct cpt_measure *measure,
+static void put_bars(const struct sheet *sheet, const struct cpt_measure *measure,
 		     const struct cpt_summary *summary)
 {
 	int first = order_of(summary->min, measure->is_signed);
 	int last = order_of(summary->max, measure->is_signed);
-	struct cpt_strbuf *out = page->out;
+	struct cpt_strbuf *out = sheet->out;
 	u64 tallest = 1;
 
 	for (int order = first; order <= last; order++)
@@ -114,23 +115,23 @@ static void put_bars(const struct page *page, const struct cpt_measure *measure,
 		u64 count = count_in_order(summary, measure->is_signed, order);
 		int len = max_t(int, !!count, mul_u64_u64_div_u64(count, BAR_WIDTH, tallest));
 
-		cpt_put_repeated(out, ' ', page->count_width + 4);
+		cpt_put_repeated(out, ' ', sheet->count_width + 4);
 		put_range(out, measure, order);
-		cpt_putf(out, "%*llu |", page->count_width, count);
+		cpt_putf(out, "%*llu |", sheet->count_width, count);
 		cpt_put_repeated(out, '@', len);
 		cpt_put_repeated(out, ' ', BAR_WIDTH - len);
 		cpt_puts(out, "|\n");
 	}
 }
 
-static void put_summary(const struct page *page, const struct cpt_measure *measure,
+static void put_summary(const struct sheet *sheet, const struct cpt_measure *measure,
 			const struct cpt_summary *summary, u64 count)
 {
 	u64 measured = count - summary->unmeasured;
 	bool is_signed = measure->is_signed;
-	struct cpt_strbuf *out = page->out;
+	struct cpt_strbuf *out = sheet->out;
 
-	cpt_putf(out, "%-*s", page->name_width, measure->name);
+	cpt_putf(out, "%-*s", sheet->name_width, measure->name);
 	if (!measured) {
 		cpt_puts(out, measure->unsupported ? "  not supported\n" : "  not measured\n");
 		return;
@@ -153,7 +154,7 @@ static void put_summary(const struct page *page, const struct cpt_measure *measu
 		cpt_putf(out, "  (%llu not measured)", summary->unmeasured);
 	cpt_puts(out, "\n");
 	if (measure->has_hist)
-		put_bars(page, measure, summary);
+		put_bars(sheet, measure, summary);
 }
 
 static bool is_stack(const struct cpt_cell *cell)
@@ -191,51 +192,51 @@ static size_t put_cell(struct cpt_strbuf *out, const struct cpt_column *column,
 	return out->len - start;
 }
 
-static void put_frames(const struct page *page, const struct cpt_cell *cell)
+static void put_frames(const struct sheet *sheet, const struct cpt_cell *cell)
 {
 	for (unsigned int i = 0; i < cell->len; i++) {
-		cpt_put_repeated(page->out, ' ', page->count_width + 4);
+		cpt_put_repeated(sheet->out, ' ', sheet->count_width + 4);
 		if (cell->type == CPT_CELL_STACK)
-			cpt_put_escaped(page->out, cpt_span_of(cell->names[i]));
+			cpt_put_escaped(sheet->out, cpt_span_of(cell->names[i]));
 		else
-			cpt_putf(page->out, "0x%llx", cell->addresses[i]);
-		cpt_puts(page->out, "\n");
+			cpt_putf(sheet->out, "0x%llx", cell->addresses[i]);
+		cpt_puts(sheet->out, "\n");
 	}
 }
 
 /* Gives the blanks that would line up whatever follows. */
-static ssize_t put_keys(const struct page *page, const struct cpt_result_row *row)
+static ssize_t put_keys(const struct sheet *sheet, const struct cpt_result_row *row)
 {
-	const struct cpt_result *result = page->result;
+	const struct cpt_result *result = sheet->result;
 	ssize_t padding = 0;
 
 	if (!row->cells) {
-		cpt_puts(page->out, "  (other)");
+		cpt_puts(sheet->out, "  (other)");
 		return 0;
 	}
 	for (unsigned int i = 0; i < result->nr_columns; i++) {
-		cpt_put_repeated(page->out, ' ', 2 + max_t(ssize_t, padding, 0));
-		padding = page->key_widths[i] -
-			  put_cell(page->out, &result->columns[i], row, &row->cells[i]);
+		cpt_put_repeated(sheet->out, ' ', 2 + max_t(ssize_t, padding, 0));
+		padding = sheet->key_widths[i] -
+			  put_cell(sheet->out, &result->columns[i], row, &row->cells[i]);
 	}
 	return max_t(ssize_t, padding, 0);
 }
 
-static void put_row(const struct page *page, const struct cpt_result_row *row)
+static void put_row(const struct sheet *sheet, const struct cpt_result_row *row)
 {
-	const struct cpt_result *result = page->result;
+	const struct cpt_result *result = sheet->result;
 	bool on_one_line = result->nr_measures == 1 && !result->measures[0].has_hist &&
 			   !result->measures[0].hidden;
-	struct cpt_strbuf *out = page->out;
+	struct cpt_strbuf *out = sheet->out;
 	ssize_t padding;
 
-	cpt_putf(out, "%*llu", page->count_width, row->count);
+	cpt_putf(out, "%*llu", sheet->count_width, row->count);
 	if (result->is_sampled) {
-		u64 share = (mul_u64_u64_div_u64(row->count, 20000, page->total) + 1) / 2;
+		u64 share = (mul_u64_u64_div_u64(row->count, 20000, sheet->total) + 1) / 2;
 
 		cpt_putf(out, "  %3llu.%02llu%%", share / 100, share % 100);
 	}
-	padding = put_keys(page, row);
+	padding = put_keys(sheet, row);
 	if (result->is_scope && !result->has_open_rows)
 		cpt_putf(out, "%*s(%llu switched out)", (int)padding + 2, "", row->switched);
 	if (!on_one_line)
@@ -244,46 +245,70 @@ static void put_row(const struct page *page, const struct cpt_result_row *row)
 	for (unsigned int i = 0; i < result->nr_measures; i++) {
 		if (result->measures[i].hidden)
 			continue;
-		cpt_put_repeated(out, ' ', 2 + (on_one_line ? padding : page->count_width));
-		put_summary(page, &result->measures[i], &row->summaries[i], row->count);
+		cpt_put_repeated(out, ' ', 2 + (on_one_line ? padding : sheet->count_width));
+		put_summary(sheet, &result->measures[i], &row->summaries[i], row->count);
 	}
 	for (unsigned int i = 0; row->cells && i < result->nr_columns; i++)
 		if (is_stack(&row->cells[i]))
-			put_frames(page, &row->cells[i]);
+			put_frames(sheet, &row->cells[i]);
 }
 
 /* Keys are measured by printing them, and taking that back. */
-static void measure_page(struct page *page)
+static void measure_sheet(struct sheet *sheet)
 {
-	const struct cpt_result *result = page->result;
+	const struct cpt_result *result = sheet->result;
 	const struct cpt_result_row *row;
-	size_t start = page->out->len;
+	size_t start = sheet->out->len;
 
 	list_for_each_entry(row, &result->rows, node) {
-		page->total += row->count;
-		page->count_width = max(page->count_width, cpt_digits_of(row->count));
+		sheet->total += row->count;
+		sheet->count_width = max(sheet->count_width, cpt_digits_of(row->count));
 		for (unsigned int i = 0; row->cells && i < result->nr_columns; i++) {
-			size_t width = put_cell(page->out, &result->columns[i], row,
+			size_t width = put_cell(sheet->out, &result->columns[i], row,
 						&row->cells[i]);
 
-			page->key_widths[i] = clamp_t(size_t, width, page->key_widths[i],
+			sheet->key_widths[i] = clamp_t(size_t, width, sheet->key_widths[i],
 						      KEY_WIDTH_MAX);
-			page->out->len = start;
+			sheet->out->len = start;
 		}
 		cond_resched();
 	}
 	for (unsigned int i = 0; i < result->nr_measures; i++)
-		page->name_width = max_t(int, page->name_width, strlen(result->measures[i].name));
+		sheet->name_width = max_t(int, sheet->name_width, strlen(result->measures[i].name));
 }
 
 void cpt_put_rows(struct cpt_strbuf *out, const struct cpt_result *result)
 {
-	struct page page = { .out = out, .result = result, .count_width = COUNT_WIDTH_MIN };
+	struct sheet sheet = { .out = out, .result = result, .count_width = COUNT_WIDTH_MIN };
 	const struct cpt_result_row *row;
 
-	measure_page(&page);
+	measure_sheet(&sheet);
 	list_for_each_entry(row, &result->rows, node) {
-		put_row(&page, row);
+		put_row(&sheet, row);
 		cond_resched();
 	}
+}
+
+/* One line, and below it the frames of any stack. */
+void cpt_print_log_text(struct cpt_strbuf *out, const struct cpt_log_line *line)
+{
+	const struct sheet sheet = { .out = out };
+
+	cpt_putf(out, "%llu.%09llu [%03u] ", line->timestamp / NSEC_PER_SEC,
+		 line->timestamp % NSEC_PER_SEC, line->cpu);
+	if (line->lost)
+		cpt_putf(out, "# %llu lost", line->lost);
+	else
+		cpt_put_escaped(out, cpt_span_of(line->event));
+	for (unsigned int i = 0; i < line->nr_values; i++) {
+		cpt_puts(out, " ");
+		cpt_put_escaped(out, cpt_span_of(line->values[i].name));
+		cpt_puts(out, "=");
+		put_cell(out, &(struct cpt_column){ .type = &line->values[i].tree.type }, &line->row,
+			 &line->row.cells[i]);
+	}
+	cpt_puts(out, "\n");
+	for (unsigned int i = 0; i < line->nr_values; i++)
+		if (is_stack(&line->row.cells[i]))
+			put_frames(&sheet, &line->row.cells[i]);
 }

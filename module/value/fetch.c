@@ -144,6 +144,8 @@ u64 cpt_fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
 		return hit->period;
 	case CPT_OP_TIME:
 		return hit->time_ns;
+	case CPT_OP_MEMBER:
+		return (unsigned long)hit->member;
 	default:
 		return value->position;
 	}

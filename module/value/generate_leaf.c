@@ -133,6 +133,9 @@ static unsigned int locate_base(struct cpt_generator *gen, const struct cpt_valu
 	case CPT_OP_PERIOD:
 		*place = in_hit(gen, offsetof(struct cpt_hit, period));
 		return sizeof(u64);
+	case CPT_OP_MEMBER:
+		*place = in_hit(gen, offsetof(struct cpt_hit, member));
+		return sizeof(void *);
 	case CPT_OP_TIME:
 		*place = (struct cpt_place){ CPT_REG_SCOPE, offsetof(struct cpt_entry, values) };
 		return sizeof(u64);

@@ -10,11 +10,12 @@ static int reserve(struct cpt_exprs *list, unsigned int count)
 	return count && !list->items ? -ENOMEM : 0;
 }
 
+/* Adds to a @list that has room. All its values may take @max_words. */
 static int compile_list(struct cpt_exprs *list, const struct cpt_item *items, unsigned int count,
-			const struct cpt_scope_caps *both_caps, enum cpt_use use,
-			struct cpt_error *error)
+			unsigned int max_words, const struct cpt_scope_caps *both_caps,
+			enum cpt_use use, struct cpt_error *error)
 {
-	int err = reserve(list, count);
+	int err = 0;
 
 	for (unsigned int i = 0; !err && i < count; i++) {
 		struct cpt_bound_expr *key = &list->items[list->count++];
@@ -25,12 +26,30 @@ static int compile_list(struct cpt_exprs *list, const struct cpt_item *items, un
 		cpt_key_choose_form(key, use);
 		if (both_caps->end && !key->tree.type.at_end && key->tree.type.shape == CPT_STRING)
 			key->values->may_reread = cpt_is_pointed_string(key->values);
-		if (cpt_keys_max_words(list) > CPT_KEY_WORDS_MAX)
+		if (cpt_keys_max_words(list) > max_words)
 			err = cpt_refuse(error, -E2BIG, items[i].text.text,
 					 "the key could pass its limit of %d bytes; drop a stack or a string",
-					 CPT_KEY_WORDS_MAX * 8);
+					 max_words * 8);
 	}
 	return err;
+}
+
+static int compile_keys(struct cpt_plan *plan, const struct cpt_request *request,
+			const struct cpt_scope_caps *both_caps, struct cpt_error *error)
+{
+	/* No text names the member, so it takes the place of another pointer. */
+	const struct cpt_item member = { cpt_span_of("$current"), cpt_span_of("") };
+	int err = reserve(&plan->keys, plan->is_shared + request->nr_keys) ?:
+		  compile_list(&plan->keys, &member, plan->is_shared, 1, both_caps, CPT_USE_KEY,
+			       error);
+
+	if (err)
+		return err;
+	if (plan->is_shared)
+		plan->keys.items->values->op = CPT_OP_MEMBER;
+	return compile_list(&plan->keys, request->keys, request->nr_keys,
+			    request->is_log ? CPT_KEY_WORDS_MAX : CPT_BY_WORDS_MAX + plan->is_shared,
+			    both_caps, CPT_USE_KEY, error);
 }
 
 /*
@@ -98,8 +117,9 @@ static int compile_match(struct cpt_plan *plan, const struct cpt_request *reques
 	int err = 0;
 
 	for (int side = CPT_BEGIN; !err && side <= CPT_END; side++)
-		err = compile_list(&plan->match[side], request->match[side], request->nr_match,
-				   &sides[side], CPT_USE_MATCH, error);
+		err = reserve(&plan->match[side], request->nr_match) ?:
+		      compile_list(&plan->match[side], request->match[side], request->nr_match,
+				   CPT_BY_WORDS_MAX, &sides[side], CPT_USE_MATCH, error);
 	return err ?: check_match(plan, request, error);
 }
 
@@ -179,8 +199,7 @@ static int compile_plan(struct cpt_plan *plan, const struct cpt_request *request
 
 	plan->hist = -1;
 	plan->is_scope = request->is_scope;
-	err = compile_list(&plan->keys, request->keys, request->nr_keys, both_caps, CPT_USE_KEY,
-			   error) ?:
+	err = compile_keys(plan, request, both_caps, error) ?:
 	      compile_sums(plan, request, both_caps, error) ?:
 	      compile_match(plan, request, both_caps, error);
 	if (!err && request->filter.text)
@@ -215,7 +234,7 @@ int cpt_plan_compile(struct cpt_plan *plan, const struct cpt_request *request,
 	if (!again)
 		return 0;
 	cpt_plan_free(plan);
-	*plan = (struct cpt_plan){};
+	*plan = (struct cpt_plan){ .is_shared = plan->is_shared };
 	return compile_plan(plan, request, both_caps, error);
 }
 

@@ -20,11 +20,12 @@
 /**
  * struct cpt_plan - its sink owns it, and it is constant once compiled
  * @filter: may have no nodes
- * @keys: of by=
+ * @keys: of by= or show=. With @is_shared, hit->member comes before them
  * @sums: of sum= and hist=, each once, and never a scope's time_ns
  * @match: by side
  * @hist: its place among the sums, or -1
  * @is_scope: so the time comes before the sums
+ * @is_shared: by the events of a set. Its owner sets this before compiling
  * @matches_task: the first word of a match key is a thread id
  * @saved_words: how many a scope's begin may save
  * @note: a warning that holds text of the user's; or NULL
@@ -33,7 +34,7 @@ struct cpt_plan {
 	struct cpt_bound_expr filter;
 	struct cpt_exprs keys, sums, match[2];
 	int hist;
-	bool is_scope, matches_task;
+	bool is_scope, is_shared, matches_task;
 	unsigned int saved_words;
 	const char *note;
 };

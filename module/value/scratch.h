@@ -8,7 +8,9 @@
 #include "../lang/bounds.h"
 #include "../lang/loss.h"
 
-#define CPT_KEY_WORDS_MAX	512
+/* The values of a log are a key too, and may be longer than those of by=. */
+#define CPT_BY_WORDS_MAX	512
+#define CPT_KEY_WORDS_MAX	768
 #define CPT_STRING_WORDS	(1 + CPT_STRING_MAX / 8)
 
 /* An unwinder first stores frames of its own, behind the key that they are dropped from. */
