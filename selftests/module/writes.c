@@ -210,13 +210,21 @@ MODULE_TEST(a_held_reset_is_in_exactly_one_dump_whatever_others_do)
 
 MODULE_TEST(rollbacks_take_bounded_memory)
 {
-	int session = session_with("count " HIT " by=key");
-	long long before = settled_bytes();
+	int session = session_with("count " HIT " by=key hist=value");
+	long long before = settled_bytes(), after_few = 0;
+	const json_t *hits;
 
-	for (int i = 0; i < 4; i++)
+	pin(0);
+	for (int i = 0; i < 50; i++) {
+		run(LOAD_HIT, 6, .keys = 3, .value = 10, .step = 1);
 		command(session, "session hold\ndump reset\nsession rollback");
-	command(session, "session hold\ndump reset");
-	EXPECT_EQ(ESTALE, try_command(session, "session rollback"));
+		if (i == 4)
+			after_few = settled_bytes();
+	}
+	EXPECT_EQ(after_few, settled_bytes());
+	hits = event(dump(session, "reset"), HIT);
+	EXPECT_STREQ("0=100 1=100 2=100", rows(hits));
+	EXPECT_EQ(50 * (10 + 13), number(row(hits, "0"), "values/value/sum"));
 	EXPECT_EQ(before, settled_bytes());
 }
 
