@@ -41,6 +41,20 @@ test_it_is_not_loaded_without_need_or_leave()
 	[[ ! -e calls ]]
 }
 
+# An unload is too quick to catch, so a folder mounted over sysfs's tells of one.
+test_an_unload_is_waited_for()
+{
+	with_modprobe "umount /sys/module && insmod $CPUTRACE_MODULES/cputrace.ko"
+	mkdir -p modules/cputrace
+	echo going >modules/cputrace/initstate
+	mount --bind modules /sys/module
+	cputrace stat -x, -e "$getppid" workload calls 4 2>err &
+	await grep -q 'waiting for the cputrace module' err || ! umount /sys/module
+	rm -r modules/cputrace
+	wait $!
+	has err '^4,'
+}
+
 test_it_is_not_installed()
 {
 	with_modprobe 'exec /run/bin/modprobe "$@"'

@@ -234,6 +234,26 @@ def a_reader_that_leaves_ends_the_run():
 
 
 @test
+def a_reader_that_stops_does_not_keep_a_signal_from_ending_the_run():
+    store([record(1, "cat")] * 50000)
+    with started(SANITIZED, "run", LOG, env=environment(snapshot(log(comm="string"))),
+                 stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.terminate()
+        equal(process.wait(PATIENCE), 1)
+        assert b"Its reader has stopped" in process.stderr.read()
+
+
+@test
+def counts_beside_a_log_that_cannot_be_written_are_saved():
+    store([record(1, "cat")])
+    with open("/dev/full", "w") as full:
+        message = cputrace("run", LOG, "--format=json", stdout=full, status=1, env=environment(
+            snapshot(log(comm="string"), event("c", count=5))) | {"TMPDIR": "."}).stderr
+    equal(json.loads(pathlib.Path(re.search(r"saved in (\S+)", message)[1]).read_text())["events"][1]["count"], 5)
+
+
+@test
 def the_reader_is_left_out_only_where_no_interrupt_can_be_mistaken_for_it():
     lines = {"syscalls:sys_enter_write show=fd": "syscalls:sys_enter_write show=fd if task.pid != N",
              "vfs_read show=pid if uid == 0 || cpu == 1":

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,6 +10,9 @@
 
 #include "base/util.h"
 #include "outfile.h"
+
+#define STALL_MS 500
+#define STALLS_MAX 10
 
 static bool reader_left;
 
@@ -31,6 +36,8 @@ static const char *cure_for(int error)
 	case EPERM:
 	case EROFS:
 		return "Both the file and its directory must be writable.";
+	case ETIMEDOUT:
+		return "Its reader has stopped, so the rest of the output is given up.";
 	case EISDIR:
 		return "Name a file in that directory.";
 	default:
@@ -45,6 +52,22 @@ static int explain(const char *name, int error)
 	return -1;
 }
 
+/* Returns 0 or an errno. A pipe that polls as writable takes PIPE_BUF bytes without blocking. */
+static int write_unless_stalled(const struct outfile *file, const char *bytes, size_t size)
+{
+	struct pollfd room = { .fd = file->fd, .events = POLLOUT };
+	int err = 0;
+
+	for (size_t done = 0; done < size && !err; done += PIPE_BUF) {
+		for (int stalls = 0; !poll(&room, 1, STALL_MS);) {
+			if (file->is_told_to_end() && ++stalls == STALLS_MAX)
+				return ETIMEDOUT;
+		}
+		err = write_all(file->fd, bytes + done, MIN(size - done, PIPE_BUF));
+	}
+	return err;
+}
+
 /* stdio remembers that a write failed but not why, so writes pass through here. */
 static ssize_t write_cookie(void *cookie, const char *bytes, size_t size)
 {
@@ -52,7 +75,10 @@ static ssize_t write_cookie(void *cookie, const char *bytes, size_t size)
 
 	if (file->standard)
 		fflush(file->standard);
-	file->error = file->error ?: write_all(file->fd, bytes, size);
+	if (file->is_pipe && file->is_told_to_end)
+		file->error = file->error ?: write_unless_stalled(file, bytes, size);
+	else
+		file->error = file->error ?: write_all(file->fd, bytes, size);
 	return size;
 }
 
@@ -149,6 +175,7 @@ static void release(struct outfile *file)
 int outfile_open(struct outfile *file, const char *path, FILE *standard)
 {
 	const char *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
+	struct stat status;
 
 	*file = (struct outfile){ .name = path };
 	if (!path || !strcmp(path, "-")) {
@@ -165,6 +192,8 @@ int outfile_open(struct outfile *file, const char *path, FILE *standard)
 	}
 	file->stream = must_have(fopencookie(file, "w",
 					     (cookie_io_functions_t){ .write = write_cookie }));
+	file->is_pipe = !fstat(file->fd, &status) &&
+			(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
 	file->terminal = isatty(file->fd);
 	file->colour = file->terminal && terminal && strcmp(terminal, "dumb") &&
 		       !(no_colour && *no_colour);

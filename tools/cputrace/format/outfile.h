@@ -18,6 +18,8 @@
  * @stream: close-on-exec; write freely, errors show at flush or close
  * @terminal: it is a terminal
  * @colour: a terminal, not a dumb one, and no NO_COLOR
+ * @is_told_to_end: if set, a write that a pipe's reader does not take for some seconds fails once
+ *     this is true. It is for endless output, written while the signals that end it are blocked
  *
  * It belongs to one thread, from outfile_open() to outfile_close() or outfile_discard().
  */
@@ -25,6 +27,7 @@ struct outfile {
 	FILE *stream;
 	bool terminal;
 	bool colour;
+	bool (*is_told_to_end)(void);
 
 	/* private: */
 	FILE *standard;		/* if that is where the output goes */
@@ -32,7 +35,7 @@ struct outfile {
 	char *final_path;	/* until the file is in place */
 	char *temporary_path;	/* NULL while it has no name at all */
 	int fd, error;
-	bool explained;
+	bool explained, is_pipe;
 };
 
 /* A @path of NULL or "-" means @standard: stdout or stderr. @file must not move while open. */

@@ -6,7 +6,9 @@
  */
 #include <inttypes.h>
 #include <poll.h>
+#include <sys/timerfd.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "log.h"
 #include "log_stacks.h"
@@ -17,6 +19,8 @@
 #define NAP_NS (5 * NS_PER_MS)
 /* Naming user stacks has a large cost for each round. */
 #define STACKS_NAP_NS (50 * NS_PER_MS)
+/* The tracker forgets dead processes only as it names stacks, which a log may lack for days. */
+#define FORGET_SECONDS 10
 /* Of an interval's catching up, so that a flood cannot put off the interval for ever. */
 #define CATCH_UP_NS (100 * NS_PER_MS)
 /* How soon a shared log that was replaced under the same name gets its new columns. */
@@ -34,6 +38,7 @@ struct log_reader {
 	struct log_options options;
 	struct record_writer *writer;
 	struct tracker *tracker;	/* if a log has user stacks to name */
+	int timer;			/* for the tracker to forget by; or -1 */
 	struct buffer merged, named;
 	uint64_t described_ns, latest;
 	uint64_t lost_told, lost_counted;
@@ -62,6 +67,8 @@ struct log_reader *log_open(const struct log_options *options)
 
 	reader->options = *options;
 	reader->writer = records_open(options->out, options->names);
+	reader->timer = -1;
+	options->out->file.is_told_to_end = is_told_to_end;
 	if (!describe(reader))
 		return reader;
 	log_close(reader);
@@ -76,15 +83,23 @@ void log_close(struct log_reader *reader)
 		free(reader->backlogs[i].block);
 	buffer_release(&reader->merged);
 	buffer_release(&reader->named);
+	close_descriptor(&reader->timer);
 	tracker_stop(reader->tracker);
 	records_close(reader->writer);
 	free(reader);
 }
 
-void log_watch(const struct log_reader *reader, struct measure *measure)
+void log_watch(struct log_reader *reader, struct measure *measure)
 {
+	const struct timespec period = { .tv_sec = FORGET_SECONDS };
+
 	for_each_item(session, reader->options.sessions, reader->options.nr_sessions)
 		measure_watch(measure, session->fd);
+	if (!reader->tracker)
+		return;
+	reader->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	timerfd_settime(reader->timer, 0, &(struct itimerspec){ period, period }, NULL);
+	measure_watch(measure, reader->timer);
 }
 
 int log_write_heading(struct log_reader *reader)
@@ -257,9 +272,13 @@ static int write_if_idle(struct log_reader *reader)
 int log_serve(struct log_reader *reader)
 {
 	struct timespec nap = { .tv_nsec = reader->tracker ? STACKS_NAP_NS : NAP_NS };
+	uint64_t ticks;
 
 	if (run_round(reader))
 		return -1;
+	if (reader->timer >= 0 && read(reader->timer, &ticks, sizeof(ticks)) > 0 &&
+	    !reader->is_behind)
+		tracker_name_stacks(reader->tracker, &(struct snapshot){});
 	if (!reader->is_behind)
 		nanosleep(&nap, NULL);
 	return write_if_idle(reader);

@@ -33,7 +33,7 @@ struct log_reader;
 /* It may start a thread, so call it after measure_begin(). NULL after a message. */
 struct log_reader *log_open(const struct log_options *options);
 /* Makes measure_wait() give MEASURE_READABLE when there are records. */
-void log_watch(const struct log_reader *reader, struct measure *measure);
+void log_watch(struct log_reader *reader, struct measure *measure);
 int log_write_heading(struct log_reader *reader);
 /* For MEASURE_READABLE: writes a block of records, and naps if that was all. */
 int log_serve(struct log_reader *reader);

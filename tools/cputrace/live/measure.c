@@ -23,6 +23,8 @@ enum { POLLED_SIGNALS, POLLED_CONTROL, POLLED_WATCHED };
  */
 static sigset_t first_mask;
 static bool signals_blocked;
+/* A signal has ended a measurement, and so is no longer pending. */
+static bool was_interrupted;
 
 static int open_signals(void)
 {
@@ -48,6 +50,11 @@ bool is_interrupted(void)
 
 	return !sigpending(&pending) &&
 	       (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+}
+
+bool is_told_to_end(void)
+{
+	return was_interrupted || is_interrupted();
 }
 
 void measure_watch(struct measure *measure, int fd)
@@ -246,6 +253,7 @@ enum measure_step measure_wait(struct measure *measure)
 			number = next_signal(measure, &from_terminal);
 		if (asks_to_end(number)) {
 			measure->signal = number;
+			was_interrupted = true;
 			return finish(measure, from_terminal);
 		}
 		if (number == SIGWINCH)

@@ -109,6 +109,8 @@ struct measure {
 int measure_begin(struct measure *measure, const struct measure_options *options);
 /* Whether SIGINT or SIGTERM is blocked and pending, for work that can take minutes. */
 bool is_interrupted(void);
+/* The same, or a signal has already ended a measurement. */
+bool is_told_to_end(void);
 void measure_watch(struct measure *measure, int fd);
 int measure_start(struct measure *measure);
 /* Serves --control and -D meanwhile. Counting has stopped when it returns MEASURE_DONE. */

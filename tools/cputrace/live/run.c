@@ -119,6 +119,11 @@ static void warn_of_failures(const struct snapshot *snap)
 			warn_of_notice(snap->events[i], snap->events[i]->name);
 }
 
+static int rescue_counts(const struct snapshot *snap)
+{
+	return snapshot_nr_logs(snap) < snap->nr_events ? output_rescue(snap) : -1;
+}
+
 static int report(struct run *run, bool last)
 {
 	bool intervals = run->measure.options.interval_ns;
@@ -128,7 +133,7 @@ static int report(struct run *run, bool last)
 	if (!snap)
 		return -1;
 	if (run->log && (log_catch_up(run->log, last) || log_settle_losses(run->log, snap, last)))
-		return output_rescue(snap);
+		return rescue_counts(snap);
 	if (run->tracker)
 		tracker_name_stacks(run->tracker, snap);
 	if (last)
@@ -164,6 +169,17 @@ static int open_log(struct run *run)
 		return -1;
 	log_watch(run->log, &run->measure);
 	return 0;
+}
+
+/* A log that cannot be written ends the run, which must not lose the counts beside it. */
+static int serve_log(struct run *run)
+{
+	auto_snapshot snap = NULL;
+
+	if (!log_serve(run->log))
+		return 0;
+	snap = outfile_reader_left() ? NULL : query_dump(run->query, "");
+	return snap ? rescue_counts(snap) : -1;
 }
 
 /*
@@ -204,7 +220,7 @@ static int measure_and_report(struct run *run, const struct measure_options *opt
 		return -1;
 	while ((step = measure_wait(measure)) > MEASURE_DONE)
 		if ((step == MEASURE_INTERVAL && report(run, false)) ||
-		    (step == MEASURE_READABLE && log_serve(run->log)))
+		    (step == MEASURE_READABLE && serve_log(run)))
 			return -1;
 	return step == MEASURE_DONE ? report(run, true) : -1;
 }
