@@ -59,11 +59,12 @@ static int write_unless_stalled(const struct outfile *file, const char *bytes, s
 	int err = 0;
 
 	for (size_t done = 0; done < size && !err; done += PIPE_BUF) {
-		for (int stalls = 0; !poll(&room, 1, STALL_MS);) {
-			if (file->is_told_to_end() && ++stalls == STALLS_MAX)
-				return ETIMEDOUT;
-		}
-		err = write_all(file->fd, bytes + done, MIN(size - done, PIPE_BUF));
+		int stalls = 0;
+
+		while (stalls < STALLS_MAX && !poll(&room, 1, STALL_MS))
+			stalls += file->is_told_to_end();
+		err = stalls == STALLS_MAX ? ETIMEDOUT :
+		      write_all(file->fd, bytes + done, MIN(size - done, PIPE_BUF));
 	}
 	return err;
 }
