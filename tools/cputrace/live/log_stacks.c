@@ -57,12 +57,12 @@ static struct snap_row *add_row(struct snap_event *rows, const struct stack *sta
 }
 
 /* A field can hide the task's own name, so task.comm goes first. */
-static struct cpt_span comm_of(const struct snap_event *event,
+static struct cpt_span comm_of(const struct snap_event *event, size_t nr_values,
 			       const struct cpt_record_field *const *fields)
 {
 	struct cpt_span comm = cpt_span_of("");
 
-	for (size_t i = 0; i < event->nr_columns; i++)
+	for (size_t i = 0; i < nr_values; i++)
 		if (!strcmp(event->columns[i].value, "task.comm") ||
 		    (!comm.len && !strcmp(event->columns[i].value, "comm")))
 			comm = field_text(fields[1 + i]);
@@ -72,8 +72,10 @@ static struct cpt_span comm_of(const struct snap_event *event,
 static const struct snap_row *row_of(struct naming *naming, const struct cpt_record *record,
 				     const struct cpt_record_field *const *fields, size_t field)
 {
+	const struct snap_event *event = records_event(naming->writer, record);
 	struct stack *stack, wanted = {
-		record->ustack_pid, comm_of(records_event(naming->writer, record), fields),
+		.pid = record->ustack_pid,
+		.comm = comm_of(event, record->nr_fields - 1, fields),
 		.addresses = field_text(fields[field]),
 	};
 	uint64_t hash = wanted.pid;
