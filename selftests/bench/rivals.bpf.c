@@ -296,4 +296,29 @@ SCOPE(function, hash, 0, "kprobe/jiffies64_to_msecs", "kretprobe/jiffies64_to_ms
 SCOPE(btf_function, task, 0, "fentry/jiffies64_to_msecs", "fexit/jiffies64_to_msecs")
 SCOPE(btf_function_by_comm, task, 1, "fentry/jiffies64_to_msecs", "fexit/jiffies64_to_msecs")
 
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 1 << 21);
+} records SEC(".maps");
+
+/* Unlike ours, this record has no time. */
+SEC("raw_tp/ctbench_hit")
+int btf_log(struct bpf_raw_tracepoint_args *ctx)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct {
+		struct comm comm;
+		__u64 pid, first, second;
+	} *record = bpf_ringbuf_reserve(&records, sizeof(*record), 0);
+
+	if (!record)
+		return 0;
+	record->comm = *(const struct comm *)task->comm;
+	record->pid = task->tgid;
+	record->first = ctx->args[0];
+	record->second = (__u8)ctx->args[0];
+	bpf_ringbuf_submit(record, 0);
+	return 0;
+}
+
 SEC("license") char program_license[] = "GPL";

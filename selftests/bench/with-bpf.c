@@ -62,6 +62,12 @@ static unsigned long long sum_counts(const struct bpf_map *map)
 	return sum;
 }
 
+static int count_record(void *count, void *record, size_t size)
+{
+	++*(unsigned long long *)count;
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	unsigned long long counted = 0;
@@ -84,6 +90,9 @@ int main(int argc, char **argv)
 		if (bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_ARRAY ||
 		    bpf_map__type(map) == BPF_MAP_TYPE_PERCPU_HASH)
 			counted += sum_counts(map);
+		if (bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF)
+			ring_buffer__consume(ring_buffer__new(bpf_map__fd(map), count_record,
+							      &counted, NULL));
 	}
 	printf("counted %llu\n", counted);
 	return 0;

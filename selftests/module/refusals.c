@@ -93,7 +93,7 @@ static const struct refusal bad_values[] = {
 
 static const struct refusal bad_probes[] = {
 	{ "count kprobe:no_such_function", ENOENT, "no_such_function", NULL },
-	{ "count kprobe:ctload_*", 0, "glob|function", NULL },
+	{ "count kprobe:no_such_*", ENOENT, "match", NULL },
 	{ "count uprobe:/no/such/file:0x10", ENOENT, "file", NULL },
 	{ "count uprobe:/proc/self/exe", EINVAL, "offset", NULL },
 	{ "count uprobe:/proc/self/exe:0x7fffffff0", 0, "offset|end|beyond", NULL },

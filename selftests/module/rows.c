@@ -67,7 +67,7 @@ MODULE_TEST(the_default_holds_1024_rows_whatever_the_keys)
 
 MODULE_TEST(long_keys_that_fill_the_arena_go_to_other)
 {
-	int session = session_with("count " RECORD " by=dynamic,relative");
+	int session = session_with("count " RECORD " by=dynamic,relative rows=100");
 	const char *padding = repeat("x", 240);
 	const json_t *records;
 

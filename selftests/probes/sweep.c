@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A scope on each kernel function that ftrace does not list, in batches and under load.
- * The kernel's own tracers refuse those, so nobody else has tried them.
+ * The kernel's own tracers refuse those, so nobody else has tried them. And a set of all
+ * the functions that it does list.
  *
  * SWEEP_FROM and SWEEP_TO bound the names, and SWEEP_BATCH sets a batch's size, to
  * find the one that does harm.
@@ -152,6 +153,51 @@ TEST_F_TIMEOUT(module, return_probes_on_all_that_ftrace_leaves_out, 7000)
 	note("%d of %d names were accepted, and %lld calls returned", accepted, count, calls);
 	EXPECT_GT(accepted, count / 4);
 	EXPECT_GT(calls, 0);
+}
+
+/* The snapshots' invariants are the check that every event's hits add up. */
+static void try_set(const char *line, const char *getppid_event)
+{
+	int session = session_with("stop\n%s", line);
+	long long since = now_ns(), calls = 0, missed = 0;
+	const json_t *each;
+	json_t *snapshot;
+	size_t i;
+
+	command(session, "start");
+	load_the_kernel();
+	call_getppid(7);
+	snapshot = finish(session);
+	json_array_foreach(lookup(snapshot, "events"), i, each) {
+		calls += count(each);
+		missed += number(each, "missed");
+		if (getppid_event && has(string(each, "name"), getppid_event)) {
+			if (count(each) != 7)
+				fail("%s has %lld calls", string(each, "name"), count(each));
+			getppid_event = NULL;
+		}
+	}
+	if (getppid_event)
+		fail("'%s' has no event for getppid()", line);
+	command(session, "remove *");
+	note("%s: %zu functions, %lld calls, %lld missed, %lld s", line, i, calls, missed,
+	     (now_ns() - since) / SECOND);
+	json_decref(snapshot);
+	close(session);
+}
+
+TEST_F_TIMEOUT(module, entries_of_the_whole_kernel, 3000)
+{
+	need_cpus(2);
+	try_set("count kprobe:*", "_sys_getppid");
+}
+
+TEST_F_TIMEOUT(module, scopes_on_the_whole_kernel, 3000)
+{
+	need_cpus(2);
+	skip_unless(ON_X86 && has(read_file("/proc/kallsyms"), " register_fprobe_ips\n"),
+		    "needs fprobes");
+	try_set("scope *", "_sys_getppid");
 }
 
 TEST_HARNESS_MAIN

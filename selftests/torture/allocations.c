@@ -4,6 +4,8 @@
  * act then works whole, or gives ENOMEM and changes nothing. Most tables are
  * small, which keeps the rounds few.
  */
+#include <sys/resource.h>
+
 #include "harness.h"
 #include "injection.h"
 #include "leaks.h"
@@ -224,6 +226,62 @@ ALLOCATION_TEST(kernel_functions)
 	try_adding(session, "count kretprobe:ctload_call");
 	try_adding(session, "scope ctload_call rows=1 max_open=4");
 	try_adding(session, "count cttorture:keeper");
+}
+
+ALLOCATION_TEST(sets_and_logs)
+{
+	int session = prepare_session();
+
+	share_function("ctload_call");
+	try_adding(session, "count kprobe:ctload_call,ctload_inspect by=$arg2:u8 rows=2");
+	try_adding(session, "scope ctload_call,ctload_inspect rows=1 max_open=4");
+	try_adding(session, "log " HIT " show=comm,func ring_kb=64");
+}
+
+/* Marks the workers of high priority that are bound to no CPU, among which are the module's. */
+static void mark_workers(const char *mark)
+{
+	for (int pid = 2; pid < 32768; pid++) {
+		char name[32] = "";
+		int fd;
+
+		errno = 0;
+		if (getpriority(PRIO_PROCESS, pid) != -20 || errno)
+			continue;
+		fd = open(format("/proc/%d/comm", pid), O_RDONLY);
+		if (read(fd, name, sizeof(name) - 1) > 0 && starts_with(name, "kworker/u"))
+			try_write_file(format("/proc/%d/make-it-fail", pid), mark);
+		close(fd);
+	}
+}
+
+ALLOCATION_TEST(growth_that_fails_at_random_loses_nothing)
+{
+	int session = session_with("count " HIT " by=$arg1:u64");
+	long long made = 0, seen = 0, unplaced = 0;
+
+	allow_failures(0);
+	change_setting("/sys/kernel/debug/failslab/probability", 60);
+	mark_workers("1");
+	for (int round = 0; round < 12; round++) {
+		json_t *snapshot;
+
+		set_cpu(1, round % 2);
+		for (int part = 0; part < 4; part++) {
+			made += run(LOAD_HIT, 500, .key = made, .keys = 500);
+			sleep_ms(20);
+		}
+		snapshot = dump(session, "reset");
+		seen += count(event(snapshot, HIT));
+		unplaced += count_with(event(snapshot, HIT), "(other)");
+		json_decref(snapshot);
+		if (round % 2)
+			command(session, "reset\nreset");
+	}
+	mark_workers("0");
+	note("%lld of %lld hits found no row", unplaced, made);
+	EXPECT_EQ(made, seen);
+	EXPECT_GT(unplaced, 0);
 }
 
 /*

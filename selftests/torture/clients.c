@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The users of sessions. Any of them can be killed at any moment. */
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +80,29 @@ static const char *next_command(unsigned int *seed)
 	return line;
 }
 
+/* Reads may end inside a record, so only those that are whole are looked at. */
+static void read_log(int session)
+{
+	static char text[1 << 14];
+	ssize_t size;
+
+	fcntl(session, F_SETFL, O_NONBLOCK);
+	if (!send_command(session, "session log json"))
+		return;
+	size = read(session, text, sizeof(text) - 1);
+	if (size < 0 && errno != EAGAIN && errno != ENOMEM)
+		fail("cannot read the log: %s", strerror(errno));
+	text[size < 0 ? 0 : size] = '\0';
+	for (char *line = strchr(text, '\n'), *end; line && (end = strchr(line + 1, '\n'));
+	     line = end) {
+		json_t *record = json_loadb(line, end - line, JSON_DECODE_INT_AS_REAL, NULL);
+
+		if (!lookup(record, "timestamp"))
+			fail("a record is damaged: %.2000s", line);
+		json_decref(record);
+	}
+}
+
 static void use_session(int session, unsigned int *seed)
 {
 	for (int step = 0, steps = 6 + random_below(seed, 30); step < steps; step++) {
@@ -88,6 +112,8 @@ static void use_session(int session, unsigned int *seed)
 		if (text && !strncmp(line, "dump ", 5))
 			check_dump(line, text, false);
 		free(line);
+		if (one_in(seed, 4))
+			read_log(session);
 		sleep_ms(random_below(seed, 30));
 	}
 }
@@ -155,7 +181,7 @@ void change_the_cap(unsigned int *seed)
 /* Whatever the other workers do, a session of its own must stay exact. */
 void audit(unsigned int *seed)
 {
-	static const char *const names[] = { "plain", "keyed", "pair" };
+	static const char *const names[] = { "plain", "keyed", "pair", "growing" };
 	long long seen[COUNT_OF(names)] = {}, made = 0;
 	int session = open_private();
 	/* The floods never make these keys. */
@@ -164,16 +190,20 @@ void audit(unsigned int *seed)
 				     "count " OTHER " name=keyed tid=%d by=stack rows=4 "
 				     "if $arg1:u64 >= 1000\n"
 				     "scope " PAIR " name=pair tid=%d rows=1 max_open=64 "
-				     "if $arg1:u64 >= 1000", gettid(), gettid()));
+				     "if $arg1:u64 >= 1000\n"
+				     "count " OTHER " name=growing by=$arg1:u64 if $arg1:u64 >= 1000",
+				     gettid(), gettid()));
 
 	if (err && err != ENOMEM)
 		fail("the audit's events were refused: %s", reply(session));
 	for (int round = 0; !err && round < 5; round++) {
+		/* One round makes a table grow, at about the time of the reset. */
+		int count_of_round = round == 2 && !board->sweeping ? 600 : 20;
 		json_t *snapshot;
 
 		wander(seed);
-		made += run(LOAD_OTHER, 20, .key = 1000);
-		run(LOAD_PAIR, 20, .key = 1000);
+		made += run(LOAD_OTHER, count_of_round, .key = 1000, .keys = count_of_round);
+		run(LOAD_PAIR, count_of_round, .key = 1000);
 		snapshot = dump(session, "reset");
 		for (int i = 0; i < COUNT_OF(names); i++) {
 			const json_t *audited = event(snapshot, names[i]);

@@ -86,6 +86,11 @@ static const struct shape shapes[] = {
 	  { "prev_comm" }, "time_ns" },
 	{ "scope kprobe:try_to_wake_up..sched:sched_waking", { "end.comm", "end.prio" }, "cpu" },
 	{ "scope lock:contention_begin..lock:contention_end", { "flags" }, "time_ns" },
+	{ "count kprobe:ctload_[ci]*", { "$arg2:u8", "func" }, "$arg2:s64" },
+	{ "count kretprobe:ct*_call", { "$retval:s64" }, "$retval:s64" },
+	{ "scope ctload_act,ct*_call,ctload_path_?", { "$arg1:u8", "time_ns.log2" }, "time_ns" },
+	{ "scope vfs_[rw]*,strnlen", { "$retval:s8" }, "time_ns" },
+	{ "scope uprobe:@ set=mine", { "$arg1:s64" }, "time_ns" },
 	{ "scope task:runq", { "tid" }, "time_ns" },
 	{ "scope task:offcpu", { "tid" }, "time_ns" },
 	{ "scope task:oncpu", { "tid" }, "time_ns" },
@@ -209,6 +214,16 @@ static const char *with_keys(unsigned int *seed, const struct shape *shape, cons
 	return format("%s by=%s%s", line, keys, has(line, "rows=") ? "" : PICK(seed, rows));
 }
 
+/* The same source as a log, which for a function may turn out to be one of its entries. */
+static const char *as_log(unsigned int *seed, const struct shape *shape, const char *line)
+{
+	const char *key = random_key(seed, shape);
+
+	line = format("log%s show=%s,%s as number%s", strchr(line, ' '), key, shape->number,
+		      one_in(seed, 2) ? " ring_kb=64" : "");
+	return one_in(seed, 4) ? format("%s if %s", line, random_filter(seed, shape)) : line;
+}
+
 const char *random_event(unsigned int *seed)
 {
 	const struct shape *shape = &PICK(seed, shapes);
@@ -216,6 +231,8 @@ const char *random_event(unsigned int *seed)
 
 	if (one_in(seed, 6))
 		line = format("%s name=named%d", line, random_below(seed, 8));
+	if (one_in(seed, 6))
+		return as_log(seed, shape, line);
 	if (!one_in(seed, 4))
 		line = with_keys(seed, shape, line);
 	if (one_in(seed, 3))

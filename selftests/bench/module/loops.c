@@ -10,6 +10,7 @@
 #include <linux/kprobes.h>
 #include <linux/ktime.h>
 #include <linux/module.h>
+#include <linux/ring_buffer.h>
 #include <linux/string.h>
 
 #include "steps.h"
@@ -61,6 +62,17 @@ static noinline void loop_call(unsigned long keys)
 		jiffies64_to_msecs(keys);
 }
 
+static struct trace_buffer *ring;
+
+/* What the kernel's own ring buffer takes for a record of a name and three numbers. */
+static noinline void loop_ring(unsigned long keys)
+{
+	u64 record[5] = {};
+
+	while (keys--)
+		ring_buffer_write(ring, sizeof(record), record);
+}
+
 static const struct {
 	const char *name;
 	void (*fire)(unsigned long keys);
@@ -70,6 +82,7 @@ static const struct {
 	{ "pair", loop_pair },
 	{ "begin", loop_begin },
 	{ "call", loop_call },
+	{ "ring", loop_ring },
 };
 
 static int run_set(const char *text, const struct kernel_param *param)
@@ -134,21 +147,25 @@ static int __init ctbench_init(void)
 {
 	int err;
 
-	if (!hooked)
-		return 0;
+	ring = ring_buffer_alloc(PAGE_SIZE * 16, RB_FL_OVERWRITE);
+	if (!ring || !hooked)
+		return ring ? 0 : -ENOMEM;
 
 	err = register_trace_ctbench_hit(empty_probe, NULL) ?:
 	      register_trace_ctbench_begin(empty_probe, NULL) ?:
 	      register_trace_ctbench_end(empty_probe, NULL) ?:
 	      register_kretprobe(&empty_kretprobe);
-	if (err)
+	if (err) {
 		remove_probes();
+		ring_buffer_free(ring);
+	}
 	return err;
 }
 module_init(ctbench_init);
 
 static void __exit ctbench_exit(void)
 {
+	ring_buffer_free(ring);
 	if (!hooked)
 		return;
 	unregister_kretprobe(&empty_kretprobe);

@@ -40,6 +40,23 @@ bench_keyed_scopes()
 	question_row call 'scope jiffies64_to_msecs by=comm' 75 btf_function_by_comm
 }
 
+bench_log()
+{
+	question_row hit 'log ctbench:ctbench_hit show=comm,pid,$arg1:u64,$arg1:u8' 60 btf_log
+	row "a write to the kernel's own ring buffer, and nothing else" instructions
+	ours cost_of ring
+	no_target
+}
+
+# The same questions as a set's, whose other function is never called.
+bench_members()
+{
+	local functions=jiffies64_to_msecs,kernel_power_off
+
+	question_row call "count kprobe:$functions" 30 entries
+	question_row call "scope $functions by=comm" '' btf_function_by_comm
+}
+
 bench_fields()
 {
 	local command='count sched:sched_switch by=prev_comm,prev_state'
