@@ -86,8 +86,8 @@ static int note_skipped(struct cpt_addition *addition, struct cpt_set *set, unsi
 	if (addition->skipped.failed)
 		return -ENOMEM;
 	if (count)
-		set->note = cpt_printf("%u of the set's matches cannot be probed, such as %s", count,
-				       addition->skipped.text);
+		set->note = cpt_printf("%u of the set's matches cannot be probed, such as %s",
+				       count, addition->skipped.text);
 	return count && !set->note ? -ENOMEM : 0;
 }
 
@@ -155,10 +155,12 @@ int cpt_addition_make(struct cpt_addition *addition, struct cpt_log *log, struct
 	};
 	int err;
 
-	if (IS_ERR(desc.target))
-		return PTR_ERR(desc.target);
-	err = make_events(addition, &desc, error);
-	cpt_target_put(desc.target);
+	if (IS_ERR(desc.target)) {
+		err = PTR_ERR(desc.target);
+	} else {
+		err = make_events(addition, &desc, error);
+		cpt_target_put(desc.target);
+	}
 	if (!err)
 		return 0;
 	if (err == -ENOMEM)

@@ -196,7 +196,8 @@ static int take_events(struct cpt_session *session, struct cpt_addition *additio
 
 	while (!err && !list_empty(&addition->events)) {
 		err = cpt_event_list_add(&session->event_list,
-					 list_first_entry(&addition->events, struct cpt_event, node),
+					 list_first_entry(&addition->events, struct cpt_event,
+							  node),
 					 addition->request->name);
 		cond_resched();
 	}
@@ -231,7 +232,7 @@ static int make_events(struct cpt_session *session, struct cpt_addition *additio
 	return err;
 }
 
-/* Called with the lock, which it lets go of while a glob is attached. A single event may join a set. */
+/* Needs the lock, but lets go of it while a glob is attached. A single event may join a set. */
 static int add_locked(struct cpt_session *session, struct cpt_addition *addition,
 		      const struct cpt_receipts *receipts, struct cpt_error *error)
 {

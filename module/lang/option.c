@@ -440,8 +440,9 @@ static int check_log_options(const struct cpt_request *request, struct cpt_error
 
 	for (int id = CPT_OPT_SHOW; id <= CPT_OPT_RING_KB; id++)
 		if (word[id].text && !request->is_log)
-			return cpt_refuse(error, -EINVAL, word[id].text, "%s is for log, not for %s",
-					  option_names[id], cpt_request_verb(request));
+			return cpt_refuse(error, -EINVAL, word[id].text,
+					  "%s is for log, not for %s", option_names[id],
+					  cpt_request_verb(request));
 	if (!request->is_log)
 		return 0;
 	for (int id = CPT_OPT_BY; id <= CPT_OPT_COUNTERS; id++)

@@ -180,7 +180,8 @@ static struct cpt_row *find_or_add_row(struct cpt_store *store, const struct cpt
 		return row;
 	if (store->nr_rows == store->max_rows ||
 	    room_in(store) < cpt_row_size(layout, entry->key_words) +
-			     layout->nr_hists * CPT_CHUNK_SIZE + kept_for_others(layout, store->size))
+			     layout->nr_hists * CPT_CHUNK_SIZE +
+			     kept_for_others(layout, store->size))
 		return NULL;
 	row = append_row(store, layout, entry->key, entry->key_words, false);
 	row->next = *head;

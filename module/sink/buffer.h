@@ -153,9 +153,15 @@ static inline struct cpt_row *cpt_store_next_row(const struct cpt_store *store,
 	return (struct cpt_row *)next;
 }
 
-/* Declares @row and @each. The acquire pairs with publish() in table_memory.c. */
+static inline const struct cpt_store *cpt_newest_store(const struct cpt_buffer *buffer)
+{
+	/* Pairs with publish() in table_memory.c. */
+	return smp_load_acquire(&buffer->store);
+}
+
+/* Declares @row and @each. */
 #define cpt_for_each_row(row, each, buffer, layout)					\
-	for (const struct cpt_store *each = smp_load_acquire(&(buffer)->store); each;	\
+	for (const struct cpt_store *each = cpt_newest_store(buffer); each;		\
 	     each = each->older)							\
 		for (struct cpt_row *row = NULL; (row = cpt_store_next_row(each, layout, row));)
 

@@ -103,7 +103,8 @@ static int init_count(struct cpt_sink *base, const struct cpt_sink_desc *desc,
 		BUILD_BUG_ON(offsetof(struct cpt_buffer, stats.hits));
 		sink->listeners[CPT_BEGIN].args_handler = handle_args;
 		sink->listeners[CPT_BEGIN].code = (void *)sink->program.code;
-		sink->listeners[CPT_BEGIN].state = (void __percpu **)&sink->table.own.banks[CPT_ACTIVE];
+		sink->listeners[CPT_BEGIN].state =
+			(void __percpu **)&sink->table.own.banks[CPT_ACTIVE];
 	}
 	return err;
 }

@@ -131,7 +131,8 @@ static void generate_fixed_search(struct update *update, unsigned int next)
 	cpt_emit(out, CPT_LOAD(ROW, BUFFER, 0, struct cpt_buffer, store),
 		 CPT_LOAD(TEMP, ROW, 0, struct cpt_store, hash_shift),
 		 BPF_ALU64_REG(BPF_RSH, HASH, TEMP), BPF_ALU64_IMM(BPF_LSH, HASH, 3),
-		 BPF_ALU64_REG(BPF_ADD, ROW, HASH), CPT_LOAD(ROW, ROW, 0, struct cpt_store, heads[0]));
+		 BPF_ALU64_REG(BPF_ADD, ROW, HASH),
+		 CPT_LOAD(ROW, ROW, 0, struct cpt_store, heads[0]));
 	cpt_emit_label(out, next + 1);
 	cpt_emit(out, BPF_JMP_IMM(BPF_JEQ, ROW, 0, update->unusual));
 	for (unsigned int i = 0; i < update->key_words; i++) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the rings of a log in the order of time, and waiting for more. */
+#include <linux/ktime.h>
 #include <linux/slab.h>
-#include <linux/timekeeping.h>
 
 #include "../lib/cpus.h"
 #include "../lib/memory.h"
@@ -180,7 +180,8 @@ void cpt_log_forget(struct cpt_log *log, const struct cpt_plan *plan,
 			const struct cpt_log_event *event = xa_load(&log->events, record->event);
 
 			if (event && event->plan == plan)
-				cpt_key_forget(&plan->keys, record->words, record->nr_words, leaving);
+				cpt_key_forget(&plan->keys, record->words, record->nr_words,
+					       leaving);
 			at += cpt_record_size(record->nr_words);
 			cond_resched();
 		}

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The inside of a log, for log.c, log_write.c and log_read.c.
+ * The inside of a log, for log_ring.c, log_write.c and log_read.c.
  *
  * The kernel's own ring buffer costs a hit more than all else that a record takes.
  * These rings do less: they never overwrite, have no pages, and need no reader's swap.

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writing a record to this CPU's ring. Any context, with preemption off. */
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "log_ring.h"
 #include "table.h"

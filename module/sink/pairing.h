@@ -140,7 +140,8 @@ static __always_inline struct cpt_slot *cpt_find_call(struct cpt_scope *scope,
 	struct cpt_slot *slot = chain->first;
 
 	while (slot && (slot->task != id->task || slot->call != call ||
-			(slot->context ^ id->context) >> (id->pairing == CPT_BY_GOROUTINE ? 0 : 32)))
+			(slot->context ^ id->context) >>
+			(id->pairing == CPT_BY_GOROUTINE ? 0 : 32)))
 		slot = slot->next;
 	if (unlikely(slot != chain->first) && slot)
 		cpt_scope_drop_inner(scope, chain, slot, buffer);

@@ -83,7 +83,7 @@ struct cpt_table {
 
 #define cpt_for_each_member(member, table) list_for_each_entry(member, &(table)->members, node)
 
-/* table.c */
+/* table_setup.c */
 int cpt_tables_init(void);
 void cpt_tables_exit(void);
 void cpt_tables_name_largest(char *name, size_t size);

@@ -9,7 +9,7 @@
 /* Older stores stay, and get each key that recurs once more. Large steps keep both small. */
 #define GROWTH_FACTOR 4
 
-DEFINE_MUTEX(cpt_tables_lock);
+DEFINE_MUTEX(cpt_tables_lock);	/* covers the members and stores of all tables */
 
 /* Gives an empty store, or NULL. */
 struct cpt_store *cpt_store_new(struct cpt_table *table, unsigned int cpu, unsigned int max_rows,
@@ -80,7 +80,7 @@ static void publish(struct cpt_table *table, enum cpt_bank bank, unsigned int cp
 		buffer = per_cpu_ptr(member->banks[bank], cpu);
 		if (restarts)
 			buffer->other = NULL;
-		/* Pairs with cpt_for_each_row(), and with a hit's address dependency. */
+		/* Pairs with cpt_newest_store(), and with a hit's address dependency. */
 		smp_store_release(&buffer->store, store);
 	}
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The stores of a table: making, growing and freeing them. For table.c and table_reset.c. */
+/* The stores of a table: making, growing and freeing them. For table_setup.c and table_reset.c. */
 #ifndef CPT_TABLE_MEMORY_H
 #define CPT_TABLE_MEMORY_H
 

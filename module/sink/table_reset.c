@@ -124,9 +124,11 @@ static void merge_rows(struct cpt_table *table, unsigned int cpu, struct cpt_sto
 	const struct cpt_buffer from = { .store = newest };
 
 	cpt_for_each_row(row, store, &from, &table->layout) {
+		const struct cpt_member *member = cpt_member_of(table, row->key);
+
 		if (local64_read(&row->count))
-			cpt_buffer_merge(per_cpu_ptr(cpt_member_of(table, row->key)->banks[CPT_KEPT],
-						     cpu), &table->layout, row);
+			cpt_buffer_merge(per_cpu_ptr(member->banks[CPT_KEPT], cpu), &table->layout,
+					 row);
 		cond_resched();
 	}
 }

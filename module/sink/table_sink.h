@@ -16,7 +16,8 @@ struct cpt_table_sink;
 struct cpt_scope_ops {
 	void (*describe)(const struct cpt_table_sink *sink, struct cpt_result *result);
 	/* Adds the open scopes to the results: their age, and their number unless is_still. */
-	int (*read_open)(struct cpt_table_sink *sink, struct cpt_collator *collator, bool with_rows);
+	int (*read_open)(struct cpt_table_sink *sink, struct cpt_collator *collator,
+			 bool with_rows);
 	void (*drop_open)(struct cpt_table_sink *sink, const struct cpt_member *member);
 	void (*set_begins)(struct cpt_table_sink *sink, struct cpt_member *member,
 			   struct cpt_fanout *begins);
@@ -25,7 +26,7 @@ struct cpt_scope_ops {
 struct cpt_table_sink {
 	struct cpt_sink base;
 	struct cpt_listener listeners[2];	/* by side; a count has only a begin */
-	/* Puts a count's hit or a scope's end into a row or the log. Gives a counter to increment. */
+	/* Puts a count's hit or a scope's end into a row or the log. Gives what to increment. */
 	struct cpt_program program;
 	struct cpt_table table;
 	struct cpt_plan plan;

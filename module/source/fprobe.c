@@ -210,8 +210,9 @@ struct cpt_fprobe *cpt_fprobe_new(unsigned int calls)
 /* Call once, when all sites are added. */
 int cpt_fprobe_arm(struct cpt_fprobe *fprobe)
 {
-	return refcount_read(&fprobe->users) > 1 ? add_registration(fprobe, fprobe->calls, on_call) :
-						   0;
+	if (refcount_read(&fprobe->users) == 1)
+		return 0;
+	return add_registration(fprobe, fprobe->calls, on_call);
 }
 
 #if CPT_HAVE_POOLED_FPROBE

@@ -343,7 +343,7 @@ int cpt_ftrace_add(struct cpt_ftrace_site *site)
 	return err;
 }
 
-/* Arms sites for entries from the front of @batch, and takes them off it. Call until it is empty. */
+/* Arms sites for entries from the front of @batch, and takes them off it. Repeat until empty. */
 int cpt_ftrace_arm(struct list_head *batch)
 {
 	unsigned int count = 0;

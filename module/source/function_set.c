@@ -159,10 +159,9 @@ static bool next_group(struct cpt_function_set *set)
 	unsigned int first = set->group_end;
 	bool any_matches_whole = false;
 
-	for (; set->group_end < set->symbols.count &&
-	       cpt_spans_equal(base_of(&items[first]), base_of(&items[set->group_end]));
-	     set->group_end++)
-		any_matches_whole |= items[set->group_end].matches_whole;
+	while (set->group_end < set->symbols.count &&
+	       cpt_spans_equal(base_of(&items[first]), base_of(&items[set->group_end])))
+		any_matches_whole |= items[set->group_end++].matches_whole;
 	return !items[first].kind || !any_matches_whole;
 }
 
@@ -204,7 +203,8 @@ int cpt_function_set_arm(struct cpt_function_set *set, struct cpt_error *error)
 	while (!err && !list_empty(&set->sites))
 		err = fatal_signal_pending(current) ? -EINTR : cpt_ftrace_arm(&set->sites);
 	if (err && err != -ENOMEM && err != -EINTR)
-		cpt_error_set(error, NULL, "ftrace cannot patch these functions (%pe); its log may say why",
+		cpt_error_set(error, NULL,
+			      "ftrace cannot patch these functions (%pe); its log may say why",
 			      ERR_PTR(err));
 	return err;
 }

@@ -268,7 +268,7 @@ static int remove_probes(void *sources)
 		kprobes = probe_of(source)->kprobes;
 		for (struct traced_site *site = probe_of(source)->traced; site; site = site->next) {
 			list_add(&site->ftrace.batch, &sites);
-			/* An fprobe outlives its sites, and ftrace must stay on until it has gone. */
+			/* An fprobe outlives its sites, and needs ftrace on until it has gone. */
 			if (site->ftrace.fprobe && !holds_ftrace)
 				holds_ftrace = !cpt_ftrace_hold();
 		}
@@ -423,11 +423,12 @@ static const char *probe_failure(const struct cpt_source *source)
 
 static const struct cpt_source_ops probe_ops = PROBE_OPS(false), call_ops = PROBE_OPS(true);
 
-/* A scope's source is not shared, since its pool of calls is sized for that scope. Nor is a set's. */
+/* A scope's source is not shared, since its pool of calls is sized for it. Nor is a set's. */
 static struct cpt_source *get_probe(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
 	if (desc->is_whole_scope || desc->set)
-		return cpt_source_get(desc->is_whole_scope ? &call_ops : &probe_ops, desc, error, NULL);
+		return cpt_source_get(desc->is_whole_scope ? &call_ops : &probe_ops, desc, error,
+				      NULL);
 	return cpt_source_get(&probe_ops, desc, error, "%d %d %s+%llu", cpt_function_part(desc),
 			      uses_values(desc), desc->name, desc->variant);
 }

@@ -17,7 +17,9 @@
 /* So many share a grace period when they are unregistered. */
 #define BATCH_MAX 128
 
-const char cpt_function_is_gone[] = "the function was unloaded; remove the event and add it again";
+const char cpt_function_is_gone[] = {
+	"the function was unloaded; remove the event and add it again"
+};
 
 static const char switched_off[] =
 	"kprobes are switched off; write 1 to /sys/kernel/debug/kprobes/enabled";
@@ -168,7 +170,7 @@ static struct cpt_kprobe *add_probe(const struct cpt_kprobe_place *place, char *
 				  hazard));
 }
 
-/* Gives a disabled probe on a place that the kernel and the list of hazards allow, or an ERR_PTR. */
+/* Gives a disabled probe on a place that the kernel and the hazards allow, or an ERR_PTR. */
 struct cpt_kprobe *cpt_kprobe_add(const struct cpt_kprobe_place *place, struct cpt_error *error)
 {
 	char *symbol = kmalloc(KSYM_SYMBOL_LEN, GFP_KERNEL);
@@ -241,7 +243,8 @@ struct cpt_kprobe *cpt_kprobe_enlarge(struct cpt_kprobe *old, unsigned int calls
 		.entries = old->entries, .returns = old->returns,
 	};
 	/* The function may be gone, and other code in its place. */
-	struct cpt_kprobe *new = cpt_kprobe_failure(old) ? ERR_PTR(-ENOENT) : register_probe(&place);
+	struct cpt_kprobe *new = cpt_kprobe_failure(old) ? ERR_PTR(-ENOENT) :
+							   register_probe(&place);
 	int err;
 
 	if (IS_ERR(new))

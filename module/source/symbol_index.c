@@ -134,7 +134,7 @@ static bool look_up(char *name, unsigned long address, unsigned long *start, uns
 	return *size;
 }
 
-/* Goes down and up from the anchor. If another symbol hides _etext, the constant _ctype is the end. */
+/* Goes down and up from the anchor. If another symbol hides _etext, _ctype is the end. */
 static void walk_symbols(struct draft *draft)
 {
 	unsigned long address = CPT_INDEX_ANCHOR - 1, start, size;

@@ -53,7 +53,7 @@ void cpt_print_log_binary(struct cpt_strbuf *out, const struct cpt_log_line *lin
 	cpt_strbuf_extend(out, sizeof(struct cpt_record));
 	if (!line->lost)
 		put_field(out, &(struct cpt_cell){ CPT_CELL_TEXT, strlen(line->event),
-						   .text = line->event });
+						    .text = line->event });
 	for (unsigned int i = 0; i < line->nr_values; i++)
 		put_field(out, &line->row.cells[i]);
 	if (out->failed)

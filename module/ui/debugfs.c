@@ -123,7 +123,8 @@ static ssize_t read_stream(struct file *file, char __user *buffer, size_t size, 
 	struct stream *stream = file->private_data;
 
 	return cpt_check_permission(file, NULL) ?:
-	       cpt_log_reader_read(&stream->reader, stream->log, stream->format, file, buffer, size);
+	       cpt_log_reader_read(&stream->reader, stream->log, stream->format, file, buffer,
+				   size);
 }
 
 static __poll_t poll_stream(struct file *file, poll_table *table)

@@ -33,8 +33,9 @@ static void put_rows_note(struct cpt_strbuf *out, const struct cpt_result *resul
 		[CPT_ROOM_LARGEST] = "no table grows further, so dump reset more often",
 	};
 
-	cpt_putf(out, "some keys found no room in %s%llu%s and are %s, so the other rows are lower bounds; %s",
-		 result->rows_room ? "" : "rows=", result->max_rows, result->rows_room ? " rows" : "",
+	cpt_puts(out, "some keys found no room in ");
+	cpt_putf(out, result->rows_room ? "%llu rows" : "rows=%llu", result->max_rows);
+	cpt_putf(out, " and are %s, so the other rows are lower bounds; %s",
 		 result->other ? "in (other)" : "lost.memory", cures[result->rows_room]);
 }
 

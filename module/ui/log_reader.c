@@ -73,7 +73,8 @@ ssize_t cpt_log_reader_read(struct cpt_log_reader *reader, struct cpt_log *log,
 __poll_t cpt_log_reader_poll(const struct cpt_log_reader *reader, struct cpt_log *log,
 			     struct file *file, poll_table *table)
 {
-	if (cpt_log_poll(log, file, table) || READ_ONCE(reader->given) < READ_ONCE(reader->text.len))
+	if (cpt_log_poll(log, file, table) ||
+	    READ_ONCE(reader->given) < READ_ONCE(reader->text.len))
 		return EPOLLIN | EPOLLRDNORM;
 	return 0;
 }

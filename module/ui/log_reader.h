@@ -15,7 +15,7 @@
  * @given: how much of @text was read
  */
 struct cpt_log_reader {
-	struct mutex lock;
+	struct mutex lock;	/* covers the rest */
 	struct cpt_strbuf text;
 	size_t given;
 };

@@ -268,7 +268,7 @@ static void measure_sheet(struct sheet *sheet)
 						&row->cells[i]);
 
 			sheet->key_widths[i] = clamp_t(size_t, width, sheet->key_widths[i],
-						      KEY_WIDTH_MAX);
+						       KEY_WIDTH_MAX);
 			sheet->out->len = start;
 		}
 		cond_resched();
@@ -304,8 +304,8 @@ void cpt_print_log_text(struct cpt_strbuf *out, const struct cpt_log_line *line)
 		cpt_puts(out, " ");
 		cpt_put_escaped(out, cpt_span_of(line->values[i].name));
 		cpt_puts(out, "=");
-		put_cell(out, &(struct cpt_column){ .type = &line->values[i].tree.type }, &line->row,
-			 &line->row.cells[i]);
+		put_cell(out, &(struct cpt_column){ .type = &line->values[i].tree.type },
+			 &line->row, &line->row.cells[i]);
 	}
 	cpt_puts(out, "\n");
 	for (unsigned int i = 0; i < line->nr_values; i++)

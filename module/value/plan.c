@@ -48,7 +48,8 @@ static int compile_keys(struct cpt_plan *plan, const struct cpt_request *request
 	if (plan->is_shared)
 		plan->keys.items->values->op = CPT_OP_MEMBER;
 	return compile_list(&plan->keys, request->keys, request->nr_keys,
-			    request->is_log ? CPT_KEY_WORDS_MAX : CPT_BY_WORDS_MAX + plan->is_shared,
+			    request->is_log ? CPT_KEY_WORDS_MAX :
+					      CPT_BY_WORDS_MAX + plan->is_shared,
 			    both_caps, CPT_USE_KEY, error);
 }
 

@@ -20,7 +20,8 @@ static json_t *take_from(int fd)
 	if (!got || errno != EAGAIN || (size && text[size - 1] != '\n'))
 		fail("the log does not end with a whole line and EAGAIN");
 	text[size] = '\0';
-	for (char *rest, *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+	for (char *rest, *line = strtok_r(text, "\n", &rest); line;
+	     line = strtok_r(NULL, "\n", &rest))
 		if (json_array_append_new(records, json_loads(line, 0, NULL)))
 			fail("not JSON: %s", line);
 	return records;
@@ -39,7 +40,8 @@ static const char *values_of(const json_t *records, int nth)
 
 MODULE_TEST(a_record_for_each_hit)
 {
-	int session = session_with("log " HIT " show=comm,pid,$arg1:u64 as key,$arg2:s64 if $arg1 != 1");
+	int session = session_with("log " HIT " show=comm,pid,$arg1:u64 as key,$arg2:s64 "
+				   "if $arg1 != 1");
 	long long before = now_ns(), after;
 	const json_t *records, *hits;
 
@@ -69,10 +71,12 @@ MODULE_TEST(the_evaluator_writes_the_same)
 	const char *line = "log " RECORD " show=u8v,s16v,fixed,dynamic,ip4.ip,+0(u64v),comm";
 	int native = session_with("%s", line), evaluated;
 
-	skip_unless(!try_write_file("/proc/sys/net/core/bpf_jit_enable", "0"), "the JIT is always on");
+	skip_unless(!try_write_file("/proc/sys/net/core/bpf_jit_enable", "0"),
+		    "the JIT is always on");
 	write_afterwards("/proc/sys/net/core/bpf_jit_enable", "1");
 	evaluated = session_with("%s", line);
-	emit(&(struct load_record){ .u8v = 200, .s16v = -3, .ip4 = { 10, 0, 0, 1 }, .text = "word" });
+	emit(&(struct load_record){ .u8v = 200, .s16v = -3, .ip4 = { 10, 0, 0, 1 },
+				     .text = "word" });
 	EXPECT_TRUE(json_is_false(lookup(peek(evaluated, RECORD), "jit")));
 	EXPECT_STREQ(values_of(take(native), 0), values_of(take(evaluated), 0));
 }
@@ -250,7 +254,8 @@ MODULE_TEST(the_shared_sessions_files)
 	set_comm("two\nlines");
 	run(LOAD_HIT, 1, .key = 5);
 	must(read(must(open(DEBUGFS "log", O_RDONLY), "open"), text, sizeof(text) - 1), "read");
-	EXPECT_TRUE(has_line(text, "^[0-9]+\\.[0-9]{9} \\[00.\\] " HIT " comm=two.x0alines key=5$"));
+	EXPECT_TRUE(has_line(text,
+			     "^[0-9]+\\.[0-9]{9} \\[00.\\] " HIT " comm=two.x0alines key=5$"));
 	run(LOAD_HIT, 1, .key = 6);
 	EXPECT_EQ(6, number(take_from(must(open(DEBUGFS "log.json", O_RDONLY), "open")),
 			    "0/values/key"));

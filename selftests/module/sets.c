@@ -17,7 +17,8 @@ static void call_both(int calls, int inspections)
 MODULE_TEST(each_function_is_an_event)
 {
 	static const char *const lines[][2] = {
-		{ "count kprobe:ctload_*", "kprobe:" }, { "count kretprobe:ctload_*", "kretprobe:" },
+		{ "count kprobe:ctload_*", "kprobe:" },
+		{ "count kretprobe:ctload_*", "kretprobe:" },
 		{ "scope ctload_*", "" }, { "scope kprobe:ctload:*", "kprobe:" },
 		{ "count ctload_[ci][an][ls]*", "kprobe:" }, { "scope " BOTH " by=stack", "" },
 	};
@@ -165,9 +166,11 @@ MODULE_TEST(what_cannot_be_probed_is_skipped)
 {
 	int session = open_private();
 
-	command(session, "session receipts\ncount kprobe:ctload_call,ctload_unprobeable,no_such_one");
+	command(session,
+		"session receipts\ncount kprobe:ctload_call,ctload_unprobeable,no_such_one");
 	EXPECT_TRUE(has_line(reply(session), "^added 2 " CALL "$"));
-	EXPECT_TRUE(has_line(ask(session, "session receipts\nscope ctload_call,__switch_to,ret_from_fork"),
+	EXPECT_TRUE(has_line(ask(session,
+				 "session receipts\nscope ctload_call,__switch_to,ret_from_fork"),
 			     "^skipped 2 ret_from_fork: .*cannot be probed"));
 	EXPECT_TRUE(has(string(peek(session, CALL), "note"), "no_such_one: there is no such"));
 	EXPECT_TRUE(refused(session, "scope ret_from_for[k]", EINVAL, "cannot be probed"));
@@ -233,7 +236,8 @@ MODULE_TEST(a_module_goes_from_under_a_set)
 	int session;
 
 	load_module("ctplug", "");
-	session = session_with("count kprobe:ctplug_cal?,ctload_call\nscope ctplug_cal?,ctload_call");
+	session = session_with("count kprobe:ctplug_cal?,ctload_call\n"
+			       "scope ctplug_cal?,ctload_call");
 	plug_hits(3);
 	unload_module("ctplug");
 	load_module("ctplug", "");
@@ -274,7 +278,8 @@ MODULE_TEST(a_saved_session_remakes_its_sets)
 	int session = open_shared();
 
 	command(session, "count kprobe:" BOTH " by=cpu\nstop " INSPECT);
-	EXPECT_STREQ("count kprobe:" BOTH " by=cpu\nstop " INSPECT "\n", read_file(DEBUGFS "control"));
+	EXPECT_STREQ("count kprobe:" BOTH " by=cpu\nstop " INSPECT "\n",
+		     read_file(DEBUGFS "control"));
 	command(session, "remove " INSPECT);
 	EXPECT_STREQ("count " CALL " set=kprobe:" BOTH " by=cpu\n", read_file(DEBUGFS "control"));
 	command(session, "remove *\n%s", read_file(DEBUGFS "control"));
@@ -316,7 +321,8 @@ MODULE_TEST(a_long_attach_holds_up_nobody)
 	pid_t child = fork_child();
 
 	if (!child)
-		_exit(try_command(open_shared(), "count kprobe:ZSTD_*,FSE_*,HUF_*,xxh*,xa*,*bitmap*"));
+		_exit(try_command(open_shared(),
+				  "count kprobe:ZSTD_*,FSE_*,HUF_*,xxh*,xa*,*bitmap*"));
 	while (used_bytes() < before + 4096)
 		keep_waiting(since, "the attach to begin");
 	command(session, "count " HIT);

@@ -27,7 +27,7 @@ static void check_rows(struct __test_metadata *_metadata, const char *options, i
 
 MODULE_TEST(rows)
 {
-	check_rows(_metadata, "", 1024);
+	check_rows(_metadata, "rows=1024", 1024);
 	check_rows(_metadata, "rows=1", 1);
 }
 
@@ -72,8 +72,8 @@ static void check_open_scopes(struct __test_metadata *_metadata, const char *opt
 
 MODULE_TEST(open_scopes)
 {
-	check_open_scopes(_metadata, "again=nest", 4096);
-	check_open_scopes(_metadata, "match=key", 16384);
+	check_open_scopes(_metadata, "again=nest max_open=4096", 4096);
+	check_open_scopes(_metadata, "match=key max_open=16384", 16384);
 	check_open_scopes(_metadata, "match=key max_open=1", 1);
 }
 

@@ -191,7 +191,8 @@ void audit(unsigned int *seed)
 				     "if $arg1:u64 >= 1000\n"
 				     "scope " PAIR " name=pair tid=%d rows=1 max_open=64 "
 				     "if $arg1:u64 >= 1000\n"
-				     "count " OTHER " name=growing by=$arg1:u64 if $arg1:u64 >= 1000",
+				     "count " OTHER " name=growing by=$arg1:u64 "
+				     "if $arg1:u64 >= 1000",
 				     gettid(), gettid()));
 
 	if (err && err != ENOMEM)
