@@ -253,7 +253,8 @@ ALLOCATION_TEST(user_functions)
 
 	try_adding(session, format("count uprobe:%s", place));
 	try_adding(session, format("scope uprobe:%s rows=1 max_open=4", place));
-	try_adding(session, format("count uretprobe:%s returns=none cgroup=/", place));
+	try_adding(session, format("count uretprobe:%s returns=none jumps=%s cgroup=/", place,
+				   strrchr(place, ':') + 1));
 }
 
 ALLOCATION_TEST(scopes)
