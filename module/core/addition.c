@@ -34,6 +34,8 @@ struct cpt_addition *cpt_addition_new(const struct cpt_request *request, struct 
 	if (!addition)
 		return ERR_PTR(-ENOMEM);
 	addition->request = request;
+	addition->finder.request = request;
+	addition->finder.base.find = cpt_inside_find;
 	INIT_LIST_HEAD(&addition->events);
 	err = expand(addition, error);
 	if (err) {
@@ -49,6 +51,7 @@ struct cpt_addition *cpt_addition_new(const struct cpt_request *request, struct 
 void cpt_addition_free(struct cpt_addition *addition)
 {
 	cpt_events_destroy(&addition->events);
+	cpt_insides_put(addition->finder.found);
 	cpt_function_set_free(&addition->functions);
 	cpt_name_list_free(&addition->tracepoints);
 	cpt_strbuf_free(&addition->skipped);
@@ -151,6 +154,7 @@ int cpt_addition_make(struct cpt_addition *addition, struct cpt_log *log, struct
 {
 	struct cpt_event_desc desc = {
 		.request = addition->request, .log = log, .set = latest,
+		.finder = &addition->finder.base, .insides = &addition->finder.found,
 		.target = cpt_target_get(addition->request, error),
 	};
 	int err;
@@ -158,6 +162,7 @@ int cpt_addition_make(struct cpt_addition *addition, struct cpt_log *log, struct
 	if (IS_ERR(desc.target)) {
 		err = PTR_ERR(desc.target);
 	} else {
+		addition->finder.target = desc.target;
 		err = make_events(addition, &desc, error);
 		cpt_target_put(desc.target);
 	}

@@ -5,12 +5,14 @@
 
 #include "../source/function_set.h"
 #include "event.h"
+#include "inside.h"
 
 /**
  * struct cpt_addition - belongs to the task that runs the command
  * @request: the command
  * @tracepoints: that its source matches, if it is a glob over those
  * @functions: likewise
+ * @finder: the session fills in its list of events and its lock
  * @count: the most events that it adds
  * @is_set: they are in a set
  * @events: those that were made: stopped, and without names
@@ -20,6 +22,7 @@ struct cpt_addition {
 	const struct cpt_request *request;
 	struct cpt_name_list tracepoints;
 	struct cpt_function_set functions;
+	struct cpt_inside_finder finder;
 	unsigned int count;
 	bool is_set;
 	struct list_head events;

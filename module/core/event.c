@@ -8,6 +8,7 @@
 #include "../lib/compat.h"
 #include "../lib/cpus.h"
 #include "../lib/memory.h"
+#include "../sink/scope_service.h"
 #include "../source/function_set.h"
 #include "event.h"
 
@@ -47,6 +48,13 @@ static int describe(struct cpt_event *event, const struct cpt_request *request,
 	return PTR_ERR_OR_ZERO(cpus);
 }
 
+static enum cpt_scope_kind call_kind(const struct cpt_request *request, enum cpt_side side)
+{
+	if (!request->returns[side].text)
+		return CPT_SCOPE_CALL;
+	return request->is_go[side] ? CPT_SCOPE_GO_CALL : CPT_SCOPE_USER_CALL;
+}
+
 static enum cpt_scope_kind scope_kind(const struct cpt_request *request,
 				      const struct cpt_source_descs *descs)
 {
@@ -55,9 +63,7 @@ static enum cpt_scope_kind scope_kind(const struct cpt_request *request,
 
 	if (begin->caps.has_subject)
 		return end->caps.subject_is_elsewhere ? CPT_SCOPE_OFF_CPU : CPT_SCOPE_ON_CPU;
-	if (!descs->is_pair && request->returns[CPT_BEGIN].text)
-		return request->is_go[CPT_BEGIN] ? CPT_SCOPE_GO_CALL : CPT_SCOPE_USER_CALL;
-	return descs->is_pair ? CPT_SCOPE_PAIR : CPT_SCOPE_CALL;
+	return descs->is_pair ? CPT_SCOPE_PAIR : call_kind(request, CPT_BEGIN);
 }
 
 static int make_sink(struct cpt_event *event, const struct cpt_event_desc *event_desc,
@@ -68,6 +74,7 @@ static int make_sink(struct cpt_event *event, const struct cpt_event_desc *event
 		.request = request,
 		.both_caps.begin = &descs->sides[CPT_BEGIN].caps,
 		.both_caps.end = request->is_scope ? &descs->sides[CPT_END].caps : NULL,
+		.both_caps.finder = event_desc->finder,
 		.cpus = cpt_event_cpus(event),
 		.kind = scope_kind(request, descs),
 		.log = event_desc->log,
@@ -82,6 +89,58 @@ static int make_sink(struct cpt_event *event, const struct cpt_event_desc *event
 	event->set = event_desc->functions ? cpt_set_hold(event_desc->set) :
 					     cpt_set_for(event_desc->set, &desc);
 	return event->set ? cpt_set_make_sink(event->set, &event->sink, &desc, error) : -ENOMEM;
+}
+
+/* An event that shares the sink of an earlier line has compiled nothing itself. */
+static int hold_insides(struct cpt_event *event, const struct cpt_event_desc *desc)
+{
+	struct cpt_insides *insides = desc->finder ? *desc->insides : NULL;
+
+	if (event->set && event->set->sink) {
+		event->set->insides = event->set->insides ?: insides;
+		insides = event->set->insides;
+	}
+	if (insides)
+		refcount_inc(&insides->users);
+	event->insides = insides;
+	return 0;
+}
+
+/*
+ * A return probe that reads its entry is attached as a whole call. A scope without rows
+ * listens to that, and the event to what the scope passes on.
+ */
+static int keep_entries(struct cpt_event *event, struct cpt_source_desc *source_desc,
+			struct cpt_error *error)
+{
+	enum cpt_side side = source_desc->side;
+	struct cpt_source *source = event->attachment.sources[side];
+	struct cpt_source_caps caps = { .name = source_desc->label };
+	struct cpt_sink_desc desc = {
+		.both_caps = { &caps, &caps }, .cpus = cpu_possible_mask,
+		.kind = call_kind(source_desc->request, side),
+		.entry_values = source_desc->caps.entry_values,
+	};
+	struct cpt_sink **sink = &event->entries[side];
+	struct cpt_request *request;
+	int err;
+
+	if (!desc.entry_values)
+		return 0;
+	request = kzalloc(sizeof(*request), GFP_KERNEL);
+	if (!request)
+		return -ENOMEM;
+	request->is_scope = true;
+	request->source[CPT_BEGIN] = cpt_span_of(source_desc->label);
+	desc.request = request;
+	err = cpt_sink_create(sink, &desc, error) ?:
+	      (*sink)->ops->join(*sink, CPT_BEGIN, &source->fanout, source_desc->target,
+				 cpu_possible_mask) ?:
+	      (*sink)->ops->join(*sink, CPT_END, source->second, NULL, cpu_possible_mask);
+	kfree(request);
+	if (!err)
+		event->attachment.hits[side] = cpt_sink_returns(*sink);
+	return err;
 }
 
 static int wire_side(struct cpt_event *event, enum cpt_side side, const struct cpt_target *target,
@@ -129,8 +188,11 @@ struct cpt_event *cpt_event_create(const struct cpt_event_desc *desc, struct cpt
 	err = cpt_source_descs_find(descs, request, desc->source, error) ?:
 	      describe(event, request, descs, error) ?:
 	      make_sink(event, desc, descs, error) ?:
+	      hold_insides(event, desc) ?:
 	      cpt_attach(&event->attachment, descs, request, cpt_event_cpus(event), desc->target,
 			 error) ?:
+	      keep_entries(event, &descs->sides[CPT_BEGIN], error) ?:
+	      keep_entries(event, &descs->sides[CPT_END], error) ?:
 	      wire(event, request, descs);
 	cpt_source_descs_free(descs);
 	kfree(descs);
@@ -140,6 +202,20 @@ struct cpt_event *cpt_event_create(const struct cpt_event_desc *desc, struct cpt
 	cpt_events_leave(&failed);
 	cpt_events_destroy(&failed);
 	return ERR_PTR(err);
+}
+
+/* Why it gets no more hits, or NULL. */
+const char *cpt_event_failure(const struct cpt_event *event)
+{
+	const char *failure = NULL;
+
+	for (int side = CPT_BEGIN; !failure && side <= CPT_END; side++) {
+		const struct cpt_source *source = event->attachment.sources[side];
+
+		if (source && source->ops->failure)
+			failure = source->ops->failure(source);
+	}
+	return failure;
 }
 
 u64 cpt_event_gauge_total(const struct cpt_event *event, enum cpt_gauge gauge)
@@ -157,6 +233,8 @@ u64 cpt_event_gauge_total(const struct cpt_event *event, enum cpt_gauge gauge)
 			break;
 		if (source && gauge == CPT_GAUGE_SKIPPED && source->ops->skipped)
 			total += source->ops->skipped(source);
+		if (event->entries[side] && gauge == CPT_GAUGE_SKIPPED)
+			total += cpt_sink_unseen(event->entries[side]);
 		if (source && gauge == CPT_GAUGE_THROTTLED && source->ops->throttled)
 			total += source->ops->throttled(source);
 	}
@@ -180,6 +258,14 @@ static void run_sources(struct cpt_source *const *sources, bool run)
 		begin->ops->run(begin, run);
 }
 
+static void run_sink(struct cpt_sink *sink, bool run)
+{
+	if (!sink)
+		return;
+	sink->running = run;
+	sink->ops->run(sink);
+}
+
 /* Says whether hits may still be under way, so that a grace period has to follow. */
 bool cpt_event_run(struct cpt_event *event, bool run)
 {
@@ -192,8 +278,9 @@ bool cpt_event_run(struct cpt_event *event, bool run)
 	cpt_plain_count_run(&event->misses[CPT_BEGIN], run);
 	cpt_plain_count_run(&event->misses[CPT_END], run);
 	event->sink->name = event->name;
-	event->sink->running = run;
-	event->sink->ops->run(event->sink);
+	run_sink(event->entries[CPT_END], run);
+	run_sink(event->sink, run);
+	run_sink(event->entries[CPT_BEGIN], run);
 	run_sources(event->attachment.sources, run);
 	if (!run)
 		toggle_gauges(event);
@@ -205,6 +292,8 @@ static void free_event(struct cpt_deferred *deferred)
 	struct cpt_event *event = container_of(deferred, struct cpt_event, deferred);
 
 	cpt_sink_put(event->sink);
+	cpt_sink_put(event->entries[CPT_BEGIN]);
+	cpt_sink_put(event->entries[CPT_END]);
 	cpt_set_put(event->set);
 	cpt_free(event->own_cpus);
 	cpt_free(event->options);
@@ -231,6 +320,9 @@ void cpt_events_leave(struct list_head *events)
 		cpt_plain_count_leave(&event->misses[CPT_END]);
 		if (event->sink)
 			event->sink->ops->leave(event->sink);
+		for (int side = CPT_BEGIN; side <= CPT_END; side++)
+			if (event->entries[side])
+				event->entries[side]->ops->leave(event->entries[side]);
 		cond_resched();
 	}
 }
@@ -271,6 +363,7 @@ void cpt_events_destroy(struct list_head *events)
 			break;
 		list_del(&event->node);
 		cpt_detach(&event->attachment, &sources);
+		cpt_insides_put(event->insides);
 		cpt_target_put(event->target);
 		cpt_defer_free(&event->deferred, free_event);
 		if (++count % BATCH_MAX == 0)

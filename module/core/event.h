@@ -9,6 +9,19 @@
 #include "../source/attach.h"
 #include "set.h"
 
+/* The scopes that its command names in inside(). inside.c, which makes events, has the rest. */
+struct cpt_insides {
+	refcount_t users;
+	void (*release)(struct cpt_insides *insides);	/* may sleep */
+};
+
+/* Ignores NULL. Whoever read the scopes must have stopped. */
+static inline void cpt_insides_put(struct cpt_insides *insides)
+{
+	if (insides && refcount_dec_and_test(&insides->users))
+		insides->release(insides);
+}
+
 /* Totals that others keep, of which an event shows what came while it ran. */
 enum cpt_gauge {
 	CPT_GAUGE_TIME,
@@ -35,6 +48,8 @@ struct cpt_event {
 	struct cpt_target *target;
 	struct cpt_attachment attachment;
 	struct cpt_sink *sink;
+	struct cpt_sink *entries[2];	/* by side: the scope that keeps entry values, or NULL */
+	struct cpt_insides *insides;	/* held; or NULL */
 	struct cpt_plain_count misses[2];
 	struct cpt_stopwatch gauges[CPT_NR_GAUGES];
 	struct cpt_deferred deferred;
@@ -46,6 +61,8 @@ struct cpt_event {
  * @source: its first source, or one match of that
  * @target: or NULL
  * @log: of the session
+ * @finder: for inside(), or NULL
+ * @insides: with @finder, where that puts what it finds
  * @functions: if @source is the present one of those; else NULL
  * @set: with @functions, the event's. Else NULL, or the session's latest of the name in set=
  */
@@ -54,6 +71,8 @@ struct cpt_event_desc {
 	struct cpt_span source;
 	struct cpt_target *target;
 	struct cpt_log *log;
+	struct cpt_scope_finder *finder;
+	struct cpt_insides *const *insides;
 	struct cpt_function_set *functions;
 	struct cpt_set *set;
 };
@@ -69,6 +88,7 @@ static inline const struct cpumask *cpt_event_cpus(const struct cpt_event *event
 	return event->own_cpus ?: cpu_possible_mask;
 }
 
+const char *cpt_event_failure(const struct cpt_event *event);
 u64 cpt_event_gauge_total(const struct cpt_event *event, enum cpt_gauge gauge);
 
 #endif

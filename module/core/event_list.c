@@ -16,7 +16,7 @@ static u32 hash_of(struct cpt_span name)
 	return full_name_hash(NULL, name.text, name.len);
 }
 
-static struct cpt_event *find(const struct cpt_event_list *event_list, struct cpt_span name)
+struct cpt_event *cpt_event_list_find(const struct cpt_event_list *event_list, struct cpt_span name)
 {
 	struct cpt_event *event;
 
@@ -43,7 +43,7 @@ int cpt_event_list_check(const struct cpt_event_list *event_list, const struct c
 		return cpt_refuse(error, -EINVAL, name.text,
 				  "name= names one event, and the glob matches %u; leave it out",
 				  nr_events);
-	if (name.text && find(event_list, name))
+	if (name.text && cpt_event_list_find(event_list, name))
 		return cpt_refuse(error, -EEXIST, name.text,
 				  "an event named '%.*s' exists already; remove it, or choose another name",
 				  CPT_QUOTE(name));
@@ -59,7 +59,7 @@ static char *number_name(const struct cpt_event_list *event_list, struct cpt_eve
 	for (;;) {
 		char *name = cpt_printf("%s~%u", first->name, first->namesakes + 2);
 
-		if (!name || !find(event_list, cpt_span_of(name)))
+		if (!name || !cpt_event_list_find(event_list, cpt_span_of(name)))
 			return name;
 		cpt_free(name);
 		first->namesakes++;
@@ -74,7 +74,7 @@ int cpt_event_list_add(struct cpt_event_list *event_list, struct cpt_event *even
 
 	if (!name.text)
 		name = cpt_span_of(event->label);
-	namesake = find(event_list, name);
+	namesake = cpt_event_list_find(event_list, name);
 	event->name = namesake ? number_name(event_list, namesake) : cpt_copy_span(name);
 	if (!event->name)
 		return -ENOMEM;
@@ -102,7 +102,7 @@ int cpt_event_list_choose(struct cpt_event_list *event_list, struct cpt_span glo
 {
 	bool all = !glob.text || cpt_span_is(glob, "*");
 	/* A path in a name may look like a glob. */
-	const struct cpt_event *exact = all ? NULL : find(event_list, glob);
+	const struct cpt_event *exact = all ? NULL : cpt_event_list_find(event_list, glob);
 	struct cpt_event *event;
 
 	INIT_LIST_HEAD(&event_list->chosen);

@@ -19,6 +19,8 @@ int cpt_event_list_check(const struct cpt_event_list *event_list, const struct c
 			 unsigned int nr_events, bool in_set, struct cpt_error *error);
 int cpt_event_list_add(struct cpt_event_list *event_list, struct cpt_event *event,
 		       struct cpt_span name);
+struct cpt_event *cpt_event_list_find(const struct cpt_event_list *event_list,
+				      struct cpt_span name);
 struct cpt_set *cpt_event_list_set(const struct cpt_event_list *event_list, struct cpt_span name);
 int cpt_event_list_choose(struct cpt_event_list *event_list, struct cpt_span glob,
 			  struct cpt_error *error);

@@ -2,6 +2,7 @@
 /* Reading and resetting an event. */
 #include "../lib/strbuf.h"
 #include "event_read.h"
+#include "inside.h"
 
 /* What was read from totals that go on growing. */
 struct receipt {
@@ -19,13 +20,10 @@ static void read_state(const struct cpt_event *event, struct cpt_result *result)
 {
 	bool waiting = false;
 
-	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
-		const struct cpt_source *source = event->attachment.sources[side];
-
-		if (source && source->ops->failure && !result->error)
-			result->error = source->ops->failure(source);
-		waiting |= source && READ_ONCE(source->waiting);
-	}
+	for (int side = CPT_BEGIN; side <= CPT_END; side++)
+		waiting |= event->attachment.sources[side] &&
+			   READ_ONCE(event->attachment.sources[side]->waiting);
+	result->error = cpt_event_failure(event);
 	if (result->error)
 		result->state = "failed";
 	else if (!event->running)
@@ -82,6 +80,8 @@ static int read_notes(const struct cpt_event *event, struct cpt_snapshot *snapsh
 	add_note(&notes, event->sink->note);
 	if (event->set && is_first_of_set(snapshot, result))
 		add_note(&notes, event->set->note);
+	if (!event->set || is_first_of_set(snapshot, result))
+		cpt_insides_note(event->insides, event->running, &notes);
 	if (!notes.len && !notes.failed)
 		return 0;
 	cpt_put(&notes, "", 1);

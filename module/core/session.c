@@ -241,11 +241,13 @@ static int add_locked(struct cpt_session *session, struct cpt_addition *addition
 
 	if (err)
 		return err;
+	addition->finder.event_list = &session->event_list;
 	if (addition->count == 1) {
 		err = make_events(session, addition,
 				  set.text ? cpt_event_list_set(&session->event_list, set) : NULL,
 				  error);
 	} else {
+		addition->finder.lock = &session->lock;
 		mutex_unlock(&session->lock);
 		err = make_events(session, addition, NULL, error);
 		mutex_lock(&session->lock);

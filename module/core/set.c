@@ -99,6 +99,9 @@ int cpt_set_make_sink(struct cpt_set *set, struct cpt_sink **sink, struct cpt_si
 		err = cpt_sink_create(&set->sink, desc, error);
 		if (err)
 			return err;
+		if (begin->entry_values)
+			return cpt_refuse(error, -EINVAL, request->source[CPT_BEGIN].text,
+					  "entry.VALUE is for one function; a scope on a set has the entry's values and $retval");
 		set->args_used = begin->args_used;
 		set->retval_used = begin->retval_used || (end && end->retval_used);
 	}

@@ -13,6 +13,7 @@
  * @size: how many events @source made
  * @signature: for a set without @source: what a further event must have in common with it
  * @sink: the shared one; NULL for plain counts, or if each event needs its own
+ * @insides: that @sink names, which each event holds; or NULL
  * @args_used: as that sink has left them in the caps of the first event's begin
  * @retval_used: likewise for either side
  * @note: about the matches that were left out, or NULL
@@ -23,6 +24,7 @@ struct cpt_set {
 	unsigned int size;
 	const char *signature;
 	struct cpt_sink *sink;
+	struct cpt_insides *insides;
 	unsigned int args_used;
 	bool retval_used;
 	const char *note;

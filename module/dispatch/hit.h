@@ -30,6 +30,7 @@
  * @trapped: with @regs: they come from a breakpoint, which x86 handles as an NMI
  * @wants_return: set by a scope that the hit has opened
  * @time_ns: set by a scope that the hit ends
+ * @entry_values: at a return, for an event that reads entry.VALUE; see value/entry.h
  * @member: set by a sink that several events share, to tell their rows apart
  *
  * A hit lives on the probe's stack, and is delivered with preemption off. Every source
@@ -49,6 +50,7 @@ struct cpt_hit {
 	u32 goroutine;
 	bool trapped, wants_return;
 	u64 time_ns;
+	const u64 *entry_values;
 	const void *member;
 };
 

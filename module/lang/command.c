@@ -151,7 +151,9 @@ static bool logs_scopes(const struct cpt_request *request)
 	struct cpt_span source = request->source[CPT_BEGIN];
 	bool asks = names_end(request->filter);
 
-	if (request->source[CPT_END].text || cpt_span_take(&source, "anchor:") ||
+	if (request->source[CPT_END].text ||
+	    (cpt_names_system_call(source) && !cpt_is_glob(source)) ||
+	    cpt_span_take(&source, "anchor:") ||
 	    cpt_span_is(source, "task:runq") || cpt_span_is(source, "task:offcpu") ||
 	    cpt_span_is(source, "task:oncpu"))
 		return true;

@@ -94,6 +94,12 @@ static inline const char *cpt_request_verb(const struct cpt_request *request)
 	return request->is_log ? "log" : request->is_scope ? "scope" : "count";
 }
 
+/* Whether @source is a whole system call, such as syscalls:openat, and not one of its events. */
+static inline bool cpt_names_system_call(struct cpt_span source)
+{
+	return cpt_span_take(&source, "syscalls:") && !cpt_span_take(&source, "sys_");
+}
+
 /* The rate of a sampled event, or 0 if it has a period. */
 static inline u64 cpt_request_hz(const struct cpt_request *request)
 {

@@ -48,6 +48,37 @@ static bool take_qualifier(struct cpt_span *rest, const char *qualifier)
 	return true;
 }
 
+/* Before any suffix, "entry" is a field. */
+static bool take_entry(struct cpt_span *rest)
+{
+	struct cpt_span after = *rest;
+
+	if (!cpt_span_take(&after, "entry."))
+		return false;
+	if (take_suffix(&after) != CPT_SUFFIX_NONE)
+		return false;
+	*rest = after;
+	return true;
+}
+
+/* After "inside(". The scope may be a source such as anchor:rx, or have a name in quotes. */
+static int parse_inside(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_error *error)
+{
+	const char *start = rest->text;
+	struct cpt_span name;
+	bool is_closed = cpt_span_cut(rest, ')', &name);
+
+	cpt_span_skip_blanks(&name);
+	while (name.len && cpt_is_blank(name.text[name.len - 1]))
+		name.len--;
+	spec->base = CPT_BASE_INSIDE;
+	spec->name = cpt_span_bare(name);
+	if (!is_closed || !spec->name.len || cpt_span_has(name, " \t,(") || spec->nr_derefs)
+		return cpt_refuse(error, -EINVAL, start,
+				  "write inside(FUNCTION), or inside(NAME) with the name= of a scope");
+	return 0;
+}
+
 static int parse_offsets(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_error *error)
 {
 	while (rest->len && (*rest->text == '+' || *rest->text == '-')) {
@@ -123,6 +154,9 @@ static void parse_variable(struct cpt_spec *spec, struct cpt_span *rest)
 static int parse_base(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_error *error)
 {
 	spec->at_end |= take_qualifier(rest, "end.");
+	spec->of_entry |= take_entry(rest);
+	if (cpt_span_take(rest, "inside("))
+		return parse_inside(spec, rest, error);
 	if (cpt_span_take(rest, "$")) {
 		parse_variable(spec, rest);
 		return 0;
@@ -218,6 +252,7 @@ int cpt_spec_parse(struct cpt_spec *spec, struct cpt_span *rest, bool in_choice,
 
 	memset(spec, 0, sizeof(*spec));
 	spec->at_end = take_qualifier(rest, "end.");
+	spec->of_entry = take_entry(rest);
 	err = parse_offsets(spec, rest, error);
 	if (!err)
 		err = parse_base(spec, rest, error);

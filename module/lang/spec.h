@@ -15,6 +15,7 @@ enum cpt_base {
 	CPT_BASE_ARG,
 	CPT_BASE_RETVAL,
 	CPT_BASE_CURRENT,
+	CPT_BASE_INSIDE,	/* inside(NAME) */
 	CPT_BASE_PARAMETER,	/* $NAME, which only type information can find */
 };
 
@@ -50,6 +51,7 @@ enum cpt_suffix {
  * @cast: the type after the colon
  * @suffix: the word after the dot
  * @at_end: it starts with "end."
+ * @of_entry: it starts with "entry."
  * @arg: of $argN, counted from 0
  * @size: of a numeric cast, in bytes
  * @nr_derefs: how many @offsets there are
@@ -63,6 +65,7 @@ struct cpt_spec {
 	enum cpt_cast cast;
 	enum cpt_suffix suffix;
 	bool at_end;
+	bool of_entry;
 	u8 arg, size, nr_derefs, user_derefs;
 	s32 offsets[CPT_DEREFS_MAX];
 	u64 bucket_size;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the parts of a scope share: scope_sink.c, scope_hit.c, scope_tasks.c and pairing.c. */
+/* What the parts of a scope share: scope_*.c and pairing.c. */
 #ifndef CPT_SCOPE_H
 #define CPT_SCOPE_H
 
@@ -34,6 +34,9 @@ struct cpt_scope {
 
 	/* Where the parts of slot->words start. The match key comes first. */
 	unsigned int meter_at, saved_at, key_at;
+
+	struct cpt_inside inside;
+	struct cpt_fanout returns;	/* with plan.entry_values: gets the ends */
 
 	struct cpt_watch deaths, switches;
 	u64 stopped_at;			/* 0 while running */

@@ -5,6 +5,7 @@
 
 #include "../lib/memory.h"
 #include "pairing.h"
+#include "scope_service.h"
 
 static struct cpt_scope *scope_of(struct cpt_sink *sink)
 {
@@ -49,7 +50,7 @@ static void drop_open(struct cpt_table_sink *sink, const struct cpt_member *memb
 
 static void run_watches(struct cpt_scope *scope, bool run)
 {
-	scope->stopped_at = run ? 0 : read_clock();
+	WRITE_ONCE(scope->stopped_at, run ? 0 : read_clock());
 	cpt_watch_run(&scope->deaths, run);
 	cpt_watch_run(&scope->switches, run);
 }
@@ -218,6 +219,7 @@ static void free_scope(struct cpt_sink *sink)
 	cpt_watch_free(&scope->switches);
 	cpt_counters_put(scope->counters);
 	cpt_open_free(&scope->open);
+	cpt_fanout_free(&scope->returns);
 	cpt_program_free(&scope->begin);
 	cpt_program_free(&scope->match[CPT_BEGIN]);
 	cpt_program_free(&scope->match[CPT_END]);
@@ -266,7 +268,9 @@ static int build_programs(struct cpt_scope *scope)
 	int err = 0;
 
 	scope->has_begin_values = plan->filter.tree.count || plan->keys.count || plan->saved_words;
-	if (scope->has_begin_values)
+	if (plan->entry_values)
+		scope->begin.needs = CPT_NEEDS_SCRATCH;
+	else if (scope->has_begin_values)
 		err = cpt_program_build(&scope->begin, cpt_write_begin, plan);
 	for (int side = CPT_BEGIN; !err && side <= CPT_END && plan->match[side].count; side++)
 		err = cpt_program_build(&scope->match[side], cpt_write_match, &plan->match[side]);
@@ -352,7 +356,8 @@ static int init_scope(struct cpt_sink *sink, const struct cpt_sink_desc *desc,
 	struct cpt_scope *scope = scope_of(sink);
 	enum cpt_scope_kind kind = desc->kind;
 	/* Functions and anchors nest. */
-	bool nests = !request->source[CPT_END].text && !desc->both_caps.begin->has_subject;
+	bool nests = !request->source[CPT_END].text && !desc->both_caps.begin->has_subject &&
+		     !cpt_names_system_call(request->source[CPT_BEGIN]);
 	int err;
 
 	scope->kind = kind;
@@ -369,13 +374,14 @@ static int init_scope(struct cpt_sink *sink, const struct cpt_sink_desc *desc,
 	cpt_clock_get();
 
 	err = cpt_table_sink_init(&scope->sink, desc, error) ?:
+	      cpt_scope_serve(scope, desc->entry_values) ?:
 	      get_counters(scope, request, error) ?:
 	      make_slots(scope, desc, error) ?:
 	      watch_tasks(scope, request, error) ?:
 	      build_programs(scope);
 	if (err)
 		return err;
-	if (!request->is_log)
+	if (!request->is_log && !desc->entry_values)
 		add_measures(scope);
 	/* Wherever it began, a scope may end on any CPU. */
 	err = cpt_table_sink_finish(&scope->sink, desc, cpu_possible_mask);

@@ -24,6 +24,7 @@ enum cpt_scope_kind {
  * @cpus: where the event counts; outlives the sink
  * @kind: of a scope
  * @log: of its session
+ * @entry_values: for a scope that is to keep these for a return probe, and has no rows; or NULL
  * @nr_members: for a sink that the events of a set share, about how many they are; else 0
  */
 struct cpt_sink_desc {
@@ -32,6 +33,7 @@ struct cpt_sink_desc {
 	const struct cpumask *cpus;
 	enum cpt_scope_kind kind;
 	struct cpt_log *log;
+	const struct cpt_entry_value *entry_values;
 	unsigned int nr_members;
 };
 

@@ -77,9 +77,11 @@ int cpt_table_sink_finish(struct cpt_table_sink *sink, const struct cpt_sink_des
 	sink->table.layout.is_shared = sink->plan.is_shared;
 	cpt_layout_finish(&sink->table.layout, keys, first_rows(desc));
 	err = cpt_table_init(&sink->table, keys, sink->log ? cpu_none_mask : cpus,
-			     name.text ? name : request->source[CPT_BEGIN], !request->rows) ?:
-	      cpt_program_build(&sink->program,
-				sink->log ? cpt_write_log_record : cpt_write_row_update, sink);
+			     name.text ? name : request->source[CPT_BEGIN], !request->rows);
+	if (!err && !sink->program.code)
+		err = cpt_program_build(&sink->program,
+					sink->log ? cpt_write_log_record : cpt_write_row_update,
+					sink);
 	if (!err && cpt_keys_hold_addresses(&sink->plan.keys)) {
 		sink->holder.forget = forget_in_rows;
 		cpt_holder_add(&sink->holder);

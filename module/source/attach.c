@@ -93,6 +93,9 @@ int cpt_attach(struct cpt_attachment *attachment, struct cpt_source_descs *descs
 	bool loops = is_loop(descs);
 	int err;
 
+	if (loops && (begin->caps.entry_values || end->caps.entry_values))
+		return cpt_refuse(error, -EINVAL, end->at,
+				  "a pair from one return to the next has no entry.VALUE; leave it out");
 	if (loops || !descs->is_pair)
 		add_needs(&begin->caps, &end->caps);
 	begin->cpus = cpus;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Trace events and anchors as kinds of source: finding one by name, and choosing its tap. */
+/* Trace events, anchors and system calls as kinds of source: finding one, and choosing its tap. */
 #include "tap.h"
 #include "tracefs.h"
 
@@ -70,7 +70,7 @@ static int find_event(struct cpt_source_desc *desc, struct cpt_error *error)
 		return CPT_OTHER_KIND;
 	if (desc->is_whole_scope)
 		return cpt_refuse(error, -EINVAL, desc->at,
-				  "a scope needs two tracepoints, as in BEGIN..END, or a function, anchor:NAME, task:runq, task:offcpu or task:oncpu");
+				  "a scope needs two tracepoints, as in BEGIN..END, or a function, syscalls:NAME, anchor:NAME, task:runq, task:offcpu or task:oncpu");
 	err = (desc->system ? 0 : add_system(desc, error)) ?:
 	      describe_event(desc, desc->system ?: "");
 	if (err == -ENOENT && !desc->system)
@@ -145,6 +145,42 @@ const struct cpt_source_kind cpt_anchor_kind = {
 	.options = BIT(CPT_OPT_TAP) | BIT(CPT_OPT_WAIT),
 	.find = find_anchor,
 	.find_end = find_anchor_end,
+	.ends_apart = true,
+	.check = choose_tap,
+	.get = get_tap,
+};
+
+/* "scope syscalls:NAME" is the pair of that call's two events. */
+static int describe_call(struct cpt_source_desc *desc, const char *side, struct cpt_error *error)
+{
+	const char *name = desc->label + strlen("syscalls:");
+	int err = set_words(desc, kasprintf(GFP_KERNEL, "sys_%s_%s", side, name)) ?:
+		  describe_event(desc, "syscalls");
+
+	if (err == -ENOENT)
+		cpt_error_set(error, desc->at,
+			      "no such system call '%s'; 'cputrace list syscalls:sys_enter_*' shows their names",
+			      name);
+	return err;
+}
+
+static int find_call(struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	if (!desc->is_whole_scope || !cpt_names_system_call(cpt_span_of(desc->label)))
+		return CPT_OTHER_KIND;
+	return describe_call(desc, "enter", error);
+}
+
+static int find_call_end(struct cpt_source_desc *end, const struct cpt_source_desc *begin,
+			 struct cpt_error *error)
+{
+	return describe_call(end, "exit", error);
+}
+
+const struct cpt_source_kind cpt_syscall_kind = {
+	.options = BIT(CPT_OPT_TAP),
+	.find = find_call,
+	.find_end = find_call_end,
 	.ends_apart = true,
 	.check = choose_tap,
 	.get = get_tap,

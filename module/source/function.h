@@ -11,11 +11,11 @@ enum cpt_function_part {
 	CPT_WHOLE_CALL,		/* entries on the first fanout, and their returns on the second */
 };
 
-/* Both kinds list the prefix for a return second. */
+/* Both kinds list the prefix for a return second. One that reads its entry needs that too. */
 static inline enum cpt_function_part cpt_function_part(const struct cpt_source_desc *desc)
 {
 	if (desc->prefix == desc->kind->prefixes[1])
-		return CPT_AT_RETURN;
+		return desc->caps.entry_values ? CPT_WHOLE_CALL : CPT_AT_RETURN;
 	return desc->is_whole_scope ? CPT_WHOLE_CALL : CPT_AT_ENTRY;
 }
 
@@ -42,6 +42,7 @@ static inline int cpt_function_describe(struct cpt_source_desc *desc, enum cpt_m
 	desc->knows_missed = true;
 	desc->caps.args = CPT_ARGS_IN_REGS;
 	desc->caps.nr_args = at_return ? 0 : nr_args;
+	desc->caps.nr_entry_args = at_return ? nr_args : 0;
 	desc->caps.retval = at_return ? CPT_ARGS_IN_REGS : CPT_ARGS_NONE;
 	desc->caps.user_pointers = mode == CPT_MODE_USER;
 	desc->caps.at_entry = !at_return && (mode == CPT_MODE_USER || !desc->variant);

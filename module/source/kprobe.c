@@ -426,9 +426,10 @@ static const struct cpt_source_ops probe_ops = PROBE_OPS(false), call_ops = PROB
 /* A scope's source is not shared, since its pool of calls is sized for it. Nor is a set's. */
 static struct cpt_source *get_probe(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
-	if (desc->is_whole_scope || desc->set)
-		return cpt_source_get(desc->is_whole_scope ? &call_ops : &probe_ops, desc, error,
-				      NULL);
+	if (cpt_function_part(desc) == CPT_WHOLE_CALL)
+		return cpt_source_get(&call_ops, desc, error, NULL);
+	if (desc->set)
+		return cpt_source_get(&probe_ops, desc, error, NULL);
 	return cpt_source_get(&probe_ops, desc, error, "%d %d %s+%llu", cpt_function_part(desc),
 			      uses_values(desc), desc->name, desc->variant);
 }

@@ -4,6 +4,7 @@
 
 #include "../lib/memory.h"
 #include "bound_expr.h"
+#include "entry.h"
 
 struct binder {
 	struct cpt_binder ops;
@@ -16,7 +17,9 @@ static int bind_leaf(struct cpt_binder *ops, const struct cpt_spec *spec, enum c
 {
 	const struct binder *binder = container_of(ops, struct binder, ops);
 	struct cpt_value *value = &binder->expr->values[binder->expr->nr_values++];
-	int err = cpt_value_bind(value, spec, binder->both_caps, use, ops->error);
+	int err = spec->of_entry ?
+		  cpt_entry_value_bind(value, spec, binder->both_caps, use, ops->error) :
+		  cpt_value_bind(value, spec, binder->both_caps, use, ops->error);
 
 	*type = value->type;
 	return err ?: binder->expr->nr_values - 1;
@@ -46,6 +49,7 @@ static void free_values(const struct cpt_bound_expr *expr)
 {
 	for (unsigned int i = 0; i < expr->nr_values; i++) {
 		cpt_compare_free(expr->values[i].test);
+		cpt_entry_value_free(expr->values[i].entry);
 		cpt_value_free(&expr->values[i]);
 	}
 }

@@ -142,6 +142,8 @@ u64 cpt_fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
 		return cpt_hit_pc(hit, scratch);
 	case CPT_OP_PERIOD:
 		return hit->period;
+	case CPT_OP_INSIDE:
+		return cpt_is_inside((const struct cpt_inside *)value->position, task);
 	case CPT_OP_TIME:
 		return hit->time_ns;
 	case CPT_OP_MEMBER:
@@ -170,6 +172,10 @@ bool cpt_fetch_number(const struct cpt_value *value, const struct cpt_hit *hit,
 	const struct cpt_type *type = &value->type;
 	unsigned long address;
 
+	if (value->op == CPT_OP_ENTRY) {
+		*number = hit->entry_values[value->position];
+		return hit->entry_values[value->position + 1];
+	}
 	*number = value->nr_derefs ? 0 : cpt_fetch_base(value, hit, scratch);
 	if (value->nr_derefs && (!fetch_address(value, hit, scratch, &address) ||
 				 !read_memory(value, 0, number, address, type->size)))
@@ -275,6 +281,10 @@ bool cpt_fetch_bytes(const struct cpt_value *value, const struct cpt_hit *hit,
 		     struct cpt_scratch *scratch, size_t max, struct cpt_span *bytes)
 {
 	switch (value->op) {
+	case CPT_OP_ENTRY:
+		bytes->text = (const char *)&hit->entry_values[value->position + 1];
+		bytes->len = min_t(u64, hit->entry_values[value->position], max);
+		return hit->entry_values[value->position] != U64_MAX;
 	case CPT_OP_COMM:
 		*bytes = (struct cpt_span){ cpt_task_of(value, hit)->comm, TASK_COMM_LEN };
 		break;

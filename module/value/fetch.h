@@ -58,7 +58,7 @@ static inline bool cpt_is_pointed_string(const struct cpt_value *value)
 {
 	return value->type.shape == CPT_STRING && value->op != CPT_OP_COMM &&
 	       value->op != CPT_OP_RECORD_ARRAY && value->op != CPT_OP_RECORD_DATA_LOC &&
-	       value->op != CPT_OP_RECORD_REL_LOC;
+	       value->op != CPT_OP_RECORD_REL_LOC && value->op != CPT_OP_ENTRY;
 }
 
 #endif

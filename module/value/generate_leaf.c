@@ -206,6 +206,23 @@ static bool load_saved(struct cpt_generator *gen, const struct cpt_value *value,
 	return true;
 }
 
+/* Likewise for one that a function's entry saved. */
+static bool load_entry_value(struct cpt_generator *gen, const struct cpt_value *value,
+			     unsigned int if_unreadable)
+{
+	struct cpt_place place;
+
+	if (value->op != CPT_OP_ENTRY)
+		return false;
+	place = follow(gen, in_hit(gen, offsetof(struct cpt_hit, entry_values)),
+		       value->position * sizeof(u64));
+	if (value->type.may_fail)
+		cpt_emit(&gen->out, BPF_LDX_MEM(BPF_DW, TEMP, VALUE, place.at + sizeof(u64)),
+			 BPF_JMP_IMM(BPF_JEQ, TEMP, 0, if_unreadable));
+	cpt_emit(&gen->out, BPF_LDX_MEM(BPF_DW, VALUE, VALUE, place.at));
+	return true;
+}
+
 /* As cpt_fetch_number(). A fault in the program itself would oops, so a loader does each read. */
 void cpt_generate_number(struct cpt_generator *gen, const struct cpt_value *value,
 			 unsigned int if_unreadable)
@@ -214,7 +231,7 @@ void cpt_generate_number(struct cpt_generator *gen, const struct cpt_value *valu
 	bool is_signed = type->is_signed && !type->is_big_endian;
 	struct cpt_emitter *out = &gen->out;
 
-	if (load_saved(gen, value, if_unreadable))
+	if (load_saved(gen, value, if_unreadable) || load_entry_value(gen, value, if_unreadable))
 		return;
 	generate_base(gen, value, value->nr_derefs ? 8 : type->size, is_signed);
 	for (unsigned int nth = value->nr_derefs; nth--;) {

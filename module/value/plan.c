@@ -198,6 +198,9 @@ static int compile_plan(struct cpt_plan *plan, const struct cpt_request *request
 {
 	int err;
 
+	both_caps->begin->entry_values = NULL;
+	if (both_caps->end)
+		both_caps->end->entry_values = NULL;
 	plan->hist = -1;
 	plan->is_scope = request->is_scope;
 	err = compile_keys(plan, request, both_caps, error) ?:

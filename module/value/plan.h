@@ -28,6 +28,7 @@
  * @is_shared: by the events of a set. Its owner sets this before compiling
  * @matches_task: the first word of a match key is a thread id
  * @saved_words: how many a scope's begin may save
+ * @entry_values: for a scope that only keeps these for another plan; else NULL
  * @note: a warning that holds text of the user's; or NULL
  */
 struct cpt_plan {
@@ -36,6 +37,7 @@ struct cpt_plan {
 	int hist;
 	bool is_scope, is_shared, matches_task;
 	unsigned int saved_words;
+	const struct cpt_entry_value *entry_values;
 	const char *note;
 };
 

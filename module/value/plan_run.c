@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Running a plan on a hit with the reference evaluator. Any context, with preemption off. */
+#include "entry.h"
 #include "plan.h"
 
 static bool holds(const struct cpt_bound_expr *filter, const struct cpt_input *input)
@@ -58,6 +59,7 @@ long cpt_plan_begin(const struct cpt_plan *plan, const struct cpt_hit *hit,
 	bool at_end = filter->tree.type.at_end, passes;
 
 	scratch->unread = 0;
+	cpt_entry_values_save(plan->entry_values, hit, scratch, saved);
 	passes = at_end || !filter->tree.count || holds(filter, &input);
 	if (at_end || scratch->unread)
 		scratch->unread = save_leaves(filter, hit, scratch, saved) ? CPT_UNREAD_FILTER : 0;

@@ -5,6 +5,8 @@
 
 #include <linux/types.h>
 
+struct cpt_entry_value;
+
 enum cpt_field_home {
 	CPT_IN_RECORD,		/* at a byte offset; the direct tap has no record */
 	CPT_IN_ARGS,		/* at an index of hit->args */
@@ -47,6 +49,7 @@ enum cpt_args_home {
  * @args: where a hit has $argN
  * @retval: where a hit has $retval
  * @nr_args: the highest N
+ * @nr_entry_args: at a return probe, the @nr_args of its function's entry; else 0
  * @has_period: hits have a weight
  * @period_needs_record: only a tap with the record has that weight
  * @at_entry: hits are at the start of a function, whose frame is not made yet
@@ -59,6 +62,7 @@ enum cpt_args_home {
  * @record_used_at: where the command first reads the record, or NULL
  * @args_used_at: where the command first reads an argument, or NULL
  * @args_used: the highest argument that it reads
+ * @entry_values: what it reads of the entry, the latest first; or NULL
  * @retval_used: it reads $retval
  * @header_used: it reads the record's struct trace_entry, which only perf fills in
  *
@@ -70,13 +74,14 @@ struct cpt_source_caps {
 	struct cpt_field *fields;
 	unsigned int nr_fields, event_id;
 	enum cpt_args_home args, retval;
-	unsigned int nr_args;
+	unsigned int nr_args, nr_entry_args;
 	bool has_period, period_needs_record, at_entry, user_pointers, may_dereference;
 	bool has_subject, subject_is_elsewhere, has_request;
 
 	bool avoids_record;
 	const char *record_used_at, *args_used_at;
 	unsigned int args_used;
+	const struct cpt_entry_value *entry_values;
 	bool retval_used, header_used;
 };
 

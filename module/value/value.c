@@ -45,6 +45,7 @@ static const struct builtin builtins[] = {
 struct binding {
 	struct cpt_value *value;
 	const struct cpt_spec *spec;
+	const struct cpt_scope_caps *both_caps;
 	struct cpt_source_caps *caps;
 	enum cpt_use use;
 	struct cpt_error *error;
@@ -213,6 +214,20 @@ static int bind_arg(const struct binding *binding)
 	return 0;
 }
 
+static int bind_inside(const struct binding *binding)
+{
+	struct cpt_scope_finder *finder = binding->both_caps->finder;
+	const struct cpt_inside *inside;
+
+	if (!finder)
+		return cpt_refuse(binding->error, -EINVAL, binding->spec->text.text,
+				  "inside() is for keys, sums and filters, not for match=");
+	inside = finder->find(finder, binding->spec->name, binding->error);
+	binding->value->op = CPT_OP_INSIDE;
+	binding->value->position = (unsigned long)inside;
+	return PTR_ERR_OR_ZERO(inside);
+}
+
 static int bind_base(struct binding *binding, bool is_scope)
 {
 	const struct cpt_source_caps *caps = binding->caps;
@@ -230,6 +245,8 @@ static int bind_base(struct binding *binding, bool is_scope)
 		value->type.is_signed = true;
 		binding->caps->retval_used = true;
 		return 0;
+	case CPT_BASE_INSIDE:
+		return bind_inside(binding);
 	case CPT_BASE_CURRENT:
 		value->op = CPT_OP_CURRENT;
 		value->type.style = CPT_STYLE_HEX;
@@ -270,7 +287,7 @@ int cpt_value_bind(struct cpt_value *value, const struct cpt_spec *spec,
 {
 	bool at_end = spec->at_end || (both_caps->end && spec->base == CPT_BASE_RETVAL);
 	struct binding binding = {
-		.value = value, .spec = spec, .use = use, .error = error,
+		.value = value, .spec = spec, .use = use, .error = error, .both_caps = both_caps,
 		.caps = at_end ? both_caps->end : both_caps->begin,
 	};
 	int err;

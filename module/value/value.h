@@ -31,12 +31,15 @@ enum cpt_op {
 	CPT_OP_FUNC,
 	CPT_OP_PERIOD,
 	CPT_OP_TIME,
+	CPT_OP_ENTRY,
+	CPT_OP_INSIDE,
 	CPT_OP_MEMBER,
 	CPT_OP_STACK,
 	CPT_OP_USTACK,
 };
 
 struct cpt_compare;
+struct task_struct;
 
 /**
  * struct cpt_value - a leaf of an expression; its expression owns it, and it is constant once bound
@@ -52,28 +55,55 @@ struct cpt_compare;
  * @saved_at: where a scope's begin saves it for the end; see plan.h
  * @reread_at: likewise for the struct cpt_reread of a test with @may_reread
  * @pid_ns: pinned; NULL for the initial one
+ * @entry: for CPT_OP_ENTRY; see entry.h
  * @test: if set, the leaf stands for the 0 or 1 of this comparison
  * @offsets: outermost first
  */
 struct cpt_value {
 	struct cpt_type type;
 	enum cpt_op op;
-	unsigned int position, field_size;
+	unsigned long position;
+	unsigned int field_size;
 	u8 nr_derefs, user_reads;
 	bool at_entry, of_subject, may_reread;
 	u16 saved_at, reread_at;
 	struct pid_namespace *pid_ns;
+	struct cpt_entry_value *entry;
 	struct cpt_compare *test;
 	s32 offsets[CPT_DEREFS_MAX];
+};
+
+/**
+ * struct cpt_inside - a scope, as inside() sees it; outlives the hits of the events that name it
+ * @test: whether it is open in @task. Any context, with preemption off
+ */
+struct cpt_inside {
+	bool (*test)(const struct cpt_inside *inside, const struct task_struct *task);
+};
+
+static inline bool cpt_is_inside(const struct cpt_inside *inside, const struct task_struct *task)
+{
+	return inside->test(inside, task);
+}
+
+/**
+ * struct cpt_scope_finder - lasts while its command runs
+ * @find: gives the scope that inside(@name) means, or an ERR_PTR. May sleep
+ */
+struct cpt_scope_finder {
+	const struct cpt_inside *(*find)(struct cpt_scope_finder *finder, struct cpt_span name,
+					 struct cpt_error *error);
 };
 
 /**
  * struct cpt_scope_caps - the sources that a command's values may name; lasts while it runs
  * @begin: of a count, or of a scope's begin
  * @end: NULL unless it is a scope
+ * @finder: NULL where inside() makes no sense
  */
 struct cpt_scope_caps {
 	struct cpt_source_caps *begin, *end;
+	struct cpt_scope_finder *finder;
 };
 
 int cpt_value_bind(struct cpt_value *value, const struct cpt_spec *spec,

@@ -17,6 +17,26 @@ test_a_program_and_its_children_from_exec_on()
 	lacks out 'cputrace"|bystander'
 }
 
+test_a_whole_system_call()
+{
+	exits 0 cputrace run 'scope syscalls:close by=$retval if $retval < 0' "${json[@]}" -- \
+		workload closes 9
+	equal "$(rows out)" EBADF=9
+	equal "$(jq -r '.events[].name' out)" syscalls:close
+	exits 0 cputrace run 'scope syscalls:getpp*' "${json[@]}" -- workload calls 70
+	equal "$(jq -r '.events[] | "\(.name) \(.count)"' out)" 'syscalls:getppid 70'
+	exits 0 cputrace run 'log syscalls:close show=end.ret if end.ret < 0' -- workload closes 2
+	equal "$(grep -c EBADF out)" 2
+}
+
+test_members_at_the_entry_of_the_call_that_a_hit_is_in()
+{
+	head -c 3000 /dev/zero >input
+	exits 0 cputrace run "${json[@]}" 'count kretprobe:vfs_read by=entry.$file->f_pos,$retval if inside(ksys_read) && entry.$count == 2000' \
+		-- dd if=input of=/dev/null bs=2000 status=none
+	equal "$(rows out)" '0,2000=1 2000,1000=1 3000,0=1'
+}
+
 test_other_targets()
 {
 	local first root=/sys/fs/cgroup

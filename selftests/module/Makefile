@@ -4,7 +4,7 @@
 TEST_GEN_PROGS := count writes refusals sessions parameters text concurrency missed \
 	targets hotplug unloading syscalls probes values rows filters stacks profiler \
 	scopes open_scopes softirqs task_states counters pmu examples tracefs key_hash generated \
-	typed sets growth logs
+	typed sets growth logs calls
 TEST_GEN_PROGS_EXTENDED := late_cpus lockdown
 
 KERNELS := 6.1 6.12 6.1-rt 6.12-rt newest arm64 fp

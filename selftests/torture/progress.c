@@ -32,7 +32,8 @@ static const char *const phrases[] = {
 	"dump json open *", "dump *\\**", "dump *counter=*",
 	/* Ways to name a source */
 	"count ctload:\\**", "count syscalls:*\\[*", "count sched/*", "count sched_wakeup*",
-	"count ctload_inspect*", "count kprobe:*+0x*",
+	"count ctload_inspect*", "count kprobe:*+0x*", "count kprobe:ctload_\\[*",
+	"scope ctload_act,*", "log *",
 	/* Options */
 	"* name=*", "* cpus=*", "* pid=*", "* on_exec*", "* tid=*", "* cgroup=*",
 	"* cgroup=* ?id=*", "* mode=user*", "* mode=kernel*", "* by=*", "* sum=*", "* hist=*",
@@ -44,7 +45,7 @@ static const char *const phrases[] = {
 	"*[=,]pid*", "*[=,]tid*", "*[=,]ppid*", "*[=,]comm*", "*[=,]uid*", "*[=,]cgroup*",
 	"*[=,]cpu[ ,]*", "*[=,]timestamp*", "*[=,]pc*", "*[=,]func*", "*[=,]stack*", "*[=,]ustack*",
 	"*[=,]period*", "*[=,]task.*", "*[=,]common_*", "*$arg1*", "*$arg6*", "*$retval*",
-	"*$current*", "*+8(+16(*", "*time_ns*", "*[=,]end.*",
+	"*$current*", "*+8(+16(*", "*time_ns*", "*[=,]end.*", "*entry.*", "*inside(*",
 	/* Types and suffixes */
 	"*:u8*", "*:s64*", "*:x8*", "*:symbol*", "*:string*", "*:ustring*", "*.hex*", "*.sym*",
 	"*.sym-offset*", "*.log2*", "*.buckets=*", "*.ip*", "*.ustring*",

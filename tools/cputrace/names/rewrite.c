@@ -93,6 +93,8 @@ static void add_options(struct expansion *expansion, struct buffer *text, const 
 	const struct rewrite_target *target = expansion->target;
 
 	add_probe_options(request, text, begin, end);
+	/* A system call is sent as a pair, but typed and named as one source. */
+	end = request->source[CPT_END].text ? end : NULL;
 	if (!request->name.text && (begin->label || (end && end->label)))
 		buffer_printf(text, " name=\"%s\"",
 			      unique_label(expansion->plan,
@@ -166,7 +168,8 @@ static int print_event(struct expansion *expansion, struct plain_line *plain, co
 	add_source(plain, request->source[CPT_BEGIN], sent);
 	if (end) {
 		buffer_printf(&plain->text, "..");
-		add_source(plain, request->source[CPT_END], end->source);
+		add_source(plain, request->source[CPT_END].text ? request->source[CPT_END] : source,
+			   end->source);
 	}
 	add_options(expansion, &plain->text, begin, end);
 	err = values_print(&resolver, request, expansion->condition, plain);
@@ -367,6 +370,34 @@ static int add_each(struct expansion *expansion, const char *source)
 	return 0;
 }
 
+/* Each becomes the pair of its events, whose fields then have their types and names. */
+static int add_system_calls(struct expansion *expansion, const char *source)
+{
+	static const char enter[] = "syscalls:sys_enter_";
+	auto_string glob = xasprintf("%s%s", enter, probe_name(source));
+	struct probes *ends = &expansion->probes[CPT_END];
+	auto_strings found = {};
+
+	if (tracefs_match(&found, glob))
+		return -1;
+	if (!found.count) {
+		cpt_error_set(&expansion->line.error, source_word(&expansion->line).text,
+			      "no such system call '%s'; cputrace list '%s*' shows their names",
+			      probe_name(source), enter);
+		return 0;
+	}
+	expansion->probes[CPT_BEGIN].from_glob = is_glob(source);
+	for (size_t i = 0; i < found.count; i++) {
+		const char *name = found.items[i] + strlen(enter);
+		auto_string label = xasprintf("syscalls:%s", name);
+
+		probes_add(ends, xasprintf("syscalls:sys_exit_%s", name));
+		add_event(expansion, &(struct probe){ .source = found.items[i], .label = label });
+		probes_release(ends);
+	}
+	return 0;
+}
+
 /* Reading the kernel's symbols and types takes longer than attaching, so it is the last resort. */
 static int add_set(struct expansion *expansion, char *source)
 {
@@ -422,6 +453,7 @@ static int expand(struct expansion *expansion)
 	struct plan *plan = expansion->plan;
 	size_t count_before = plan->count;
 	auto_string source = NULL;
+	int err;
 
 	if (expansion->line.command.verb != CPT_VERB_ADD)
 		return add_as_typed(expansion);
@@ -430,7 +462,14 @@ static int expand(struct expansion *expansion)
 	note_keys(plan, request);
 	source = span_unquoted(request->source[CPT_BEGIN]);
 	leave_out_reader(expansion, source);
-	if (makes_set(expansion, source) ? add_set(expansion, source) : add_each(expansion, source))
+	if (request->is_scope && !request->source[CPT_END].text &&
+	    cpt_names_system_call(cpt_span_of(source)))
+		err = add_system_calls(expansion, source);
+	else if (makes_set(expansion, source))
+		err = add_set(expansion, source);
+	else
+		err = add_each(expansion, source);
+	if (err)
 		return -1;
 	return plan->count == count_before ? line_refuse(&expansion->line) : 0;
 }

@@ -29,7 +29,7 @@ static void print_spec(struct buffer *text, const struct cpt_spec *spec)
 	struct cpt_span ending = cpt_span_between(end_of(spec->steps), end_of(spec->text));
 	const char *suffix = memchr(ending.text, '.', ending.len) ?: end_of(ending);
 
-	buffer_printf(text, "%s", spec->at_end ? "end." : "");
+	buffer_printf(text, "%s%s", spec->at_end ? "end." : "", spec->of_entry ? "entry." : "");
 	for (unsigned int i = 0; i < spec->nr_derefs; i++)
 		buffer_printf(text, "%c%s%d(", spec->offsets[i] < 0 ? '-' : '+',
 			      spec->user_derefs >> i & 1 ? "u" : "", abs(spec->offsets[i]));

@@ -304,7 +304,8 @@ static int add_pair(struct report_query *query, struct line *line, char *const s
 	free(name);
 	if (!answer)
 		return -EEXIST;
-	if (function && !line->command.request.again)
+	if (function && !line->command.request.again &&
+	    !cpt_names_system_call(cpt_span_of(function)))
 		answer->again = CPT_AGAIN_NEST;
 	add_links(query, answer, CPT_BEGIN, found[CPT_BEGIN], (struct origin){ 0 });
 	add_links(query, answer, CPT_END, found[CPT_END], (struct origin){ 0 });
@@ -334,6 +335,10 @@ int report_query_add_sources(struct report_query *query, struct line *line)
 		err = add_pair(query, line, pair, NULL);
 	} else if (is_task_state(source)) {
 		err = add_task_state(query, line, source);
+	} else if (cpt_names_system_call(cpt_span_of(source))) {
+		pair[CPT_BEGIN] = xasprintf("syscalls:sys_enter_%s", strchr(source, ':') + 1);
+		pair[CPT_END] = xasprintf("syscalls:sys_exit_%s", strchr(source, ':') + 1);
+		err = add_pair(query, line, pair, source);
 	} else {
 		pair[CPT_BEGIN] = xstrdup(source);
 		pair[CPT_END] = xasprintf("%s__return", source);

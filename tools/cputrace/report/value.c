@@ -199,6 +199,9 @@ static int bind_base(struct value *value, const struct origin *origin, struct cp
 	if (spec->at_end && !origin->in_scope)
 		return cpt_refuse(error, -EINVAL, spec->text.text,
 				  "end. is for the keys, sums and filter of a scope");
+	if (spec->of_entry || spec->base == CPT_BASE_INSIDE)
+		return cpt_refuse(error, -EINVAL, spec->text.text,
+				  "a sample says nothing of the call that it is in; use a scope, or a live session");
 	if (spec->base == CPT_BASE_PARAMETER || spec->steps.len)
 		return cpt_refuse(error, -EINVAL, spec->text.text,
 				  "a recording holds no arguments by name; use the event's fields");
