@@ -19,7 +19,7 @@ is_polling()
 # and the loop's. Time is exact only on one CPU, since the guest's CPUs share a count of instructions.
 print_opens()
 (
-	local before after loop
+	local before after loop lines
 
 	: >"$opened"
 	taskset -c "$1" "${@:2}" >/tmp/lines 2>/tmp/complaints &
@@ -32,14 +32,15 @@ print_opens()
 	sleep 0.5
 	after=$(cpu_time_of $!)
 	kill -INT $! && wait $! || exit
-	echo "$(grep -c "$opened" /tmp/lines) $((after - before)) $loop"
+	lines=$(grep -c "$opened" /tmp/lines)
 	rm /tmp/lines
+	echo "$lines $((after - before)) $loop"
 )
 
 # cost_of_a_line NAME COMMAND...: also leaves, under that name, what the loop paid as well.
 cost_of_a_line()
 {
-	local lines tool loop bare
+	local opens=20000 lines tool loop bare
 
 	read -r lines tool loop < <(print_opens 0 "${@:2}") && ((lines)) || return
 	bare=$(taskset -c 0 open-loop "$opened" $opens)
@@ -59,7 +60,9 @@ bench_log_command()
 	row "printing a line of a log of opens" instructions
 	ours cost_of_a_line ours cputrace run "$log_of_opens"
 	rival opensnoop cost_of_a_line theirs /usr/sbin/opensnoop
-	at_most 50 opensnoop
+	# At its cheapest it is not woken for each line, but finds a full buffer and loses the rest.
+	rival "opensnoop when behind" cost_of_a_line behind chrt --batch 0 /usr/sbin/opensnoop
+	at_most 50 opensnoop "opensnoop when behind"
 
 	row "that line with its probes" instructions
 	ours cat /tmp/whole-ours

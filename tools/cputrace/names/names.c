@@ -48,7 +48,8 @@ void names_learn_key(struct names *names, const char *source, const char *value,
 		     struct meaning meaning)
 {
 	/* A line on a set of functions is resolved once, and means the same for them all. */
-	bool is_for_any = strstr(value, "$current") || strpbrk(probe_name(source), "*?[,");
+	bool is_for_any = strstr(value, "$current") || is_glob(source) ||
+			  (strchr(source, ',') && !strchr(source, '/'));
 	const char *probe = is_for_any ? "" : probe_name(source);
 
 	names->keys = must_grow(names->keys, names->nr_keys, sizeof(*names->keys));

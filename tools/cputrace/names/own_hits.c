@@ -24,17 +24,16 @@
 
 bool reader_feeds(const char *source)
 {
+	bool is_in_system = strpbrk(source, ":/") &&
+			    !name_is_among(source, "kprobe:* kretprobe:* [*]*");
+
 	if (name_is_among(source, SOURCES))
 		return true;
-	for_each_word(name, probe_name(source), ",") {
-		if (name_is_among(name, FUNCTIONS))
+	for_each_word(item, is_in_system ? "" : source, ",") {
+		if (name_is_among(probe_name(item), FUNCTIONS))
 			return true;
-	}
-	if (strpbrk(source, ":/") && !name_is_among(source, "kprobe:* kretprobe:* [*]*"))
-		return false;
-	for_each_word(sample, SAMPLES, " ") {
-		for_each_word(glob, probe_name(source), ",")
-			if (!fnmatch(glob, sample, 0))
+		for_each_word(sample, SAMPLES, " ")
+			if (!fnmatch(probe_name(item), sample, 0))
 				return true;
 	}
 	return false;

@@ -203,7 +203,8 @@ static size_t add_list(struct expansion *expansion, const struct same_lines *sam
 
 	buffer_printf(&list, "%s", probe->source);
 	for (next = first + 1; next < same->count; next++) {
-		const char *name = probe_name(same->probes[next]->source);
+		const char *source = same->probes[next]->source;
+		const char *name = strchr(source, ':') ? strchr(source, ':') + 1 : source;
 
 		if (strlen(same->text) + list.length + strlen(name) + 1 >= CPT_LINE_MAX - 1)
 			break;

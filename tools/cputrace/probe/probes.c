@@ -14,42 +14,43 @@ struct probe *probes_add(struct probes *probes, char *source)
 	return probe;
 }
 
+/* Globs and names may each begin with "MODULE:". */
 struct function_search {
-	const char *module;	/* or NULL */
-	struct strings globs, names;
+	struct strings globs;
+	struct strings *names;
 };
 
 /* Padding before a function, and its rarely run part, have symbols but are never called. */
 static void add_if_matching(const struct kallsyms_line *line, void *context)
 {
-	struct function_search *search = context;
+	const struct function_search *search = context;
 
 	if (!line->is_code || starts_with(line->name, "__pfx_") ||
-	    starts_with(line->name, "__cfi_") || strstr(line->name, ".cold") ||
-	    (search->module && strcmp(search->module, line->module ?: "")))
+	    starts_with(line->name, "__cfi_") || strstr(line->name, ".cold"))
 		return;
-	for_each_string(glob, &search->globs)
+	for_each_string(item, &search->globs) {
+		const char *colon = strchr(item, ':'), *glob = colon ? colon + 1 : item;
+
+		if (colon && !cpt_span_is(cpt_span_between(item, colon), line->module ?: ""))
+			continue;
 		if (!fnmatch(glob, line->name, 0))
-			strings_add(&search->names, xstrdup(line->name));
+			strings_add(search->names,
+				    xasprintf("%.*s%s", (int)(glob - item), item, line->name));
+	}
 }
 
-/* @source is [KIND:[MODULE:]]GLOB,... Returns 0, or -1 after a message. */
-static int match_functions(struct strings *names, const char *source, const char *globs)
+static int match_functions(struct strings *names, const char *list)
 {
-	const char *first = strchr(source, ':');
-	auto_string module = first && first + 1 < globs ? xstrndup(first + 1, globs - first - 2) :
-							  NULL;
-	struct function_search search = { .module = module };
+	struct function_search search = { .names = names };
 	int err;
 
-	strings_split(&search.globs, globs, ",");
+	strings_split(&search.globs, list, ",");
 	err = kallsyms_file_read(RUNNING_KALLSYMS, add_if_matching, &search);
 	/* A misspelt name in a list stays, so that it is reported. */
 	for_each_string(glob, &search.globs)
 		if (!is_glob(glob))
-			strings_add(&search.names, xstrdup(glob));
+			strings_add(names, xstrdup(glob));
 	strings_release(&search.globs);
-	*names = search.names;
 	strings_sort(names);
 	return err ? fail("cannot read %s: %s", RUNNING_KALLSYMS, strerror(-err)) : 0;
 }
@@ -61,7 +62,7 @@ static int find_kernel_functions(struct probes *probes, const char *source, cons
 	bool uses_values = use->reads_arguments || use->reads_result;
 	auto_strings names = {};
 
-	if (match_functions(&names, source, glob))
+	if (match_functions(&names, glob))
 		return -1;
 	for_each_string(name, &names) {
 		size_t length;
@@ -85,7 +86,7 @@ bool is_kernel_set(const char *source, const struct probe_use *use)
 
 int probes_find(struct probes *probes, const char *source, const struct probe_use *use)
 {
-	const char *colon = strrchr(source, ':');
+	const char *colon = strchr(source, ':');
 
 	*probes = (struct probes){};
 	if (starts_with(source, "uprobe:") || starts_with(source, "uretprobe:"))
