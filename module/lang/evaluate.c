@@ -103,15 +103,11 @@ static unsigned int next_node(const struct cpt_node *nodes, unsigned int nth, u6
 	return nth + 1;
 }
 
-/*
- * Gives false if the result is unreadable: it needs a leaf that is, or it divides by
- * zero. A filter always has a result, since a comparison with such a number is false.
- */
-bool cpt_expr_evaluate(const struct cpt_expr *expr, cpt_fetch_leaf *fetch, void *context,
-		       u64 *result)
+/* Gives the root's result in @result, and leaves its left operand first among the @waiting. */
+static bool evaluate_tree(const struct cpt_node *nodes, cpt_fetch_leaf *fetch, void *context,
+			  u64 *waiting, u64 *result)
 {
-	u64 waiting[CPT_OPERANDS_MAX] = {}, value = 0;
-	const struct cpt_node *nodes = expr->nodes;
+	u64 value = 0;
 
 	for (unsigned int i = 0;; i = next_node(nodes, i, value)) {
 		if (!evaluate_node(&nodes[i], waiting[nodes[i].depth], fetch, context, &value)) {
@@ -126,4 +122,27 @@ bool cpt_expr_evaluate(const struct cpt_expr *expr, cpt_fetch_leaf *fetch, void 
 	}
 	*result = value;
 	return true;
+}
+
+/*
+ * Gives false if the result is unreadable: it needs a leaf that is, or it divides by
+ * zero. A filter always has a result, since a comparison with such a number is false.
+ */
+bool cpt_expr_evaluate(const struct cpt_expr *expr, cpt_fetch_leaf *fetch, void *context,
+		       u64 *result)
+{
+	u64 waiting[CPT_OPERANDS_MAX] = {};
+
+	return evaluate_tree(expr->nodes, fetch, context, waiting, result);
+}
+
+/* The same for the two operands of a CPT_BYTES_AT. Reading the bytes is left to the caller. */
+bool cpt_expr_evaluate_bytes(const struct cpt_expr *expr, cpt_fetch_leaf *fetch, void *context,
+			     u64 *address, u64 *count)
+{
+	u64 waiting[CPT_OPERANDS_MAX] = {};
+	bool is_read = evaluate_tree(expr->nodes, fetch, context, waiting, count);
+
+	*address = waiting[0];
+	return is_read;
 }

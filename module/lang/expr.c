@@ -52,6 +52,8 @@ static const struct token prefixes[] = {
 	{ "-", CPT_NEGATE, LEVEL_PREFIX }, {},
 };
 
+static const struct token bytes_count = { "(", CPT_BYTES_AT, LEVEL_GROUP };
+
 struct parser {
 	struct cpt_expr *expr;
 	struct cpt_span rest;
@@ -142,7 +144,7 @@ static bool needs_parentheses(enum cpt_operator op, const struct cpt_node *opera
 	if (op == CPT_NOT)
 		return cpt_nr_operands(operand->op) == 2 && !is_relation(operand->op);
 	return cpt_is_comparison(operand->op) && !cpt_is_logical(op) && op != CPT_CHOICE &&
-	       op != CPT_MIN && op != CPT_MAX && op != CPT_ABS;
+	       op != CPT_MIN && op != CPT_MAX && op != CPT_ABS && op != CPT_BYTES_AT;
 }
 
 /* As in tracefs, a plain number that a value is compared with is cut to that value's width. */
@@ -295,6 +297,14 @@ static int parse_test_operand(struct parser *parser, struct cpt_test *test, cons
 	bool is_equality = test->relation == CPT_EQUAL || test->relation == CPT_UNEQUAL;
 	struct cpt_span *rest = &parser->rest;
 
+	if (test->type->style == CPT_STYLE_IP) {
+		test->kind = CPT_TEST_NETWORK;
+		test->operand = take_word_or_quoted(rest);
+		if (!is_equality)
+			return refuse(parser, relation_at,
+				      "type mismatch: an address goes with == or !=, as in daddr.ip == 10.0.0.0/8");
+		return cpt_network_parse(&test->network, test->operand, parser->error);
+	}
 	if (test->type->shape != CPT_STRING && take(rest, "CPUS{")) {
 		test->kind = CPT_TEST_CPUS;
 		if (!is_equality && test->relation != CPT_BIT_AND)
@@ -377,6 +387,57 @@ static bool is_compared_with_text(const struct parser *parser, unsigned int leaf
 	return next ? next->level <= LEVEL_AND : !take(&rest, "(");
 }
 
+/* Parentheses nest only so deep. The @token of this one has just been taken. */
+static int open_parenthesis(struct parser *parser, const struct token *token, u16 left)
+{
+	if (++parser->nr_parentheses > CPT_FILTER_DEPTH_MAX)
+		return cpt_refuse(parser->error, -E2BIG, parser->rest.text - 1,
+				  "%s nests deeper than the limit of %d levels", subject(parser),
+				  CPT_FILTER_DEPTH_MAX);
+	make_wait(parser, token, LEVEL_GROUP, left);
+	return 0;
+}
+
+static int refuse_inner_bytes(struct parser *parser, const char *at)
+{
+	return refuse(parser, at,
+		      ":bytes() is a whole key, and only .text or .hex can follow it; to test memory, write +OFFSET(VALUE):u8 or :string");
+}
+
+/* The address of ADDRESS:bytes(COUNT). Gives 1, as the count has to follow. */
+static int parse_bytes_address(struct parser *parser, const struct cpt_spec *spec)
+{
+	struct cpt_type type;
+	int leaf;
+
+	if (parser->waiting < parser->end ||
+	    (parser->use != CPT_USE_KEY && parser->use != CPT_USE_MATCH))
+		return refuse_inner_bytes(parser, spec->text.text);
+	leaf = bind_leaf(parser, spec, CPT_USE_NUMBER, &type);
+	if (leaf < 0)
+		return leaf;
+	add_node(parser, (struct cpt_node){ .text = spec->text, .op = CPT_LEAF, .number = leaf });
+	cpt_span_take(&parser->rest, bytes_count.text);
+	return open_parenthesis(parser, &bytes_count, 0) ?: 1;
+}
+
+/* What follows the closing parenthesis of :bytes(). */
+static int parse_bytes_ending(struct parser *parser)
+{
+	struct cpt_span *rest = &parser->rest;
+	bool is_text;
+
+	parser->expr->ending = *rest;
+	is_text = cpt_span_take(rest, ".text");
+	if (!is_text)
+		cpt_span_take(rest, ".hex");
+	parser->expr->type = (struct cpt_type){
+		.shape = CPT_BYTES, .style = is_text ? CPT_STYLE_TEXT : CPT_STYLE_PLAIN,
+	};
+	return rest->len ? refuse_inner_bytes(parser, rest->text) : 0;
+}
+
+/* Gives 1 if another operand has to follow at once, else 0 or a negative errno. */
 static int parse_leaf(struct parser *parser)
 {
 	bool whole, compares, wants_string, wants_cpus;
@@ -389,10 +450,13 @@ static int parse_leaf(struct parser *parser)
 	leaf = cpt_spec_parse(&spec, &parser->rest, in_choice(parser), parser->error);
 	if (leaf)
 		return leaf;
+	if (spec.cast == CPT_CAST_BYTES)
+		return parse_bytes_address(parser, &spec);
 	whole = is_whole(parser);
 	ahead = parser->rest;
 	next = take_token(&ahead, infixes);
 	compares = next && is_relation(next->op) && next->level > waiting_level(parser);
+	spec.is_matched = compares && next->op == CPT_MATCHES;
 	wants_cpus = compares && take(&ahead, "CPUS{");
 	wants_string = compares && next->level == LEVEL_EQUALITY && !wants_cpus &&
 		       (next->op == CPT_MATCHES || !is_numeral(take_bare_word(&ahead)));
@@ -401,11 +465,17 @@ static int parse_leaf(struct parser *parser)
 			 wants_string ? CPT_USE_STRING : CPT_USE_NUMBER, &type);
 	if (leaf < 0)
 		return leaf;
-	if (type.is_unknown && wants_string && is_compared_with_text(parser, leaf))
+	if (type.is_unknown && type.style != CPT_STYLE_IP && wants_string &&
+	    is_compared_with_text(parser, leaf))
 		type.shape = CPT_STRING;
 	if (whole) {
 		parser->expr->type = type;
 		parser->has_suffix = spec.suffix != CPT_SUFFIX_NONE;
+	} else if (compares && type.style == CPT_STYLE_IP) {
+		return parse_test(parser, leaf, &spec, &type);
+	} else if (type.style == CPT_STYLE_USER_SYMBOL) {
+		return refuse(parser, spec.text.text,
+			      ".usym is a whole key, since the name is found only when the rows are read");
 	} else if (type.grouping || type.style == CPT_STYLE_IP) {
 		return refuse(parser, spec.text.text, "this suffix shapes keys; %s",
 			      parser->use == CPT_USE_FILTER ? "leave it out in a filter" :
@@ -516,20 +586,32 @@ static bool is_at_dereference(struct cpt_span rest)
 	return word.len && cpt_is_digit(*word.text) && cpt_span_take(&rest, "(");
 }
 
+/* The minus of a dereference and the parentheses of a cast belong to their operand. */
+static const struct token *take_prefix(struct cpt_span *rest)
+{
+	struct cpt_span ahead, type;
+
+	cpt_span_skip_blanks(rest);
+	ahead = *rest;
+	if (is_at_dereference(ahead) || cpt_c_cast_take(&ahead, &type))
+		return NULL;
+	return take_token(rest, prefixes);
+}
+
 static int parse_prefixes(struct parser *parser)
 {
 	const struct token *token;
+	int err = 0;
 
-	while (!is_at_dereference(parser->rest) && (token = take_token(&parser->rest, prefixes))) {
+	while (!err && (token = take_prefix(&parser->rest))) {
 		bool is_loose = token->op == CPT_NOT && waiting_level(parser) <= LEVEL_NOT;
 
-		if (token->level == LEVEL_GROUP && ++parser->nr_parentheses > CPT_FILTER_DEPTH_MAX)
-			return cpt_refuse(parser->error, -E2BIG, parser->rest.text - 1,
-					  "%s nests deeper than the limit of %d levels",
-					  subject(parser), CPT_FILTER_DEPTH_MAX);
-		make_wait(parser, token, is_loose ? LEVEL_NOT : token->level, CPT_NO_NODE);
+		if (token->level == LEVEL_GROUP)
+			err = open_parenthesis(parser, token, CPT_NO_NODE);
+		else
+			make_wait(parser, token, is_loose ? LEVEL_NOT : token->level, CPT_NO_NODE);
 	}
-	return 0;
+	return err;
 }
 
 static int parse_operand(struct parser *parser)
@@ -553,7 +635,8 @@ static int parse_operand(struct parser *parser)
 		return refuse(parser, start, "%s needs a number or a string here", subject(parser));
 	err = parse_leaf(parser);
 	/* A word that is no value was more likely meant as a string or a constant. */
-	if (err == -EINVAL && compared && !strchr("$+-", *start) && parser->error->at == start) {
+	if (err == -EINVAL && compared && !strchr("$@(+-", *start) &&
+	    parser->error->at == start) {
 		struct cpt_span word = cpt_span_between(start, rest->text);
 
 		return refuse(parser, start,
@@ -580,7 +663,8 @@ static int parse_ending(struct parser *parser)
 	if (err)
 		return err;
 	parser->has_suffix = spec.suffix != CPT_SUFFIX_NONE;
-	if (type.shape != CPT_NUMBER || (parser->has_suffix && !is_whole(parser)))
+	if (type.shape != CPT_NUMBER || type.object || type.bits ||
+	    (parser->has_suffix && !is_whole(parser)))
 		return refuse(parser, spec.text.text,
 			      "after a parenthesis only a type of number can follow, and at the end of a key a suffix");
 	dot = memchr(spec.text.text, '.', spec.text.len) ?: rest->text;
@@ -665,7 +749,9 @@ static int parse_operator(struct parser *parser)
 		} else {
 			err = complete(parser);
 		}
-		err = err ?: parse_ending(parser);
+		if (!err)
+			err = cpt_expr_is_bytes_at(parser->expr) ? parse_bytes_ending(parser) :
+								   parse_ending(parser);
 		if (err)
 			return err;
 	}

@@ -14,6 +14,7 @@
 #ifndef CPT_EXPR_H
 #define CPT_EXPR_H
 
+#include "network.h"
 #include "type.h"
 
 #define CPT_NO_NODE 0xffff
@@ -30,6 +31,8 @@ enum cpt_operator {
 	CPT_MATCHES,
 	CPT_MULTIPLY, CPT_DIVIDE, CPT_REMAINDER, CPT_ADD, CPT_SUBTRACT, CPT_SHIFT_LEFT,
 	CPT_SHIFT_RIGHT, CPT_BIT_AND, CPT_BIT_XOR, CPT_BIT_OR, CPT_MIN, CPT_MAX,
+	/* ADDRESS:bytes(COUNT), which can only be the root of a key. */
+	CPT_BYTES_AT,
 	/* Three: node->left ? node->middle : the node before. */
 	CPT_CHOICE,
 };
@@ -65,7 +68,7 @@ struct cpt_node {
  * struct cpt_expr - a typed tree; constant once parsed
  * @nodes: the caller's memory. Operands come before their operator, so the root is last
  * @count: of @nodes
- * @type: of the whole. Only a lone leaf can be anything but a number
+ * @type: of the whole. Only a lone leaf, or CPT_BYTES_AT, can be anything but a number
  * @ending: the suffix after the last parenthesis, from its dot on; or empty
  */
 struct cpt_expr {
@@ -79,6 +82,7 @@ enum cpt_test_kind {
 	CPT_TEST_TEXT,		/* a string or a symbol, with a constant string */
 	CPT_TEST_STRINGS,	/* two strings: a == (b) */
 	CPT_TEST_CPUS,		/* a number or a mask, with CPUS{LIST} */
+	CPT_TEST_NETWORK,	/* an IP address, with an address or a network */
 };
 
 /**
@@ -89,6 +93,7 @@ enum cpt_test_kind {
  * @type: and its type
  * @operand: the right side, without its quotes, braces or parentheses
  * @other: for CPT_TEST_STRINGS, the leaf on the right
+ * @network: for CPT_TEST_NETWORK, the operand
  * @is_bare: the operand is a word without quotes
  * @names_field: that word is also a field's name. Only a binder can know, so it is false
  *	unless one sets it in the copy that it gives to cpt_test_has_warning()
@@ -100,6 +105,7 @@ struct cpt_test {
 	const struct cpt_type *type;
 	struct cpt_span operand;
 	unsigned int other;
+	struct cpt_network network;
 	bool is_bare, names_field;
 };
 
@@ -135,6 +141,8 @@ typedef bool cpt_fetch_leaf(void *context, unsigned int leaf, u64 *number);
 
 bool cpt_expr_evaluate(const struct cpt_expr *expr, cpt_fetch_leaf *fetch, void *context,
 		       u64 *result);
+bool cpt_expr_evaluate_bytes(const struct cpt_expr *expr, cpt_fetch_leaf *fetch, void *context,
+			     u64 *address, u64 *count);
 u64 cpt_operate(enum cpt_operator op, bool is_signed, u64 left, u64 right);
 
 bool cpt_test_has_warning(const struct cpt_test *test, struct cpt_error *warning);
@@ -144,6 +152,11 @@ bool cpt_string_relates(struct cpt_span value, enum cpt_operator relation, struc
 static inline bool cpt_expr_is_leaf(const struct cpt_expr *expr)
 {
 	return expr->count == 1 && expr->nodes[0].op == CPT_LEAF;
+}
+
+static inline bool cpt_expr_is_bytes_at(const struct cpt_expr *expr)
+{
+	return expr->nodes[expr->count - 1].op == CPT_BYTES_AT;
 }
 
 static inline bool cpt_is_comparison(enum cpt_operator op)

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the words of a key to what a reader sees. */
-#include <linux/in.h>
-#include <linux/in6.h>
-
 #include "cell.h"
 
 #define CUT_MARK "...(cut)"
@@ -59,35 +56,45 @@ static struct cpt_cell text_cell(const char *text, size_t len)
 	return (struct cpt_cell){ CPT_CELL_TEXT, len, .text = text };
 }
 
-/* Gives the length in @out, or 0 if the bytes are neither an address nor a socket's. */
+/* Gives the length in @out, or 0 if the bytes are neither an address nor a family. */
 static size_t format_ip(char *out, size_t size, const void *bytes, size_t len)
 {
-	const struct sockaddr_in *socket = bytes;
-
-	if (len == sizeof(struct in_addr))
+	if (len == CPT_IPV4_SIZE)
 		return scnprintf(out, size, "%pI4", bytes);
-	if (len == sizeof(struct in6_addr))
+	if (len == CPT_IPV6_SIZE)
 		return scnprintf(out, size, "%pI6c", bytes);
-	if (len >= sizeof(struct sockaddr_in6) &&
-	    (socket->sin_family == AF_INET || socket->sin_family == AF_INET6))
-		return scnprintf(out, size, "%pISc", bytes);
-	return 0;
+	return len == CPT_FAMILY_SIZE ? cpt_family_label(out, size, bytes) : 0;
+}
+
+/* Readers take text to end at a NUL, so that alone is spelt out here. */
+static size_t format_text(char *out, const char *bytes, size_t len)
+{
+	size_t used = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		if (!bytes[i])
+			out[used++] = '\\';
+		out[used++] = bytes[i] ?: '0';
+	}
+	return used;
 }
 
 /* For text that is not in the key as it stands. */
 static int make_text(struct cpt_symbolizer *symbolizer, const struct cpt_type *type,
 		     const void *bytes, size_t len, bool is_cut, struct cpt_cell *cell)
 {
+	const struct cpt_user_address *user = bytes;
 	char *text = symbolizer->text;
 	size_t used = 0;
 
 	BUILD_BUG_ON(sizeof(symbolizer->text) < 2 * CPT_STRING_MAX + sizeof(CUT_MARK));
-	if (type->shape == CPT_STRING) {
-		memcpy(text, bytes, len);
-		used = len;
-	} else if (type->style == CPT_STYLE_IP) {
+	if (type->shape == CPT_STRING || type->style == CPT_STYLE_TEXT)
+		used = format_text(text, bytes, len);
+	else if (type->style == CPT_STYLE_IP)
 		used = format_ip(text, sizeof(symbolizer->text), bytes, len);
-	}
+	else if (type->style == CPT_STYLE_USER_SYMBOL)
+		used = scnprintf(text, sizeof(symbolizer->text), CPT_USER_ADDRESS_FORMAT,
+				 user->address, user->pid);
 	if (!used)
 		for (size_t i = 0; i < len; i++)
 			used += scnprintf(text + used, 3, "%02x", ((const u8 *)bytes)[i]);
@@ -104,7 +111,7 @@ static int make_number(struct cpt_symbolizer *symbolizer, const struct cpt_type 
 	const char *name = (const char *)(unsigned long)*word;
 
 	if (type->style == CPT_STYLE_IP)
-		return make_text(symbolizer, type, word, sizeof(struct in_addr), false, cell);
+		return make_text(symbolizer, type, word, CPT_IPV4_SIZE, false, cell);
 	if (cpt_is_symbol(type))
 		*cell = text_cell(name, strlen(name));
 	else if (type->style == CPT_STYLE_HEX)

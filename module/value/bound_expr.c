@@ -131,3 +131,12 @@ bool cpt_bound_expr_evaluate(const struct cpt_bound_expr *expr, const struct cpt
 
 	return cpt_expr_evaluate(&expr->tree, fetch_leaf, &evaluation, result);
 }
+
+/* The same for the operands of a :bytes(). */
+bool cpt_bound_expr_evaluate_bytes(const struct cpt_bound_expr *expr, const struct cpt_input *input,
+				   u64 *address, u64 *count)
+{
+	struct evaluation evaluation = { expr->values, input };
+
+	return cpt_expr_evaluate_bytes(&expr->tree, fetch_leaf, &evaluation, address, count);
+}

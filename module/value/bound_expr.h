@@ -43,6 +43,8 @@ int cpt_bound_expr_init(struct cpt_bound_expr *expr, struct cpt_span text, struc
 void cpt_bound_expr_free(struct cpt_bound_expr *expr);
 bool cpt_bound_expr_evaluate(const struct cpt_bound_expr *expr, const struct cpt_input *input,
 			     u64 *result);
+bool cpt_bound_expr_evaluate_bytes(const struct cpt_bound_expr *expr, const struct cpt_input *input,
+				   u64 *address, u64 *count);
 
 /* The leaf or test at the @nth node, or NULL. */
 static inline struct cpt_value *cpt_leaf_at(const struct cpt_bound_expr *expr, unsigned int nth)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tests of an expression: comparisons of strings, symbols and sets of CPUs. */
+/* The tests of an expression: comparisons of strings, symbols, addresses and sets of CPUs. */
 #include <linux/cpumask.h>
 
 #include "../lib/memory.h"
@@ -16,6 +16,9 @@ int cpt_compare_bind(struct cpt_value *value, const struct cpt_test *test, struc
 	value->test = compare;
 	compare->kind = test->kind;
 	compare->relation = test->relation;
+	compare->network = test->network;
+	if (test->kind == CPT_TEST_NETWORK)
+		return 0;
 	if (test->kind == CPT_TEST_CPUS) {
 		compare->cpus = cpt_alloc(cpumask_size());
 		if (!compare->cpus)
@@ -71,6 +74,21 @@ static enum cpt_verdict compare_cpus(const struct cpt_value *value, const struct
 	return test->relation == CPT_BIT_AND ? shared : equal == (test->relation == CPT_EQUAL);
 }
 
+/* Both architectures are little-endian, so a number's first bytes are the address in memory. */
+static enum cpt_verdict compare_address(const struct cpt_value *value, const struct cpt_hit *hit,
+					struct cpt_scratch *scratch)
+{
+	u64 number = 0;
+	struct cpt_span address = { (const char *)&number, CPT_IPV4_SIZE };
+
+	if (value->type.shape == CPT_NUMBER ?
+	    !cpt_fetch_number(value, hit, scratch, &number) :
+	    !cpt_fetch_bytes(value, hit, scratch, CPT_SOCKADDR_SIZE, &address))
+		return CPT_UNREADABLE;
+	return cpt_network_has(&value->test->network, address) ==
+	       (value->test->relation == CPT_EQUAL);
+}
+
 static enum cpt_verdict compare_strings(const struct cpt_value *value, const struct cpt_hit *hit,
 					struct cpt_scratch *scratch)
 {
@@ -96,6 +114,8 @@ u64 cpt_compare_run(const struct cpt_value *value, const struct cpt_hit *hit,
 
 	if (value->test->cpus)
 		return compare_cpus(value, hit, scratch);
+	if (value->test->kind == CPT_TEST_NETWORK)
+		return compare_address(value, hit, scratch);
 	if (!value->test->symbol)
 		return compare_strings(value, hit, scratch);
 	if (!cpt_fetch_number(value, hit, scratch, &address))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The tests of an expression: comparisons of strings, symbols and sets of CPUs. */
+/* The tests of an expression: comparisons of strings, symbols, addresses and sets of CPUs. */
 #ifndef CPT_COMPARE_H
 #define CPT_COMPARE_H
 
@@ -15,6 +15,7 @@ struct cpt_compare {
 	struct cpt_span operand;
 	struct cpt_symbol_test *symbol;
 	unsigned long *cpus;
+	struct cpt_network network;
 };
 
 int cpt_compare_bind(struct cpt_value *value, const struct cpt_test *test, struct cpt_error *error);

@@ -3,56 +3,41 @@
 #include <linux/blk-mq.h>
 #include <linux/cred.h>
 #include <linux/sched/task_stack.h>
-#include <linux/sizes.h>
 #include <linux/timekeeping.h>
-#include <linux/uaccess.h>
 #include <asm/syscall.h>
 
 #include "../lib/cgroups.h"
+#include "argv.h"
 #include "fetch.h"
+#include "read.h"
+#include "socket.h"
 #include "stack.h"
 #include "symbol.h"
 
-/* Divides a page, so that no step runs from the end of a string into a missing page. */
-#define STRING_STEP 64
-
 static bool is_user_read(const struct cpt_value *value, unsigned int nth, unsigned long address)
 {
-	return (value->user_reads & BIT(nth)) || address < TASK_SIZE_MAX;
-}
-
-static bool read_user(void *out, unsigned long address, size_t size)
-{
-	return current->mm && !copy_from_user_nofault(out, (const void __user *)address, size);
+	return (value->user_reads & BIT(nth)) || cpt_is_user_address(address);
 }
 
 /* Read for the value's @nth dereference, counted from the outermost. */
 static bool read_memory(const struct cpt_value *value, unsigned int nth, void *out,
 			unsigned long address, size_t size)
 {
-	if (is_user_read(value, nth, address))
-		return read_user(out, address, size);
-	return !copy_from_kernel_nofault(out, (const void *)address, size);
+	return cpt_read(out, address, size, value->user_reads & BIT(nth));
 }
 
 static noinline long load_elsewhere(unsigned long address, u64 *number, size_t size)
 {
 	*number = 0;
-	if (address < TASK_SIZE_MAX)
-		return read_user(number, address, size);
-	return !copy_from_kernel_nofault(number, (const void *)address, size);
+	return cpt_read(number, address, size, false);
 }
 
-/*
- * Between the start of the linear map and the fixed mappings at the top, where x86 has
- * the vsyscall page, copy_from_kernel_nofault() would allow any address.
- */
 #define DEFINE_LOADERS(type)								\
 static long load_##type(unsigned long address, u64 *number)				\
 {											\
 	type loaded;									\
 											\
-	if (unlikely(address < PAGE_OFFSET || address >= -(unsigned long)SZ_16M))	\
+	if (unlikely(!cpt_is_plain_kernel_address(address)))				\
 		return load_elsewhere(address, number, sizeof(type));			\
 	pagefault_disable();								\
 	__get_kernel_nofault(&loaded, (void *)address, type, fault);			\
@@ -67,7 +52,7 @@ fault:											\
 static long load_user_##type(unsigned long address, u64 *number)			\
 {											\
 	*number = 0;									\
-	return read_user(number, address, sizeof(type));				\
+	return cpt_read_user(number, address, sizeof(type));				\
 }
 
 DEFINE_LOADERS(u8)
@@ -94,6 +79,18 @@ static dev_t disk_of_request(const struct request *request)
 	return disk ? disk_devt(disk) : 0;
 }
 
+/* A task that is less deep than the value's level has its own cgroup. */
+static struct cgroup *fetch_cgroup(const struct cpt_value *value, const struct task_struct *task)
+{
+	struct cgroup *cgroup = cpt_cgroup_of(task);
+
+#ifdef CONFIG_CGROUPS
+	if (value->op == CPT_OP_CGROUP_ANCESTOR && value->position < cgroup->level)
+		return cgroup->ancestors[value->position];
+#endif
+	return cgroup;
+}
+
 /* The number that any dereferences start from. */
 u64 cpt_fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
 		   struct cpt_scratch *scratch)
@@ -117,6 +114,8 @@ u64 cpt_fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
 		return disk_of_request((const struct request *)hit->args[0]);
 	case CPT_OP_CURRENT:
 		return (unsigned long)task;
+	case CPT_OP_PER_CPU:
+		return (unsigned long)raw_cpu_ptr((char __percpu *)value->position);
 	case CPT_OP_PID:
 		return cpt_task_id(value, task, PIDTYPE_TGID);
 	case CPT_OP_TID:
@@ -130,6 +129,8 @@ u64 cpt_fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
 		return __kuid_val(rcu_dereference_raw(task->real_cred)->uid);
 	case CPT_OP_CGROUP:
 		return cpt_cgroup_id(task);
+	case CPT_OP_CGROUP_ANCESTOR:
+		return cgroup_id(fetch_cgroup(value, task));
 	case CPT_OP_CPU:
 		return value->of_subject ? task_cpu(task) : raw_smp_processor_id();
 	case CPT_OP_TIMESTAMP:
@@ -161,20 +162,30 @@ static bool fetch_address(const struct cpt_value *value, const struct cpt_hit *h
 	return true;
 }
 
-/* Gives false if memory could not be read. */
+/* Gives false if memory could not be read. The number of a :bytes() is its address. */
 bool cpt_fetch_number(const struct cpt_value *value, const struct cpt_hit *hit,
 		      struct cpt_scratch *scratch, u64 *number)
 {
 	const struct cpt_type *type = &value->type;
 	unsigned long address;
 
+	if (type->is_port) {
+		*number = cpt_fetch_port(value, hit, scratch);
+		return (s64)*number >= 0;
+	}
+	if (type->object) {
+		bool is_read = fetch_address(value, hit, scratch, &address);
+
+		*number = address;
+		return is_read;
+	}
 	*number = value->nr_derefs ? 0 : cpt_fetch_base(value, hit, scratch);
 	if (value->nr_derefs && (!fetch_address(value, hit, scratch, &address) ||
 				 !read_memory(value, 0, number, address, type->size)))
 		return false;
 	if (type->is_big_endian)
 		*number = cpt_swap_bytes(*number, type->size);
-	*number = cpt_narrow(*number, type->size, type->is_signed);
+	*number = cpt_extract(type, *number);
 	return true;
 }
 
@@ -182,19 +193,8 @@ static __always_inline bool read_string(const struct cpt_value *value, unsigned 
 					struct cpt_scratch *scratch, size_t max,
 					struct cpt_span *string)
 {
-	*string = (struct cpt_span){ scratch->text, 0 };
-	while (string->len < max) {
-		size_t step = min(max - string->len, STRING_STEP - address % STRING_STEP), len;
-
-		if (!read_memory(value, 0, scratch->text + string->len, address, step))
-			return false;
-		len = strnlen(scratch->text + string->len, step);
-		string->len += len;
-		if (len < step)
-			break;
-		address += step;
-	}
-	return true;
+	string->text = scratch->text;
+	return cpt_read_string(scratch->text, address, max, value->user_reads & 1, &string->len);
 }
 
 static bool fetch_pointed_string(const struct cpt_value *value, const struct cpt_hit *hit,
@@ -265,6 +265,78 @@ static struct cpt_span locate(const struct cpt_value *value, const struct cpt_hi
 	return (struct cpt_span){ hit->record + offset, len };
 }
 
+/* What one of the casts from CPT_CAST_STRINGS on says is at the value's address. */
+static bool fetch_object(const struct cpt_value *value, const struct cpt_hit *hit,
+			 struct cpt_scratch *scratch, size_t max, struct cpt_span *bytes)
+{
+	enum cpt_cast object = value->type.object;
+	bool user_only = value->user_reads & 1;
+	unsigned long address;
+
+	if (!fetch_address(value, hit, scratch, &address))
+		return false;
+	*bytes = (struct cpt_span){ scratch->text, CPT_SOCKADDR_SIZE };
+	switch (object) {
+	case CPT_CAST_STRINGS:
+		return cpt_read_strings(scratch->text, max, address, user_only, bytes);
+	case CPT_CAST_SOCKADDR:
+		return cpt_read_sockaddr(scratch->text, address, user_only);
+	case CPT_CAST_IN6_ADDR:
+		bytes->len = CPT_IPV6_SIZE;
+		return cpt_read(scratch->text, address, bytes->len, user_only);
+	case CPT_CAST_LOCAL:
+	case CPT_CAST_REMOTE:
+		return cpt_read_socket_end(scratch->text, address, object == CPT_CAST_REMOTE);
+	default:
+		return cpt_path_of_object(&value->view, object, address, scratch, bytes);
+	}
+}
+
+static bool fetch_descriptor_path(const struct cpt_value *value, const struct cpt_hit *hit,
+				  struct cpt_scratch *scratch, struct cpt_span *path)
+{
+	u64 number;
+
+	/* A number that does not fit an int is more likely a pointer without its type. */
+	if (!cpt_fetch_number(value, hit, scratch, &number) ||
+	    (number >> 32 && number != (s32)number))
+		return false;
+	return cpt_path_of_descriptor(&value->view, cpt_task_of(value, hit),
+				      value->is_result && (s32)number < 0 ? -1 : number, scratch,
+				      path);
+}
+
+static bool fetch_user_address(const struct cpt_value *value, const struct cpt_hit *hit,
+			       struct cpt_scratch *scratch, struct cpt_span *bytes)
+{
+	struct cpt_user_address found = {
+		.pid = cpt_task_id(value, cpt_task_of(value, hit), PIDTYPE_TGID),
+	};
+
+	if (!cpt_fetch_number(value, hit, scratch, &found.address))
+		return false;
+	*bytes = (struct cpt_span){ memcpy(scratch->text, &found, sizeof(found)), sizeof(found) };
+	return true;
+}
+
+/* For a string or an array that has to be put together. It may pass @max. */
+static noinline bool fetch_composed(const struct cpt_value *value, const struct cpt_hit *hit,
+				    struct cpt_scratch *scratch, size_t max, struct cpt_span *bytes)
+{
+	const struct task_struct *task = cpt_task_of(value, hit);
+	const struct cpt_type *type = &value->type;
+
+	if (type->object)
+		return fetch_object(value, hit, scratch, max, bytes);
+	if (type->is_descriptor)
+		return fetch_descriptor_path(value, hit, scratch, bytes);
+	if (type->style == CPT_STYLE_USER_SYMBOL)
+		return fetch_user_address(value, hit, scratch, bytes);
+	if (type->is_cgroup)
+		return cpt_path_of_cgroup(&value->view, fetch_cgroup(value, task), scratch, bytes);
+	return cpt_read_argv(scratch->text, max, bytes);
+}
+
 /*
  * Give at most @max bytes of a string or an array, which last until @scratch
  * is next used. Gives false if memory could not be read.
@@ -287,10 +359,26 @@ bool cpt_fetch_bytes(const struct cpt_value *value, const struct cpt_hit *hit,
 			return false;
 		break;
 	default:
-		return fetch_pointed_string(value, hit, scratch, max, bytes);
+		if (cpt_is_pointed_string(value))
+			return fetch_pointed_string(value, hit, scratch, max, bytes);
+		if (!fetch_composed(value, hit, scratch, max, bytes))
+			return false;
 	}
 	bytes->len = min(bytes->len, max);
 	if (value->type.shape == CPT_STRING)
 		bytes->len = strnlen(bytes->text, bytes->len);
+	else if (value->type.style == CPT_STYLE_IP)
+		*bytes = cpt_ip_within(*bytes);
 	return true;
+}
+
+/* Gives -1 if the socket address is unreadable, or of a family without ports. */
+long cpt_fetch_port(const struct cpt_value *value, const struct cpt_hit *hit,
+		    struct cpt_scratch *scratch)
+{
+	struct cpt_span sockaddr;
+
+	if (!cpt_fetch_bytes(value, hit, scratch, CPT_SOCKADDR_SIZE, &sockaddr))
+		return -1;
+	return cpt_port_within(sockaddr);
 }

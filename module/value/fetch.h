@@ -32,6 +32,8 @@ u64 cpt_fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
 		   struct cpt_scratch *scratch);
 bool cpt_fetch_number(const struct cpt_value *value, const struct cpt_hit *hit,
 		      struct cpt_scratch *scratch, u64 *number);
+long cpt_fetch_port(const struct cpt_value *value, const struct cpt_hit *hit,
+		    struct cpt_scratch *scratch);
 bool cpt_fetch_bytes(const struct cpt_value *value, const struct cpt_hit *hit,
 		     struct cpt_scratch *scratch, size_t max, struct cpt_span *bytes);
 bool cpt_reread_prepare(struct cpt_reread *reread, const struct cpt_value *value,
@@ -56,7 +58,10 @@ static inline pid_t cpt_task_id(const struct cpt_value *value, struct task_struc
 /* Whether it is a string that an address leads to. */
 static inline bool cpt_is_pointed_string(const struct cpt_value *value)
 {
-	return value->type.shape == CPT_STRING && value->op != CPT_OP_COMM &&
+	const struct cpt_type *type = &value->type;
+
+	return type->shape == CPT_STRING && !type->object && !type->is_descriptor &&
+	       !type->is_cgroup && value->op != CPT_OP_COMM && value->op != CPT_OP_ARGV &&
 	       value->op != CPT_OP_RECORD_ARRAY && value->op != CPT_OP_RECORD_DATA_LOC &&
 	       value->op != CPT_OP_RECORD_REL_LOC;
 }

@@ -184,6 +184,8 @@ static bool generate_node(const struct walk *walk, unsigned int nth)
 		cpt_generate_test(gen, leaf, gen->if_true[nth], gen->if_false[nth], if_unreadable);
 	else if (node->op == CPT_DIVIDE || node->op == CPT_REMAINDER)
 		generate_division(walk, nth, if_unreadable);
+	else if (node->op == CPT_BYTES_AT)
+		load_operands(walk, nth, true);
 	else if (takes_two_numbers(node->op))
 		return generate_binary(walk, nth);
 	else if (node->op < CPT_NOT)
@@ -239,7 +241,7 @@ static void generate(struct walk *walk)
 	}
 }
 
-/* As cpt_bound_expr_evaluate(), for a number. */
+/* As cpt_bound_expr_evaluate(). A :bytes() gives its address, and its count in CPT_REG_TEMP. */
 void cpt_generate_value(struct cpt_generator *gen, const struct cpt_bound_expr *expr,
 			unsigned int if_unreadable)
 {

@@ -180,7 +180,8 @@ bool cpt_locate_in_task(struct cpt_generator *gen, const struct cpt_value *value
 		return true;
 	}
 	if ((value->op != CPT_OP_PID && value->op != CPT_OP_TID) || value->pid_ns ||
-	    type->size > sizeof(pid_t) || type->may_fail || type->grouping || type->is_big_endian)
+	    type->size > sizeof(pid_t) || type->may_fail || type->grouping || type->is_big_endian ||
+	    type->bits)
 		return false;
 	word->size = type->size;
 	word->is_signed = type->is_signed;
@@ -213,11 +214,18 @@ void cpt_generate_number(struct cpt_generator *gen, const struct cpt_value *valu
 
 	if (load_saved(gen, value, if_unreadable))
 		return;
+	if (type->is_port) {
+		cpt_generate_hit_call(gen, cpt_fetch_port, value);
+		cpt_emit(out, BPF_JMP_IMM(BPF_JSLT, VALUE, 0, if_unreadable));
+		return;
+	}
 	generate_base(gen, value, value->nr_derefs ? 8 : type->size, is_signed);
 	for (unsigned int nth = value->nr_derefs; nth--;) {
 		gen->found = CPT_NEEDS_SCRATCH;
 		if (value->offsets[nth])
 			cpt_emit(out, BPF_ALU64_IMM(BPF_ADD, VALUE, value->offsets[nth]));
+		if (!nth && type->object)
+			break;
 		cpt_emit(out, BPF_MOV64_REG(BPF_REG_1, VALUE), BPF_MOV64_REG(BPF_REG_2, BPF_REG_FP),
 			 BPF_ALU64_IMM(BPF_ADD, BPF_REG_2, CPT_FRAME(loaded)));
 		cpt_emit_call(out, cpt_loader_for(value, nth));
@@ -229,6 +237,9 @@ void cpt_generate_number(struct cpt_generator *gen, const struct cpt_value *valu
 		cpt_emit(out, BPF_ENDIAN(BPF_TO_BE, VALUE, 8 * type->size));
 	if (type->is_big_endian && type->is_signed)
 		cpt_emit_narrow(out, VALUE, VALUE, type->size, true);
+	if (type->bits)
+		cpt_emit(out, BPF_ALU64_IMM(BPF_LSH, VALUE, 64 - type->first_bit - type->bits),
+			 BPF_ALU64_IMM(is_signed ? BPF_ARSH : BPF_RSH, VALUE, 64 - type->bits));
 }
 
 /* Whether it compares an array with a constant that fits it, together with its NUL. */

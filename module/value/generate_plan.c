@@ -66,14 +66,36 @@ static void generate_padded_key(struct cpt_generator *gen, const struct cpt_boun
 	}
 }
 
+/* As cpt_key_add_memory(), which this calls with the operands. */
+static void generate_memory_key(struct cpt_generator *gen, const struct cpt_bound_expr *key,
+				struct cpt_place place)
+{
+	unsigned int unreadable = cpt_new_labels(&gen->out, 1), end;
+
+	gen->found = CPT_NEEDS_SCRATCH;
+	cpt_generate_value(gen, key, unreadable);
+	cpt_emit_number(&gen->out, BPF_REG_1, (unsigned long)key);
+	cpt_emit(&gen->out, BPF_MOV64_REG(BPF_REG_2, VALUE), BPF_MOV64_REG(BPF_REG_3, TEMP),
+		 BPF_MOV64_REG(BPF_REG_4, CURSOR), BPF_ALU64_IMM(BPF_ADD, BPF_REG_4, place.at));
+	cpt_emit_call(&gen->out, cpt_key_add_memory);
+	end = begin_detour(gen, unreadable);
+	set_word(gen, place, 0, CPT_KEY_FAULT);
+	cpt_emit(&gen->out, BPF_MOV64_IMM(VALUE, 1));
+	cpt_emit_label(&gen->out, end);
+}
+
 /* Store one value. Unless it is fixed, @place has the cursor. */
 static void generate_key(struct cpt_generator *gen, const struct cpt_bound_expr *key,
 			 struct cpt_place *place)
 {
 	if (!cpt_key_is_fixed(key)) {
-		cpt_emit(&gen->out, BPF_MOV64_REG(BPF_REG_4, CURSOR),
-			 BPF_ALU64_IMM(BPF_ADD, BPF_REG_4, place->at));
-		cpt_generate_hit_call(gen, cpt_key_add_bytes, key);
+		if (cpt_expr_is_bytes_at(&key->tree)) {
+			generate_memory_key(gen, key, *place);
+		} else {
+			cpt_emit(&gen->out, BPF_MOV64_REG(BPF_REG_4, CURSOR),
+				 BPF_ALU64_IMM(BPF_ADD, BPF_REG_4, place->at));
+			cpt_generate_hit_call(gen, cpt_key_add_bytes, key);
+		}
 		cpt_emit(&gen->out, BPF_ALU64_IMM(BPF_LSH, VALUE, 3),
 			 BPF_ALU64_REG(BPF_ADD, CURSOR, VALUE));
 		return;

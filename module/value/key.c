@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Values as the words of a key. */
 #include "key.h"
+#include "read.h"
 #include "stack.h"
 
 /* Longer arrays are mostly empty, and cheaper by their length. */
@@ -75,6 +76,37 @@ unsigned long cpt_key_add_bytes(const struct cpt_bound_expr *key, const struct c
 	return 1 + CPT_REREAD_WORDS;
 }
 
+/* Store what a :bytes() with these operands reads, and give the number of words. */
+unsigned long cpt_key_add_memory(const struct cpt_bound_expr *key, unsigned long address, u64 count,
+				 u64 *words)
+{
+	unsigned int last;
+	size_t len;
+
+	/* A call that has failed has moved no bytes. */
+	if (key->tree.type.is_signed && (s64)count < 0)
+		count = 0;
+	len = min_t(u64, count, CPT_STRING_MAX);
+	last = DIV_ROUND_UP(len, sizeof(*words));
+	words[last] = 0;
+	words[0] = len | (len < count ? CPT_KEY_CUT : 0);
+	if (!len || cpt_read(words + 1, address, len, key->values->user_reads & 1))
+		return 1 + last;
+	words[0] = CPT_KEY_FAULT;
+	return 1;
+}
+
+static unsigned int add_bytes_at(const struct cpt_bound_expr *key, const struct cpt_input *input,
+				 u64 *words)
+{
+	u64 address, count;
+
+	if (cpt_bound_expr_evaluate_bytes(key, input, &address, &count))
+		return cpt_key_add_memory(key, address, count, words);
+	words[0] = CPT_KEY_FAULT;
+	return 1;
+}
+
 /* Store the values of the begin, or those of the end, and give the number of words. */
 unsigned int cpt_key_build(const struct cpt_exprs *keys, bool at_end, const struct cpt_input *input,
 			   u64 *words)
@@ -86,6 +118,8 @@ unsigned int cpt_key_build(const struct cpt_exprs *keys, bool at_end, const stru
 			continue;
 		if (key->tree.type.shape == CPT_NUMBER)
 			count += add_number(key, input, words + count);
+		else if (cpt_expr_is_bytes_at(&key->tree))
+			count += add_bytes_at(key, input, words + count);
 		else
 			count += cpt_key_add_bytes(key, input->hit, input->scratch, words + count);
 	}

@@ -34,6 +34,8 @@ struct cpt_exprs {
 void cpt_key_choose_form(struct cpt_bound_expr *key, enum cpt_use use);
 unsigned long cpt_key_add_bytes(const struct cpt_bound_expr *key, const struct cpt_hit *hit,
 				struct cpt_scratch *scratch, u64 *words);
+unsigned long cpt_key_add_memory(const struct cpt_bound_expr *key, unsigned long address, u64 count,
+				 u64 *words);
 unsigned int cpt_key_build(const struct cpt_exprs *keys, bool at_end, const struct cpt_input *input,
 			   u64 *words);
 unsigned int cpt_key_reread(const struct cpt_exprs *keys, const u64 *begin,

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Giving an operand its meaning for one source. */
+#include <linux/cgroup.h>
+#include <linux/nsproxy.h>
 #include <linux/pid_namespace.h>
 #include <linux/trace_events.h>
 
+#include "../lang/nearest.h"
 #include "value.h"
 
 struct builtin {
@@ -21,6 +24,7 @@ static const struct builtin builtins[] = {
 	{ "tid", CPT_OP_TID, 4, true },
 	{ "ppid", CPT_OP_PPID, 4, true },
 	{ "comm", CPT_OP_COMM, .shape = CPT_STRING },
+	{ "argv", CPT_OP_ARGV, .shape = CPT_STRING },
 	{ "uid", CPT_OP_UID, 4 },
 	{ "cgroup", CPT_OP_CGROUP, 8 },
 	{ "cpu", CPT_OP_CPU, 4, true },
@@ -30,7 +34,7 @@ static const struct builtin builtins[] = {
 	{ "stack", CPT_OP_STACK, .shape = CPT_STACK },
 	{ "ustack", CPT_OP_USTACK, .shape = CPT_USTACK },
 	{ "period", CPT_OP_PERIOD, 8 },
-#define NR_LISTED_BUILTINS 13
+#define NR_LISTED_BUILTINS 14
 	{ "common_pid", CPT_OP_TID, 4, true, .global = true },
 	{ "common_cpu", CPT_OP_CPU, 4, true },
 	{ "CPU", CPT_OP_CPU, 4, true },
@@ -45,6 +49,7 @@ static const struct builtin builtins[] = {
 struct binding {
 	struct cpt_value *value;
 	const struct cpt_spec *spec;
+	const struct cpt_scope_caps *both_caps;
 	struct cpt_source_caps *caps;
 	enum cpt_use use;
 	struct cpt_error *error;
@@ -118,6 +123,44 @@ static bool bind_common_field(struct binding *binding)
 	return false;
 }
 
+/* Paths and depths start at the root of the writer's cgroup namespace. */
+static int bind_cgroup(const struct binding *binding)
+{
+#ifdef CONFIG_CGROUPS
+	const struct cgroup *root = current->nsproxy->cgroup_ns->root_cset->dfl_cgrp;
+	struct cpt_value *value = binding->value;
+
+	value->type.is_cgroup = true;
+	value->view.cgroup_id = cgroup_id(root);
+	if (binding->spec->suffix == CPT_SUFFIX_DEPTH) {
+		value->op = CPT_OP_CGROUP_ANCESTOR;
+		value->position = root->level + binding->spec->depth;
+	}
+	return 0;
+#else
+	return cpt_refuse(binding->error, -EOPNOTSUPP, binding->spec->text.text,
+			  "'cgroup' needs a kernel with CONFIG_CGROUPS");
+#endif
+}
+
+/* A task's state is seen from another task at its begin, at its end, or at both. */
+static int refuse_elsewhere(const struct binding *binding, const char *name)
+{
+	const struct cpt_scope_caps *both_caps = binding->both_caps;
+	const char *side = binding->caps == both_caps->end ? "end" : "begin";
+
+	cpt_error_set(binding->error, binding->spec->text.text,
+		      "%s has no '%s' at its %s, because its task is not the one running; ",
+		      both_caps->begin->name, name, side);
+	if (!both_caps->begin->subject_is_elsewhere)
+		cpt_error_add(binding->error, "write %s, which is taken at the begin", name);
+	else if (both_caps->end && !both_caps->end->subject_is_elsewhere)
+		cpt_error_add(binding->error, "write end.%s, which is taken at the end", name);
+	else
+		cpt_error_add(binding->error, "task:offcpu has it");
+	return -EINVAL;
+}
+
 static int bind_builtin(struct binding *binding, const struct builtin *builtin)
 {
 	struct pid_namespace *pid_ns = task_active_pid_ns(current);
@@ -129,6 +172,7 @@ static int bind_builtin(struct binding *binding, const struct builtin *builtin)
 	value->type = (struct cpt_type){
 		.shape = builtin->shape, .style = builtin->style, .size = builtin->size,
 		.is_signed = builtin->is_signed, .names_task = op == CPT_OP_TID || op == CPT_OP_PID,
+		.may_fail = op == CPT_OP_ARGV,
 	};
 
 	/* Pairing compares with record fields, which hold global ids. */
@@ -142,24 +186,26 @@ static int bind_builtin(struct binding *binding, const struct builtin *builtin)
 	} else if (op == CPT_OP_PERIOD && caps->period_needs_record) {
 		use_record(binding);
 	}
-	if (op == CPT_OP_CGROUP && !IS_ENABLED(CONFIG_CGROUPS))
-		return cpt_refuse(binding->error, -EOPNOTSUPP, binding->spec->text.text,
-				  "'cgroup' needs a kernel with CONFIG_CGROUPS");
 	if (caps->subject_is_elsewhere &&
-	    (op == CPT_OP_PC || op == CPT_OP_FUNC || op == CPT_OP_STACK || op == CPT_OP_USTACK))
-		return cpt_refuse(binding->error, -EINVAL, binding->spec->text.text,
-				  "%s has no '%s' here, because its task is not the one running; task:offcpu has",
-				  caps->name, builtin->name);
-	return 0;
+	    (op == CPT_OP_PC || op == CPT_OP_FUNC || op == CPT_OP_STACK || op == CPT_OP_USTACK ||
+	     op == CPT_OP_ARGV))
+		return refuse_elsewhere(binding, builtin->name);
+	return op == CPT_OP_CGROUP ? bind_cgroup(binding) : 0;
 }
 
 static int refuse_name(const struct binding *binding)
 {
 	const struct cpt_source_caps *caps = binding->caps;
+	struct cpt_nearest nearest = { .typed = binding->spec->name };
 	struct cpt_error *error = binding->error;
 
-	cpt_error_set(error, binding->spec->name.text, "unknown field '%.*s': %s has %s",
-		      CPT_QUOTE(binding->spec->name), caps->name,
+	for (unsigned int i = 0; i < caps->nr_fields; i++)
+		cpt_nearest_consider(&nearest, caps->fields[i].name);
+	for (unsigned int i = 0; i < NR_LISTED_BUILTINS; i++)
+		cpt_nearest_consider(&nearest, builtins[i].name);
+	cpt_error_set(error, nearest.typed.text, "unknown field '%.*s'", CPT_QUOTE(nearest.typed));
+	cpt_nearest_suggest(&nearest, "", error);
+	cpt_error_add(error, ": %s has %s", caps->name,
 		      caps->nr_fields ? "the fields" : "no fields");
 	for (unsigned int i = 0; i < caps->nr_fields; i++)
 		cpt_error_add(error, "%s %s", i ? "," : "", caps->fields[i].name);
@@ -234,6 +280,12 @@ static int bind_base(struct binding *binding, bool is_scope)
 		value->op = CPT_OP_CURRENT;
 		value->type.style = CPT_STYLE_HEX;
 		return 0;
+	case CPT_BASE_ADDRESS:
+	case CPT_BASE_PER_CPU:
+		value->op = binding->spec->base == CPT_BASE_ADDRESS ? CPT_OP_CONSTANT :
+								      CPT_OP_PER_CPU;
+		value->position = binding->spec->address;
+		return 0;
 	default:
 		return bind_name(binding, is_scope);
 	}
@@ -250,27 +302,53 @@ static int confine_reads(const struct binding *binding)
 	const struct cpt_type *base = &binding->value->type;
 	bool makes_string = base->shape == CPT_NUMBER && !base->is_char_pointer &&
 			    (is_ustring || spec->cast == CPT_CAST_STRING);
+	/* A field's pointer to a file may be stale, and the walk would follow what is there now. */
+	bool makes_object = spec->cast >= CPT_CAST_STRINGS ||
+			    (base->pointee >= CPT_CAST_FILE && spec->suffix == CPT_SUFFIX_PATH);
 
-	if ((spec->nr_derefs || makes_string) && !binding->caps->may_dereference)
+	if ((spec->nr_derefs || makes_string || makes_object) && !binding->caps->may_dereference)
 		return cpt_refuse(binding->error, -EPERM, spec->text.text,
 				  "'%.*s' can read any memory, so both the opener and the caller need CAP_BPF or CAP_SYS_ADMIN; run as root",
 				  CPT_QUOTE(spec->text));
 	BUILD_BUG_ON(BITS_PER_TYPE(binding->value->user_reads) < CPT_DEREFS_MAX);
-	if (binding->caps->user_pointers && spec->base != CPT_BASE_CURRENT)
+	if (binding->caps->user_pointers && spec->base != CPT_BASE_CURRENT &&
+	    !cpt_is_variable(spec))
 		binding->value->user_reads = U8_MAX;
 	else
 		binding->value->user_reads = spec->user_derefs | is_ustring;
 	return 0;
 }
 
-/* Runs in the writer's context. @value starts zeroed; free it even after a failure. */
-int cpt_value_bind(struct cpt_value *value, const struct cpt_spec *spec,
-		   const struct cpt_scope_caps *both_caps, enum cpt_use use,
-		   struct cpt_error *error)
+/* Some types need to know more of the writer, or cannot be had from this source. */
+static int bind_object(const struct binding *binding)
+{
+	struct pid_namespace *pid_ns = task_active_pid_ns(current);
+	struct cpt_span text = binding->spec->text;
+	struct cpt_value *value = binding->value;
+	const struct cpt_type *type = &value->type;
+
+	if (type->object >= CPT_CAST_LOCAL && value->user_reads & 1)
+		return cpt_refuse(binding->error, -EINVAL, text.text,
+				  "'%.*s' is a task's pointer, and :%s is for the kernel's; a descriptor's number takes .path, and a socket address :sockaddr",
+				  CPT_QUOTE(text), cpt_cast_name(type->object));
+	if ((type->object >= CPT_CAST_FILE || type->is_descriptor) &&
+	    !cpt_path_view_init(&value->view))
+		return cpt_refuse(binding->error, -EOPNOTSUPP, text.text,
+				  "this kernel lays its mounts out in an unknown way, so it has no .path; use ->d_name.name");
+	if (type->style == CPT_STYLE_USER_SYMBOL && !value->pid_ns && pid_ns != &init_pid_ns)
+		value->pid_ns = get_pid_ns(pid_ns);
+	value->is_result = binding->spec->base == CPT_BASE_RETVAL ||
+			   cpt_span_is(binding->spec->name, "ret");
+	return 0;
+}
+
+static int bind_spec(struct cpt_value *value, const struct cpt_spec *spec,
+		     const struct cpt_scope_caps *both_caps, enum cpt_use use,
+		     struct cpt_error *error)
 {
 	bool at_end = spec->at_end || (both_caps->end && spec->base == CPT_BASE_RETVAL);
 	struct binding binding = {
-		.value = value, .spec = spec, .use = use, .error = error,
+		.value = value, .spec = spec, .use = use, .error = error, .both_caps = both_caps,
 		.caps = at_end ? both_caps->end : both_caps->begin,
 	};
 	int err;
@@ -286,7 +364,21 @@ int cpt_value_bind(struct cpt_value *value, const struct cpt_spec *spec,
 	err = cpt_spec_expect_plain(spec, error) ?: bind_base(&binding, both_caps->end) ?:
 	      confine_reads(&binding);
 	value->type.at_end = at_end || value->op == CPT_OP_TIME;
-	return err ?: cpt_type_apply(&value->type, spec, use, error);
+	return err ?: cpt_type_apply(&value->type, spec, use, error) ?: bind_object(&binding);
+}
+
+/* Runs in the writer's context. @value starts zeroed; free it even after a failure. */
+int cpt_value_bind(struct cpt_value *value, const struct cpt_spec *spec,
+		   const struct cpt_scope_caps *both_caps, enum cpt_use use,
+		   struct cpt_error *error)
+{
+	struct cpt_spec plain = *spec;
+
+	/* The memory at an address is the innermost dereference, of that constant. */
+	if (cpt_is_variable(spec) && plain.nr_derefs++ == CPT_DEREFS_MAX)
+		return cpt_refuse(error, -E2BIG, spec->text.text,
+				  "dereferences nest deeper than the limit of %d", CPT_DEREFS_MAX);
+	return bind_spec(value, &plain, both_caps, use, error);
 }
 
 void cpt_value_free(struct cpt_value *value)

@@ -4,6 +4,7 @@
 #define CPT_VALUE_H
 
 #include "../lang/expr.h"
+#include "path.h"
 #include "source_caps.h"
 
 enum cpt_op {
@@ -19,12 +20,15 @@ enum cpt_op {
 	CPT_OP_SYSCALL_RESULT,
 	CPT_OP_REQUEST_DISK,
 	CPT_OP_CURRENT,
+	CPT_OP_PER_CPU,
 	CPT_OP_PID,
 	CPT_OP_TID,
 	CPT_OP_PPID,
 	CPT_OP_COMM,
+	CPT_OP_ARGV,
 	CPT_OP_UID,
 	CPT_OP_CGROUP,
+	CPT_OP_CGROUP_ANCESTOR,
 	CPT_OP_CPU,
 	CPT_OP_TIMESTAMP,
 	CPT_OP_PC,
@@ -41,27 +45,31 @@ struct cpt_compare;
  * struct cpt_value - a leaf of an expression; its expression owns it, and it is constant once bound
  * @type: after its dereferences, cast and suffix
  * @op: where its base comes from
- * @position: an offset, an index or a constant, as @op has it
+ * @position: an offset, an index, a level or a constant, as @op has it
  * @field_size: of the base, in the record
  * @nr_derefs: how many @offsets there are
  * @user_reads: a bit for each offset that must not lead to the kernel
  * @at_entry: hits are at the start of a function
  * @of_subject: the task is hit->subject
  * @may_reread: a string at an address, which a scope's end tries again if its begin fails
+ * @is_result: a function returned it, so as a descriptor it is never AT_FDCWD
  * @saved_at: where a scope's begin saves it for the end; see plan.h
  * @reread_at: likewise for the struct cpt_reread of a test with @may_reread
  * @pid_ns: pinned; NULL for the initial one
+ * @view: for a path
  * @test: if set, the leaf stands for the 0 or 1 of this comparison
  * @offsets: outermost first
  */
 struct cpt_value {
 	struct cpt_type type;
 	enum cpt_op op;
-	unsigned int position, field_size;
+	unsigned long position;
+	unsigned int field_size;
 	u8 nr_derefs, user_reads;
-	bool at_entry, of_subject, may_reread;
+	bool at_entry, of_subject, may_reread, is_result;
 	u16 saved_at, reread_at;
 	struct pid_namespace *pid_ns;
+	struct cpt_path_view view;
 	struct cpt_compare *test;
 	s32 offsets[CPT_DEREFS_MAX];
 };

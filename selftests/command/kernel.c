@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A stand-in for a kernel. Its BTF is what rewrite.sh translates with; run, it prints offsets. */
 #include <linux/types.h>
+#include <netinet/in.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <sys/types.h>
@@ -13,6 +14,23 @@ struct inner {
 	short pad;
 	unsigned long total;
 	void (*function)(void);
+};
+
+struct file {
+	long position;
+};
+
+struct sock_common {
+	struct in6_addr address;
+};
+
+struct sock {
+	struct sock_common common;
+};
+
+struct request {
+	int status, depth;
+	const char *path;
 };
 
 struct task_struct {
@@ -30,10 +48,15 @@ struct task_struct {
 	};
 	unsigned short slots[4];
 	enum colour colour;
-	unsigned int flag:1;
+	unsigned int flag:1, wide:9;
+	int tilt:3;
 	int sig;
 	port_t port;
 	__be32 addresses[2];
+	struct file *file;
+	struct sockaddr_in peer;
+	struct request request;
+	void *private;
 };
 
 int __traceiter_swap(void *data, struct task_struct *prev, struct task_struct *next)
@@ -56,6 +79,11 @@ __be32 route(const __be16 port, __be64 cookie, __le32 little)
 	return 0;
 }
 
+struct file *receive(struct sock *sk, struct sockaddr *from, int fd, char *data)
+{
+	return NULL;
+}
+
 int by_value(struct inner whole, int behind)
 {
 	return 0;
@@ -76,5 +104,9 @@ int main(void)
 	SHOW("sig", sig);
 	SHOW("port", port);
 	SHOW("address", addresses[1]);
+	SHOW("file", file);
+	SHOW("peer", peer);
+	SHOW("request", request);
+	SHOW("private", private);
 	return 0;
 }

@@ -28,6 +28,52 @@ def network_order():
 
 
 @test
+def socket_addresses_and_networks():
+    port = (8080).to_bytes(2, 'big')
+    for order, byteorder in ('<', 'little'), ('>', 'big'):
+        recording = pd.Recording(tracepoint('demo:net', ('__u8 peer[28]', 28, 0),
+                                            ('__be32 address', 4, 0)), order=order)
+        for family, rest in ((2, bytes([10, 1, 2, 3])), (10, bytes(4) + b'\xfe\x80' + bytes(14)),
+                             (10, bytes(14) + b'\xff\xff' + bytes([10, 9, 9, 9])), (1, b'')):
+            sockaddr = family.to_bytes(2, byteorder) + port + rest
+            recording.sample(1, values=[sockaddr.ljust(28, b'\0'), bytes([192, 168, family, 1])])
+        write(recording.file())
+        equal(ask('count * by=peer.ip,peer.port'),
+              {('10.1.2.3', 8080): 1, ('fe80::', 8080): 1, ('::ffff:10.9.9.9', 8080): 1,
+               ('(AF_UNIX)', '(fault)'): 1})
+        equal(ask('count * by=peer.ip if peer.ip == 10.0.0.0/8'),
+              {'10.1.2.3': 1, '::ffff:10.9.9.9': 1})
+        equal(ask('count * by=peer.ip if peer.ip == fe80::/10 || address.ip == 192.168.0.0/23'),
+              {'fe80::': 1, '(AF_UNIX)': 1})
+
+
+@test
+def constants_and_bit_fields():
+    recording = pd.Recording(tracepoint('demo:exit', ('int code', 4, 1)))
+    for code in 7, 768, 139, 1 << 20:
+        recording.sample(1, values=[code])
+    write(recording.file())
+    equal(ask('count * by=code.status'),
+          {'SIGBUS': 1, 'exit 3': 1, 'SIGSEGV (core)': 1, 1 << 20: 1})
+    equal(ask('count * by=code.cap,code.enum=TCP_,(code + 1).cap if code == CAP_SETUID'),
+          {('CAP_SETUID', 'TCP_CLOSE', 'CAP_SETPCAP'): 1})
+    equal(ask('count * by=code:b2@8/32,code:sb2@8/32 if code == 768'), {(3, -1): 1})
+
+
+@test
+def what_a_recording_lacks_is_refused():
+    recording = pd.Recording(tracepoint('demo:call', ('int fd', 4, 1), ('struct sockaddr * to', 8, 0)))
+    recording.sample(1, values=[1, 2])
+    write(recording.file())
+    for value, reason in {'argv': 'arguments', 'fd.path': 'without their paths', '@jiffies': 'variables',
+                          'to.ip': 'no memory', 'to->sa_family': 'no memory', 'to:strings': 'no memory',
+                          'to:bytes(4)': 'no memory', '((int *)to)[0]': 'no memory',
+                          'cgroup.depth=1': 'without their paths',
+                          'fd.enum=pid_type': 'no enums'}.items():
+        refused('report', f'count * by={value}', saying=reason)
+
+
+@test
 def a_dollar_in_a_string_is_text():
     recording = pd.Recording(pd.Event())
     recording.comm(5, '$foo->bar')

@@ -72,6 +72,78 @@ test_a_member_may_have_the_name_of_a_suffix()
 		"count swap by=+$function(\$arg2):symbol,+$total(\$arg2):u64.buckets=8"
 }
 
+test_a_member_wins_over_a_later_suffix()
+{
+	becomes 'count swap by=$next.port,$next->request.status,$next->request.path,$next->sig.status' \
+		"count swap by=+$port(\$arg2):be16,+$request(\$arg2):s32,+0(+$((request + 8))(\$arg2)):string,+$sig(\$arg2):s32.status"
+	becomes 'count swap by=$next->request.status:u8,$next->request.status.hex if $next->request.depth==2' \
+		"count swap by=+$request(\$arg2):u8,+$request(\$arg2):s32.hex if +$((request + 4))(\$arg2):s32 == 2"
+	becomes 'scope a:b..a:c by=end.status,end.path,(a ? b:file)' \
+		'scope a:b..a:c by=end.status,end.path,(a ? b:file)'
+}
+
+test_the_type_says_what_a_suffix_reads()
+{
+	becomes 'scope receive by=$retval.path,$fd.path,$from.port,$sk->common.address.ip,$sk:local.ip' \
+		'scope receive by=+0($retval):file.path,$arg3:s32.path,+0($arg2):sockaddr.port,+0($arg1):in6_addr.ip,+0($arg1):local.ip'
+	becomes 'count swap by=$next->file.path,$next->peer.ip if $next->peer.sin_addr.ip == 10.0.0.0/8' \
+		"count swap by=+0(+$file(\$arg2)):file.path,+$peer(\$arg2):sockaddr.ip if +$((peer + 4))(\$arg2):u32.ip == 10.0.0.0/8"
+	becomes 'scope receive by=$data:bytes(min($fd,8)).text' \
+		'scope receive by=+0($arg4):bytes(min($arg3:s32, 8)).text'
+	refused 'scope receive by=$sk.ip' 'write :local or :remote'
+	refused 'scope receive by=$sk.path' 'is no file'
+	refused 'scope receive by=$from:remote.ip' 'is no struct sock'
+}
+
+test_casts()
+{
+	becomes 'count swap by=((struct inner *)$next->private)->total,((short *)$next->comm)[2]' \
+		"count swap by=+8(+$private(\$arg2)):u64,+$((comm + 4))(\$arg2):s16"
+	becomes 'count any:thing by=((struct inner *)((struct task_struct *)task)->private)->total' \
+		"count any:thing by=+8(+$private(task)):u64 as \"((struct inner *)((struct task_struct *)task)->private)->total\""
+	becomes 'count any:thing if (((const struct task_struct **)$arg2)[1]->pid + 1) > 2' \
+		"count any:thing if (+$pid(+8(\$arg2)):s32 + 1) > 2"
+	becomes 'count any:thing by=((struct inner)@0x1000).total as total' \
+		'count any:thing by=@0x1008:u64 as "total"'
+	refused 'count swap by=$next->private->total' 'points to void; add a cast'
+	refused 'count swap by=((struct iner *)$next)->total' 'did you mean inner'
+	refused 'count swap by=((struct inner *)$next->pid)->total' 'cannot be taken as a pointer'
+	refused 'count swap if (struct inner *)$next' 'two pairs of parentheses'
+}
+
+test_bit_fields()
+{
+	local byte=$((colour + 4))
+
+	becomes 'count swap by=$next->flag,$next->wide,$next->tilt' \
+		"count swap by=+$byte(\$arg2):b1@0/8,+$byte(\$arg2):b9@1/16,+$((byte + 1))(\$arg2):sb3@2/8"
+	refused 'count swap by=$next->flag:u8' 'bit field'
+	exits 0 cputrace list 'struct task_struct'
+	has out "^    int pid +\\+$pid\$"
+	has out "^    char \\*label +\\+$label\$"
+	has out "^    int tilt:3 +\\+$((byte + 1)), bit 2\$"
+}
+
+test_any_number_can_be_compared_with_a_constant()
+{
+	becomes 'count swap if $next->pid == CAP_SETUID || $arg1:u8 == TCP_CLOSE || $arg2.enum=colour == GREEN' \
+		"count swap if +$pid(\$arg2):s32 == 7 || \$arg1:u8 == 7 || \$arg2.enum=colour == 5"
+	becomes 'count swap if $arg1.status == "exit 3" || $arg1.status == "SIGSEGV (core)"' \
+		'count swap if $arg1.status == 768 || $arg1.status == 139'
+	becomes 'count a:b if name == TCP_CLOSE' 'count a:b if name == TCP_CLOSE'
+	refused 'count swap by=($arg1 & 3).enum=PINK' "no enum 'PINK'"
+}
+
+test_typos_get_the_nearest_name()
+{
+	refused 'scope look_op by=$size' 'did you mean look_up\?'
+	refused 'count t:swop by=$next' 'did you mean swap\?'
+	refused 'scope look_up by=$sise' 'did you mean \$size\?'
+	refused 'count swap by=$next->lable' 'did you mean label\?'
+	exits 1 cputrace list 'struct task_struck'
+	has err 'did you mean struct task_struct\?'
+}
+
 test_each_side_of_a_pair_has_its_own_arguments()
 {
 	becomes 'scope t:wake..t:swap match=$next by=end.$next->pid' \
@@ -119,7 +191,6 @@ test_refusals_name_the_cause()
 {
 	refused 'count swap by=$nxt' 'no \$nxt here.*struct task_struct \*\$next'
 	refused 'count swap by=$next->inner' 'not a number'
-	refused 'count swap by=$next->flag' 'bit field'
 	refused 'count swap by=$next->slots[4]' 'no such element'
 	refused 'count swap by=$next->pid->x' 'no such member'
 	refused 'scope by_value by=$behind' 'does not fit a register'

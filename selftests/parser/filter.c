@@ -55,6 +55,7 @@ static u64 operate_widely(const struct cpt_node *node, u64 left, u64 right)
 		[CPT_SUBTRACT] = a - b, [CPT_SHIFT_LEFT] = left << (b & 63),
 		[CPT_SHIFT_RIGHT] = a >> (b & 63), [CPT_BIT_AND] = a & b, [CPT_BIT_XOR] = a ^ b,
 		[CPT_BIT_OR] = a | b, [CPT_MIN] = a < b ? a : b, [CPT_MAX] = a < b ? b : a,
+		[CPT_BYTES_AT] = b,
 	};
 
 	return results[node->op];
@@ -135,5 +136,6 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		return 0;
 	parse_and_run(text, CPT_USE_FILTER);
 	parse_and_run(text, CPT_USE_NUMBER);
+	parse_and_run(text, CPT_USE_KEY);
 	return 0;
 }

@@ -3,6 +3,8 @@
  * What expressions come to, and where wrong ones are refused. Where the language is C's,
  * the compiler gives the answer. ../report/questions.py tries random ones.
  */
+#include <arpa/inet.h>
+
 #include "lang/command.h"
 #include "promises.h"
 
@@ -124,6 +126,71 @@ TEST(refusals_point_at_their_cause)
 	EXPECT_REFUSED(": the value needs ':'", "a ? b");
 	EXPECT_REFUSED(": the value needs ')'", "(a + b");
 	EXPECT_REFUSED("e): type mismatch: write STRING == (STRING)", "s == (e)");
+}
+
+TEST(bytes_are_a_whole_key)
+{
+	struct cpt_error error;
+	struct cpt_expr expr;
+	u64 address, count;
+
+	ASSERT_EQ(0, parse_any(&expr, cpt_span_of("g2:bytes(min(b, e) + 1).text"), CPT_USE_KEY,
+			       &error));
+	ASSERT_TRUE(cpt_expr_evaluate_bytes(&expr, fetch, &expr, &address, &count));
+	EXPECT_EQ(g2, address);
+	EXPECT_EQ(b + 1, count);
+	free(expr.nodes);
+	EXPECT_REFUSED("e:bytes(4): :bytes() is a whole key", "1 + e:bytes(4)");
+	EXPECT_REFUSED(" + 1: :bytes() is a whole key", "e:bytes(4) + 1");
+	EXPECT_REFUSED("bytes: unknown type", "e:bytes");
+	EXPECT_REFUSED("b9@0/8: unknown type", "e:b9@0/8");
+	EXPECT_REFUSED("b2@7/8: unknown type", "e:b2@7/8");
+}
+
+TEST(addresses_are_read_as_the_c_library_reads_them)
+{
+	static const char *const pieces[] = {
+		":", ":", "::", ".", "0", "1", "01", "255", "256", "ffff", "fffff", "g", "1.2.3.4",
+		"1:2:3:", "a:b:c",
+	};
+	unsigned int seed = 1, valid = 0;
+
+	for (int i = 0; i < 200000; i++) {
+		struct cpt_network network;
+		u8 wanted[CPT_IPV6_SIZE];
+		struct cpt_error error;
+		char text[80] = "";
+		bool is_valid;
+
+		for (int count = rand_r(&seed) % 9; count >= 0; count--)
+			strcat(text, pieces[rand_r(&seed) % ARRAY_SIZE(pieces)]);
+		is_valid = inet_pton(strchr(text, ':') ? AF_INET6 : AF_INET, text, wanted);
+		ASSERT_EQ(is_valid, !cpt_network_parse(&network, cpt_span_of(text), &error))
+			TH_LOG("%s", text);
+		ASSERT_TRUE(!is_valid || !memcmp(wanted, network.bytes, network.size));
+		valid += is_valid;
+	}
+	EXPECT_GT(valid, 1000);
+}
+
+TEST(a_network_has_the_addresses_that_share_its_bits)
+{
+	struct cpt_network network;
+	struct cpt_error error;
+	char text[32];
+
+	for (int bits = 0; bits <= 32; bits++) {
+		snprintf(text, sizeof(text), "10.20.30.40/%d", bits);
+		ASSERT_EQ(0, cpt_network_parse(&network, cpt_span_of(text), &error));
+		for (int flipped = 0; flipped < 32; flipped++) {
+			u32 address = htonl(0x0a141e28 ^ 0x80000000U >> flipped);
+			struct cpt_span bytes = { (char *)&address, sizeof(address) };
+
+			ASSERT_EQ(flipped >= bits, cpt_network_has(&network, bytes));
+		}
+	}
+	EXPECT_REFUSED("10.0.0.0/33: '10.0.0.0/33' is no address", "e.ip == 10.0.0.0/33");
+	EXPECT_REFUSED("< 10.0.0.1: type mismatch", "e.ip < 10.0.0.1");
 }
 
 #define EXPECT_SPAN(wanted, span) EXPECT_TRUE(cpt_span_is(span, wanted))

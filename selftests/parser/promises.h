@@ -36,6 +36,8 @@ static inline void check_spec(const struct cpt_spec *spec, struct cpt_span line)
 	check_inside(spec->text, line);
 	check_inside(spec->steps, line);
 	check_inside(spec->name, line);
+	check_inside(spec->c_casts, line);
+	assert(spec->first_bit + spec->bits <= 8 * spec->size);
 	assert(spec->arg < CPT_ARGS_MAX && spec->nr_derefs <= CPT_DEREFS_MAX && spec->size <= 8);
 	/* A bucket starts at or below each of its values. */
 	if (spec->suffix == CPT_SUFFIX_BUCKETS)

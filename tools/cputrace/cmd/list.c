@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* `cputrace list`: what can be counted, and what each source has to say. */
 #include <fnmatch.h>
+#include <linux/btf.h>
 #include <stdlib.h>
 #include <traceevent/event-parse.h>
 
@@ -128,8 +129,13 @@ static int list_members(struct listing *listing, const char *wanted)
 
 	if (!kernel_types_available(&listing->types))
 		return fail("this kernel has no BTF; set CPUTRACE_BTF to a file that has it");
-	if (!type.btf)
-		return 0;
+	if (!type.btf) {
+		struct cpt_nearest nearest = { .typed = cpt_span_of(strrchr(wanted, ' ') + 1) };
+
+		kernel_types_consider(&listing->types, BTF_KIND_STRUCT, "", &nearest);
+		return nearest.name ? fail("nothing matches '%s' (did you mean struct %s?)", wanted,
+					   nearest.name) : 0;
+	}
 	show(listing, wanted);
 	struct_describe(&lines, type);
 	show_details(listing, &lines);

@@ -103,7 +103,12 @@ struct cpt_type type_of_name(struct catalog *catalog, const char *source,
 			     const struct cpt_spec *spec, enum cpt_use use)
 {
 	/* A number of this type passes every check, which leaves the checks to the module. */
-	struct cpt_type type = { .size = spec->suffix == CPT_SUFFIX_IP ? 4 : 8, .is_signed = true };
+	struct cpt_type type = {
+		.size = spec->suffix == CPT_SUFFIX_IP ? 4 : 8,
+		.pointee = spec->suffix == CPT_SUFFIX_PORT ? CPT_CAST_SOCKADDR : CPT_CAST_NONE,
+		.is_signed = true,
+		.is_cgroup = cpt_span_is(spec->name, "cgroup"),
+	};
 	const struct tep_format_field *field = NULL;
 	struct cpt_type declared;
 
@@ -112,6 +117,8 @@ struct cpt_type type_of_name(struct catalog *catalog, const char *source,
 	/* Reading a format takes time, and only a comparison with a word depends on it. */
 	if (use == CPT_USE_STRING && spec->base == CPT_BASE_NAME)
 		field = catalog_field(catalog, source, spec->name);
+	if (!field && use == CPT_USE_STRING && cpt_span_is(spec->name, "argv"))
+		return (struct cpt_type){ .shape = CPT_STRING };
 	if (!field) {
 		type.is_unknown = !span_is_among(spec->name, PLAIN_BUILTINS " time_ns");
 		return type;
@@ -120,11 +127,89 @@ struct cpt_type type_of_name(struct catalog *catalog, const char *source,
 	return declared.shape == CPT_STRING || declared.is_char_pointer ? declared : type;
 }
 
+/* TCP's states are the same on every kernel, and many other enums share their prefix. */
+static struct meaning meaning_of_enum(struct catalog *catalog, struct cpt_span word,
+				      struct cpt_error *error)
+{
+	struct kernel_type found = {};
+
+	if (cpt_span_is(word, "TCP_"))
+		return (struct meaning){ .kind = MEANS_TCP_STATE };
+	if (!catalog->types)
+		cpt_error_set(error, word.text,
+			      "a recording holds no enums, so only .enum=TCP_ works here; leave the suffix out");
+	else if (!kernel_types_available(catalog->types))
+		cpt_error_set(error, word.text,
+			      "this kernel has no BTF, which .enum= needs; set CPUTRACE_BTF to a file that has it");
+	else
+		found = kernel_enum(catalog->types, word, error);
+	return (struct meaning){ found.btf ? MEANS_ENUM : MEANS_NOTHING, .enumeration = found };
+}
+
+static struct meaning meaning_of_suffix(struct catalog *catalog, const struct cpt_spec *spec)
+{
+	struct cpt_error unused;
+
+	switch (spec->suffix) {
+	case CPT_SUFFIX_CAP:
+		return (struct meaning){ .kind = MEANS_CAPABILITY };
+	case CPT_SUFFIX_STATUS:
+		return (struct meaning){ .kind = MEANS_WAIT_STATUS };
+	case CPT_SUFFIX_ENUM:
+		return meaning_of_enum(catalog, spec->enumeration, &unused);
+	case CPT_SUFFIX_DEPTH:
+		return (struct meaning){ .kind = MEANS_CGROUP };
+	default:
+		return (struct meaning){};
+	}
+}
+
+/* Only the suffix is filled in, if the text ends with one. */
+static struct cpt_spec last_suffix(struct cpt_span text)
+{
+	const char *dot = text.len ? memrchr(text.text, '.', text.len) : NULL;
+	struct cpt_spec spec = {};
+	struct cpt_error unused;
+	struct cpt_span rest;
+
+	if (!dot)
+		return spec;
+	rest = cpt_span_between(dot, text.text + text.len);
+	if (cpt_spec_parse_ending(&spec, &rest, false, &unused) || rest.len)
+		spec.suffix = CPT_SUFFIX_NONE;
+	return spec;
+}
+
+struct meaning meaning_of_ending(struct catalog *catalog, struct cpt_span expression)
+{
+	const char *closer = memrchr(expression.text, ')', expression.len);
+	struct cpt_spec spec = {};
+
+	/* In (a):u8+b.cap, the suffix is not that of the whole. */
+	if (closer)
+		expression = cpt_span_between(closer + 1, expression.text + expression.len);
+	if (closer && !cpt_span_has(expression, "+-*/%<>&|^?!"))
+		spec = last_suffix(expression);
+	return meaning_of_suffix(catalog, &spec);
+}
+
+int meaning_check(struct catalog *catalog, struct cpt_span expression, struct cpt_error *error)
+{
+	struct cpt_spec spec = last_suffix(expression);
+
+	if (spec.suffix != CPT_SUFFIX_ENUM ||
+	    meaning_of_enum(catalog, spec.enumeration, error).kind)
+		return 0;
+	return -EINVAL;
+}
+
 struct meaning meaning_of(struct catalog *catalog, const char *source, const struct cpt_spec *spec)
 {
 	const struct tep_format_field *field = NULL;
 
-	if (spec->suffix || spec->nr_derefs || spec->steps.len || spec->cast > CPT_CAST_SIGNED)
+	if (spec->suffix)
+		return meaning_of_suffix(catalog, spec);
+	if (spec->nr_derefs || spec->steps.len || spec->bits || spec->cast > CPT_CAST_SIGNED)
 		return (struct meaning){};
 	if (spec->base == CPT_BASE_RETVAL && !spec->cast && returns_pointer(catalog, source))
 		return (struct meaning){ .kind = MEANS_POINTER };
@@ -234,6 +319,15 @@ char *meaning_name(struct catalog *catalog, const struct meaning *meaning, int64
 	case MEANS_ENUM:
 		name = enum_name(meaning->enumeration, number);
 		break;
+	case MEANS_TCP_STATE:
+		name = tcp_state_name(number);
+		break;
+	case MEANS_CAPABILITY:
+		name = capability_name(number);
+		break;
+	case MEANS_WAIT_STATUS:
+		name = wait_status_name(number);
+		break;
 	case MEANS_DEVICE:
 		return device_name(catalog, number);
 	case MEANS_CGROUP:
@@ -248,6 +342,14 @@ static bool constant_number(const char *(*name_of)(int64_t), const char *name, i
 {
 	for (*number = -CONSTANT_MAX; *number <= CONSTANT_MAX; ++*number)
 		if (!strcmp(name_of(*number) ?: "", name))
+			return true;
+	return false;
+}
+
+static bool wait_status_number(const char *name, int64_t *number)
+{
+	for (*number = 0; *number <= WAIT_STATUS_MAX; ++*number)
+		if (!strcmp(wait_status_name(*number) ?: "", name))
 			return true;
 	return false;
 }
@@ -296,6 +398,12 @@ static bool find_number(const struct meaning *meaning, const char *name, int64_t
 		return constant_number(signal_name, name, number);
 	case MEANS_ENUM:
 		return enum_value(meaning->enumeration, name, number);
+	case MEANS_TCP_STATE:
+		return constant_number(tcp_state_name, name, number);
+	case MEANS_CAPABILITY:
+		return constant_number(capability_name, name, number);
+	case MEANS_WAIT_STATUS:
+		return wait_status_number(name, number);
 	case MEANS_DEVICE:
 		return device_number(name, number);
 	case MEANS_CGROUP:
@@ -317,4 +425,20 @@ bool meaning_number(const struct meaning *meaning, struct cpt_span word, u64 *nu
 		*number = found;
 	free(name);
 	return is_known;
+}
+
+bool catalog_constant(struct catalog *catalog, struct cpt_span word, u64 *number)
+{
+	auto_string name = xstrndup(word.text, word.len);
+	int64_t found;
+
+	/* Most words here are values, for which the kernel's types can stay unread. */
+	if (!span_is_among(word, "[A-Z]*_* __[A-Z]*"))
+		return false;
+	if (!constant_number(capability_name, name, &found) &&
+	    !constant_number(tcp_state_name, name, &found) &&
+	    !(catalog->types && kernel_enumerator(catalog->types, name, &found)))
+		return false;
+	*number = found;
+	return true;
 }

@@ -19,6 +19,9 @@ struct meaning {
 		MEANS_CGROUP,
 		MEANS_TABLE,
 		MEANS_ENUM,
+		MEANS_TCP_STATE,
+		MEANS_CAPABILITY,
+		MEANS_WAIT_STATUS,
 	} kind;
 	const struct tep_format_field *field;	/* of a table */
 	struct kernel_type enumeration;
@@ -55,11 +58,17 @@ struct cpt_type type_of_name(struct catalog *catalog, const char *source,
 			     const struct cpt_spec *spec, enum cpt_use use);
 
 struct meaning meaning_of(struct catalog *catalog, const char *source, const struct cpt_spec *spec);
+/* Of an expression that is more than an operand: only a suffix after it can give one. */
+struct meaning meaning_of_ending(struct catalog *catalog, struct cpt_span expression);
+/* Refuses an .enum= that names no one enum. Returns 0, or a negative errno with @error. */
+int meaning_check(struct catalog *catalog, struct cpt_span expression, struct cpt_error *error);
 struct meaning meaning_of_resolved(const struct resolved *resolved, const char *source);
 
 /* To be freed; or NULL. */
 char *meaning_name(struct catalog *catalog, const struct meaning *meaning, int64_t number);
 /* Whether @word is the name of a number. */
 bool meaning_number(const struct meaning *meaning, struct cpt_span word, u64 *number);
+/* The same for a number without a meaning: a capability, or a constant of the kernel's enums. */
+bool catalog_constant(struct catalog *catalog, struct cpt_span word, u64 *number);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "names.h"
 #include "state.h"
+#include "user_symbols.h"
 
 struct names *names_new(void)
 {
@@ -29,9 +30,17 @@ void names_free(struct names *names)
 		free(names->keys[i].value);
 	}
 	free(names->keys);
+	tracker_stop(names->tracker);
+	kernel_variables_release(&names->variables);
 	kernel_types_release(&names->types);
 	catalog_release(&names->catalog);
 	free(names);
+}
+
+void names_follow_processes(struct names *names)
+{
+	if (names->has_user_symbols)
+		names->tracker = tracker_start(-1);
 }
 
 const char *probe_name(const char *source)
@@ -76,7 +85,7 @@ static const struct learnt_key *find_learnt(const struct names *names, const cha
 	return NULL;
 }
 
-/* Only a lone operand has a meaning: the result of arithmetic is just a number. */
+/* The result of arithmetic is just a number, unless a suffix says otherwise. */
 static struct meaning meaning_of_key(struct names *names, const struct snap_event *event,
 				     const char *value)
 {
@@ -88,7 +97,7 @@ static struct meaning meaning_of_key(struct names *names, const struct snap_even
 	char *source;
 
 	if (cpt_spec_parse(&spec, &rest, false, &error) || rest.len)
-		return (struct meaning){};
+		return meaning_of_ending(&names->catalog, cpt_span_of(value));
 	source = source_of(event, &spec);
 	learnt = names->keys ? find_learnt(names, source, value) : NULL;
 	meaning = learnt ? learnt->meaning : meaning_of(&names->catalog, source, &spec);
@@ -122,6 +131,8 @@ static bool name_column(struct names *names, struct snap_event *event, size_t co
 void names_apply(struct names *names, struct snapshot *snap)
 {
 	names->catalog.cgroups_are_fresh = false;
+	if (!names->catalog.recorded)
+		user_symbols_name(names->tracker, snap);
 	for (size_t i = 0; i < snap->nr_events; i++) {
 		struct snap_event *event = snap->events[i];
 		bool changed = false;

@@ -22,6 +22,13 @@ struct names *names_new(void);
 struct names *names_new_recorded(struct tep_handle *formats, const char *arch);
 void names_free(struct names *names);	/* accepts NULL */
 
+/*
+ * Call it once the commands are resolved, before counting starts and after forking a program
+ * to be measured. If a key has .usym, processes are then followed until names_free(), so that
+ * they have names after their end.
+ */
+void names_follow_processes(struct names *names);
+
 /* An event's source says which tracepoint its keys belong to. */
 void names_apply(struct names *names, struct snapshot *snap);
 

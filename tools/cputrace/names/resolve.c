@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <traceevent/event-parse.h>
 
 #include "resolve.h"
 #include "unparse.h"
@@ -49,25 +50,59 @@ static const char *source_of(const struct binding *binding, const struct cpt_spe
 	return binding->resolver->sources[side_of(binding, spec)];
 }
 
-/* Fills in @leaf if the operand needs the kernel's types. */
+static const char *declared_as(struct catalog *catalog, const char *source,
+			       const struct cpt_spec *spec)
+{
+	const struct tep_format_field *field = catalog_field(catalog, source, spec->name);
+
+	if (cpt_span_is(spec->name, "rq") && cpt_event_has_request(probe_name(source)))
+		return "struct request *";
+	return field && spec->base == CPT_BASE_NAME ? field->type : NULL;
+}
+
+/* Whether the module would take the operand as it is, but its type could say more. */
+static bool profits_from_type(const struct cpt_spec *spec)
+{
+	bool is_argument = spec->base == CPT_BASE_ARG || spec->base == CPT_BASE_CURRENT;
+
+	/* An int is returned in half a register; without its type, -1 would not be negative. */
+	return !spec->cast && !spec->nr_derefs &&
+	       (spec->base == CPT_BASE_RETVAL ||
+		(is_argument &&
+		 (cpt_suffix_yields(spec->suffix) || cpt_suffix_reads_object(spec->suffix))));
+}
+
+/* Fills in @leaf if the operand needs the kernel's types or symbols. */
 static int resolve_leaf(struct binding *binding, const struct cpt_spec *spec,
 			struct plain_leaf *leaf)
 {
+	bool is_required = spec->steps.len || spec->base == CPT_BASE_PARAMETER ||
+			   spec->base == CPT_BASE_VARIABLE;
+	struct operand_base base = { .source = source_of(binding, spec) };
 	struct resolver *resolver = binding->resolver;
-	bool is_required = spec->steps.len || spec->base == CPT_BASE_PARAMETER;
-	struct prototype prototype = {};
+	struct names *names = resolver->names;
 	struct resolved result;
-	int err;
+	int err = 0;
 
-	/* An int is returned in half a register; without its type, -1 would not be negative. */
-	if (!is_required && (spec->base != CPT_BASE_RETVAL || spec->cast || spec->nr_derefs))
+	if (!is_required && !profits_from_type(spec))
 		return 0;
-	if (spec->base != CPT_BASE_CURRENT)
-		prototype = prototype_at(resolver, side_of(binding, spec));
-	err = members_resolve(&resolver->names->types, prototype, spec, &result, resolver->error);
+	if (spec->base == CPT_BASE_VARIABLE)
+		err = kernel_variable_find(&names->variables, spec->name, &base.variable,
+					   resolver->error);
+	else if (spec->base == CPT_BASE_NAME)
+		base.declared = declared_as(&names->catalog, base.source, spec);
+	else if (spec->base >= CPT_BASE_ARG && spec->base != CPT_BASE_CURRENT &&
+		 !cpt_is_variable(spec))
+		base.prototype = prototype_at(resolver, side_of(binding, spec));
+	if (!is_required && !base.prototype.type.btf && spec->base != CPT_BASE_CURRENT)
+		return 0;
+	err = err ?: members_resolve(&names->types, &base, spec, &result, resolver->error);
+	if (err)
+		return is_required || cpt_suffix_reads_object(spec->suffix) ? err : 0;
 	/* A returned pointer stays a number, which a filter can compare with 0. */
-	if (err || (!is_required && !result.is_integer))
-		return is_required ? err : 0;
+	if (!is_required && !result.is_integer && !result.is_object &&
+	    result.spec.suffix == spec->suffix)
+		return 0;
 	leaf->resolved = result;
 	leaf->is_resolved = true;
 	return 0;
@@ -78,19 +113,22 @@ static int bind_leaf(struct cpt_binder *binder, const struct cpt_spec *spec, enu
 {
 	struct binding *binding = (struct binding *)binder;
 	struct plain_leaf *leaf = &binding->leaves[binding->nr_leaves];
+	struct names *names = binding->resolver->names;
 	int err;
 
 	leaf->resolved.spec = *spec;
-	err = resolve_leaf(binding, spec, leaf);
+	err = resolve_leaf(binding, spec, leaf) ?:
+	      meaning_check(&names->catalog, spec->text, binder->error);
 	if (err)
 		return err;
 	type->is_signed = spec->base == CPT_BASE_RETVAL;
-	if (spec->base == CPT_BASE_NAME || spec->base == CPT_BASE_TASK)
-		*type = type_of_name(&binding->resolver->names->catalog, source_of(binding, spec),
-				     spec, use);
+	if (!leaf->is_resolved && (spec->base == CPT_BASE_NAME || spec->base == CPT_BASE_TASK))
+		*type = type_of_name(&names->catalog, source_of(binding, spec), spec, use);
 	err = cpt_type_apply(type, &leaf->resolved.spec, use, binder->error);
-	if (leaf->is_resolved)
+	if (leaf->is_resolved && type->shape == CPT_STRING)
 		type->array_size = leaf->resolved.array_size;
+	leaf->may_be_text = type->is_unknown && use == CPT_USE_STRING && !spec->suffix;
+	names->has_user_symbols |= type->style == CPT_STYLE_USER_SYMBOL;
 	return err ?: (int)binding->nr_leaves++;
 }
 
@@ -113,7 +151,7 @@ static struct meaning meaning_of_leaf(const struct binding *binding, unsigned in
 	const struct plain_leaf *leaf = &binding->leaves[number];
 	const struct cpt_spec *spec = &leaf->resolved.spec;
 
-	if (leaf->is_resolved)
+	if (leaf->is_resolved && !spec->suffix)
 		return meaning_of_resolved(&leaf->resolved, source_of(binding, spec));
 	return meaning_of(&binding->resolver->names->catalog, source_of(binding, spec), spec);
 }
@@ -121,9 +159,12 @@ static struct meaning meaning_of_leaf(const struct binding *binding, unsigned in
 static int bind_constant(struct cpt_binder *binder, unsigned int leaf, struct cpt_span word,
 			 u64 *number)
 {
-	struct meaning meaning = meaning_of_leaf((struct binding *)binder, leaf);
+	const struct binding *binding = (struct binding *)binder;
+	struct meaning meaning = meaning_of_leaf(binding, leaf);
 
-	return meaning_number(&meaning, word, number);
+	if (meaning.kind || binding->leaves[leaf].may_be_text)
+		return meaning_number(&meaning, word, number);
+	return catalog_constant(&binding->resolver->names->catalog, word, number);
 }
 
 static bool has_names(const struct binding *binding, const struct cpt_expr *expr)
@@ -147,6 +188,7 @@ int resolve_expression(struct resolver *resolver, struct cpt_span text, enum cpt
 		.leaves = xcalloc(cpt_expr_capacity(text) / 2, sizeof(*binding.leaves)),
 	};
 	int result = cpt_expr_parse(&expr, text, use, &binding.binder) ?:
+		     meaning_check(&resolver->names->catalog, expr.ending, resolver->error) ?:
 		     has_names(&binding, &expr);
 	size_t start = plain->text.length;
 

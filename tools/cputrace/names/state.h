@@ -4,6 +4,7 @@
 #define CPUTRACE_NAMES_STATE_H
 
 #include "meaning.h"
+#include "variables.h"
 
 /* A key whose meaning its plain form no longer shows, such as a member that is an enum. */
 struct learnt_key {
@@ -15,8 +16,11 @@ struct learnt_key {
 struct names {
 	struct catalog catalog;
 	struct kernel_types types;
+	struct kernel_variables variables;
 	struct learnt_key *keys;
 	size_t nr_keys;
+	bool has_user_symbols;
+	struct tracker *tracker;	/* for those; or NULL */
 };
 
 void names_learn_key(struct names *names, const char *source, const char *value,

@@ -19,31 +19,44 @@ static const char *end_of(struct cpt_span span)
 	return span.text + span.len;
 }
 
+static void print_base(struct buffer *text, const struct cpt_spec *spec)
+{
+	if (spec->base == CPT_BASE_ARG)
+		buffer_printf(text, "$arg%d", spec->arg + 1);
+	else if (cpt_is_variable(spec))
+		buffer_printf(text, "@%s0x%llx", spec->base == CPT_BASE_PER_CPU ? "+" : "",
+			      spec->address);
+	else
+		buffer_printf(text, "%s%.*s", spec->base == CPT_BASE_NAME ? "" :
+			      spec->base == CPT_BASE_TASK ? "task." : "$", CPT_QUOTE(spec->name));
+}
+
+static void print_cast(struct buffer *text, const struct cpt_spec *spec)
+{
+	if (spec->bits)
+		buffer_printf(text, ":%sb%d@%d/", spec->cast == CPT_CAST_SIGNED ? "s" : "",
+			      spec->bits, spec->first_bit);
+	else
+		buffer_printf(text, ":%s", cpt_cast_name(spec->cast));
+	if (spec->cast < CPT_CAST_SYMBOL)
+		buffer_printf(text, "%d", 8 * spec->size);
+}
+
 static void print_spec(struct buffer *text, const struct cpt_spec *spec)
 {
-	static const char *const casts[] = {
-		[CPT_CAST_UNSIGNED] = "u", [CPT_CAST_SIGNED] = "s", [CPT_CAST_HEX] = "x",
-		[CPT_CAST_BIG_ENDIAN] = "be", [CPT_CAST_SYMBOL] = "symbol",
-		[CPT_CAST_STRING] = "string", [CPT_CAST_USTRING] = "ustring",
-	};
-	struct cpt_span ending = cpt_span_between(end_of(spec->steps), end_of(spec->text));
-	const char *suffix = memchr(ending.text, '.', ending.len) ?: end_of(ending);
+	const char *suffix = memrchr(spec->text.text, '.', spec->text.len);
 
 	buffer_printf(text, "%s", spec->at_end ? "end." : "");
 	for (unsigned int i = 0; i < spec->nr_derefs; i++)
 		buffer_printf(text, "%c%s%d(", spec->offsets[i] < 0 ? '-' : '+',
 			      spec->user_derefs >> i & 1 ? "u" : "", abs(spec->offsets[i]));
-	if (spec->base == CPT_BASE_ARG)
-		buffer_printf(text, "$arg%d", spec->arg + 1);
-	else
-		buffer_printf(text, "$%.*s", CPT_QUOTE(spec->name));
+	print_base(text, spec);
 	for (unsigned int i = 0; i < spec->nr_derefs; i++)
 		buffer_printf(text, ")");
 	if (spec->cast)
-		buffer_printf(text, ":%s", casts[spec->cast]);
-	if (spec->cast && spec->cast < CPT_CAST_SYMBOL)
-		buffer_printf(text, "%d", 8 * spec->size);
-	buffer_add(text, suffix, end_of(ending) - suffix);
+		print_cast(text, spec);
+	if (spec->suffix)
+		buffer_add(text, suffix, end_of(spec->text) - suffix);
 }
 
 static void print_leaf(const struct printer *printer, const struct plain_leaf *leaf)
@@ -100,7 +113,7 @@ static bool is_call(enum cpt_operator op)
 
 static bool is_infix(enum cpt_operator op)
 {
-	return cpt_nr_operands(op) > 1 && !is_call(op);
+	return cpt_nr_operands(op) > 1 && !is_call(op) && op != CPT_BYTES_AT;
 }
 
 /* Operators and parentheses stay as they were typed, so the module builds the same tree. */
@@ -117,6 +130,12 @@ static void print_node(const struct printer *printer, unsigned int nth)
 		plain_copy(printer->plain, node->text);
 		if (node->parent == CPT_NO_NODE && printer->expr->ending.len)
 			plain_copy(printer->plain, printer->expr->ending);
+	} else if (node->op == CPT_BYTES_AT) {
+		print_node(printer, node->left);
+		put(printer, "(");
+		print_node(printer, nth - 1);
+		put(printer, ")");
+		plain_copy(printer->plain, printer->expr->ending);
 	} else if (is_infix(node->op)) {
 		print_node(printer, node->left);
 		put(printer, " ");

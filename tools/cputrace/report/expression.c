@@ -24,7 +24,8 @@ static int bind_leaf(struct cpt_binder *binder, const struct cpt_spec *spec, enu
 	struct binding *binding = (struct binding *)binder;
 	struct value *leaf = &binding->expression->leaves[binding->expression->nr_leaves];
 	bool at_end = binding->origins[CPT_END] && is_at_end(spec);
-	int err = value_bind(leaf, spec, use, binding->origins[at_end], binder->error);
+	int err = value_bind(leaf, spec, use, binding->origins[at_end], binder->error) ?:
+		  meaning_check(binding->catalog, spec->text, binder->error);
 
 	leaf->type.at_end = at_end;
 	*type = leaf->type;
@@ -56,6 +57,8 @@ static int bind_constant(struct cpt_binder *binder, unsigned int number, struct 
 	const char *source = binding->origins[leaf->type.at_end]->event->name;
 	struct meaning meaning = meaning_of(binding->catalog, source, &leaf->spec);
 
+	if (!meaning.kind)
+		return catalog_constant(binding->catalog, word, constant);
 	return meaning.kind != MEANS_CGROUP &&
 	       !(meaning.kind == MEANS_SYSCALL && binding->catalog->foreign) &&
 	       meaning_number(&meaning, word, constant);
@@ -73,7 +76,8 @@ int expression_parse(struct expression *expression, struct cpt_span text, enum c
 		.tree.nodes = xcalloc(cpt_expr_capacity(text), sizeof(struct cpt_node)),
 		.leaves = xcalloc(cpt_expr_capacity(text) / 2, sizeof(struct value)),
 	};
-	return cpt_expr_parse(&expression->tree, text, use, &binding.binder);
+	return cpt_expr_parse(&expression->tree, text, use, &binding.binder) ?:
+	       meaning_check(catalog, expression->tree.ending, error);
 }
 
 void expression_release(struct expression *expression)
@@ -92,7 +96,14 @@ static bool fetch_test(const struct value *leaves, const struct value *leaf, con
 	enum cpt_operator relation = leaf->test.relation;
 	const struct function *function;
 	u64 number = 0;
+	u32 ipv4;
 
+	if (leaf->test.kind == CPT_TEST_NETWORK) {
+		if (!value_address(leaf, hit, &ipv4, &text))
+			return false;
+		*holds = cpt_network_has(&leaf->test.network, text) == (relation == CPT_EQUAL);
+		return true;
+	}
 	if (leaf->type.shape == CPT_STRING ? !value_bytes(leaf, hit, &text) :
 					     !value_number(leaf, hit, &number))
 		return false;

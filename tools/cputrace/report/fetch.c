@@ -79,6 +79,12 @@ static bool recorded_little_endian(const struct hit *hit)
 
 bool value_number(const struct value *value, const struct hit *hit, u64 *number)
 {
+	struct cpt_span sockaddr;
+
+	if (value->type.is_port) {
+		*number = value_bytes(value, hit, &sockaddr) ? cpt_port_within(sockaddr) : -1;
+		return (s64)*number >= 0;
+	}
 	if (value->op == VALUE_REQUEST)
 		return request_number(value, hit, number);
 	if (value->op != VALUE_FIELD)
@@ -87,7 +93,7 @@ bool value_number(const struct value *value, const struct hit *hit, u64 *number)
 		return false;
 	if (value->type.is_big_endian && recorded_little_endian(hit))
 		*number = cpt_swap_bytes(*number, value->type.size);
-	*number = cpt_narrow(*number, value->type.size, value->type.is_signed);
+	*number = cpt_extract(&value->type, *number);
 	return true;
 }
 
@@ -139,6 +145,35 @@ bool value_bytes(const struct value *value, const struct hit *hit, struct cpt_sp
 	else
 		return field_bytes(value, hit, bytes);
 	return true;
+}
+
+bool value_address(const struct value *value, const struct hit *hit, u32 *number,
+		   struct cpt_span *address)
+{
+	u64 loaded;
+
+	if (value->type.shape != CPT_NUMBER) {
+		if (!value_bytes(value, hit, address))
+			return false;
+		*address = cpt_ip_within(*address);
+		return true;
+	}
+	if (!value_number(value, hit, &loaded))
+		return false;
+	/* In the recorded memory it is in network order. */
+	*number = hit->sample.swap ? bswap_32(loaded) : loaded;
+	*address = (struct cpt_span){ (const char *)number, sizeof(*number) };
+	return true;
+}
+
+const struct function *user_function(const struct hit *hit, uint64_t address)
+{
+	const struct task_state *process = hit_task(hit, hit->sample.pid);
+	struct time_span unused;
+	const struct symbol *symbol = space_symbol(process ? process->space : NULL, address,
+						   hit->moment, &unused);
+
+	return symbol == &unmapped_symbol ? NULL : function_of(symbol);
 }
 
 const struct function *value_function(const struct value *value, const struct hit *hit,

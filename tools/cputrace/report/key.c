@@ -80,9 +80,29 @@ static void add_bytes(struct key *key, const struct value *value, struct cpt_spa
 {
 	enum part_type type = value->type.style == CPT_STYLE_IP ? PART_IP : PART_BYTES;
 
+	if (type == PART_IP)
+		bytes = cpt_ip_within(bytes);
 	if (value->type.shape == CPT_STRING)
 		type = bytes.len > CPT_STRING_MAX ? PART_CUT_TEXT : PART_TEXT;
 	add_part(key, type, bytes.text, bytes.len > CPT_STRING_MAX ? CPT_STRING_MAX : bytes.len);
+}
+
+static void add_user_symbol(struct key *key, const struct value *value, const struct hit *hit)
+{
+	const struct function *function;
+	char text[CPT_STRING_MAX];
+	u64 address;
+
+	if (!value_number(value, hit, &address)) {
+		add_part(key, PART_FAULT, "", 0);
+		return;
+	}
+	function = user_function(hit, address);
+	if (function)
+		add_part(key, PART_FUNCTION, &function, sizeof(struct function *));
+	else
+		add_part(key, PART_TEXT, text, snprintf(text, sizeof(text), CPT_USER_ADDRESS_FORMAT,
+							address, (u64)hit->sample.pid));
 }
 
 static void add_stack(struct key *key, const struct value *value, const struct hit *hit)
@@ -107,6 +127,8 @@ void key_add(struct key *key, const struct evaluation *evaluation)
 
 	if (type->shape == CPT_NUMBER && evaluate(evaluation, &number))
 		add_number(key, type, leaf, hit, number);
+	else if (type->style == CPT_STYLE_USER_SYMBOL)
+		add_user_symbol(key, own->leaves, hit);
 	else if (cpt_is_stack(type))
 		add_stack(key, own->leaves, hit);
 	else if (type->shape != CPT_NUMBER && value_bytes(own->leaves, hit, &bytes))
@@ -124,21 +146,14 @@ static char *bytes_text(const uint8_t *bytes, size_t length)
 	return text;
 }
 
-/* Tracepoints hold addresses bare, or as a sockaddr_in or sockaddr_in6. */
 static char *address_text(const uint8_t *bytes, size_t length)
 {
 	char text[INET6_ADDRSTRLEN];
-	int family = length >= sizeof(struct sockaddr_in6) ? bytes[0] | bytes[1] : 0;
 
-	if (length == sizeof(struct in_addr) || length == sizeof(struct in6_addr))
-		inet_ntop(length == sizeof(struct in_addr) ? AF_INET : AF_INET6, bytes, text,
-			  sizeof(text));
-	else if (family == AF_INET)
-		inet_ntop(family, bytes + offsetof(struct sockaddr_in, sin_addr), text,
-			  sizeof(text));
-	else if (family == AF_INET6)
-		inet_ntop(family, bytes + offsetof(struct sockaddr_in6, sin6_addr), text,
-			  sizeof(text));
+	if (length == CPT_IPV4_SIZE || length == CPT_IPV6_SIZE)
+		inet_ntop(length == CPT_IPV4_SIZE ? AF_INET : AF_INET6, bytes, text, sizeof(text));
+	else if (length == CPT_FAMILY_SIZE)
+		cpt_family_label(text, sizeof(text), (const char *)bytes);
 	else
 		return bytes_text(bytes, length);
 	return xstrdup(text);

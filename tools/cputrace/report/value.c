@@ -170,6 +170,9 @@ static int bind_name(struct value *value, const struct origin *origin, struct cp
 		if (cpt_span_is(name, builtins[i].name))
 			return bind_builtin(value, origin, &builtins[i], error);
 	}
+	if (cpt_span_is(name, "argv"))
+		return cpt_refuse(error, -EINVAL, name.text,
+				  "a recording holds no program's arguments; ask this of a live session");
 	return refuse_name(&value->spec, origin, error);
 }
 
@@ -192,6 +195,18 @@ static bool bind_argument(struct value *value, const struct origin *origin)
 	return field->size == 4 || field->size == 8;
 }
 
+static int refuse_pointer(const struct cpt_spec *spec, struct cpt_error *error)
+{
+	return cpt_refuse(error, -EINVAL, spec->text.text,
+			  "a recording holds no memory to follow a pointer into; ask this of a live session");
+}
+
+static int refuse_path(const struct cpt_spec *spec, struct cpt_error *error)
+{
+	return cpt_refuse(error, -EINVAL, spec->text.text,
+			  "a recording's samples hold files and cgroups only as numbers, without their paths; ask this of a live session");
+}
+
 static int bind_base(struct value *value, const struct origin *origin, struct cpt_error *error)
 {
 	const struct cpt_spec *spec = &value->spec;
@@ -199,12 +214,17 @@ static int bind_base(struct value *value, const struct origin *origin, struct cp
 	if (spec->at_end && !origin->in_scope)
 		return cpt_refuse(error, -EINVAL, spec->text.text,
 				  "end. is for the keys, sums and filter of a scope");
-	if (spec->base == CPT_BASE_PARAMETER || spec->steps.len)
+	if (cpt_is_variable(spec))
+		return cpt_refuse(error, -EINVAL, spec->text.text,
+				  "a recording holds no kernel variables; ask this of a live session");
+	if (spec->base == CPT_BASE_PARAMETER || (spec->steps.len && spec->base >= CPT_BASE_ARG))
 		return cpt_refuse(error, -EINVAL, spec->text.text,
 				  "a recording holds no arguments by name; use the event's fields");
-	if (spec->nr_derefs || spec->cast == CPT_CAST_USTRING || spec->suffix == CPT_SUFFIX_USTRING)
-		return cpt_refuse(error, -EINVAL, spec->text.text,
-				  "a recording holds no memory to follow a pointer into; ask this of a live session");
+	if (spec->nr_derefs || spec->steps.len || spec->cast >= CPT_CAST_USTRING ||
+	    spec->suffix == CPT_SUFFIX_USTRING)
+		return refuse_pointer(spec, error);
+	if (spec->suffix == CPT_SUFFIX_PATH || spec->suffix == CPT_SUFFIX_DEPTH)
+		return refuse_path(spec, error);
 	if (spec->base == CPT_BASE_NAME || spec->base == CPT_BASE_TASK)
 		return bind_name(value, origin, error);
 	if (is_system_call(origin) && bind_argument(value, origin))
@@ -221,6 +241,15 @@ int value_bind(struct value *value, const struct cpt_spec *spec, enum cpt_use us
 
 	*value = (struct value){ .spec = *spec, .type.size = sizeof(uint64_t) };
 	err = bind_base(value, origin, error);
+	if (!err && value->type.pointee && cpt_suffix_reads_object(spec->suffix))
+		return refuse_pointer(spec, error);
+	if (!err && value->op == VALUE_CGROUP && spec->is_matched)
+		return refuse_path(spec, error);
+	if (!err && spec->suffix == CPT_SUFFIX_USYM &&
+	    !(origin->event->sample_type & PERF_SAMPLE_TID))
+		return cpt_refuse(error, -EINVAL, spec->text.text,
+				  "the samples of %s hold no process, which .usym needs",
+				  origin->event->name);
 	if (!err && spec->cast == CPT_CAST_STRING && value->type.shape != CPT_STRING)
 		return cpt_type_refuse(&value->type, spec->text,
 				       "a recording does not hold what it points to", error);

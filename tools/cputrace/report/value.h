@@ -54,6 +54,11 @@ struct value origin_number(const struct origin *origin, const char *name);
 bool value_number(const struct value *value, const struct hit *hit, u64 *number);
 /* The bytes last as long as the hit. A string comes without its NUL. */
 bool value_bytes(const struct value *value, const struct hit *hit, struct cpt_span *bytes);
+/* The address that a value with .ip has, as cpt_ip_within() gives it. @number is room for it. */
+bool value_address(const struct value *value, const struct hit *hit, u32 *number,
+		   struct cpt_span *address);
+/* The function at an address of the hit's process; or NULL. */
+const struct function *user_function(const struct hit *hit, uint64_t address);
 /* The function that a number shown as a symbol points into; or NULL. @value may be NULL. */
 const struct function *value_function(const struct value *value, const struct hit *hit,
 				      uint64_t number);
