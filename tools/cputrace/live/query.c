@@ -97,6 +97,8 @@ int query_attach(struct query *query, struct measure *measure)
 		target.repeats = query->nr_sessions;
 		err = open_session(query, &target);
 	} while (!err && query->nr_sessions < tasks.count);
+	if (!err && !query->numeric)
+		names_follow_processes(query->names);
 	measure->ops = (struct control_ops){ enable_events, list_events, query };
 	return err;
 }
