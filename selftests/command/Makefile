@@ -5,6 +5,7 @@ TEST_GEN_PROGS_EXTENDED := workload
 TEST_GEN_FILES := kernel.btf
 TEST_PROGS := usage.sh rewrite.sh stat.sh control.sh run.sh naming.sh questions.sh failures.sh
 TEST_PROGS += pages.sh manual.sh recorded.py
+TEST_PROGS += kernel_values.py
 TEST_PROGS += folder.sh autoload.sh
 TEST_PROGS_EXTENDED := unstable_tsc.sh lockdown.sh
 TESTS_host := names usage.sh rewrite.sh pages.sh recorded.py
