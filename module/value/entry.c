@@ -4,11 +4,17 @@
 #include "entry.h"
 #include "fetch.h"
 
-static unsigned int words_for(const struct cpt_value *value, enum cpt_use use)
+/* Of a :bytes(), the address is saved. The memory is read at the return. */
+static bool is_number(const struct cpt_value *value)
 {
-	size_t size = use == CPT_USE_FILTER ? CPT_COMPARE_MAX : CPT_STRING_MAX + 1;
+	return value->type.shape == CPT_NUMBER || value->type.object == CPT_CAST_BYTES;
+}
 
-	if (value->type.shape == CPT_NUMBER)
+static unsigned int words_for(const struct cpt_value *value, bool is_compared)
+{
+	size_t size = is_compared ? CPT_COMPARE_MAX : CPT_STRING_MAX + 1;
+
+	if (is_number(value))
 		return 2;
 	return 1 + DIV_ROUND_UP(value->op == CPT_OP_COMM ? TASK_COMM_LEN : size, sizeof(u64));
 }
@@ -47,7 +53,7 @@ static int bind_at_return(struct cpt_value *leaf, const struct cpt_spec *spec,
 
 	entry->next = caps->entry_values;
 	entry->at = entry->next ? entry->next->at + entry->next->words : 0;
-	entry->words = words_for(&entry->value, use);
+	entry->words = words_for(&entry->value, use == CPT_USE_FILTER || spec->is_matched);
 	if (entry->at + entry->words > CPT_SAVED_WORDS_MAX)
 		return cpt_refuse(error, -E2BIG, spec->text.text,
 				  "the entry would keep more than the limit of %d bytes; use fewer strings",
@@ -56,6 +62,7 @@ static int bind_at_return(struct cpt_value *leaf, const struct cpt_spec *spec,
 	caps->args_used = at_entry.args_used;
 	leaf->op = CPT_OP_ENTRY;
 	leaf->position = entry->at;
+	leaf->user_reads = entry->value.user_reads;
 	leaf->type = entry->value.type;
 	leaf->type.at_end = spec->at_end;
 	/* A string is in no array of the hit's. */
@@ -90,7 +97,7 @@ void cpt_entry_values_save(const struct cpt_entry_value *first, const struct cpt
 		u64 *words = saved + each->at;
 		struct cpt_span bytes;
 
-		if (each->value.type.shape == CPT_NUMBER) {
+		if (is_number(&each->value)) {
 			words[1] = cpt_fetch_number(&each->value, hit, scratch, words);
 		} else if (cpt_fetch_bytes(&each->value, hit, scratch,
 					   min_t(size_t, (each->words - 1) * sizeof(u64),
