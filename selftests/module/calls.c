@@ -150,7 +150,7 @@ MODULE_TEST(refusals)
 	EXPECT_TRUE(refused(session, "count " HIT " if inside(matched)", EINVAL, "match="));
 	EXPECT_TRUE(refused(session, "count " HIT " if inside(task:runq)", EINVAL, "no task"));
 	EXPECT_TRUE(refused(session, "count " HIT " if inside(ctload_*)", EINVAL, "glob"));
-	EXPECT_TRUE(refused(session, "count " HIT " if inside(ctload_act", EINVAL, "FUNCTION"));
+	EXPECT_TRUE(refused(session, "count " HIT " if inside(ctload_act", EINVAL, "name="));
 	EXPECT_TRUE(refused(session, "scope " PAIR " match=inside(vfs_read)", EINVAL, "match="));
 	EXPECT_TRUE(refused(session, "scope syscalls:opnat", ENOENT, "system call"));
 }
