@@ -19,12 +19,13 @@
  * @regs: the registers at the hit, or NULL
  * @frame: without @regs: the frame record of the function that the tracepoint called
  * @ip: without @regs: that function's return address
- * @args: of a tracepoint or a system call
+ * @args: of a tracepoint, a system call or a probe with operands
  * @record: the trace event's record
  * @record_size: in bytes
  * @period: the hit's weight
  * @subject: the task whose state changes
  * @may_repeat: with @subject: it may be in the new state already
+ * @unread_args: a bit for each of @args that could not be read, and holds no valid address
  * @call: identifies a call; the same at a function's entry and at its return
  * @goroutine: with @call, in Go: unique within the process
  * @trapped: with @regs: they come from a breakpoint, which x86 handles as an NMI
@@ -46,6 +47,7 @@ struct cpt_hit {
 	u64 period;
 	struct task_struct *subject;
 	bool may_repeat;
+	u16 unread_args;
 	unsigned long call;
 	u32 goroutine;
 	bool trapped, wants_return;

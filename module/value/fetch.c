@@ -188,6 +188,8 @@ bool cpt_fetch_number(const struct cpt_value *value, const struct cpt_hit *hit,
 		return is_read;
 	}
 	*number = value->nr_derefs ? 0 : cpt_fetch_base(value, hit, scratch);
+	if (value->may_be_unread && hit->unread_args & BIT(value->position))
+		return false;
 	if (value->nr_derefs && (!fetch_address(value, hit, scratch, &address) ||
 				 !read_memory(value, 0, number, address, type->size)))
 		return false;

@@ -239,6 +239,12 @@ void cpt_generate_number(struct cpt_generator *gen, const struct cpt_value *valu
 		cpt_emit(out, BPF_JMP_IMM(BPF_JSLT, VALUE, 0, if_unreadable));
 		return;
 	}
+	if (value->may_be_unread) {
+		struct cpt_place unread = in_hit(gen, offsetof(struct cpt_hit, unread_args));
+
+		cpt_emit_load(out, VALUE, unread.reg, unread.at, sizeof(u16), false);
+		cpt_emit(out, BPF_JMP_IMM(BPF_JSET, VALUE, 1 << value->position, if_unreadable));
+	}
 	generate_base(gen, value, value->nr_derefs ? 8 : type->size, is_signed);
 	for (unsigned int nth = value->nr_derefs; nth--;) {
 		gen->found = CPT_NEEDS_SCRATCH;

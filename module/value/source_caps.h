@@ -50,6 +50,9 @@ enum cpt_args_home {
  * @retval: where a hit has $retval
  * @nr_args: the highest N
  * @nr_entry_args: at a return probe, the @nr_args of its function's entry; else 0
+ * @signed_args: a bit for each argument that is signed
+ * @fallible_args: likewise for those that hit->unread_args can name
+ * @absent_args: likewise for those that no hit has
  * @has_period: hits have a weight
  * @period_needs_record: only a tap with the record has that weight
  * @at_entry: hits are at the start of a function, whose frame is not made yet
@@ -75,6 +78,7 @@ struct cpt_source_caps {
 	unsigned int nr_fields, event_id;
 	enum cpt_args_home args, retval;
 	unsigned int nr_args, nr_entry_args;
+	u16 signed_args, fallible_args, absent_args;
 	bool has_period, period_needs_record, at_entry, user_pointers, may_dereference;
 	bool has_subject, subject_is_elsewhere, has_request;
 

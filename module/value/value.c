@@ -253,6 +253,13 @@ static int bind_arg(const struct binding *binding)
 		return cpt_refuse(binding->error, -EINVAL, spec->text.text,
 				  "%s has no argument after $arg%u that can be read", caps->name,
 				  caps->nr_args);
+	if (caps->absent_args & BIT(spec->arg))
+		return cpt_refuse(binding->error, -EOPNOTSUPP, spec->text.text,
+				  "%s has $arg%u in a form that cannot be read; 'cputrace list -v' shows its operands",
+				  caps->name, spec->arg + 1);
+	binding->value->may_be_unread = caps->fallible_args & BIT(spec->arg);
+	binding->value->type.may_fail = binding->value->may_be_unread;
+	binding->value->type.is_signed = caps->signed_args & BIT(spec->arg);
 	binding->value->op = caps->args == CPT_ARGS_IN_HIT ? CPT_OP_ARG : CPT_OP_REGS_ARG;
 	binding->value->position = spec->arg;
 	use_arg(binding, spec->arg);

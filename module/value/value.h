@@ -57,6 +57,7 @@ struct task_struct;
  * @of_subject: the task is hit->subject
  * @may_reread: a string at an address, which a scope's end tries again if its begin fails
  * @is_result: a function returned it, so as a descriptor it is never AT_FDCWD
+ * @may_be_unread: an argument that hit->unread_args can name
  * @saved_at: where a scope's begin saves it for the end; see plan.h
  * @reread_at: likewise for the struct cpt_reread of a test with @may_reread
  * @pid_ns: pinned; NULL for the initial one
@@ -72,6 +73,7 @@ struct cpt_value {
 	unsigned int field_size;
 	u8 nr_derefs, user_reads;
 	bool at_entry, of_subject, may_reread, is_result;
+	bool may_be_unread;
 	u16 saved_at, reread_at;
 	struct pid_namespace *pid_ns;
 	struct cpt_entry_value *entry;
