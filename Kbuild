@@ -9,7 +9,8 @@ omitted := lib/features \
 	$(if $(CONFIG_PERF_EVENTS),,lib/perf_set) \
 	$(if $(CONFIG_DYNAMIC_FTRACE),,source/ftrace source/fprobe) \
 	$(if $(CONFIG_KRETPROBES),,source/kprobe_hazards source/kprobe_site) \
-	$(if $(CONFIG_UPROBES),,source/arrivals source/uprobe_file source/user_call) \
+	$(if $(CONFIG_UPROBES),,source/arrivals source/uprobe_file source/user_call \
+		source/user_operands) \
 	$(if $(CONFIG_FTRACE_SYSCALLS),,source/syscall)
 cputrace-y := $(patsubst %,module/%.o,$(filter-out $(omitted),$(sources)))
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The options of "count", "scope" and "log". Builds in user space too. */
+#include "operand.h"
 #include "option.h"
 
 #define ID_MAX 0x7fffffff
@@ -25,9 +26,11 @@ static const char *const option_names[CPT_NR_OPTIONS] = {
 	[CPT_OPT_HZ] = "hz=",
 	[CPT_OPT_PERIOD] = "period=",
 	[CPT_OPT_ENTRIES] = "entries=",
+	[CPT_OPT_SEMAPHORES] = "semaphores=",
 	[CPT_OPT_RETURNS] = "returns=",
 	[CPT_OPT_JUMPS] = "jumps=",
 	[CPT_OPT_ABI] = "abi=",
+	[CPT_OPT_OPERANDS] = "operands=",
 	[CPT_OPT_COUNTERS] = "counters=",
 	[CPT_OPT_MATCH] = "match=",
 	[CPT_OPT_AGAIN] = "again=",
@@ -234,6 +237,23 @@ static int parse_abi(const struct option_text *option, bool *is_go)
 	return 0;
 }
 
+static int parse_operands(const struct option_text *option, struct cpt_span *sides)
+{
+	struct cpt_operand operands[CPT_ARGS_MAX];
+	int result = 0;
+
+	cut_sides(option->value, &sides[CPT_BEGIN], &sides[CPT_END]);
+	for (int side = CPT_BEGIN; side <= CPT_END; side++) {
+		struct cpt_span rest = sides[side];
+
+		if (!rest.len)
+			sides[side].text = NULL;
+		while (rest.len && result >= 0)
+			result = cpt_operands_take(&rest, operands, option->error);
+	}
+	return result;
+}
+
 static int parse_match(const struct option_text *option, struct cpt_request *request)
 {
 	struct cpt_span begin, end;
@@ -373,6 +393,10 @@ static int parse_value(struct cpt_request *request, enum cpt_option id,
 		break;
 	case CPT_OPT_ENTRIES:
 		return parse_offsets(option, false, request->entries);
+	case CPT_OPT_SEMAPHORES:
+		return parse_offsets(option, false, request->semaphores);
+	case CPT_OPT_OPERANDS:
+		return parse_operands(option, request->operands);
 	case CPT_OPT_RETURNS:
 		return parse_offsets(option, true, request->returns);
 	case CPT_OPT_JUMPS:

@@ -34,9 +34,11 @@ enum cpt_option {
 	CPT_OPT_HZ,
 	CPT_OPT_PERIOD,
 	CPT_OPT_ENTRIES,
+	CPT_OPT_SEMAPHORES,
 	CPT_OPT_RETURNS,
 	CPT_OPT_JUMPS,
 	CPT_OPT_ABI,
+	CPT_OPT_OPERANDS,
 	CPT_OPT_COUNTERS,
 	CPT_OPT_MATCH,
 	CPT_OPT_AGAIN,
@@ -66,6 +68,8 @@ struct cpt_request {
 	struct cpt_span word[CPT_NR_OPTIONS];	/* each option whole, as in by=comm */
 	struct cpt_span name, set, cpus, cgroup, filter;
 	struct cpt_span entries[2], returns[2], jumps[2];	/* lists of offsets, by side */
+	struct cpt_span semaphores[2];		/* likewise, by site */
+	struct cpt_span operands[2];		/* by side; see operand.h */
 	bool is_go[2];
 
 	u64 pid, tid, rows, ring_kb, hz, period, max_open;

@@ -105,25 +105,28 @@ static inline struct timespec64 cpt_inode_mtime(const struct inode *inode)
 
 /**
  * struct cpt_uprobe - one uprobe, in the same form on every kernel; its owner serialises all calls
- * @consumer: its handlers and filter. The owner sets this and the next two
+ * @consumer: its handlers and filter. The owner sets this and the next three
  * @inode: of the file, which the owner pins while the probe is registered
  * @offset: in that file
+ * @semaphore: the offset of a counter that the kernel raises along with the breakpoint, or 0
  * @handle: from registering, on the kernels that give one
  */
 struct cpt_uprobe {
 	struct uprobe_consumer consumer;
 	struct inode *inode;
-	loff_t offset;
+	loff_t offset, semaphore;
 	struct uprobe *handle;
 };
 
 static inline int cpt_uprobe_register(struct cpt_uprobe *probe)
 {
 #if CPT_HAVE_UPROBE_HANDLE
-	probe->handle = uprobe_register(probe->inode, probe->offset, 0, &probe->consumer);
+	probe->handle = uprobe_register(probe->inode, probe->offset, probe->semaphore,
+					&probe->consumer);
 	return PTR_ERR_OR_ZERO(probe->handle);
 #else
-	return uprobe_register(probe->inode, probe->offset, &probe->consumer);
+	return uprobe_register_refctr(probe->inode, probe->offset, probe->semaphore,
+				      &probe->consumer);
 #endif
 }
 

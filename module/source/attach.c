@@ -27,7 +27,7 @@ static int check_options(const struct cpt_source_desc *desc, struct cpt_error *e
 	return 0;
 }
 
-/* entries=, returns=, jumps= and abi= have a part for each side, which must be a user function. */
+/* The options from entries= to operands= have a part for each side, which must be in a program. */
 static int check_function_options(const struct cpt_source_descs *descs, enum cpt_side side,
 				  struct cpt_error *error)
 {
@@ -41,6 +41,10 @@ static int check_function_options(const struct cpt_source_descs *descs, enum cpt
 	if (at && (!request->source[side].text || !(desc->kind->options & BIT(CPT_OPT_ENTRIES))))
 		return cpt_refuse(error, -EINVAL, at,
 				  "entries=, returns=, jumps= and abi= are for uprobe: and uretprobe:; in a pair, write BEGIN..END");
+	at = request->semaphores[side].text ?: request->operands[side].text;
+	if (at && (!request->source[side].text || !(desc->kind->options & BIT(CPT_OPT_ENTRIES))))
+		return cpt_refuse(error, -EINVAL, at,
+				  "semaphores= and operands= are for usdt: and uprobe:; in a pair, write BEGIN..END");
 	return 0;
 }
 

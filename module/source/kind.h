@@ -91,7 +91,7 @@ struct cpt_source_kind {
 
 /* In the order in which they are asked. A word that is nothing else is a kernel function. */
 #define CPT_SOURCE_KINDS(X) \
-	X(uprobe) X(sample) X(task_state) X(anchor) X(syscall) X(event) X(kprobe)
+	X(uprobe) X(usdt) X(sample) X(task_state) X(anchor) X(syscall) X(event) X(kprobe)
 
 #define CPT_DECLARE_KIND(name) extern const struct cpt_source_kind cpt_##name##_kind;
 CPT_SOURCE_KINDS(CPT_DECLARE_KIND)

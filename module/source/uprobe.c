@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Probes on the functions of programs. Their handlers start out preemptible.
+ * Probes on the functions and static probes of programs. Their handlers start out preemptible.
  *
  * The kernel's return probe replaces the return address on the program's stack,
  * which exceptions, Go and setjmp() do not survive. So a command can list the
@@ -21,6 +21,7 @@
 #include "function.h"
 #include "uprobe_file.h"
 #include "user_call.h"
+#include "user_operands.h"
 
 #ifdef CONFIG_UPROBES
 
@@ -32,7 +33,8 @@ enum {
 };
 
 struct site {
-	loff_t offset;
+	loff_t offset, semaphore;
+	const struct cpt_site_operands *operands;	/* or NULL */
 	unsigned int roles;
 };
 
@@ -46,6 +48,7 @@ struct breakpoints {
 	struct breakpoint {
 		struct cpt_uprobe uprobe;
 		struct probe *probe;
+		const struct cpt_site_operands *operands;
 		unsigned int roles;
 	} items[];
 };
@@ -61,6 +64,8 @@ struct probe {
 	bool is_go;
 	struct site *sites;			/* entries first */
 	unsigned int nr_sites;
+	struct cpt_site_operands *operands;	/* of the entries, or NULL */
+	unsigned int nr_args;			/* how many of those a hit reads */
 	struct cpt_arrivals arrivals;
 
 	/* Written under @lock or while attaching. All but @set are read without the lock. */
@@ -148,6 +153,8 @@ static int on_breakpoint(struct uprobe_consumer *consumer, CPT_UPROBE_ARGS(struc
 		frame = cpt_user_frame_of(regs);
 		cpt_user_call_identify(&hit, frame, probe->is_go);
 	}
+	if ((roles & ROLE_ENTRY) && probe->operands)
+		cpt_user_operands_read(breakpoint_of(consumer)->operands, probe->nr_args, &hit);
 	if (roles & ROLE_ENTRY)
 		enter(probe, &hit);
 	if (probe->returns && (roles & ROLE_RETURN))
@@ -211,8 +218,10 @@ static struct breakpoints *set_breakpoints(struct probe *probe, bool with_roles)
 
 		breakpoint->probe = probe;
 		breakpoint->roles = with_roles ? site->roles : 0;
+		breakpoint->operands = site->operands;
 		breakpoint->uprobe.inode = probe->file->inode;
 		breakpoint->uprobe.offset = site->offset;
+		breakpoint->uprobe.semaphore = site->semaphore;
 		breakpoint->uprobe.consumer.handler = on_breakpoint;
 		breakpoint->uprobe.consumer.filter = filter_process;
 		if (breakpoint->roles & ROLE_RETURN_PROBE)
@@ -300,12 +309,61 @@ static void add_listed_sites(struct probe *probe, struct cpt_span list, unsigned
 	}
 }
 
-static int make_sites(struct probe *probe, const struct cpt_source_desc *desc)
+static unsigned int count_items(struct cpt_span list, char separator)
+{
+	unsigned int count = !!list.len;
+
+	for (size_t i = 0; i < list.len; i++)
+		count += list.text[i] == separator;
+	return count;
+}
+
+/* Gives the entries, the only sites so far, their semaphores and operands. The last repeats. */
+static int describe_entries(struct probe *probe, const struct cpt_source_desc *desc,
+			    struct cpt_error *error)
+{
+	struct cpt_span semaphores = desc->request->semaphores[desc->side], item;
+	struct cpt_span operands = desc->request->operands[desc->side];
+	unsigned int nr_operands = count_items(operands, '/'), latest = 0;
+	u64 semaphore = 0;
+
+	if (!semaphores.text && !operands.text)
+		return 0;
+	if (probe->nr_sites != 1 + count_items(desc->request->entries[desc->side], ',') ||
+	    probe->nr_sites < max(nr_operands, count_items(semaphores, ',')))
+		return cpt_refuse(error, -EINVAL, NULL,
+				  "semaphores= and operands= have at most one part for each offset, and no offset may repeat");
+	if (nr_operands) {
+		probe->operands = cpt_alloc(nr_operands * sizeof(*probe->operands));
+		if (!probe->operands)
+			return -ENOMEM;
+		probe->nr_args = desc->caps.args_used;
+	}
+	for (unsigned int i = 0; i < probe->nr_sites; i++) {
+		if (semaphores.len) {
+			cpt_span_cut(&semaphores, ',', &item);
+			cpt_parse_number(item, 0, &semaphore);
+		}
+		if (semaphore % sizeof(u16) || semaphore >= probe->file->size)
+			return cpt_refuse(error, -EINVAL, NULL,
+					  "a semaphore needs an even offset within the file, and 0x%llx is none",
+					  semaphore);
+		if (operands.len && cpt_operands_take(&operands, probe->operands[i].items, error))
+			latest = i;
+		probe->sites[i].semaphore = semaphore;
+		probe->sites[i].operands = nr_operands ? &probe->operands[latest] : NULL;
+	}
+	return 0;
+}
+
+static int make_sites(struct probe *probe, const struct cpt_source_desc *desc,
+		      struct cpt_error *error)
 {
 	struct cpt_span entries = desc->request->entries[desc->side];
 	struct cpt_span returns = desc->request->returns[desc->side];
 	struct cpt_span jumps = desc->request->jumps[desc->side];
 	unsigned int at_entry = ROLE_ENTRY;
+	int err;
 
 	/* An offset in a list takes at least a digit and a comma, but for the last of each. */
 	probe->sites = cpt_alloc((4 + (entries.len + returns.len + jumps.len) / 2) *
@@ -316,9 +374,10 @@ static int make_sites(struct probe *probe, const struct cpt_source_desc *desc)
 		at_entry |= ROLE_RETURN_PROBE;
 	add_site(probe, desc->variant, at_entry);
 	add_listed_sites(probe, entries, at_entry);
+	err = describe_entries(probe, desc, error);
 	add_listed_sites(probe, returns, ROLE_RETURN);
 	add_listed_sites(probe, jumps, ROLE_RETURN_PROBE);
-	return 0;
+	return err;
 }
 
 /* The kernel takes a vector instruction for the jump or the nop that has the same opcode byte. */
@@ -338,6 +397,9 @@ static bool is_misread(struct file *file, loff_t offset)
  * The kernel looks at an instruction only when it first sets the breakpoint, and
  * tells nobody if that is in a later mmap(). So the caller maps the code for a
  * moment, and is the one process that gets the breakpoints.
+ *
+ * The kernel lowers no semaphore at munmap(). If a running event covers the caller, and
+ * the caller runs this file, its own copy stays raised, which only costs it some time.
  */
 static int test_sites(struct probe *probe, struct file *file)
 {
@@ -381,8 +443,9 @@ static int check_sites(struct probe *probe, const char *name, struct cpt_error *
 	fput(file);
 	if (err && err != -ENOMEM)
 		cpt_error_set(error, NULL,
-			      "'%s' cannot be probed at 0x%llx (%pe): the kernel cannot step over that instruction, or none starts there; try another",
-			      name, probe->refused, ERR_PTR(err));
+			      "'%s' cannot be probed at 0x%llx (%pe): the kernel cannot step over that instruction, or none starts there%s; try another",
+			      name, probe->refused, ERR_PTR(err),
+			      err == -EINVAL ? ", or it has a probe with another semaphore" : "");
 	/* The kernel's own "not supported" means nothing to user space. */
 	return err < -EHWPOISON ? -EOPNOTSUPP : err;
 }
@@ -407,7 +470,7 @@ static int attach_probe(struct cpt_source *source, const void *data, struct cpt_
 		if (!probe->pending)
 			return -ENOMEM;
 	}
-	err = make_sites(probe, desc) ?:
+	err = make_sites(probe, desc, error) ?:
 	      cpt_arrivals_watch(&probe->arrivals, probe->target, on_arrivals, error) ?:
 	      check_sites(probe, desc->name, error);
 	if (err)
@@ -432,6 +495,7 @@ static void free_probe(struct cpt_source *source)
 
 	cpt_arrivals_free(&probe->arrivals);
 	cpt_free(probe->pending);
+	cpt_free(probe->operands);
 	cpt_free(probe->sites);
 }
 
@@ -489,7 +553,27 @@ static struct cpt_source *get_function(const struct cpt_source_desc *desc, struc
 	return source;
 }
 
+static int describe_operands(struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	int err;
+
+	if (!desc->request->operands[desc->side].text)
+		return 0;
+	err = cpt_user_operands_describe(desc, error);
+	/* A return has them only as entry.$argN. */
+	if (cpt_function_part(desc) == CPT_AT_RETURN) {
+		desc->caps.nr_entry_args = desc->caps.nr_args;
+		desc->caps.nr_args = 0;
+	}
+	return err;
+}
+
 #else
+
+static int describe_operands(struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	return 0;
+}
 
 static struct cpt_source *get_function(const struct cpt_source_desc *desc, struct cpt_error *error)
 {
@@ -499,7 +583,7 @@ static struct cpt_source *get_function(const struct cpt_source_desc *desc, struc
 
 #endif
 
-static int find_function(struct cpt_source_desc *desc, struct cpt_error *error)
+static int find_in_file(struct cpt_source_desc *desc, unsigned int nr_args, struct cpt_error *error)
 {
 	if (!desc->prefix)
 		return CPT_OTHER_KIND;
@@ -507,7 +591,27 @@ static int find_function(struct cpt_source_desc *desc, struct cpt_error *error)
 		return cpt_refuse(error, -EINVAL, desc->at,
 				  "write %sPATH:OFFSET; the cputrace command finds offsets by name",
 				  desc->prefix);
-	return cpt_function_describe(desc, CPT_MODE_USER, IS_ENABLED(CONFIG_X86) ? 6 : 8, error);
+	return cpt_function_describe(desc, CPT_MODE_USER, nr_args, error) ?:
+	       describe_operands(desc, error);
+}
+
+static int find_function(struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	return find_in_file(desc, IS_ENABLED(CONFIG_X86) ? 6 : 8, error);
+}
+
+/* A static probe is anywhere in its function, and has only the arguments that operands= gives. */
+static int find_static_probe(struct cpt_source_desc *desc, struct cpt_error *error)
+{
+	int err;
+
+	if (desc->prefix && desc->is_whole_scope)
+		return cpt_refuse(error, -EINVAL, desc->at,
+				  "a static probe has no end; count it, or write scope BEGIN..END");
+	err = find_in_file(desc, 0, error);
+	if (!err)
+		desc->caps.at_entry = false;
+	return err;
 }
 
 static int check_function(struct cpt_source_desc *desc, struct cpt_error *error)
@@ -540,6 +644,15 @@ const struct cpt_source_kind cpt_uprobe_kind = {
 	.options = BIT(CPT_OPT_ENTRIES),
 	.find = find_function,
 	.find_end = cpt_function_find_end,
+	.is_function = true,
+	.check = check_function,
+	.get = get_function,
+};
+
+const struct cpt_source_kind cpt_usdt_kind = {
+	.prefixes = { "usdt:" },
+	.options = BIT(CPT_OPT_ENTRIES),
+	.find = find_static_probe,
 	.is_function = true,
 	.check = check_function,
 	.get = get_function,

@@ -67,6 +67,7 @@ static const struct shape shapes[] = {
 	{ "scope uprobe:@", { "$arg1:s64" }, "$retval:s64" },
 	{ "scope uprobe:@ returns=none", { "$arg1:s64" }, "time_ns" },
 	{ "scope uprobe:@ returns=none abi=go", { "$arg1:s64" }, "time_ns" },
+	{ "count usdt:@ operands=s32@r0,u64@[r1+8]", { "$arg1", "$arg2" }, "$arg2" },
 	{ "count uretprobe:@ returns=none", { "pc" }, "cpu" },
 	{ "scope m_show", { "func" }, "time_ns" },
 	{ "scope " PAIR, { "key", "end.key" }, "end.value" },

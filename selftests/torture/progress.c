@@ -14,6 +14,7 @@ static const char *const sources[] = {
 	"count sched:sched_switch *tap=typed*", "count timer:*tap=typed*",
 	"count syscalls:sys_enter_*", "count syscalls:sys_exit_*",
 	"count kprobe:*", "count kretprobe:*", "count uprobe:*", "count uretprobe:*",
+	"count usdt:*",
 	"count " DYNAMIC ":kernel*", "count " DYNAMIC ":user*",
 	"count cpu-clock*", "count *-faults*", "count context-switches*", "count cpu-migrations*",
 	"scope ctload_call*", "scope uprobe:*", "scope " PAIR "*", "scope kprobe:*..kretprobe:*",
