@@ -82,6 +82,10 @@ int declared_type(struct kernel_types *types, struct cpt_span text, const char *
 			.typed = declaration.name.len ? declaration.name : text,
 		};
 
+		if (types->of_program)
+			return cpt_refuse(error, -ENOENT, at,
+					  "the file has no DWARF for a type '%.*s', or has several that differ; check the name, and its debug symbols",
+					  CPT_QUOTE(nearest.typed));
 		cpt_error_set(error, at, "BTF has no type '%.*s'", CPT_QUOTE(nearest.typed));
 		kernel_types_consider(types, declaration.kind, "", &nearest);
 		cpt_nearest_suggest(&nearest, "", error);

@@ -21,6 +21,7 @@ struct walk {
 	bool is_address;		/* a pointer to that place, rather than what is there */
 	uint64_t offset;
 	unsigned int bits, first_bit;	/* of a bit field, from the byte at @offset */
+	unsigned int second_arg;	/* has the second word of a structure in registers; or 0 */
 	unsigned int nr_casts;		/* of the typed ones, that are still to be applied */
 	bool is_too_deep, is_too_far;	/* for a spec to hold */
 };
@@ -134,11 +135,25 @@ static int start_at_field(struct walk *walk, const struct operand_base *base)
 	return start_as(walk, base->declared);
 }
 
+static int start_at_place(struct walk *walk, const struct operand_place *place)
+{
+	walk->type = place->type;
+	walk->in_memory = place->on_stack;
+	walk->offset = place->offset;
+	walk->second_arg = place->second_arg;
+	walk->spec->arg = place->arg;
+	if (walk->spec->base == CPT_BASE_PARAMETER)
+		walk->spec->base = CPT_BASE_ARG;
+	return 0;
+}
+
 static int start(struct walk *walk, const struct operand_base *base)
 {
 	const struct cpt_spec *typed = walk->typed;
 	const char *at = walk->done.text;
 
+	if (base->place)
+		return start_at_place(walk, base->place);
 	if (!kernel_types_available(walk->types))
 		return cpt_refuse(walk->error, -ENOENT, at,
 				  "this kernel has no BTF, which names need; set CPUTRACE_BTF to a file that has it, or give $argN and offsets");
@@ -236,7 +251,7 @@ static void follow_pointer(struct walk *walk)
 	walk->is_address = false;
 	walk->in_memory = true;
 	walk->type.id = plain(walk->type)->type;
-	if (btf_is_fwd(plain(walk->type))) {
+	if (btf_is_fwd(plain(walk->type)) && !walk->types->of_program) {
 		struct kernel_type whole =
 			kernel_struct(walk->types, name_at(walk, plain(walk->type)->name_off));
 
@@ -282,6 +297,15 @@ static void consider_members(const struct btf *btf, const struct btf_type *outer
 	}
 }
 
+static void add_members_of_program(struct walk *walk, const struct btf_type *type)
+{
+	if (btf_is_fwd(type) && walk->done.text + walk->done.len < walk->error->at)
+		cpt_error_add(walk->error, "; DWARF has no definition of it, or several");
+	for (int i = 0; btf_is_composite(type) && i < btf_vlen(type); i++)
+		cpt_error_add(walk->error, "%s %s", i ? "," : "; it has",
+			      name_at(walk, btf_members(type)[i].name_off));
+}
+
 /* @nearest may be NULL. */
 static int refuse_suggesting(struct walk *walk, const char *at, const char *problem,
 			     const struct cpt_nearest *nearest)
@@ -296,7 +320,9 @@ static int refuse_suggesting(struct walk *walk, const char *at, const char *prob
 		      problem);
 	if (nearest)
 		cpt_nearest_suggest(nearest, "", walk->error);
-	if (btf_is_composite(type) && type->name_off)
+	if (walk->types->of_program)
+		add_members_of_program(walk, type);
+	else if (btf_is_composite(type) && type->name_off)
 		cpt_error_add(walk->error, "; cputrace list 'struct %s' shows its members",
 			      name_at(walk, type->name_off));
 	free(declared.data);
@@ -306,6 +332,26 @@ static int refuse_suggesting(struct walk *walk, const char *at, const char *prob
 static int refuse_type(struct walk *walk, const char *at, const char *problem)
 {
 	return refuse_suggesting(walk, at, problem, NULL);
+}
+
+/* A program's small structure is in one register or two, and a member is some bits of one. */
+static int step_in_registers(struct walk *walk, struct cpt_span name, struct found_member member)
+{
+	const struct btf_type *type = plain((struct kernel_type){ walk->type.btf, member.type });
+	bool is_integer = (btf_is_int(type) || btf_is_any_enum(type)) && type->size <= 8;
+	unsigned int bit = member.bit_offset % 64;
+
+	if ((member.bit_offset >= 64 && !walk->second_arg) ||
+	    (!is_integer && (bit || (!btf_is_ptr(type) && !btf_is_composite(type)))))
+		return cpt_refuse(walk->error, -EINVAL, name.text,
+				  "%.*s is passed in registers, where its member %.*s cannot be read",
+				  CPT_QUOTE(walk->done), CPT_QUOTE(name));
+	if (member.bit_offset >= 64)
+		walk->spec->arg = walk->second_arg;
+	walk->first_bit = bit;
+	walk->bits = member.bit_size ?: bit ? 8 * type->size : 0;
+	walk->type.id = member.type;
+	return 0;
 }
 
 /* Either of -> and . does for both, which lets a member have the name of a suffix. */
@@ -324,6 +370,8 @@ static int step_to_member(struct walk *walk, struct cpt_span name)
 		consider_members(walk->type.btf, plain(walk->type), &nearest);
 		return refuse_suggesting(walk, name.text, "has no such member", &nearest);
 	}
+	if (!walk->in_memory && walk->types->of_program)
+		return step_in_registers(walk, name, member);
 	if (!walk->in_memory && member.bit_offset)
 		return refuse_type(walk, name.text,
 				   "lies in a register: only its first member can be read");

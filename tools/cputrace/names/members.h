@@ -8,17 +8,34 @@
 #include "variables.h"
 
 /**
+ * struct operand_place - where a program has an argument or a result
+ * @type: of that
+ * @arg: the $argN that holds its first 8 bytes, counted from 0
+ * @second_arg: likewise for the next 8 bytes; or 0
+ * @on_stack: it is in memory instead, at @offset from @arg
+ * @offset: in bytes
+ */
+struct operand_place {
+	struct kernel_type type;
+	unsigned int arg, second_arg;
+	bool on_stack;
+	uint64_t offset;
+};
+
+/**
  * struct operand_base - what is known of the value that an operand starts from; all borrowed
  * @source: of the event, for messages
  * @prototype: for an argument or $retval; it may have no type
  * @declared: for a field, its C type as text; or NULL
  * @variable: for @NAME
+ * @place: in a program, instead of @prototype; or NULL
  */
 struct operand_base {
 	const char *source;
 	struct prototype prototype;
 	const char *declared;
 	struct kernel_variable variable;
+	const struct operand_place *place;
 };
 
 /**

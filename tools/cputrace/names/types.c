@@ -17,6 +17,14 @@ static void keep(struct kernel_types *types, struct btf *btf)
 	types->btfs[types->count++] = btf;
 }
 
+void kernel_types_adopt(struct kernel_types *types, struct btf *btf)
+{
+	*types = (struct kernel_types){
+		.of_program = true, .tried_kernel = true, .tried_modules = true,
+	};
+	keep(types, btf);
+}
+
 bool kernel_types_available(struct kernel_types *types)
 {
 	if (!types->tried_kernel) {

@@ -11,10 +11,12 @@ struct btf;
 
 /**
  * struct kernel_types - BTF, read when it is first needed; all zeros is ready for use
+ * @of_program: they were made from a program's DWARF instead
  *
  * It is for one thread. Types and names that it gives last until kernel_types_release().
  */
 struct kernel_types {
+	bool of_program;
 	/* private: */
 	struct btf **btfs;	/* the kernel's, then its modules' */
 	size_t count;
@@ -37,6 +39,8 @@ struct prototype {
 };
 
 void kernel_types_release(struct kernel_types *types);
+/* Makes @btf, a program's, all that @types has and owns. */
+void kernel_types_adopt(struct kernel_types *types, struct btf *btf);
 bool kernel_types_available(struct kernel_types *types);
 struct prototype prototype_of_function(struct kernel_types *types, const char *name);
 struct prototype prototype_of_tracepoint(struct kernel_types *types, const char *name);
