@@ -17,6 +17,7 @@
 struct listing {
 	struct outfile file;
 	struct kernel_types types;
+	struct user_types user_types;
 	struct tep_handle *formats;
 	bool verbose, questions;
 	size_t shown;
@@ -114,8 +115,12 @@ static int list_functions(struct listing *listing, const char *wanted)
 			prototype_describe(&lines,
 					   prototype_of_function(&listing->types,
 								 probe_name(probe->source)));
-		else if (listing->verbose)
+		else if (listing->verbose && !probe->details.count)
 			strings_add(&lines, xstrdup(probe->source));
+		for (size_t i = 0; listing->verbose && i < probe->details.count; i++)
+			strings_add(&lines, escape_text(probe->details.items[i], NULL));
+		if (listing->verbose && !in_kernel && !probe->unfit)
+			user_values_describe(&listing->user_types, probe, &lines);
 		show_details(listing, &lines);
 	}
 	probes_release(&probes);
@@ -181,7 +186,7 @@ static int list_one(struct listing *listing, const char *wanted)
 		err = list_questions(listing, wanted);
 	else if (starts_with(wanted, "struct ") || starts_with(wanted, "union "))
 		err = list_members(listing, wanted);
-	else if (name_is_among(wanted, "kprobe:* kretprobe:* uprobe:* uretprobe:*"))
+	else if (name_is_among(wanted, "kprobe:* kretprobe:* uprobe:* uretprobe:* usdt:*"))
 		err = list_functions(listing, wanted);
 	else
 		err = list_events(listing, wanted);
@@ -216,5 +221,6 @@ int cmd_list(int argc, char **argv)
 	if (listing.formats)
 		tep_free(listing.formats);
 	kernel_types_release(&listing.types);
+	user_types_release(&listing.user_types);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -47,7 +47,7 @@ static bool is_in_user_space(const char *source)
 	struct cpt_span system = { source, strcspn(source, ":/") };
 
 	return source[system.len] &&
-	       span_is_among(system, "uprobe uretprobe uprobes probe_* sdt_*");
+	       span_is_among(system, "uprobe uretprobe usdt uprobes probe_* sdt_*");
 }
 
 static struct meaning meaning_of_result(const char *source)

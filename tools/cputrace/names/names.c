@@ -36,6 +36,7 @@ void names_free(struct names *names)
 	tracker_stop(names->tracker);
 	kernel_variables_release(&names->variables);
 	kernel_types_release(&names->types);
+	user_types_release(&names->user_types);
 	catalog_release(&names->catalog);
 	free(names);
 }

@@ -20,7 +20,7 @@ static struct prototype find_prototype(struct kernel_types *types, const char *s
 	const char *name = probe_name(source);
 	struct prototype prototype = {};
 
-	if (name_is_among(source, "uprobe:* uretprobe:* anchor:* syscalls:*") ||
+	if (name_is_among(source, "uprobe:* uretprobe:* usdt:* anchor:* syscalls:*") ||
 	    name_is_among(source, "task:runq task:offcpu task:oncpu"))
 		return prototype;
 	if (name_is_among(source, "kprobe:* kretprobe:*") || (name == source && bare_is_function))
@@ -81,9 +81,18 @@ static int resolve_leaf(struct binding *binding, const struct cpt_spec *spec,
 	struct operand_base base = { .source = source_of(binding, spec) };
 	struct resolver *resolver = binding->resolver;
 	struct names *names = resolver->names;
+	struct user_source *in_program = &resolver->in_program[side_of(binding, spec)];
 	struct resolved result;
 	int err = 0;
 
+	if (in_program->probe && user_value_has_base(spec)) {
+		err = user_value_resolve(&names->user_types, in_program, spec, &result,
+					 resolver->error);
+		leaf->is_resolved = err > 0;
+		if (leaf->is_resolved)
+			leaf->resolved = result;
+		return err < 0 ? err : 0;
+	}
 	if (!is_required && !profits_from_type(spec))
 		return 0;
 	if (spec->base == CPT_BASE_VARIABLE)
@@ -121,7 +130,10 @@ static int bind_leaf(struct cpt_binder *binder, const struct cpt_spec *spec, enu
 	      meaning_check(&names->catalog, spec->text, binder->error);
 	if (err)
 		return err;
-	type->is_signed = spec->base == CPT_BASE_RETVAL;
+	/* The module knows the sign of a static probe's argument, and checks what needs one. */
+	type->is_signed = spec->base == CPT_BASE_RETVAL ||
+			  (spec->base == CPT_BASE_ARG &&
+			   starts_with(source_of(binding, spec), "usdt:"));
 	if (!leaf->is_resolved && (spec->base == CPT_BASE_NAME || spec->base == CPT_BASE_TASK))
 		*type = type_of_name(&names->catalog, source_of(binding, spec), spec, use);
 	err = cpt_type_apply(type, &leaf->resolved.spec, use, binder->error);

@@ -15,6 +15,7 @@
  * @names: learns what the numbers in each key mean
  * @sources: of the begin and the end, which are the same unless there is a pair
  * @bare_is_function: a source without a system is a function, as in "scope vfs_read"
+ * @in_program: by side, if that source is in a program
  * @error: describes a refusal
  * @prototypes: private, by side
  * @looked_up: private: whether that side's prototype was searched for
@@ -23,6 +24,7 @@ struct resolver {
 	struct names *names;
 	const char *sources[2];
 	bool bare_is_function;
+	struct user_source in_program[2];
 	struct cpt_error *error;
 	struct prototype prototypes[2];
 	bool looked_up[2];

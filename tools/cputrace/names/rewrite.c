@@ -74,7 +74,9 @@ static bool chooses_tasks(const struct cpt_request *request)
 static void add_probe_options(const struct cpt_request *request, struct buffer *text,
 			      const struct probe *begin, const struct probe *end)
 {
-	static const char *const names[NR_PROBE_OPTIONS] = { "entries", "returns", "jumps", "abi" };
+	static const char *const names[NR_PROBE_OPTIONS] = {
+		"entries", "semaphores", "returns", "jumps", "abi", "operands",
+	};
 
 	for (int option = 0; option < NR_PROBE_OPTIONS; option++) {
 		const char *first = begin->options[option];
@@ -137,6 +139,13 @@ static void add_source(struct plain_line *plain, struct cpt_span typed, const ch
 	plain_mark(plain, start, typed, false);
 }
 
+static struct user_source in_program(const struct expansion *expansion, const struct probe *probe)
+{
+	if (!name_is_among(probe->source, "uprobe:* uretprobe:* usdt:*"))
+		return (struct user_source){};
+	return (struct user_source){ probe, expansion->probes[CPT_BEGIN].from_glob, NULL };
+}
+
 static struct resolver resolver_for(struct expansion *expansion, const struct probe *begin,
 				    const struct probe *end)
 {
@@ -144,7 +153,28 @@ static struct resolver resolver_for(struct expansion *expansion, const struct pr
 		.names = expansion->names, .error = &expansion->line.error,
 		.sources = { begin->source, end ? end->source : begin->source },
 		.bare_is_function = expansion->line.command.request.is_scope && !end,
+		.in_program = { in_program(expansion, begin), in_program(expansion, end ?: begin) },
 	};
+}
+
+/* An argument on the stack needs operands=, which comes before the values that show the need. */
+static void add_stack_operands(struct expansion *expansion, struct resolver *resolver,
+			       struct probe sides[2])
+{
+	const struct user_source *begin = &resolver->in_program[CPT_BEGIN],
+				 *end = &resolver->in_program[CPT_END];
+	struct plain_line trial = { .typed = expansion->line.typed };
+	bool is_one_source = !strcmp(sides[CPT_BEGIN].source, sides[CPT_END].source);
+
+	if (!begin->probe && !end->probe)
+		return;
+	values_print(resolver, &expansion->line.command.request, NULL, &trial);
+	plain_release(&trial);
+	if (begin->operands || (is_one_source && end->operands))
+		sides[CPT_BEGIN].options[PROBE_OPERANDS] =
+			(char *)(begin->operands ?: end->operands);
+	if (end->operands)
+		sides[CPT_END].options[PROBE_OPERANDS] = (char *)end->operands;
 }
 
 /*
@@ -158,6 +188,7 @@ static int print_event(struct expansion *expansion, struct plain_line *plain, co
 	const struct cpt_request *request = &line->command.request;
 	const struct probe *unfit = end && end->unfit ? end : begin;
 	struct resolver resolver = resolver_for(expansion, begin, end);
+	struct probe sides[2] = { *begin, *(end ?: begin) };
 	struct cpt_span source = source_word(line);
 	int err;
 
@@ -171,7 +202,8 @@ static int print_event(struct expansion *expansion, struct plain_line *plain, co
 		add_source(plain, request->source[CPT_END].text ? request->source[CPT_END] : source,
 			   end->source);
 	}
-	add_options(expansion, &plain->text, begin, end);
+	add_stack_operands(expansion, &resolver, sides);
+	add_options(expansion, &plain->text, &sides[CPT_BEGIN], end ? &sides[CPT_END] : NULL);
 	err = values_print(&resolver, request, expansion->condition, plain);
 	if (err)
 		plain_release(plain);
@@ -281,6 +313,7 @@ static struct probe_use use_of_probes(const struct expansion *expansion)
 	struct probe_use use = {
 		.is_whole_scope = request->is_scope && !request->source[CPT_END].text,
 		.is_one_event = request->source[CPT_END].text || request->name.text,
+		.reads_entry = strstr(rest, "entry."),
 		.lists_returns = cpt_request_has(request, CPT_OPT_RETURNS),
 		.target = expansion->target->files,
 	};
@@ -347,7 +380,7 @@ static bool makes_set(const struct expansion *expansion, const char *source)
 
 	return !use.is_one_event && is_several &&
 	       (is_bare || is_kernel_set(source, &use) ||
-		name_is_among(source, "uprobe:* uretprobe:*")) &&
+		name_is_among(source, "uprobe:* uretprobe:* usdt:*")) &&
 	       expansion->target->takes_sets && expansion->target->takes_sets();
 }
 
@@ -407,7 +440,7 @@ static int add_set(struct expansion *expansion, char *source)
 	struct probe whole = { .source = source };
 	auto_strings tracepoints = {};
 
-	if (name_is_among(source, "uprobe:* uretprobe:*")) {
+	if (name_is_among(source, "uprobe:* uretprobe:* usdt:*")) {
 		name_set(expansion, source);
 		return add_each(expansion, source);
 	}

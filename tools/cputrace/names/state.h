@@ -4,6 +4,7 @@
 #define CPUTRACE_NAMES_STATE_H
 
 #include "meaning.h"
+#include "user_values.h"
 #include "variables.h"
 
 /* A key whose meaning its plain form no longer shows, such as a member that is an enum. */
@@ -16,6 +17,7 @@ struct learnt_key {
 struct names {
 	struct catalog catalog;
 	struct kernel_types types;
+	struct user_types user_types;
 	struct kernel_variables variables;
 	struct learnt_key *keys;
 	size_t nr_keys;

@@ -91,6 +91,8 @@ int probes_find(struct probes *probes, const char *source, const struct probe_us
 	*probes = (struct probes){};
 	if (starts_with(source, "uprobe:") || starts_with(source, "uretprobe:"))
 		return probes_find_user(probes, source, use);
+	if (starts_with(source, "usdt:"))
+		return probes_find_static(probes, source, use);
 	probes->from_glob = is_kernel_set(source, use);
 	if (probes->from_glob)
 		return find_kernel_functions(probes, source, colon ? colon + 1 : source, use);
@@ -103,6 +105,7 @@ void probes_release(struct probes *probes)
 	for (size_t i = 0; i < probes->count; i++) {
 		free(probes->items[i].source);
 		free(probes->items[i].label);
+		strings_release(&probes->items[i].details);
 		for (int option = 0; option < NR_PROBE_OPTIONS; option++)
 			free(probes->items[i].options[option]);
 	}

@@ -5,13 +5,9 @@
 
 #include "functions.h"
 #include "inlined.h"
-#include "lang/bounds.h"
 #include "lang/lex.h"
 #include "probes.h"
 #include "sites.h"
-
-/* Leaves a third of a command to its source, name and values. */
-#define LISTS_MAX (CPT_LINE_MAX * 2 / 3)
 
 /* One source of the user's, KIND:BINARY:FUNCTION. */
 struct search {
@@ -29,6 +25,8 @@ static const char *const caveat_texts[NR_CAVEATS] = {
 	[CAVEAT_OTHER_EXITS] =
 		"calls may leave by a jump that cannot be followed, and then show as lost or missed; returns=kernel counts them, but kills a program that throws or switches stacks there",
 	[CAVEAT_NO_RETURN] = "no instruction returns, so no call will be seen to end",
+	[CAVEAT_SEMAPHORE] =
+		"two segments map the page of its semaphore, so in a process that starts later the kernel may raise the wrong copy, and nothing is counted; attach with -p, or link with -z separate-loadable-segments",
 };
 
 static const char unknown_returns[] = {
@@ -67,7 +65,7 @@ static void choose_returns(const struct search *search, const struct sites *site
 {
 	auto_string returns = join(sites->returns.items, sites->returns.count) ?: xstrdup("none");
 	auto_string jumps = join(sites->jumps.items, sites->jumps.count);
-	bool too_many = strlen(returns) + strlen(jumps ?: "") > LISTS_MAX;
+	bool too_many = strlen(returns) + strlen(jumps ?: "") > PROBE_LISTS_MAX;
 
 	if ((sites->is_undecoded || sites->has_other_exits || too_many) &&
 	    uretprobe_is_safe(search, sites))
@@ -178,7 +176,7 @@ static void add_offset(const struct search *search, uint64_t offset)
 }
 
 /* One warning for each kind of caveat, since a glob can match hundreds of functions. */
-static void warn_of_caveats(struct probes *probes)
+void probes_warn_of_caveats(struct probes *probes)
 {
 	for (int caveat = 0; caveat < NR_CAVEATS; caveat++) {
 		const struct probe *first = NULL;
@@ -218,30 +216,26 @@ static int find_in_file(struct search *search)
 	} else {
 		err = fail("%s is not an ELF file that can be read", search->path);
 	}
-	warn_of_caveats(search->probes);
+	probes_warn_of_caveats(search->probes);
 	return err;
 }
 
-static int locate(struct search *search, bool is_raw)
+char *probes_locate(const char *binary, bool is_raw, const struct probe_use *use)
 {
-	const char *binary = search->typed_binary;
+	char *path = user_binary_locate(binary, &use->target);
 
-	search->path = user_binary_locate(binary, &search->use->target);
-	/*
-	 * An event on a raw offset is named after its source, so keep the path as typed if it can
-	 * be.
-	 */
-	if (is_raw && (!search->path || is_same_file(search->path, binary))) {
-		free(search->path);
-		search->path = xstrdup(binary);
+	/* An event on a raw offset is named after its source, so the path stays as typed. */
+	if (is_raw && (!path || is_same_file(path, binary))) {
+		free(path);
+		return xstrdup(binary);
 	}
-	if (search->path)
-		return 0;
-	if (strchr(binary, '/'))
-		return fail("cannot find %s: no such file, or no permission", binary);
-	print_error("'%s' is neither a program in $PATH nor a library", binary);
-	print_cure("give its path, such as ./%s", binary);
-	return -1;
+	if (!path && strchr(binary, '/')) {
+		print_error("cannot find %s: no such file, or no permission", binary);
+	} else if (!path) {
+		print_error("'%s' is neither a program in $PATH nor a library", binary);
+		print_cure("give its path, such as ./%s", binary);
+	}
+	return path;
 }
 
 /* Splits KIND:BINARY:FUNCTION. A C++ name may hold colons, and so may the path before an offset. */
@@ -256,7 +250,7 @@ int probes_find_user(struct probes *probes, const char *source, const struct pro
 		.kind = copy,
 		.typed_binary = binary + 1,
 		.has_returns = (at_return || use->is_whole_scope) && !use->lists_returns,
-		.uses_values = (!at_return && use->reads_arguments) ||
+		.uses_values = ((!at_return || use->reads_entry) && use->reads_arguments) ||
 			       ((at_return || use->is_whole_scope) && use->reads_result),
 	};
 	u64 offset;
@@ -268,7 +262,8 @@ int probes_find_user(struct probes *probes, const char *source, const struct pro
 	if (function && function > binary && function[1]) {
 		*function = '\0';
 		search.function = function + 1;
-		err = locate(&search, is_raw) ?: find_in_file(&search);
+		search.path = probes_locate(binary, is_raw, use);
+		err = search.path ? find_in_file(&search) : -1;
 	} else {
 		err = fail("'%s' needs a binary and a function, as in %s:libc:malloc", source,
 			   search.kind);

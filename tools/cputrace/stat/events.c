@@ -9,7 +9,7 @@
 
 /* perf's event modifiers. p, P and S concern samples, and make no difference to a count. */
 #define MODIFIERS "ukhIGHpPSDWe"
-#define FUNCTION_SOURCES "kprobe:* kretprobe:* uprobe:* uretprobe:*"
+#define FUNCTION_SOURCES "kprobe:* kretprobe:* uprobe:* uretprobe:* usdt:*"
 
 /* Naming any of the modes, or either of guest and host, leaves out those that are not named. */
 static struct stat_modifiers parse_modifiers(const char *letters)
@@ -75,8 +75,8 @@ static const char *cut_modifiers(char *name)
 	char *colon = strrchr(name, ':');
 	struct perf_event_id id;
 
-	if (!colon || colon[1 + strspn(colon + 1, MODIFIERS)] || starts_with(name, "uprobe:") ||
-	    starts_with(name, "uretprobe:"))
+	if (!colon || colon[1 + strspn(colon + 1, MODIFIERS)] ||
+	    name_is_among(name, "uprobe:* uretprobe:* usdt:*"))
 		return "";
 	*colon = '\0';
 	if (strchr(name, ':') || perf_event_by_name(name, &id))
