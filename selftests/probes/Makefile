@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Probes on functions harm neither the kernel nor programs, and mean all the code of a name.
 
-TEST_GEN_PROGS := kernel breakpoints sweep
+TEST_GEN_PROGS := kernel breakpoints operands sweep
 KERNELS := 6.1 6.12 newest arm64
 TESTS_sweep := sweep
 
@@ -9,11 +9,16 @@ TESTS_sweep := sweep
 ifeq ($(CROSS_COMPILE)$(filter arm64,$(KERNEL)),)
 TEST_PROGS := returns.py $(if $(filter 6.1,$(KERNEL)),,programs.sh files.sh) every_function.sh
 TEST_GEN_FILES := calls calls-static throws goroutines own/libwork.so other/libwork.so user
-TESTS_host := returns.py
+TEST_PROGS += static_notes.py $(if $(filter 6.1,$(KERNEL)),,static_probes.sh)
+TEST_GEN_FILES += static static-fixed
+TEST_PROGS += conventions.py $(if $(filter 6.1,$(KERNEL)),,named_arguments.sh)
+TEST_GEN_FILES += arguments-plain arguments-stripped arguments-clang
+EXTRA_CLEAN += arguments-stripped.debug
+TESTS_host := returns.py static_notes.py conventions.py
 TESTS_sweep += every_function.sh
 endif
 
-LOCAL_HDRS += subjects/assembly.h
+LOCAL_HDRS += subjects/assembly.h subjects/sites.h
 
 include ../lib/lib.mk
 
@@ -24,6 +29,24 @@ $(OUTPUT)/calls: subjects/calls.c
 
 $(OUTPUT)/calls-static: subjects/calls.c
 	$(SUBJECT) -O3 -static
+
+$(OUTPUT)/static: subjects/static.c
+	$(SUBJECT) -O2
+
+$(OUTPUT)/static-fixed: subjects/static.c
+	$(SUBJECT) -O2 -fno-pie -no-pie
+
+$(OUTPUT)/arguments-plain: subjects/arguments.cc
+	$(SUBJECT) -O0 -gdwarf-4
+
+$(OUTPUT)/arguments-stripped: subjects/arguments.cc
+	$(SUBJECT) -O2 -g
+	objcopy --only-keep-debug --compress-debug-sections $@ $@.debug
+	objcopy --strip-all --add-gnu-debuglink=$@.debug $@
+
+$(OUTPUT)/arguments-clang: CXX := clang++
+$(OUTPUT)/arguments-clang: subjects/arguments.cc
+	$(SUBJECT) -O2 -g
 
 $(OUTPUT)/throws: subjects/throws.cc
 	$(SUBJECT) -O2
