@@ -48,7 +48,6 @@ def arm64(level):
 @test_each({
     'a_float': ('floats by=$a', 'floating-point register'),
     'a_structure_of_floats': ('floats by=$d.x', 'floating-point register'),
-    'a_float_result': ('returns_float by=$retval', 'floating-point register'),
     'a_float_member': ('by_value by=$m.weight', 'cannot be read'),
     'a_whole_structure': ('by_value by=$p', 'is not a number'),
     'a_dropped_argument': ('trimmed by=$unused', 'optimised out'),
@@ -59,6 +58,12 @@ def arm64(level):
 })
 def is_refused(line, reason):
     refused('ctl', '--dry-run', f'scope uprobe:{PROGRAM}:{line}', saying=reason)
+
+
+@test
+def a_float_result_gets_one_warning():
+    done = cputrace('ctl', '--dry-run', f'scope uprobe:{PROGRAM}:returns_float by=$retval')
+    equal(done.stderr.count('returns a float'), 1)
 
 
 @test

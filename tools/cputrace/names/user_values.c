@@ -217,9 +217,14 @@ int user_value_resolve(struct user_types *types, struct user_source *source,
 	function = find_function(types, source->probe);
 	err = resolve_in(types, source, &function, spec, result, error);
 	free(function.arguments.items);
-	if (is_required || (err && !function.unfit && spec->base == CPT_BASE_RETVAL &&
-			    function.arguments.result.is_float))
+	if (is_required)
 		return err ?: 1;
+	if (spec->base == CPT_BASE_RETVAL && function.arguments.result.is_float &&
+	    !source->has_warned) {
+		print_warning("%s returns a float, which a probe cannot read, so its $retval means nothing",
+			      source->probe->label ?: source->probe->source);
+		source->has_warned = true;
+	}
 	return !err && (result->is_object || result->spec.suffix != spec->suffix ||
 			(result->is_integer && result->spec.size < 8));
 }

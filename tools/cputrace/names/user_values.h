@@ -23,11 +23,12 @@ struct user_types {
  * struct user_source - a probe in a program, as one event's values use it
  * @probe: borrowed; NULL if the source is of another kind
  * @is_from_glob: it is one of several matches
+ * @has_warned: of its result
  * @operands: set if the values need this as operands=
  */
 struct user_source {
 	const struct probe *probe;
-	bool is_from_glob;
+	bool is_from_glob, has_warned;
 	const char *operands;
 };
 
