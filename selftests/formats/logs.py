@@ -3,6 +3,7 @@
 """The records of logs in each format, with fake_module.c as the module."""
 
 import csv
+import ctypes
 import datetime
 import io
 import json
@@ -173,6 +174,17 @@ def stacks_in_each_format():
            (None, {"stack": [], "pid": 8, "ustack": []})])
     first = csv_rows(printed(events, records, "-n", "--format=csv"))[0]
     equal([first[name] for name in ("stack", "ustack", "ustack_pid")], [r"a\x3bb;leaf", "0x2f;0x10", "7"])
+
+
+@test
+def user_addresses_are_named_from_their_process():
+    address, me = ctypes.cast(ctypes.CDLL(None).alarm, ctypes.c_void_p).value, os.getpid()
+    records = [record(1, UserStack([address]), f"{address:#x} [pid {me}]", pid=me),
+               record(1, UserStack(), "(fault)"), record(1, UserStack(), f"0x10 [pid {me}]")]
+    lines = json_lines(printed([log(ustack="ustack", at="usymbol")], records, "--format=json"))
+    equal([line["values"] for line in lines[:-1]],
+          [{"ustack": ["alarm"], "at": "alarm"}, {"ustack": [], "at": "(fault)"},
+           {"ustack": [], "at": f"0x10 [pid {me}]"}])
 
 
 @test

@@ -28,7 +28,7 @@ print_opens()
 		kill -0 $! && sleep 0.2 || exit
 	done
 	before=$(cpu_time_of $!)
-	loop=$(taskset -c 0 open-loop "$opened" $opens) || exit
+	loop=$(taskset -c 0 open-loop "$opened" "$opens") || exit
 	sleep 0.5
 	after=$(cpu_time_of $!)
 	kill -INT $! && wait $! || exit
@@ -43,7 +43,7 @@ cost_of_a_line()
 	local opens=20000 lines tool loop bare
 
 	read -r lines tool loop < <(print_opens 0 "${@:2}") && ((lines)) || return
-	bare=$(taskset -c 0 open-loop "$opened" $opens)
+	bare=$(taskset -c 0 open-loop "$opened" "$opens")
 	calculate "$tool / $lines + ($loop - $bare) / $opens" >"/tmp/whole-$1"
 	calculate "$tool / $lines"
 }

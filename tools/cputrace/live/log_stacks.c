@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The tracker names the rows of snapshots, so each distinct stack of a block becomes a row. */
+/*
+ * The tracker names the rows of snapshots, so each distinct stack of a block becomes a row.
+ * A value of .usym goes to it as a stack of one frame.
+ */
 #include <inttypes.h>
 
 #include "format/field.h"
+#include "lang/type.h"
 #include "log_stacks.h"
+#include "symbol/image.h"
 
 enum { KEY_SERIAL, KEY_COMM, KEY_STACK, NR_KEYS };
 
@@ -11,7 +16,8 @@ enum { KEY_SERIAL, KEY_COMM, KEY_STACK, NR_KEYS };
 struct stack {
 	uint32_t pid;
 	struct cpt_span comm, addresses;
-	struct snap_row *row;
+	bool is_symbol;		/* @addresses is the text of one, with its process */
+	struct snap_row *row;	/* NULL if that text is no address */
 };
 
 struct naming {
@@ -24,7 +30,7 @@ bool logs_have_user_stacks(const struct snapshot *snap)
 {
 	for_each_event(event, snap)
 		for_each_item(column, event->columns, event->log ? event->nr_columns : 0)
-			if (!strcmp(column->type, "ustack"))
+			if (name_is_among(column->type, "ustack usymbol"))
 				return true;
 	return false;
 }
@@ -33,7 +39,8 @@ static bool is_same_stack(const void *item, const void *wanted)
 {
 	const struct stack *a = item, *b = wanted;
 
-	return a->pid == b->pid && cpt_spans_equal(a->comm, b->comm) &&
+	return a->pid == b->pid && a->is_symbol == b->is_symbol &&
+	       cpt_spans_equal(a->comm, b->comm) &&
 	       cpt_spans_equal(a->addresses, b->addresses);
 }
 
@@ -47,13 +54,21 @@ static struct snap_row *add_row(struct snap_event *rows, const struct stack *sta
 		[KEY_COMM] = { SNAP_KEY_TEXT, .text = comm },
 		[KEY_STACK] = { .type = SNAP_KEY_STACK },
 	};
+	struct cpt_user_address user = { .pid = stack->pid };
 	auto_strings frames = {};
 
-	for (size_t i = 0; i < stack->addresses.len / sizeof(*addresses); i++)
+	if (stack->is_symbol) {
+		auto_string text = xstrndup(stack->addresses.text, stack->addresses.len);
+
+		if (sscanf(text, CPT_USER_ADDRESS_FORMAT, &user.address, &user.pid) != 2)
+			return NULL;
+		strings_add(&frames, xasprintf("0x%llx", user.address));
+	}
+	for (size_t i = 0; !stack->is_symbol && i < stack->addresses.len / sizeof(*addresses); i++)
 		strings_add(&frames, xasprintf("0x%" PRIx64, addresses[i]));
 	keys[KEY_STACK].frames = (const char **)frames.items;
 	keys[KEY_STACK].nr_frames = frames.count;
-	return snap_event_row(rows, keys, stack->pid);
+	return snap_event_row(rows, keys, user.pid);
 }
 
 /* A field can hide the task's own name, so task.comm goes first. */
@@ -77,6 +92,7 @@ static const struct snap_row *row_of(struct naming *naming, const struct cpt_rec
 		.pid = record->ustack_pid,
 		.comm = comm_of(event, record->nr_fields - 1, fields),
 		.addresses = field_text(fields[field]),
+		.is_symbol = fields[field]->type == CPT_FIELD_TEXT,
 	};
 	uint64_t hash = wanted.pid;
 
@@ -91,30 +107,45 @@ static const struct snap_row *row_of(struct naming *naming, const struct cpt_rec
 	return stack->row;
 }
 
+static void add_named(struct buffer *named, size_t offset, const struct cpt_record_field *field,
+		      const struct snap_row *row)
+{
+	const struct snap_key *stack = row ? &row->keys[KEY_STACK] : NULL;
+
+	if (row && field->type == CPT_FIELD_USTACK) {
+		record_add_key(named, offset, stack);
+		((struct cpt_record *)(named->data + offset))->ustack_pid = row->ustack_pid;
+	} else if (row && !row->ustack_pid && !starts_with(stack->frames[0], "0x") &&
+		   strcmp(stack->frames[0], unmapped_symbol.name)) {
+		record_add(named, offset, CPT_FIELD_TEXT, stack->frames[0],
+			   strlen(stack->frames[0]));
+	} else {
+		record_add(named, offset, field->type, field->data, field->size);
+	}
+}
+
 /* Adds rows for the stacks of @record. With @named, also copies it there, with their frames. */
 static void visit(struct naming *naming, const struct cpt_record *record, struct buffer *named)
 {
+	const struct snap_event *event = records_event(naming->writer, record);
 	const struct cpt_record_field *fields[RECORD_FIELDS_MAX];
 	size_t offset;
 
-	if (!record->ustack_pid || !records_event(naming->writer, record) ||
-	    !record_split(record, fields)) {
+	if (!event || !record_split(record, fields)) {
 		if (named)
 			buffer_add(named, (const char *)record, record->size);
 		return;
 	}
 	offset = named ? record_begin(named, record) : 0;
 	for (size_t i = 0; i < record->nr_fields; i++) {
-		const struct snap_row *row = i && fields[i]->type == CPT_FIELD_USTACK ?
-					     row_of(naming, record, fields, i) : NULL;
+		bool is_stack = fields[i]->type == CPT_FIELD_USTACK && record->ustack_pid;
+		bool is_symbol = i && fields[i]->type == CPT_FIELD_TEXT &&
+				 !strcmp(event->columns[i - 1].type, "usymbol");
+		const struct snap_row *row =
+			is_stack || is_symbol ? row_of(naming, record, fields, i) : NULL;
 
-		if (named && row) {
-			record_add_key(named, offset, &row->keys[KEY_STACK]);
-			((struct cpt_record *)(named->data + offset))->ustack_pid = row->ustack_pid;
-		} else if (named) {
-			record_add(named, offset, fields[i]->type, fields[i]->data,
-				   fields[i]->size);
-		}
+		if (named)
+			add_named(named, offset, fields[i], row);
 	}
 }
 

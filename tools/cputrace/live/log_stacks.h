@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Names the user stacks in the records of logs. */
+/* Names the user stacks, and the values of .usym, in the records of logs. */
 #ifndef CPUTRACE_LIVE_LOG_STACKS_H
 #define CPUTRACE_LIVE_LOG_STACKS_H
 

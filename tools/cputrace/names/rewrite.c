@@ -453,6 +453,7 @@ static int expand(struct expansion *expansion)
 	const struct cpt_request *request = &expansion->line.command.request;
 	struct plan *plan = expansion->plan;
 	size_t count_before = plan->count;
+	bool had_user_symbols = expansion->names->has_user_symbols;
 	auto_string source = NULL;
 	int err;
 
@@ -470,6 +471,9 @@ static int expand(struct expansion *expansion)
 		err = add_set(expansion, source);
 	else
 		err = add_each(expansion, source);
+	/* The reader of a log follows processes by itself. */
+	if (request->is_log)
+		expansion->names->has_user_symbols = had_user_symbols;
 	if (err)
 		return -1;
 	return plan->count == count_before ? line_refuse(&expansion->line) : 0;
