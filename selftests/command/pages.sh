@@ -162,7 +162,7 @@ test_json_keys()
 	{
 		grep -oP '\\"\K[a-z]\w*(?=\\": )' writers
 		grep -oP '(put|print)_(count|text|member|number|unless_\w+)\(\w+, "\K\w+' writers
-	} | documented 42 snapshots
+	} | documented 42 snapshots logs
 	table 'names[CPT_NR_LOSSES] =' | documented 7 snapshots
 }
 
