@@ -65,7 +65,7 @@ struct cpt_listener {
 	void (*handler)(struct cpt_listener *listener, struct cpt_hit *hit);
 	void (*args_handler)(struct cpt_listener *listener, unsigned long first,
 			     unsigned long second);
-	local64_t *(*code)(void *state, unsigned long first, unsigned long second,
+	local64_t *(*code)(void *state, unsigned long first, unsigned long second, void *unused,
 			   struct task_struct *task);
 	void __percpu **state;
 	bool last;
@@ -138,7 +138,7 @@ static __always_inline bool cpt_deliver_args(struct cpt_listener *entry, unsigne
 		local64_t *state = raw_cpu_ptr(READ_ONCE(*entry->state));
 
 		local64_inc(state);
-		local64_inc(entry->code(state, first, second, current));
+		local64_inc(entry->code(state, first, second, cpt_unused(), current));
 		return true;
 	}
 	if (!entry->args_handler)

@@ -56,6 +56,15 @@ struct cpt_hit {
 	const void *member;
 };
 
+/* An argument that costs no instruction, for generated code that ignores it. */
+static __always_inline void *cpt_unused(void)
+{
+	void *any;
+
+	asm("" : "=r"(any));
+	return any;
+}
+
 /* Tells a task from each kind of interrupt on top of it. */
 static __always_inline unsigned int cpt_context(void)
 {

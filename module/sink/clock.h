@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The cheapest clock that all CPUs agree on. Scopes keep its ticks, and turn
+ * The cheapest clock that all CPUs agree on. Scopes and logs keep its ticks, and turn
  * only differences into nanoseconds. Like CLOCK_MONOTONIC, it stands still while
  * the machine is suspended. It can be read in any context, with preemption off.
  *
@@ -23,7 +23,7 @@
 
 #define CPT_CLOCK_SHIFT 32
 
-/* The rates are constant while there is a scope. An offset changes only while it is not in use. */
+/* The rates are constant while it is held. An offset changes only while it is not in use. */
 struct cpt_clock {
 	u64 ns_per_tick, ticks_per_ns;	/* shifted up */
 	u64 tsc_offset, monotonic_offset;
@@ -32,7 +32,7 @@ struct cpt_clock {
 extern struct cpt_clock cpt_clock;
 DECLARE_STATIC_KEY_FALSE(cpt_clock_is_monotonic);
 
-/* Each scope holds the clock for as long as it exists. Both may sleep. */
+/* Each scope and log holds the clock for as long as it exists. Both may sleep. */
 void cpt_clock_get(void);
 void cpt_clock_put(void);
 u64 cpt_clock_read_monotonic(void);

@@ -24,7 +24,7 @@ static __always_inline void handle_args(struct cpt_listener *listener, unsigned 
 	const struct cpt_table_sink *sink = sink_of(listener);
 
 	local64_inc((local64_t *)sink->program.code(count_hit(&sink->table.own), first, second,
-						    current, NULL));
+						    cpt_unused(), current));
 }
 
 static void handle_args_of_hit(struct cpt_listener *listener, struct cpt_hit *hit)
@@ -56,7 +56,8 @@ static __always_inline void run_with_scratch(const struct cpt_table_sink *sink,
 	}
 	if (likely(sink->program.code))
 		local64_inc((local64_t *)sink->program.code(buffer, (unsigned long)hit,
-							    (unsigned long)scratch, current, NULL));
+							    (unsigned long)scratch, cpt_unused(),
+							    current));
 	else
 		local64_inc(evaluate(sink, buffer, hit, scratch));
 	cpt_scratch_put(scratch);
@@ -78,8 +79,8 @@ static void handle_member(struct cpt_listener *listener, struct cpt_hit *hit)
 	if (sink->program.needs == CPT_NEEDS_SCRATCH)
 		run_with_scratch(sink, buffer, hit);
 	else
-		local64_inc((local64_t *)sink->program.code(buffer, (unsigned long)hit, 0, current,
-							    NULL));
+		local64_inc((local64_t *)sink->program.code(buffer, (unsigned long)hit, 0,
+							    cpt_unused(), current));
 }
 
 static int init_count(struct cpt_sink *base, const struct cpt_sink_desc *desc,

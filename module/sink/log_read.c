@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the rings of a log in the order of time, and waiting for more. */
-#include <linux/ktime.h>
+#include <linux/math64.h>
 #include <linux/slab.h>
 
 #include "../lib/cpus.h"
@@ -8,10 +8,14 @@
 #include "cell.h"
 #include "log_ring.h"
 
+#define RATE_SHIFT 40
+
 struct reading {
 	struct cpt_log *log;
 	cpt_log_printer print;
 	struct cpt_strbuf *out;
+	struct cpt_log_time now;
+	u64 ns_per_tick;	/* shifted up */
 	struct cpt_symbolizer symbolizer;
 	u64 words[CPT_KEY_WORDS_MAX];
 };
@@ -48,11 +52,11 @@ static u64 pending_losses(const struct cpt_ring *ring)
 }
 
 /* Of what the ring gives next, or U64_MAX. A loss follows right on the record before it. */
-static u64 next_timestamp(const struct cpt_ring *ring)
+static u64 next_ticks(const struct cpt_ring *ring)
 {
 	if (pending_losses(ring))
-		return ring->last_timestamp;
-	return ring->tail == ring->end ? U64_MAX : cpt_record_at(ring, ring->tail)->timestamp;
+		return ring->last_ticks;
+	return ring->tail == ring->end ? U64_MAX : cpt_record_at(ring, ring->tail)->ticks;
 }
 
 /* Gives 0 for a record whose event has gone, 1 with a @line, or -ENOMEM. */
@@ -78,15 +82,24 @@ static int decode(struct reading *reading, const struct cpt_ring_record *record,
 	return 1;
 }
 
+/*
+ * Counts back from the start of the read, at the rate that the two clocks have had so far.
+ * Two reads can disagree by a little, which must not make time go back.
+ */
+static u64 timestamp_of(const struct reading *reading, u64 ticks)
+{
+	u64 age = mul_u64_u64_shr(reading->now.ticks - max(ticks, reading->log->made.ticks),
+				  reading->ns_per_tick, RATE_SHIFT);
+
+	return max(reading->now.ns - age, reading->log->last_timestamp);
+}
+
 /* Print and take out the ring's next record or loss, or do neither. */
-static int take_next(struct reading *reading, unsigned int cpu, u64 timestamp)
+static int take_next(struct reading *reading, unsigned int cpu, u64 ticks)
 {
 	struct cpt_ring *ring = per_cpu_ptr(reading->log->rings, cpu);
 	const struct cpt_ring_record *record = cpt_record_at(ring, ring->tail);
-	/* The clock may step back by a few nanoseconds when it is adjusted. */
-	struct cpt_log_line line = {
-		cpu, max(timestamp, reading->log->last_timestamp), pending_losses(ring)
-	};
+	struct cpt_log_line line = { cpu, timestamp_of(reading, ticks), pending_losses(ring) };
 	int found = line.lost ? 1 : decode(reading, record, &line);
 	size_t len_before = reading->out->len;
 
@@ -97,7 +110,7 @@ static int take_next(struct reading *reading, unsigned int cpu, u64 timestamp)
 		return -ENOMEM;
 	}
 	reading->log->last_timestamp = line.timestamp;
-	ring->last_timestamp = timestamp;
+	ring->last_ticks = ticks;
 	ring->lost_reported += line.lost;
 	if (!line.lost)	/* Pairs with the writer's look at the room. */
 		smp_store_release(&ring->tail, ring->tail + cpt_record_size(record->nr_words));
@@ -108,10 +121,16 @@ static int take_next(struct reading *reading, unsigned int cpu, u64 timestamp)
 static int merge_rings(struct reading *reading, size_t enough)
 {
 	struct cpt_ring __percpu *rings = reading->log->rings;
-	u64 until = ktime_get_mono_fast_ns();
+	struct cpt_log_time made = reading->log->made, now = cpt_log_now();
+	u64 until = now.ticks;
 	unsigned int cpu;
 	int err = 0;
 
+	if (now.ticks <= made.ticks || now.ns < made.ns)
+		return 0;
+	reading->now = now;
+	reading->ns_per_tick = mul_u64_u64_div_u64(now.ns - made.ns, BIT_ULL(RATE_SHIFT),
+						   now.ticks - made.ticks);
 	for_each_cpu(cpu, &cpt_seen_cpus) {
 		struct cpt_ring *ring = per_cpu_ptr(rings, cpu);
 
@@ -123,18 +142,18 @@ static int merge_rings(struct reading *reading, size_t enough)
 		unsigned int first_cpu = 0;
 
 		for_each_cpu(cpu, &cpt_seen_cpus) {
-			u64 timestamp = next_timestamp(per_cpu_ptr(rings, cpu));
+			u64 ticks = next_ticks(per_cpu_ptr(rings, cpu));
 
-			second = min(second, max(first, timestamp));
-			if (timestamp < first) {
-				first = timestamp;
+			second = min(second, max(first, ticks));
+			if (ticks < first) {
+				first = ticks;
 				first_cpu = cpu;
 			}
 		}
 		if (first > until)
 			break;
 		for (; !err && first <= second && reading->out->len < enough;
-		     first = next_timestamp(per_cpu_ptr(rings, first_cpu)))
+		     first = next_ticks(per_cpu_ptr(rings, first_cpu)))
 			err = take_next(reading, first_cpu, first);
 		cond_resched();
 	}

@@ -5,6 +5,7 @@
 #include "../lib/cpus.h"
 #include "../lib/defer_free.h"
 #include "../lib/memory.h"
+#include "clock.h"
 #include "log_ring.h"
 
 /* A reader is woken this long after a record, so that one whose own output is logged rests. */
@@ -91,10 +92,30 @@ static unsigned long ring_size_for(const struct cpt_request *request)
 	       << 10;
 }
 
+/* The closest of a few tries, since an interrupt or a hypervisor can come between the clocks. */
+struct cpt_log_time cpt_log_now(void)
+{
+	struct cpt_log_time now = {};
+	u64 least = U64_MAX;
+
+	preempt_disable();
+	for (int try = 0; try < 3; try++) {
+		u64 before = cpt_clock_read(), ns = ktime_get_mono_fast_ns();
+		u64 gap = max_t(s64, cpt_clock_read() - before, 0);
+
+		if (gap < least)
+			now = (struct cpt_log_time){ before + gap / 2, ns };
+		least = min(least, gap);
+	}
+	preempt_enable();
+	return now;
+}
+
 static int make_rings(struct cpt_log *log, const struct cpt_request *request)
 {
 	unsigned int cpu;
 
+	log->made = cpt_log_now();
 	log->ring_size = ring_size_for(request);
 	if (cpt_memory_has_room(log->ring_size * cpumask_weight(&cpt_seen_cpus)))
 		log->rings = cpt_alloc_percpu(struct cpt_ring);
@@ -118,6 +139,7 @@ int cpt_log_get(struct cpt_log *log, const struct cpt_request *request, struct c
 
 	if (err)
 		return err;
+	cpt_clock_get();
 	mutex_lock(&log->lock);
 	if (!log->users)
 		err = make_rings(log, request);
@@ -130,6 +152,8 @@ int cpt_log_get(struct cpt_log *log, const struct cpt_request *request, struct c
 		kref_get(&log->ref);
 	}
 	mutex_unlock(&log->lock);
+	if (err)
+		cpt_clock_put();
 	return err;
 }
 
@@ -141,6 +165,7 @@ void cpt_log_put(struct cpt_log *log)
 	if (!log->users)
 		free_rings(log);
 	mutex_unlock(&log->lock);
+	cpt_clock_put();
 	cpt_log_close(log);
 }
 

@@ -15,7 +15,7 @@
 #include "log.h"
 
 struct cpt_ring_record {
-	u64 timestamp;
+	u64 ticks;		/* of clock.h, at a fraction of the cost of CLOCK_MONOTONIC */
 	u64 lost;		/* its ring's count of them, just before this record */
 	u32 event, nr_words;
 	u64 words[];		/* a key: see value/key.h */
@@ -37,12 +37,17 @@ struct cpt_ring {
 	unsigned long size;		/* a power of two, or 0 without memory */
 	unsigned long tail;		/* all before it is read */
 	unsigned long end;		/* the head, as the present read has found it */
-	u64 lost_by_end, lost_reported, last_timestamp;
+	u64 lost_by_end, lost_reported, last_ticks;
 };
 
 struct cpt_log_event {
 	const char *const *name;
 	const struct cpt_plan *plan;
+};
+
+/* Both clocks at one moment. */
+struct cpt_log_time {
+	u64 ticks, ns;
 };
 
 struct cpt_log {
@@ -55,6 +60,7 @@ struct cpt_log {
 	unsigned long ring_size;
 	struct xarray events;			/* of struct cpt_log_event */
 	u32 next_id;
+	struct cpt_log_time made;		/* the rings */
 	u64 last_timestamp;
 
 	struct notifier_block cpu_subscriber;
@@ -74,6 +80,7 @@ static __always_inline unsigned long cpt_record_size(unsigned int nr_words)
 	return sizeof(struct cpt_ring_record) + nr_words * sizeof(u64);
 }
 
+struct cpt_log_time cpt_log_now(void);
 void cpt_log_wake(struct work_struct *work);
 
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writing a record to this CPU's ring. Any context, with preemption off. */
-#include <linux/ktime.h>
-
+#include "clock.h"
 #include "log_ring.h"
 #include "table.h"
 
@@ -25,11 +24,11 @@ static __always_inline local64_t *append(struct cpt_buffer *buffer, struct cpt_r
 		/* Pairs with the reader's release of the room. */
 		if (unlikely(head + size - smp_load_acquire(&ring->tail) > ring->size))
 			return lose(buffer, ring, ring->size ? CPT_LOST_FULL : CPT_LOST_MEMORY);
-		now = ktime_get_mono_fast_ns();
+		now = cpt_clock_read();
 	} while (unlikely(cmpxchg_local(&ring->head, head, head + size) != head));
 
 	record = cpt_record_at(ring, head);
-	record->timestamp = now;
+	record->ticks = now;
 	record->lost = local64_read(&ring->lost);
 	record->event = buffer->member->log_id;
 	record->nr_words = entry->key_words;

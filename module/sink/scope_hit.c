@@ -59,7 +59,7 @@ static unsigned int build_match(const struct cpt_scope *scope, enum cpt_side sid
 	unsigned int words;
 
 	if (likely(scope->match[side].code))
-		words = cpt_program_run(&scope->match[side], match, hit, scratch, NULL);
+		words = cpt_program_run(&scope->match[side], match, hit, scratch, cpt_unused());
 	else
 		words = cpt_key_build(&plan->match[side], false,
 				      &(struct cpt_input){ hit, scratch }, match);
@@ -101,10 +101,10 @@ static __always_inline long take_values(const struct cpt_scope *scope, const str
 	if (!scratch && !scope->has_begin_values)
 		return 0;
 	if (!scratch)
-		return cpt_program_run(&scope->begin, saved, hit, NULL, NULL);
+		return cpt_program_run(&scope->begin, saved, hit, NULL, cpt_unused());
 	scratch->unread = 0;
 	if (likely(scope->begin.code)) {
-		key_words = cpt_program_run(&scope->begin, saved, hit, scratch, NULL);
+		key_words = cpt_program_run(&scope->begin, saved, hit, scratch, cpt_unused());
 		if (likely(!(scratch->unread & CPT_UNREAD_FILTER)))
 			return key_words;
 	}
@@ -209,8 +209,8 @@ static __always_inline void begin(struct cpt_scope *scope, struct given given,
 	if (given.is_hit)
 		key_words = take_values(scope, given.hit, scratch, slot->words);
 	else if (scope->begin.code)
-		key_words = scope->begin.code(slot->words, given.first, given.second, current,
-					      NULL);
+		key_words = scope->begin.code(slot->words, given.first, given.second, cpt_unused(),
+					      current);
 	buffer = cpt_member_buffer(member);
 	local64_inc(&buffer->stats.hits);
 	if (unlikely(key_words < 0)) {
@@ -457,7 +457,7 @@ static __always_inline void end(struct cpt_scope *scope, struct given given)
 		record(scope, given.hit, NULL, &local->slot, buffer, entry);
 	else
 		local64_inc((local64_t *)scope->sink.program.code(buffer, given.first, given.second,
-								  current, entry));
+								  entry, current));
 	cpt_local_release(local, CPT_LOCAL_FREE);
 }
 

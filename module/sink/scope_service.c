@@ -50,7 +50,7 @@ const struct cpt_inside *cpt_sink_inside(struct cpt_sink *sink)
 
 /* Takes the place of the program that would fill a row. */
 static long pass_return(void *output, unsigned long given_hit, unsigned long scratch,
-			struct task_struct *task, void *given_entry)
+			void *given_entry, struct task_struct *task)
 {
 	struct cpt_buffer *buffer = output;
 	struct cpt_scope *scope = container_of(buffer->member, struct cpt_scope, sink.table.own);

@@ -17,8 +17,8 @@
  */
 #define CPT_REG_VALUE		BPF_REG_0
 #define CPT_REG_BUFFER		BPF_REG_1
-#define CPT_REG_TASK		BPF_REG_4
-#define CPT_REG_TEMP		BPF_REG_5	/* once the scope is in its own */
+#define CPT_REG_TEMP		BPF_REG_4	/* x86 shifts by it, and otherwise saves it first */
+#define CPT_REG_TASK		BPF_REG_5
 #define CPT_REG_KEPT_HIT	BPF_REG_6
 #define CPT_REG_SCRATCH		BPF_REG_7
 #define CPT_REG_SCOPE		BPF_REG_8	/* a begin's saved words, or an end's entry */
@@ -36,7 +36,7 @@
  * @buffer: the first argument, across a call
  * @second: the second, likewise
  * @third: the third
- * @task: the fourth
+ * @task: the fifth
  */
 struct cpt_frame {
 	struct cpt_entry entry;

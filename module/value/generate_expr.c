@@ -107,7 +107,8 @@ static void generate_division(const struct walk *walk, unsigned int nth, unsigne
 	/* Older kernels have no signed division, and on x86 it can trap. */
 	cpt_generate_spill(walk->gen);
 	cpt_emit(out, BPF_MOV64_IMM(BPF_REG_1, node->op), BPF_MOV64_IMM(BPF_REG_2, true),
-		 BPF_MOV64_REG(BPF_REG_3, VALUE), BPF_MOV64_REG(BPF_REG_4, TEMP));
+		 BPF_MOV64_REG(BPF_REG_3, VALUE));
+	BUILD_BUG_ON(TEMP != BPF_REG_4);
 	cpt_generate_pure_call(walk->gen, cpt_operate);
 }
 

@@ -333,7 +333,7 @@ struct cpt_place cpt_generate_entry(struct cpt_generator *gen, const struct cpt_
 
 	gen->at_end = plan->is_scope;
 	if (gen->at_end) {
-		cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_5));
+		cpt_emit(&gen->out, BPF_MOV64_REG(SCOPE, BPF_REG_4));
 		entry = (struct cpt_place){ SCOPE, 0 };
 	}
 	if (plan->filter.tree.count && plan->filter.tree.type.at_end == gen->at_end)

@@ -24,7 +24,7 @@ enum cpt_needs {
  */
 struct cpt_program {
 	long (*code)(void *output, unsigned long hit_or_arg1, unsigned long scratch_or_arg2,
-		     struct task_struct *task, void *entry);
+		     void *entry, struct task_struct *task);
 	enum cpt_needs needs;
 	struct bpf_prog *prog;
 };
@@ -46,8 +46,8 @@ static __always_inline long cpt_program_run(const struct cpt_program *program, v
 					    void *entry)
 {
 	if (program->needs == CPT_NEEDS_ARGS)
-		return program->code(output, hit->args[0], hit->args[1], current, entry);
-	return program->code(output, (unsigned long)hit, (unsigned long)scratch, current, entry);
+		return program->code(output, hit->args[0], hit->args[1], entry, current);
+	return program->code(output, (unsigned long)hit, (unsigned long)scratch, entry, current);
 }
 
 #endif

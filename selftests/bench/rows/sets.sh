@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Attaching and detaching thousands of functions, in guest time: much of it is waiting.
 
-many='[tx][cf][pr]*'
+many='[ad][ce][pv]*'
 
 now_ms()
 {
@@ -29,7 +29,7 @@ whole_run()
 	local start
 
 	start=$(now_ms)
-	"$@" >/tmp/printed || return
+	"$@" >/tmp/printed || { tail -n 3 /tmp/printed >&2 && return 1; }
 	settle >/dev/null
 	echo $(($(now_ms) - start))
 }
