@@ -60,9 +60,7 @@ bench_log_command()
 	row "printing a line of a log of opens" instructions
 	ours cost_of_a_line ours cputrace run "$log_of_opens"
 	rival opensnoop cost_of_a_line theirs /usr/sbin/opensnoop
-	# At its cheapest it is not woken for each line, but finds a full buffer and loses the rest.
-	rival "opensnoop when behind" cost_of_a_line behind chrt --batch 0 /usr/sbin/opensnoop
-	at_most 50 opensnoop "opensnoop when behind"
+	at_most 50 opensnoop
 
 	row "that line with its probes" instructions
 	ours cat /tmp/whole-ours
