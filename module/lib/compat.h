@@ -10,6 +10,7 @@
 #include <linux/sched.h>
 #include <linux/tracepoint.h>
 #include <linux/uprobes.h>
+#include <linux/version.h>
 
 #include <cputrace-features.h>
 
@@ -60,6 +61,16 @@ static inline void cpt_synchronize_probes(void)
 #define CPT_PF_KERNEL_ONLY (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)
 #else
 #define CPT_PF_KERNEL_ONLY (PF_KTHREAD | PF_IO_WORKER)
+#endif
+
+/*
+ * Whether a hit may search an address space under RCU alone. Per-VMA locks bring that, but at first
+ * the search could spin for ever on a change that the hit had interrupted. No type shows the fix.
+ */
+#if defined(CONFIG_PER_VMA_LOCK) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+#define CPT_VMAS_NEED_NO_LOCK 1
+#else
+#define CPT_VMAS_NEED_NO_LOCK 0
 #endif
 
 #if CPT_HAVE_EXIT_GROUP_DEAD
