@@ -25,6 +25,10 @@ struct cpt_record {
 	u32 ustack_pid, nr_fields;
 };
 
+/*
+ * For a process that has given unwind tables, a user stack that was cut short has one more word
+ * after its addresses: the reason, as an enum cpt_walk_end.
+ */
 enum cpt_field_type {
 	CPT_FIELD_UNSIGNED = 1,	/* 8 bytes, as are the next two */
 	CPT_FIELD_SIGNED,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the words of a key to what a reader sees. */
+#include "../value/stack.h"
 #include "cell.h"
 
 #define CUT_MARK "...(cut)"
@@ -164,8 +165,10 @@ int cpt_key_to_cells(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *
 		unsigned int column = cpt_key_column(keys, nth);
 		const struct cpt_bound_expr *key = &keys->items[column];
 
-		if (key->tree.type.shape == CPT_USTACK)
+		if (key->tree.type.shape == CPT_USTACK) {
 			row->ustack_pid = words[0] >> CPT_KEY_PID_SHIFT;
+			row->ustack_end = max(row->ustack_end, cpt_ustack_end(words[0]));
+		}
 		err = make_cell(symbolizer, key, words, &row->cells[column]);
 		words += cpt_key_words(key, words);
 	}

@@ -9,6 +9,7 @@
 #include "../lang/histogram.h"
 #include "../lang/loss.h"
 #include "../lang/type.h"
+#include "../lang/walk_end.h"
 
 /* Histograms are kept in chunks, made when first hit. Negative values come second. */
 #define CPT_CHUNK_BUCKETS	16
@@ -91,6 +92,7 @@ struct cpt_summary {
  * @count: of hits or finished scopes
  * @switched: how many of those scopes saw their task switched out
  * @ustack_pid: the process of a user stack among @cells
+ * @ustack_end: why the walk of that stack by tables ended; of several, one that was cut
  * @summaries: one for each measure
  */
 struct cpt_result_row {
@@ -98,6 +100,7 @@ struct cpt_result_row {
 	struct cpt_cell *cells;
 	u64 count, switched;
 	pid_t ustack_pid;
+	enum cpt_walk_end ustack_end;
 	struct cpt_summary summaries[];
 };
 

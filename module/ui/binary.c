@@ -18,24 +18,25 @@ static size_t size_of(const struct cpt_cell *cell)
 	return size;
 }
 
-static void put_field(struct cpt_strbuf *out, const struct cpt_cell *cell)
+static void put_field(struct cpt_strbuf *out, const struct cpt_cell *cell, enum cpt_walk_end end)
 {
 	static const u8 types[] = {
 		[CPT_CELL_UNSIGNED] = CPT_FIELD_UNSIGNED, [CPT_CELL_SIGNED] = CPT_FIELD_SIGNED,
 		[CPT_CELL_ADDRESS] = CPT_FIELD_ADDRESS, [CPT_CELL_TEXT] = CPT_FIELD_TEXT,
 		[CPT_CELL_STACK] = CPT_FIELD_STACK, [CPT_CELL_USTACK] = CPT_FIELD_USTACK,
 	};
-	size_t size = size_of(cell), words = DIV_ROUND_UP(size, sizeof(u64));
+	bool is_cut = cell->type == CPT_CELL_USTACK && end > CPT_END_COMPLETE;
+	size_t size = size_of(cell), words = DIV_ROUND_UP(size, sizeof(u64)) + is_cut;
 	struct cpt_record_field *field = cpt_strbuf_extend(out, struct_size(field, data, words));
 	char *at;
 
 	if (!field)
 		return;
 	field->type = types[cell->type];
-	field->size = size;
-	if (!size)
+	field->size = size + is_cut * sizeof(u64);
+	if (!words)
 		return;
-	field->data[words - 1] = 0;
+	field->data[words - 1] = is_cut ? end : 0;
 	at = (char *)field->data;
 	if (cell->type == CPT_CELL_TEXT || cell->type == CPT_CELL_USTACK)
 		memcpy(at, cell->text, size);
@@ -51,11 +52,13 @@ void cpt_print_log_binary(struct cpt_strbuf *out, const struct cpt_log_line *lin
 	size_t start = out->len;
 
 	cpt_strbuf_extend(out, sizeof(struct cpt_record));
-	if (!line->lost)
-		put_field(out, &(struct cpt_cell){ CPT_CELL_TEXT, strlen(line->event),
-						    .text = line->event });
+	if (!line->lost) {
+		struct cpt_cell name = { CPT_CELL_TEXT, strlen(line->event), .text = line->event };
+
+		put_field(out, &name, CPT_END_NONE);
+	}
 	for (unsigned int i = 0; i < line->nr_values; i++)
-		put_field(out, &line->row.cells[i]);
+		put_field(out, &line->row.cells[i], line->row.ustack_end);
 	if (out->failed)
 		return;
 	*(struct cpt_record *)(out->text + start) = (struct cpt_record){

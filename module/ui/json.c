@@ -136,6 +136,7 @@ static void put_row(struct cpt_strbuf *out, const struct cpt_result *result,
 		cpt_puts(out, "}");
 	if (has_ustack)
 		put_count(out, "ustack_pid", row->ustack_pid);
+	put_text(out, "ustack_end", cpt_walk_end_name(row->ustack_end));
 	put_count(out, "count", row->count);
 	if (result->is_scope)
 		put_count(out, "switched", row->switched);
@@ -297,6 +298,7 @@ void cpt_print_log_json(struct cpt_strbuf *out, const struct cpt_log_line *line)
 	put_count(out, "cpu", line->cpu);
 	if (line->row.ustack_pid)
 		put_count(out, "ustack_pid", line->row.ustack_pid);
+	put_text(out, "ustack_end", cpt_walk_end_name(line->row.ustack_end));
 	if (!line->lost)
 		cpt_puts(out, ", \"values\": {");
 	for (unsigned int i = 0; i < line->nr_values; i++) {

@@ -56,10 +56,10 @@ unsigned long cpt_key_add_bytes(const struct cpt_bound_expr *key, const struct c
 		return 1 + words[0];
 	}
 	if (value->type.shape == CPT_USTACK) {
-		depth = cpt_user_stack(hit, value->at_entry, frames);
+		depth = cpt_user_stack(hit, value, frames);
 		words[0] = depth | (u64)cpt_task_id(value, current, PIDTYPE_TGID) <<
 				   CPT_KEY_PID_SHIFT;
-		return 1 + depth;
+		return 1 + (depth & CPT_KEY_LEN_MASK);
 	}
 	if (likely(cpt_fetch_bytes(value, hit, scratch, CPT_STRING_MAX + 1, &bytes))) {
 		if (!key->padded_size)

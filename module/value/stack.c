@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Kernel stacks without the frames of the tracing itself, and user stacks by frame pointer. */
-#include <linux/compat.h>
+/* Kernel stacks without the frames of the tracing itself, and user stacks. */
 #include <linux/module.h>
-#include <linux/sched/task_stack.h>
-#include <linux/uaccess.h>
 
 #include "../lib/compat.h"
+#include "../unwind/user_stack.h"
 #include "stack.h"
 #include "symbol.h"
 #include "unwind.h"
@@ -57,76 +55,15 @@ unsigned int cpt_kernel_stack(const struct cpt_hit *hit, bool at_entry,
 	return save_frames(hit, at_entry, scratch, frames, CPT_FRAMES_MAX);
 }
 
-#ifdef CONFIG_X86
-
-static size_t user_word_size(struct pt_regs *regs)
+/* Gives the depth and the end of the walk, as they stand in the header of a key. */
+u64 cpt_user_stack(const struct cpt_hit *hit, const struct cpt_value *value, unsigned long *frames)
 {
-	return user_64bit_mode(regs) ? 8 : 4;
-}
+	bool at_entry = value->at_entry && user_mode(hit->regs);
+	enum cpt_walk_end end;
+	unsigned int depth;
 
-static unsigned long plain_address(unsigned long address)
-{
-	return address;
-}
-
-static unsigned long caller_at_entry(struct pt_regs *regs)
-{
-	unsigned long caller = 0;
-
-	if (copy_from_user_nofault(&caller, (const void __user *)regs->sp, user_word_size(regs)))
-		return 0;
-	return caller;
-}
-
-#else
-
-/* 32-bit Arm code has no one frame layout. */
-static size_t user_word_size(struct pt_regs *regs)
-{
-	return compat_user_mode(regs) ? 0 : 8;
-}
-
-/* Without its pointer authentication code. */
-static unsigned long plain_address(unsigned long address)
-{
-	return address & GENMASK_ULL(vabits_actual - 1, 0);
-}
-
-static unsigned long caller_at_entry(struct pt_regs *regs)
-{
-	return procedure_link_pointer(regs);
-}
-
-#endif
-
-unsigned int cpt_user_stack(const struct cpt_hit *hit, bool at_entry, unsigned long *frames)
-{
-	struct pt_regs *regs = task_pt_regs(current);
-	unsigned long frame = frame_pointer(regs), below = 0;
-	size_t word = user_word_size(regs);
-	unsigned int depth = 0;
-
-	if (!current->mm || (current->flags & CPT_PF_KERNEL_ONLY) || !user_mode(regs))
-		return 0;
-	frames[depth++] = instruction_pointer(regs);
-	if (at_entry && user_mode(hit->regs))
-		frames[depth++] = plain_address(caller_at_entry(regs));
-
-	/* Callers lie higher up; insisting on that ends the walk in code without frame pointers. */
-	while (word && depth < CPT_FRAMES_MAX && frame > below && IS_ALIGNED(frame, word)) {
-		unsigned long caller;
-		u8 record[16];
-
-		if (copy_from_user_nofault(record, (const void __user *)frame, 2 * word))
-			break;
-		below = frame;
-		frame = cpt_load_field(record, word);
-		caller = plain_address(cpt_load_field(record + word, word));
-		if (!caller)
-			break;
-		frames[depth++] = caller;
-	}
-	return depth;
+	depth = cpt_walk_user_stack(value->position, at_entry, (u64 *)frames, &end);
+	return depth | end << CPT_USTACK_END_SHIFT;
 }
 
 int cpt_stacks_init(void)

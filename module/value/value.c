@@ -180,6 +180,9 @@ static int bind_builtin(struct binding *binding, const struct builtin *builtin)
 	    !builtin->global && binding->use != CPT_USE_MATCH && pid_ns != &init_pid_ns)
 		value->pid_ns = get_pid_ns(pid_ns);
 
+	if (op == CPT_OP_USTACK)
+		value->position = current->tgid;
+
 	if (op == CPT_OP_PERIOD && !caps->has_period) {
 		value->op = CPT_OP_CONSTANT;
 		value->position = 1;
