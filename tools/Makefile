@@ -27,7 +27,7 @@ SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-om
 archive = $(filter /%,$(shell $(CC) -print-file-name=lib$(1).a))
 link_static = $(or $(call archive,$(1)),-l$(1))
 link_shared = -l$(1)
-HELPER_LIBS := Zydis json-c traceevent bpf dw elf iberty zstd z ncursesw tinfo
+HELPER_LIBS := Zydis json-c traceevent bpf dw elf iberty zstd z lzma ncursesw tinfo
 TOOL_LIBS := $(foreach lib,$(HELPER_LIBS),$(call link_$(LINK),$(lib))) -lm -ldl
 
 # The module's parsers use no kernel service, so both sides share one grammar.

@@ -64,12 +64,18 @@ static void skip_simd_registers(struct cursor *body)
 	}
 }
 
-static void skip_registers(struct perf_sample *sample, struct cursor *body, uint64_t mask)
+static void decode_registers(struct perf_sample *sample, struct cursor *body, bool of_user)
 {
+	uint64_t mask = of_user ? sample->event->regs_user : sample->event->regs_intr;
 	uint64_t abi = cursor_u64(body);
+	const uint8_t *values = NULL;
 
 	if (abi != PERF_SAMPLE_REGS_ABI_NONE)
-		cursor_take(body, __builtin_popcountll(mask), WORD);
+		values = cursor_take(body, __builtin_popcountll(mask), WORD);
+	if (of_user) {
+		sample->user_regs = values;
+		sample->user_regs_are_32_bit = abi & PERF_SAMPLE_REGS_ABI_32;
+	}
 	if (abi & SAMPLE_REGS_ABI_SIMD)
 		skip_simd_registers(body);
 	if (!sample->unknown_abi)
@@ -84,6 +90,16 @@ static uint64_t skip_blob(struct cursor *body)
 	return size;
 }
 
+static void decode_user_stack(struct perf_sample *sample, struct cursor *body)
+{
+	uint64_t size = cursor_u64(body), used;
+
+	sample->user_stack = cursor_take(body, size, 1);
+	sample->user_stack_size = size;
+	used = word_if(body, size);
+	sample->user_stack_used = used < size ? used : size;
+}
+
 static void decode_rare_fields(struct perf_sample *sample, struct cursor *body,
 			       uint64_t branch_type)
 {
@@ -94,18 +110,16 @@ static void decode_rare_fields(struct perf_sample *sample, struct cursor *body,
 	if (type & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(sample, body, branch_type);
 	if (type & PERF_SAMPLE_REGS_USER)
-		skip_registers(sample, body, event->regs_user);
-	if (type & PERF_SAMPLE_STACK_USER) {
-		sample->user_stack_size = skip_blob(body);
-		word_if(body, sample->user_stack_size);
-	}
+		decode_registers(sample, body, true);
+	if (type & PERF_SAMPLE_STACK_USER)
+		decode_user_stack(sample, body);
 	sample->weight = word_if(body, type & (PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT));
 	if (type & PERF_SAMPLE_WEIGHT_STRUCT)
 		sample->weight &= UINT32_MAX;
 	sample->data_src = word_if(body, type & PERF_SAMPLE_DATA_SRC);
 	sample->transaction = word_if(body, type & PERF_SAMPLE_TRANSACTION);
 	if (type & PERF_SAMPLE_REGS_INTR)
-		skip_registers(sample, body, event->regs_intr);
+		decode_registers(sample, body, false);
 	sample->phys_addr = word_if(body, type & PERF_SAMPLE_PHYS_ADDR);
 	sample->cgroup = word_if(body, type & PERF_SAMPLE_CGROUP);
 	sample->data_page_size = word_if(body, type & PERF_SAMPLE_DATA_PAGE_SIZE);

@@ -18,6 +18,10 @@ struct perf_sample {
 	uint32_t nr_frames, raw_size, nr_branches, user_stack_size, aux_size;
 	const uint8_t *frames;		/* addresses and PERF_CONTEXT_* markers, leaf first */
 	const uint8_t *raw;
+	const uint8_t *user_regs;	/* those of event->regs_user; NULL in a kernel thread */
+	const uint8_t *user_stack;	/* from the stack pointer up */
+	uint32_t user_stack_used;	/* how much of it could be copied */
+	bool user_regs_are_32_bit;
 	const uint8_t *counters;	/* PERF_SAMPLE_READ: a value and an id each */
 	uint32_t nr_counters;
 	uint8_t counter_size, counter_id_at;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/util.h"
+#include "stack_copy.h"
 
 #define TASK_SLOTS	1024
 #define FRAME_BITS	15
@@ -93,8 +94,25 @@ static const struct space *space_of(struct symbolizer *symbolizer, const struct 
 const struct symbol *symbolizer_leaf(struct symbolizer *symbolizer,
 				     const struct perf_sample *sample, uint64_t moment)
 {
-	return name_address(symbolizer, space_of(symbolizer, sample, sample->mode, moment),
-			    sample->ip, moment);
+	const struct space *space = space_of(symbolizer, sample, sample->mode, moment);
+	const struct symbol *frames[SOURCE_FRAMES_MAX];
+
+	if (!source_detail)
+		return name_address(symbolizer, space, sample->ip, moment);
+	space_frames(space, sample->ip, moment, frames, ARRAY_SIZE(frames));
+	return frames[0];
+}
+
+/* Adds the frames of one address at *@count. Inlined ones are left out once the stack is full. */
+static inline void add_frames(struct symbolizer *symbolizer, const struct space *space,
+			      uint64_t address, uint64_t moment, const struct symbol **frames,
+			      size_t *count)
+{
+	if (source_detail)
+		*count += space_frames(space, address, moment, frames + *count,
+				       *count < INLINED_MAX ? INLINED_MAX - *count : 1);
+	else
+		frames[(*count)++] = name_address(symbolizer, space, address, moment);
 }
 
 static unsigned int mode_after(uint64_t marker)
@@ -111,11 +129,27 @@ static bool selects(enum symbolizer_frames which, unsigned int mode)
 	return which & (mode == PERF_RECORD_MISC_USER ? FRAMES_USER : FRAMES_KERNEL);
 }
 
+static void add_copied_stack(struct symbolizer *symbolizer, const struct perf_sample *sample,
+			     uint64_t moment, const struct symbol **frames, size_t *count)
+{
+	const struct space *space = space_of(symbolizer, sample, PERF_RECORD_MISC_USER, moment);
+	uint64_t addresses[STACK_COPY_FRAMES_MAX];
+	enum cpt_walk_end end;
+	size_t depth = stack_copy_walk(sample, space, moment, addresses, &end);
+
+	for (size_t i = 0; i < depth; i++)
+		add_frames(symbolizer, space, addresses[i] - !!i, moment, frames, count);
+	__atomic_add_fetch(&symbolizer->history->copied_ends->counts[end], 1, __ATOMIC_RELAXED);
+	if (end > CPT_END_COMPLETE)
+		frames[(*count)++] = &cut_symbols[end];
+}
+
 size_t symbolizer_stack(struct symbolizer *symbolizer, const struct perf_sample *sample,
 			uint64_t moment, enum symbolizer_frames which, const struct symbol **frames)
 {
 	const struct space *space = space_of(symbolizer, sample, sample->mode, moment);
 	bool selected = selects(which, sample->mode);
+	bool has_user_frames = false, is_caller = false;
 	size_t count = 0;
 
 	for (size_t i = 0; i < sample->nr_frames; i++) {
@@ -127,9 +161,18 @@ size_t symbolizer_stack(struct symbolizer *symbolizer, const struct perf_sample 
 				break;
 			space = space_of(symbolizer, sample, mode_after(address), moment);
 			selected = selects(which, mode_after(address));
+			has_user_frames |= address == (uint64_t)PERF_CONTEXT_USER;
 		} else if (selected) {
-			frames[count++] = name_address(symbolizer, space, address, moment);
+			/* A caller's line is that of its call. Otherwise names are as perf's. */
+			add_frames(symbolizer, space, address - (source_detail && is_caller),
+				   moment, frames, &count);
 		}
+		is_caller = address < (uint64_t)PERF_CONTEXT_MAX;
+	}
+	if (sample->user_regs && sample->user_stack && !has_user_frames && which & FRAMES_USER) {
+		if (!count && sample->mode != PERF_RECORD_MISC_USER && which & FRAMES_KERNEL)
+			frames[count++] = symbolizer_leaf(symbolizer, sample, moment);
+		add_copied_stack(symbolizer, sample, moment, frames, &count);
 	}
 	if (!count && selects(which, sample->mode))
 		frames[count++] = symbolizer_leaf(symbolizer, sample, moment);

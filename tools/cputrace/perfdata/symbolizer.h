@@ -3,10 +3,13 @@
 #ifndef CPUTRACE_PERFDATA_SYMBOLIZER_H
 #define CPUTRACE_PERFDATA_SYMBOLIZER_H
 
+#include "lang/bounds.h"
 #include "sample.h"
 #include "symbol/history.h"
 
-#define SYMBOLIZER_FRAMES_MAX (RECORD_SIZE_MAX / sizeof(uint64_t))
+/* Those of a call chain, of a copied stack, and those that were inlined. */
+#define INLINED_MAX		1024
+#define SYMBOLIZER_FRAMES_MAX	(RECORD_SIZE_MAX / sizeof(uint64_t) + CPT_FRAMES_MAX + INLINED_MAX)
 
 struct symbolizer;
 
@@ -30,7 +33,8 @@ const struct symbol *symbolizer_leaf(struct symbolizer *symbolizer,
 				     const struct perf_sample *sample, uint64_t moment);
 /*
  * Fills @frames, which has room for SYMBOLIZER_FRAMES_MAX, leaf first, and returns
- * how many there are. A sample without a call chain has its leaf alone.
+ * how many there are. A sample without a call chain has its leaf alone. A copy of
+ * the user stack is walked, and ends with one of cut_symbols if it was cut short.
  */
 size_t symbolizer_stack(struct symbolizer *symbolizer, const struct perf_sample *sample,
 			uint64_t moment, enum symbolizer_frames which,

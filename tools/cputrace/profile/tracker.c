@@ -10,26 +10,34 @@
 #include <unistd.h>
 
 #include "base/util.h"
+#include "gaps.h"
+#include "lang/bounds.h"
 #include "procfs.h"
 #include "symbol/prune.h"
+#include "tables.h"
 #include "watcher.h"
 
 /* History is kept this much longer, for late records and for stacks taken during an exec. */
 #define MARGIN_NS	NS_PER_SECOND
 /* How many changes are kept for the sake of open scopes: those of some 10,000 processes. */
 #define OLD_NOTES_MAX	100000
+/* In a log, a full stack has the mark of its cut besides. */
+#define NAMES_MAX	(CPT_FRAMES_MAX + 1)
 
-/* The watcher's thread and the caller's take turns at @history by @lock. */
+/* The watcher's thread and the caller's take turns at @history and @tables by @lock. */
 struct tracker {
 	pthread_mutex_t lock;
 	struct history history;
 	struct hash_index scanned;	/* the pids whose mappings were read from /proc */
 	struct watcher *watcher;
+	struct tables tables;
+	struct gaps gaps;
 	size_t pins_max;
 	uint64_t named_ns;		/* when the last snapshot was named */
 	uint64_t open_since_ns;		/* no pair that was open in it is older */
 	bool pruned_early;		/* an open scope may have lost its process's mappings */
 	bool warned;
+	bool tells_gaps;
 };
 
 /* Opens the image's file now, since it may be deleted or its container gone when it is read. */
@@ -56,6 +64,8 @@ static void take_change(const struct change *change, void *context)
 	image = history_note(&tracker->history, change);
 	if (image)
 		pin(tracker, image, change);
+	if (image && image->images->nr_open < tracker->pins_max)
+		tables_give_mapped(&tracker->tables, image, change);
 	pthread_mutex_unlock(&tracker->lock);
 }
 
@@ -83,17 +93,21 @@ static struct tracker *tracker_new(void)
 	pthread_mutex_init(&tracker->lock, NULL);
 	history_init(&tracker->history);
 	tracker->history.images.live = true;
+	tracker->tables.device = -1;
 	if (!getrlimit(RLIMIT_NOFILE, &files))
 		tracker->pins_max = files.rlim_cur / 2;
 	return tracker;
 }
 
-struct tracker *tracker_start(pid_t pid)
+static struct tracker *start(pid_t pid, bool has_stacks)
 {
 	struct tracker *tracker;
 
 	raise_file_limit();
 	tracker = tracker_new();
+	tracker->tells_gaps = has_stacks;
+	if (has_stacks)
+		tables_open(&tracker->tables);
 	/* In this order, so that nothing is mapped unseen between the two. */
 	tracker->watcher = watcher_start(take_change, tracker);
 	if (pid < 0)
@@ -103,11 +117,34 @@ struct tracker *tracker_start(pid_t pid)
 	return tracker;
 }
 
+struct tracker *tracker_start(pid_t pid)
+{
+	return start(pid, true);
+}
+
+struct tracker *tracker_start_for_names(void)
+{
+	return start(-1, false);
+}
+
+void tracker_expect(struct tracker *tracker, char *const *program)
+{
+	if (!tracker || !program)
+		return;
+	pthread_mutex_lock(&tracker->lock);
+	tables_give_program(&tracker->tables, *program);
+	pthread_mutex_unlock(&tracker->lock);
+}
+
 void tracker_stop(struct tracker *tracker)
 {
 	if (!tracker)
 		return;
 	watcher_stop(tracker->watcher);
+	if (tracker->tells_gaps)
+		gaps_warn(&tracker->gaps);
+	gaps_release(&tracker->gaps);
+	tables_close(&tracker->tables);
 	hash_index_clear(&tracker->scanned, NULL);
 	history_release(&tracker->history);
 	pthread_mutex_destroy(&tracker->lock);
@@ -117,6 +154,7 @@ void tracker_stop(struct tracker *tracker)
 static bool is_user_stack(const struct snap_event *event, const struct snap_row *row, size_t key)
 {
 	return row->keys && row->keys[key].type == SNAP_KEY_STACK &&
+	       row->keys[key].nr_frames && row->keys[key].nr_frames <= NAMES_MAX &&
 	       snap_key_is_ustack(event, key);
 }
 
@@ -132,20 +170,41 @@ static const struct task_state *state_of(const struct tracker *tracker,
 	return history_task_called(&tracker->history, row->ustack_pid, comm);
 }
 
-static const char *frame_name(struct snapshot *snap, const struct task_state *state,
-			      const char *frame, bool leaf)
+/* With a NULL @state, the frames stay addresses and are only counted. */
+static void name_stack(struct tracker *tracker, struct snapshot *snap,
+		       const struct task_state *state, struct snap_key *stack, uint64_t hits)
 {
-	const struct symbol *symbol;
-	struct time_span span;
-	auto_string name = NULL;
+	const char *root = stack->frames[stack->nr_frames - 1], *names[NAMES_MAX];
+	const struct space *space = state ? state->space : NULL;
+	uint64_t time = state ? state->span.until - 1 : 0;
+	size_t limit = MAX(stack->nr_frames, CPT_FRAMES_MAX), count = 0, i;
 
-	if (!starts_with(frame, "0x"))
-		return frame;
-	/* A return address follows its call, which may be the last thing in its function. */
-	symbol = space_symbol(state->space, strtoull(frame, NULL, 16) - !leaf,
-			      state->span.until - 1, &span);
-	name = symbol_frame_name(symbol);
-	return snapshot_intern(snap, name);
+	gaps_count_stack(&tracker->gaps, root, hits);
+	for (i = 0; i < stack->nr_frames && starts_with(stack->frames[i], "0x"); i++) {
+		/* A return address follows a call, which may be the end of its function. */
+		uint64_t address = strtoull(stack->frames[i], NULL, 16) - !!i;
+		size_t room = limit - count - (stack->nr_frames - i - 1), found;
+		const struct symbol *symbols[SOURCE_FRAMES_MAX];
+
+		found = space_frames(space, address, time, symbols, MIN(room, ARRAY_SIZE(symbols)));
+		/* The module could not see that frame pointers had led it outside the code. */
+		if (i && *symbols == &unmapped_symbol && walk_end_of_mark(root) == CPT_END_BUSY)
+			break;
+		gaps_count_frame(&tracker->gaps, symbols[found - 1], hits, space &&
+				 space_was_reused(space, address, time, tracker->named_ns));
+		for (size_t j = 0; j < found; j++) {
+			auto_string name = symbol_frame_name(symbols[j]);
+
+			names[count++] = snapshot_intern(snap, name);
+		}
+	}
+	if (!state || !count)
+		return;
+	if (i < stack->nr_frames)
+		names[count++] = root;
+	free(stack->frames);
+	stack->frames = xcopy(names, count * sizeof(*names));
+	stack->nr_frames = count;
 }
 
 static void name_row(struct tracker *tracker, struct snap_event *event, struct snap_row *row)
@@ -157,15 +216,13 @@ static void name_row(struct tracker *tracker, struct snap_event *event, struct s
 		tracker->warned = true;
 	}
 	/* Addresses of an unknown process stay as they are, and so must its pid. */
-	if (!state || !state->space)
-		return;
-	for (size_t key = 0; key < event->nr_keys; key++) {
-		struct snap_key *stack = &row->keys[key];
-
-		for (size_t i = 0; is_user_stack(event, row, key) && i < stack->nr_frames; i++)
-			stack->frames[i] = frame_name(event->snapshot, state, stack->frames[i], !i);
-	}
-	row->ustack_pid = 0;
+	if (state && !state->space)
+		state = NULL;
+	for (size_t key = 0; key < event->nr_keys; key++)
+		if (is_user_stack(event, row, key))
+			name_stack(tracker, event->snapshot, state, &row->keys[key], row->count);
+	if (state)
+		row->ustack_pid = 0;
 }
 
 /* Reads /proc for each row's process, which may predate the tracker or have had a record lost. */

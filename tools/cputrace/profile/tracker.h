@@ -2,7 +2,8 @@
 /*
  * Names the frames of `ustack` keys. The module gives addresses, which mean
  * something only beside the mappings of their process, and that may be gone by
- * the time of a dump. A tracker writes mappings down as they are made.
+ * the time of a dump. A tracker writes mappings down as they are made, and gives
+ * the module the unwind tables of their files.
  */
 #ifndef CPUTRACE_PROFILE_TRACKER_H
 #define CPUTRACE_PROFILE_TRACKER_H
@@ -20,7 +21,15 @@ struct tracker;
  * followed. If the kernel refuses, it warns and makes do with /proc.
  */
 struct tracker *tracker_start(pid_t pid);
-void tracker_stop(struct tracker *tracker);	/* accepts NULL */
+/* The same for all processes, but it gives no tables and warns of no gaps: for lone addresses. */
+struct tracker *tracker_start_for_names(void);
+/*
+ * Gives the module the tables of a program that is about to start, and of its libraries, so that
+ * even its first stacks are whole. @program is its arguments. Either may be NULL.
+ */
+void tracker_expect(struct tracker *tracker, char *const *program);
+/* Warns of stacks that were cut short, and of frames without names. Accepts NULL. */
+void tracker_stop(struct tracker *tracker);
 
 /*
  * Replaces the addresses in every `ustack` key by names, and merges the rows

@@ -17,8 +17,12 @@
 #include "perfdata/sideband.h"
 
 #define RING_SIZE	(256 << 10)
-/* How soon a file is caught open after it was mapped. Waking for each would cost more. */
-#define DRAIN_MS	50
+/*
+ * Each record wakes the thread, so that a new file is caught open and gets its unwind table at
+ * once. After so many wake-ups in one period it sleeps for another, which bounds its cost.
+ */
+#define WAKEUPS_MAX	8
+#define PERIOD_MS	20
 
 struct ring {
 	int fd;
@@ -84,8 +88,14 @@ static void *watch(void *argument)
 	for (size_t i = 0; i < watcher->nr_rings; i++)
 		polled[i + 1] = (struct pollfd){ .fd = watcher->rings[i].fd, .events = POLLIN };
 	while (!polled[0].revents) {
-		poll(polled, watcher->nr_rings + 1, DRAIN_MS);
-		watcher_catch_up(watcher);
+		uint64_t start_ns = monotonic_ns();
+
+		for (int i = 0; i < WAKEUPS_MAX; i++) {
+			poll(polled, watcher->nr_rings + 1, -1);
+			watcher_catch_up(watcher);
+		}
+		if (monotonic_ns() - start_ns < PERIOD_MS * NS_PER_MS)
+			poll(polled, 1, PERIOD_MS);
 	}
 	return NULL;
 }
@@ -117,7 +127,7 @@ static int open_rings(struct watcher *watcher)
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME, .sample_id_all = 1,
 		.mmap = 1, .mmap2 = 1, .build_id = 1, .comm = 1, .comm_exec = 1, .task = 1,
 		.use_clockid = 1, .clockid = CLOCK_MONOTONIC,
-		.watermark = 1, .wakeup_watermark = RING_SIZE / 4,
+		.watermark = 1, .wakeup_watermark = 1,
 	};
 	struct cursor described = cursor_over(&attr, sizeof(attr), false);
 	int nr_cpus = sysconf(_SC_NPROCESSORS_CONF), error = 0;

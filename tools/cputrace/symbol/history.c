@@ -8,7 +8,7 @@
 
 void history_init(struct history *history)
 {
-	*history = (struct history){ 0 };
+	*history = (struct history){ .copied_ends = xcalloc(1, sizeof(*history->copied_ends)) };
 	images_init(&history->images);
 }
 
@@ -36,6 +36,7 @@ void history_release(struct history *history)
 {
 	history_forget_replay(history);
 	free(history->notes);
+	free(history->copied_ends);
 	hash_index_clear(&history->comms, free);
 	images_release(&history->images);
 }
@@ -268,21 +269,56 @@ const struct mapping *space_find_mapping(const struct space *space, uint64_t add
 	return best;
 }
 
-const struct symbol *space_symbol(const struct space *space, uint64_t address, uint64_t time,
-				  struct time_span *span)
+struct image *space_image(const struct space *space, uint64_t address, uint64_t time,
+			  struct time_span *span, uint64_t *position)
 {
 	const struct mapping *mapping;
 	uint64_t ignored = FOREVER;
 
 	*span = (struct time_span){ 0, FOREVER };
 	if (!space)
-		return &unmapped_symbol;
+		return NULL;
 	mapping = space_find_mapping(space, address, time, &span->until);
 	if (mapping)
 		span->from = mapping->since;
 	for (; !mapping && space->parent; space = space->parent)
 		mapping = space_find_mapping(space->parent, address, space->born, &ignored);
 	if (!mapping)
-		return &unmapped_symbol;
-	return image_symbol(mapping->image, address - mapping->start + mapping->offset);
+		return NULL;
+	*position = address - mapping->start + mapping->offset;
+	return mapping->image;
+}
+
+const struct symbol *space_symbol(const struct space *space, uint64_t address, uint64_t time,
+				  struct time_span *span)
+{
+	uint64_t position;
+	struct image *image = space_image(space, address, time, span, &position);
+
+	return image ? image_symbol(image, position) : &unmapped_symbol;
+}
+
+size_t space_frames(const struct space *space, uint64_t address, uint64_t time,
+		    const struct symbol **frames, size_t room)
+{
+	struct time_span span;
+	uint64_t position;
+	struct image *image = space_image(space, address, time, &span, &position);
+
+	frames[0] = &unmapped_symbol;
+	return image ? image_frames(image, position, frames, room) : 1;
+}
+
+bool space_was_reused(const struct space *space, uint64_t address, uint64_t time, uint64_t since)
+{
+	uint64_t ignored = FOREVER;
+	const struct mapping *now = space_find_mapping(space, address, time, &ignored), *earlier;
+
+	/* A library that is loaded again at its own place hides what came in between. */
+	for (earlier = now; earlier && earlier->since > since;) {
+		earlier = space_find_mapping(space, address, earlier->since - 1, &ignored);
+		if (earlier && strcmp(earlier->image->path, now->image->path))
+			return true;
+	}
+	return false;
 }

@@ -9,6 +9,7 @@
 #define CPUTRACE_SYMBOL_HISTORY_H
 
 #include "image.h"
+#include "unwind/ends.h"
 
 /**
  * struct time_span - the times for which an answer holds
@@ -47,12 +48,14 @@ struct task_state {
  * struct history - the tasks and mappings of one machine
  * @images: all that was mapped
  * @kernel: the kernel's address space, once replayed
+ * @copied_ends: of the walks of recorded stacks, to which any thread adds atomically
  *
  * The caller serializes notes, replays and pruning. Between them, lookups need no lock.
  */
 struct history {
 	struct images images;
 	struct space *kernel;
+	struct walk_ends *copied_ends;
 
 	/* private: */
 	struct note *notes;
@@ -74,6 +77,14 @@ const struct task_state *history_task(const struct history *history, int32_t tid
 /* The latest state in which the task was called @comm; failing that, or for NULL, its latest. */
 const struct task_state *history_task_called(const struct history *history, int32_t tid,
 					     const char *comm);
+/* What held @address, and the @position in it that image_symbol() takes; or NULL. */
+struct image *space_image(const struct space *space, uint64_t address, uint64_t time,
+			  struct time_span *span, uint64_t *position);
+/* As image_frames(), for an address. @space may be NULL. */
+size_t space_frames(const struct space *space, uint64_t address, uint64_t time,
+		    const struct symbol **frames, size_t room);
+/* Whether the file at @address at @time took the place of another after @since. */
+bool space_was_reused(const struct space *space, uint64_t address, uint64_t time, uint64_t since);
 /* Never NULL. @space may be. */
 const struct symbol *space_symbol(const struct space *space, uint64_t address, uint64_t time,
 				  struct time_span *span);

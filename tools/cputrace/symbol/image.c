@@ -8,6 +8,7 @@
 
 #include "base/util.h"
 #include "load.h"
+#include "unwind/ends.h"
 
 #define KERNEL_NAME	"[kernel.kallsyms]"
 #define DELETED		" (deleted)"
@@ -22,6 +23,15 @@ struct known_id {
 static struct image no_image = { .kind = IMAGE_NONE, .name = "[unknown]" };
 
 struct symbol unmapped_symbol = { .name = "[unknown]", .image = &no_image };
+
+struct symbol cut_symbols[CPT_NR_WALK_ENDS] = {
+	[CPT_END_NO_TABLE] = { .name = CUT_MARK_START "no_table]", .image = &no_image },
+	[CPT_END_NO_RULE] = { .name = CUT_MARK_START "no_rule]", .image = &no_image },
+	[CPT_END_UNREADABLE] = { .name = CUT_MARK_START "unreadable]", .image = &no_image },
+	[CPT_END_BAD_FRAME] = { .name = CUT_MARK_START "bad_frame]", .image = &no_image },
+	[CPT_END_BUSY] = { .name = CUT_MARK_START "busy]", .image = &no_image },
+	[CPT_END_TOO_DEEP] = { .name = CUT_MARK_START "too_deep]", .image = &no_image },
+};
 
 void images_init(struct images *images)
 {
@@ -53,6 +63,13 @@ static void free_image(void *item)
 		close(image->fd);
 		image->images->nr_open--;
 	}
+	for_each_item(copy, image->copies, image->nr_copies)
+		close_descriptor(&copy->table_fd);
+	image->images->nr_open -= image->nr_copies;
+	free(image->copies);
+	source_close(image->source);
+	eh_frame_release(&image->functions);
+	free(image->unwind_bytes);
 	free(image->path);
 	free(image->name);
 	free(image);
@@ -258,15 +275,23 @@ static bool starts_at(const void *item, const void *position)
 
 static const struct symbol *unnamed_symbol(struct image *image, uint64_t position)
 {
-	uint64_t hash = hash_number(0, position);
+	const struct fde *function;
 	struct symbol *symbol;
+	uint64_t hash;
 
 	pthread_mutex_lock(&image->images->lock);
+	if (!image->functions_loaded)
+		image_load_functions(image);
+	image->functions_loaded = true;
+	function = eh_frame_find(&image->functions, position);
+	position = function ? function->start : position;
+	hash = hash_number(0, position);
 	symbol = hash_index_find(&image->unnamed, hash, starts_at, &position);
 	if (!symbol) {
 		symbol = xmalloc(sizeof(*symbol));
 		*symbol = (struct symbol){
-			.start = position, .end = position + 1, .image = image,
+			.start = position, .end = function ? function->end : position + 1,
+			.image = image,
 			.name = xasprintf("0x%" PRIx64, position), .flags = SYMBOL_UNNAMED,
 		};
 		hash_index_add(&image->unnamed, hash, symbol);
@@ -275,16 +300,51 @@ static const struct symbol *unnamed_symbol(struct image *image, uint64_t positio
 	return symbol;
 }
 
+static inline void load_once(struct image *image, bool *loaded, void (*load)(struct image *image))
+{
+	if (__atomic_load_n(loaded, __ATOMIC_ACQUIRE))
+		return;
+	pthread_mutex_lock(&image->images->lock);
+	if (!*loaded)
+		load(image);
+	__atomic_store_n(loaded, true, __ATOMIC_RELEASE);
+	pthread_mutex_unlock(&image->images->lock);
+}
+
+const struct cpt_unwind_table *image_unwind_table(struct image *image)
+{
+	load_once(image, &image->unwind_loaded, image_load_unwind_table);
+	return image->unwind_bytes ? &image->unwind : NULL;
+}
+
 const struct symbol *image_symbol(struct image *image, uint64_t position)
 {
-	if (!__atomic_load_n(&image->loaded, __ATOMIC_ACQUIRE)) {
+	load_once(image, &image->loaded, image_load);
+	return symbol_table_find(&image->table, position) ?: unnamed_symbol(image, position);
+}
+
+size_t image_frames(struct image *image, uint64_t position, const struct symbol **frames,
+		    size_t room)
+{
+	const struct symbol *function = image_symbol(image, position);
+	const struct source_frames *found = NULL;
+
+	if (source_detail) {
 		pthread_mutex_lock(&image->images->lock);
-		if (!image->loaded)
-			image_load(image);
-		__atomic_store_n(&image->loaded, true, __ATOMIC_RELEASE);
+		if (!image->source_loaded)
+			image_load_source(image);
+		image->source_loaded = true;
+		if (image->source)
+			found = source_find(image->source, function, position);
 		pthread_mutex_unlock(&image->images->lock);
 	}
-	return symbol_table_find(&image->table, position) ?: unnamed_symbol(image, position);
+	frames[0] = function;
+	if (!found)
+		return 1;
+	room = MIN(room, found->count);
+	for (size_t i = 0; i < room; i++)
+		frames[i] = &found->symbols[found->count - room + i];
+	return room;
 }
 
 bool symbol_in_kernel(const struct symbol *symbol)

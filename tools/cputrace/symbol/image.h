@@ -9,10 +9,15 @@
 #define CPUTRACE_SYMBOL_IMAGE_H
 
 #include <pthread.h>
+#include <sys/types.h>
 
 #include "base/index.h"
 #include "change.h"
 #include "kallsyms.h"
+#include "lang/unwind_table.h"
+#include "lang/walk_end.h"
+#include "source.h"
+#include "unwind/eh_frame.h"
 
 enum image_kind {
 	IMAGE_NONE,		/* for addresses outside every mapping */
@@ -22,6 +27,20 @@ enum image_kind {
 	IMAGE_KERNEL,
 	IMAGE_MODULE,
 	IMAGE_KERNEL_CODE,	/* one function, such as a BPF program */
+};
+
+/**
+ * struct image_copy - one file that holds an image; each container may have its own
+ * @device: as stat() gives it
+ * @inode: likewise
+ * @modified: likewise
+ * @table_fd: keeps the file's unwind table in the module; or -1
+ */
+struct image_copy {
+	dev_t device;
+	ino_t inode;
+	struct timespec modified;
+	int table_fd;
 };
 
 /**
@@ -35,6 +54,8 @@ enum image_kind {
  * @start: of all that was mapped: a file offset, or else an address
  * @end: likewise
  * @fd: the file itself, if it was caught open; else -1
+ * @copies: the files with this content whose unwind tables the module was offered
+ * @nr_copies: the length of @copies
  * @in_use: a mark for images_drop_unused(), which clears it
  *
  * It lives until images_drop_unused() or images_release() frees it.
@@ -48,12 +69,20 @@ struct image {
 	uint64_t inode;
 	uint64_t start, end;
 	int fd;
+	struct image_copy *copies;
+	size_t nr_copies;
 	bool in_use;
 
-	/* private: @loaded is set last, with release order */
-	bool loaded;
+	/* private: @loaded and @unwind_loaded are set last, with release order */
+	bool loaded, unwind_loaded;
 	struct symbol_table table;
-	struct hash_index unnamed;	/* under images->lock */
+	void *unwind_bytes;		/* NULL if there is no @unwind */
+	struct cpt_unwind_table unwind;
+	/* under images->lock: */
+	struct hash_index unnamed;
+	bool functions_loaded, source_loaded;
+	struct source *source;		/* or NULL */
+	struct eh_frame functions;	/* for their ranges; the instructions have gone */
 };
 
 /**
@@ -63,7 +92,7 @@ struct image {
  * @kernel_alias: which name of a kernel function to keep
  * @live: the mappings are this machine's, now
  * @recorded: if on this machine: a binary newer than this was rebuilt
- * @nr_open: whoever sets an image's @fd adds one
+ * @nr_open: whoever sets an image's @fd or adds to its @copies adds one
  * @nr_unverified: binaries used without a build id to check them by
  *
  * Set the members up to @recorded before the first lookup; their strings are borrowed.
@@ -88,6 +117,8 @@ struct images {
 
 /* Stands for every address that no mapping holds. */
 extern struct symbol unmapped_symbol;
+/* The root frames of stacks that were cut short, by enum cpt_walk_end. */
+extern struct symbol cut_symbols[CPT_NR_WALK_ENDS];
 
 void images_init(struct images *images);
 void images_release(struct images *images);
@@ -104,8 +135,19 @@ void images_drop_unused(struct images *images);
 
 /* Whether look-ups in @image take an offset in its file; if not, they take the address. */
 bool image_takes_offsets(const struct image *image);
-/* Never NULL: an address without a name gets a symbol of its own. Valid as long as @image. */
+/*
+ * Never NULL: a function without a name gets a symbol from its range in .eh_frame, and any other
+ * address one of its own. Valid as long as @image.
+ */
 const struct symbol *image_symbol(struct image *image, uint64_t position);
+/*
+ * The same with what source_detail asks for. Fills @frames, leaf first, and returns how many there
+ * are. If they exceed @room, which is at least 1, the innermost are left out.
+ */
+size_t image_frames(struct image *image, uint64_t position, const struct symbol **frames,
+		    size_t room);
+/* NULL unless @image is a file that can be found. Valid as long as @image. */
+const struct cpt_unwind_table *image_unwind_table(struct image *image);
 
 bool symbol_in_kernel(const struct symbol *symbol);
 /* "name", "name [module]" as the module writes it, or "libfoo.so+0x1234"; to be freed. */

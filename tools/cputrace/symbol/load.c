@@ -8,6 +8,9 @@
 #include <unistd.h>
 
 #include "base/util.h"
+#include "debugdata.h"
+#include "go.h"
+#include "unwind/maker.h"
 
 static void warn_unnamed(const struct image *image, const char *reason, const char *cure)
 {
@@ -51,7 +54,7 @@ static int open_image(const struct image *image)
 	return image->fd >= 0 ? fcntl(image->fd, F_DUPFD_CLOEXEC, 0) : open_regular(path);
 }
 
-static bool open_binary(const struct image *image, struct elf_file *file)
+static bool open_binary(const struct image *image, struct elf_file *file, bool warns)
 {
 	struct images *images = image->images;
 	const char *fault = "is missing or is not an ELF file";
@@ -61,15 +64,16 @@ static bool open_binary(const struct image *image, struct elf_file *file)
 	if (elf_file_adopt(file, open_image(image))) {
 		fault = mismatch(image, file);
 		if (!fault) {
-			images->nr_unverified += !image->build_id.size;
+			images->nr_unverified += warns && !image->build_id.size;
 			return true;
 		}
 		elf_file_close(file);
 	}
 	if (open_cached(image, "elf", file))
 		return true;
-	warn_unnamed(image, fault, images->live ? NULL :
-		     "give --symfs with the recorded files, or unpack a `perf archive`");
+	if (warns)
+		warn_unnamed(image, fault, images->live ? NULL :
+			     "give --symfs with the recorded files, or unpack a `perf archive`");
 	return false;
 }
 
@@ -92,14 +96,66 @@ static bool open_vdso(const struct image *image, struct elf_file *file)
 			   (elf_file_open_vdso(file) && is_our_vdso(image, file)));
 }
 
+static bool open_elf(const struct image *image, struct elf_file *file, bool warns)
+{
+	if (image->kind == IMAGE_VDSO)
+		return open_vdso(image, file);
+	return image->kind == IMAGE_FILE && open_binary(image, file, warns);
+}
+
+/* The names that a stripped file keeps in other places than a symbol table. */
+static void add_leftover_symbols(const struct elf_file *file, struct symbol_table *table)
+{
+	struct symbol_table more = {};
+	GElf_Shdr header;
+
+	if (elf_file_section(file, ".symtab", &header))
+		return;
+	debugdata_read_symbols(file, &more);
+	go_read_symbols(file, &more);
+	elf_file_to_offsets(file, &more);
+	for_each_item(symbol, more.symbols, more.count)
+		symbol_table_add(table, symbol->name, symbol->start, symbol->end, symbol->flags);
+	free(more.symbols);
+}
+
 static void load_elf(struct image *image)
 {
 	auto_elf_file file = {};
 
-	if (image->kind == IMAGE_VDSO ? !open_vdso(image, &file) : !open_binary(image, &file))
+	if (!open_elf(image, &file, true))
 		return;
 	search_read_symbols(&image->images->search, &file, image->path, &image->table);
+	add_leftover_symbols(&file, &image->table);
 	symbol_table_seal(&image->table, ALIAS_PUBLIC, image);
+}
+
+void image_load_functions(struct image *image)
+{
+	auto_elf_file file = {};
+
+	if (open_elf(image, &file, false))
+		eh_frame_read(&image->functions, file.elf);
+}
+
+void image_load_source(struct image *image)
+{
+	auto_elf_file file = {};
+
+	if (open_elf(image, &file, false))
+		image->source = source_open(&image->images->search, &file, image->path);
+}
+
+void image_load_unwind_table(struct image *image)
+{
+	auto_elf_file file = {};
+	auto_bytes bytes = NULL;
+	size_t size;
+
+	if (open_elf(image, &file, false))
+		bytes = unwind_table_make(file.elf, image->kind == IMAGE_VDSO, &size);
+	if (bytes && cpt_unwind_table_open(&image->unwind, bytes, size))
+		image->unwind_bytes = no_free_ptr(bytes);
 }
 
 /* "START SIZE name with spaces", in hex. */

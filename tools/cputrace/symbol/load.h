@@ -7,5 +7,9 @@
 
 /* Fills image->table, or warns and leaves it empty. The caller holds images->lock. */
 void image_load(struct image *image);
+/* These fill the members that they name, under the same lock, and leave warnings to that one. */
+void image_load_functions(struct image *image);
+void image_load_source(struct image *image);
+void image_load_unwind_table(struct image *image);
 
 #endif

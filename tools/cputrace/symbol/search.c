@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "base/util.h"
+#include "debuginfod.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
 
@@ -93,10 +94,13 @@ bool search_open_debug_file(const struct symbol_search *search, const struct elf
 			    const char *path, struct elf_file *debug)
 {
 	const struct build_id *id = &file->build_id;
+	GElf_Shdr header;
 
 	return search_try(debug, search_debug_by_id(search, id), id) ||
 	       search_try(debug, search_cached(search, id, "debug"), id) ||
-	       open_linked(search, file, path, debug);
+	       open_linked(search, file, path, debug) ||
+	       (!elf_file_section(file, ".debug_info", &header) &&
+		search_try(debug, debuginfod_fetch(id), id));
 }
 
 void search_read_symbols(const struct symbol_search *search, const struct elf_file *file,

@@ -15,7 +15,7 @@ enum symbol_flags {
 	SYMBOL_UNSIZED	= 1 << 2,	/* @end is a limit; the next symbol may come sooner */
 	SYMBOL_INDIRECT	= 1 << 3,	/* an IFUNC: code that picks the real function */
 	SYMBOL_STUB	= 1 << 4,	/* a PLT entry or a label, not a function */
-	SYMBOL_UNNAMED	= 1 << 5,	/* stands for one address that has no name */
+	SYMBOL_UNNAMED	= 1 << 5,	/* stands for a function or an address without a name */
 };
 
 struct symbol {
