@@ -187,7 +187,7 @@ static int print_log(const struct dump *dump)
 	if (!records_check_format(&dump->output) && !output_open(&out, &dump->output) &&
 	    !measure_begin(&measure, &(struct measure_options){}) &&
 	    !device_open(&device, DEVICE_SHARED) && !check_for_logs(&device))
-		log = log_open(&(struct log_options){ &device, 1, true, &out, names, -1 });
+		log = log_open(&(struct log_options){ &device, 1, true, &out, names, -1, NULL });
 	failed = !log || log_write_heading(log) || (dump->follow && follow_log(log, &measure)) ||
 		 log_catch_up(log, true) || output_close(&out);
 	log_close(log);

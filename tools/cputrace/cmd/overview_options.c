@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "symbol/source.h"
 
 static bool parse_percent(const char *text, double *percent)
 {
@@ -51,6 +52,10 @@ int overview_option(struct overview_options *options, int code, char **argv)
 	case OPT_NO_CHILDREN:
 		options->children = code == OPT_CHILDREN;
 		options->by_children = options->children;
+		break;
+	case OPT_INLINE:
+	case OPT_LINES:
+		source_detail |= code == OPT_INLINE ? SOURCE_INLINE : SOURCE_LINES;
 		break;
 	case OPT_PERCENT_LIMIT:
 		if (!parse_percent(optarg, &options->percent_limit))

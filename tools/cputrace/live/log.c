@@ -54,8 +54,10 @@ static int describe(struct log_reader *reader)
 	if (!snap)
 		return -1;
 	records_describe(reader->writer, snap);
-	if (!reader->tracker && options->names && logs_have_user_stacks(snap))
+	if (!reader->tracker && options->names && logs_have_user_stacks(snap)) {
 		reader->tracker = tracker_start(options->process);
+		tracker_expect(reader->tracker, options->program);
+	}
 	reader->described_ns = monotonic_ns();
 	return 0;
 }

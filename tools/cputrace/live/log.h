@@ -18,6 +18,7 @@
  * @out: for the records
  * @names: for numbers; if NULL, user stacks stay addresses too
  * @process: whose user stacks to expect, as for tracker_start()
+ * @program: likewise, as for tracker_expect()
  */
 struct log_options {
 	struct device *sessions;
@@ -26,6 +27,7 @@ struct log_options {
 	struct output *out;
 	struct names *names;
 	pid_t process;
+	char *const *program;
 };
 
 struct log_reader;

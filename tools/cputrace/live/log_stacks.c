@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tracker names the rows of snapshots, so each distinct stack of a block becomes a row. */
-#include <inttypes.h>
-
 #include "format/field.h"
 #include "log_stacks.h"
+#include "model/cut_stack.h"
 
 enum { KEY_SERIAL, KEY_COMM, KEY_STACK, NR_KEYS };
 
@@ -50,7 +49,7 @@ static struct snap_row *add_row(struct snap_event *rows, const struct stack *sta
 	auto_strings frames = {};
 
 	for (size_t i = 0; i < stack->addresses.len / sizeof(*addresses); i++)
-		strings_add(&frames, xasprintf("0x%" PRIx64, addresses[i]));
+		strings_add(&frames, frame_text(addresses[i], i));
 	keys[KEY_STACK].frames = (const char **)frames.items;
 	keys[KEY_STACK].nr_frames = frames.count;
 	return snap_event_row(rows, keys, stack->pid);

@@ -140,8 +140,10 @@ int query_drain(struct query *query, struct totals *totals)
 
 	if (!interval)
 		return -1;
+	if (!query->numeric && query->has_user_stacks && !query->tracker)
+		query->tracker = tracker_start(-1);
 	if (!query->numeric)
-		tracker_name_stacks(NULL, interval);
+		tracker_name_stacks(query->tracker, interval);
 	return totals_add(totals, interval, monotonic_ns());
 }
 
@@ -150,6 +152,7 @@ void query_release(struct query *query)
 	for (size_t i = 0; i < query->nr_sessions; i++)
 		device_close(&query->sessions[i]);
 	free(query->sessions);
+	tracker_stop(query->tracker);
 	names_free(query->names);
 	strings_release(&query->commands);
 	*query = (struct query){};

@@ -31,6 +31,7 @@ struct query {
 	struct device *sessions;
 	size_t nr_sessions;
 	struct names *names;
+	struct tracker *tracker;	/* of query_drain() */
 };
 
 /* Whether a command adds a log. It needs no module, and reports no fault of syntax. */

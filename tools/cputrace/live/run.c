@@ -164,6 +164,7 @@ static int open_log(struct run *run)
 		.sessions = query->sessions, .nr_sessions = query->nr_sessions, .out = &run->out,
 		.names = query->numeric ? NULL : query->names,
 		.process = process_of_interest(&run->measure),
+		.program = run->measure.options.program,
 	});
 	if (!run->log)
 		return -1;
@@ -212,6 +213,7 @@ static int measure_and_report(struct run *run, const struct measure_options *opt
 		return -1;
 	if (run->query->has_user_stacks && !run->query->numeric)
 		run->tracker = tracker_start(process_of_interest(measure));
+	tracker_expect(run->tracker, options->program);
 	if (!options->interval_ns)
 		measure->options.interval_ns = run->query->streams ? DRAIN_NS :
 								     run->extras.drain_ns;

@@ -7,6 +7,7 @@
 
 #include "base/escape.h"
 #include "base/util.h"
+#include "cut_stack.h"
 #include "scanner.h"
 #include "snapshot.h"
 
@@ -218,6 +219,8 @@ static struct snap_row *row_of(struct scanner *in, struct snap_event *event,
 
 		keys[i] = (struct snap_key){};
 		read_key(in, event, &keys[i], key_member(event, key, name), name);
+		mark_cut_stack(event, i, &keys[i],
+			       get_text(in, event->snapshot, object, "ustack_end"));
 	}
 	row = snap_event_row(event, keys, get_count(in, object, "ustack_pid"));
 	for (size_t i = 0; i < nr_keys; i++)

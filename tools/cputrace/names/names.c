@@ -44,7 +44,7 @@ void names_free(struct names *names)
 void names_follow_processes(struct names *names)
 {
 	if (names->has_user_symbols)
-		names->tracker = tracker_start(-1);
+		names->tracker = tracker_start_for_names();
 }
 
 const char *probe_name(const char *source)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "perfdata/sideband.h"
+#include "perfdata/stack_copy.h"
 
 static void warn_of_bits(const struct input *input, size_t event, const char *member, uint64_t bits)
 {
@@ -37,8 +38,8 @@ static void warn_of_layout(const struct input *input, size_t index)
 /* How the event keeps user stacks, if in a way that gives no frames here; else NULL. */
 static const char *unread_stacks(const struct perf_event *event)
 {
-	if (event->layout & PERF_SAMPLE_STACK_USER)
-		return "copies of user stacks, which are not unwound";
+	if (event->layout & PERF_SAMPLE_STACK_USER && !stack_copy_is_usable(event))
+		return "copies of user stacks, which are not unwound on its machine";
 	if (event->layout & PERF_SAMPLE_BRANCH_STACK &&
 	    event->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK)
 		return "user stacks as branch records, which are not read";
@@ -91,6 +92,7 @@ void caveats_of_recording(const struct input *input)
 
 void caveats_of_samples(const struct input *input)
 {
+	walk_ends_warn(input->history.copied_ends, input->recording.name);
 	for (size_t i = 0; i < input_events(input)->count; i++) {
 		const struct input_event *event = &input->events[i];
 

@@ -68,6 +68,8 @@ size_t functions_count(void)
 void functions_release(void)
 {
 	unmapped_symbol.memo = NULL;
+	for (int end = 0; end < CPT_NR_WALK_ENDS; end++)
+		cut_symbols[end].memo = NULL;
 	hash_index_clear(&functions, free);
 	hash_index_clear(&texts, free);
 }
