@@ -2,13 +2,15 @@
 #
 # cputrace report, cputrace profile and the naming of addresses.
 #
-#   make fuzz-long [FUZZ_SECONDS=3600]   a long run of the fuzzer
+#   make fuzz-long [FUZZ_SECONDS=3600]   a long run of each fuzzer
 #   make bench [BENCH_OPTIONS=...]       what `make bench-report` runs
 
-TESTS_host := reading.py layouts.py overhead.py questions.py logs.py symbols.py fuzz.sh prune
-TEST_PROGS := $(filter-out prune,$(TESTS_host)) recordings.py live.py agreement.py
-TEST_GEN_PROGS := prune
-TEST_GEN_FILES := fuzz generate workload libspinner.so
+TESTS_host := reading.py layouts.py overhead.py questions.py logs.py symbols.py fuzz.sh prune \
+	copies.py stripped.py unwind_fuzz.py unwind_oracle
+TEST_GEN_PROGS := prune unwind_oracle
+TEST_PROGS := $(filter-out $(TEST_GEN_PROGS),$(TESTS_host)) recordings.py live.py agreement.py \
+	whole_stacks.py
+TEST_GEN_FILES := fuzz generate workload libspinner.so callers libcallers.so unwind_fuzz
 TEST_FILES := common.py expressions.py peer.py perfdata.py seeds.py
 EXTRA_CLEAN := libspinner.debug
 
@@ -20,7 +22,11 @@ TOOLS := $(MAKE) -s --no-print-directory -C $(TOP)/tools
 QUERY := MAKEFLAGS= make -s --no-print-directory -C $(TOP)/tools
 ARCHIVE := $(TOP)/build/tools/cputrace.a
 FUZZ_SECONDS ?= 3600
-FUZZED := $(wildcard $(addprefix $(SOURCE)/,base/* perfdata/* symbol/*)) $(TOP)/module/lang/lex.c
+FUZZED := $(wildcard $(addprefix $(SOURCE)/,base/* perfdata/* symbol/* unwind/*) \
+	$(addprefix $(TOP)/module/lang/,lex.c unwind_table.* walk*.h))
+FUZZED_OBJECTS := $(patsubst $(TOP)/%.c,$(TOP)/build/fuzzed/%.o,$(filter %.c,$(FUZZED)))
+FUZZ_CC := clang -O1 -g -Wall -D_GNU_SOURCE -I$(SOURCE) -I$(TOP)/module \
+	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
 all: sanitized
 
@@ -32,6 +38,9 @@ $(ARCHIVE): FORCE
 
 $(OUTPUT)/generate: generate.c $(ARCHIVE)
 	$(CC) $(CFLAGS) -U_GNU_SOURCE $$($(QUERY) print-cflags) $^ $$($(QUERY) print-libs) -o $@
+
+$(OUTPUT)/unwind_oracle: unwind_oracle.c $(ARCHIVE)
+	$(CC) $(CFLAGS) -U_GNU_SOURCE $$($(QUERY) print-cflags) $^ -ldw -lelf -liberty -o $@
 
 $(OUTPUT)/prune: prune.c sanitized
 	$(CC) $(CFLAGS) -U_GNU_SOURCE $$($(QUERY) print-cflags) -fsanitize=address,undefined $< \
@@ -46,14 +55,25 @@ $(OUTPUT)/libspinner.so: spinner.cpp
 	objcopy --only-keep-debug $@ $(@:.so=.debug)
 	objcopy --strip-all --add-gnu-debuglink=$(@:.so=.debug) $@
 
-$(OUTPUT)/fuzz: fuzz.c $(FUZZED)
-	@echo '  CC fuzz'
-	@clang -O1 -g -Wall -D_GNU_SOURCE -I$(SOURCE) -I$(TOP)/module \
-		-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-		$(filter %.c,$^) -ldw -lelf -lzstd -lz -liberty -o $@
+NO_FRAMES := -D_GNU_SOURCE= -fomit-frame-pointer -fno-optimize-sibling-calls
 
-fuzz-long: $(OUTPUT)/fuzz
+$(OUTPUT)/callers: callers.c
+	$(CC) $(CFLAGS) $(NO_FRAMES) $< -o $@
+
+$(OUTPUT)/libcallers.so: callers_library.c
+	$(CC) $(CFLAGS) $(NO_FRAMES) -fPIC -shared -Wl,-z,lazy $< -o $@
+
+$(TOP)/build/fuzzed/%.o: $(TOP)/%.c $(filter %.h,$(FUZZED))
+	@mkdir -p $(@D)
+	@$(FUZZ_CC) -c $< -o $@
+
+$(OUTPUT)/fuzz $(OUTPUT)/unwind_fuzz: $(OUTPUT)/%: %.c $(FUZZED_OBJECTS)
+	@echo '  CC $*'
+	@$(FUZZ_CC) $^ -ldw -lelf -lzstd -lz -llzma -liberty -o $@
+
+fuzz-long: $(OUTPUT)/fuzz $(OUTPUT)/unwind_fuzz
 	./fuzz.sh -max_total_time=$(FUZZ_SECONDS) -runs=-1 -seed=0
+	./unwind_fuzz.py -max_total_time=$(FUZZ_SECONDS) -runs=-1 -seed=0
 
 bench: $(OUTPUT)/generate
 	./bench.py $(BENCH_OPTIONS)

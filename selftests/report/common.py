@@ -13,6 +13,7 @@ from harness import (HOSTILE, PLAIN, SANITIZED, TOP, cputrace, equal, main, refu
                      spelled, started, test, tests, wait_for)
 
 WORKLOAD = str(HERE / 'workload')
+CALLERS = str(HERE / 'callers')
 SPINNER = str(HERE / 'libspinner.so')
 METHOD = 'engine::Wheel<long>::turn'
 TEXT = 0xFFFFFFFF81000000

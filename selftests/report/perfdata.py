@@ -51,6 +51,7 @@ class Event:
     print_fmt: str = '"text"'
     id: int = 0
     flags: int = 0
+    registers: int = 0b10101
 
     def format(self) -> bytes:
         lines, offset = [], 0
@@ -172,7 +173,7 @@ class Recording:
             flags = bytes(int(f'{byte:08b}'[::-1], 2) for byte in flags)
         whole = (self.pack('IIQQQQ', 2 if event.fields else 1, self.attr_size, event.config, 1000,
                            event.sample_type, event.read_format) + flags +
-                 self.words(0, 0, 0, event.branch_type, 0b10101, 0, 0b11))
+                 self.words(0, 0, 0, event.branch_type, event.registers, 0, 0b11))
         return whole.ljust(self.attr_size, b'\0')[:self.attr_size]
 
     def string(self, value: str) -> bytes:

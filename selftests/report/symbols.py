@@ -74,7 +74,7 @@ def debug_files_by_link_and_by_build_id():
                                             (f'usr/lib/debug/{folder}', f'{rest}.debug')]):
         place(SPINNER, f'{number}/opt', 'lib.so')
         place(WORKLOAD, f'{number}/{where}', name)
-        equal(named('--symfs', str(number))[0], {f'lib.so+{LIBRARY.offsets[METHOD] + 1:#x}': 1})
+        equal(named('--symfs', str(number))[0], {f'lib.so+{LIBRARY.offsets[METHOD]:#x}': 1})
         place(HERE / 'libspinner.debug', f'{number}/{where}', name)
         equal(named('--symfs', str(number)), ({METHOD: 1}, ''))
 
