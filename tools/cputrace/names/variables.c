@@ -17,11 +17,14 @@ struct kernel_symbol {
 static void note_symbol(const struct kallsyms_line *line, void *context)
 {
 	struct kernel_variables *variables = context;
+	/* Some kernels' data is linked as executable, and so listed as code. It follows _etext. */
+	bool is_code = line->is_code && (line->module || !variables->is_past_text);
 
+	variables->is_past_text |= !strcmp(line->name, "_etext");
 	variables->symbols = must_grow(variables->symbols, variables->count,
 				       sizeof(*variables->symbols));
 	variables->symbols[variables->count++] = (struct kernel_symbol){
-		line->address, line->is_code ? NULL : xstrdup(line->name), line->module,
+		line->address, is_code ? NULL : xstrdup(line->name), line->module,
 	};
 	variables->has_addresses |= line->address;
 }

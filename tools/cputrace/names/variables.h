@@ -14,7 +14,7 @@ struct kernel_variables {
 	/* private: */
 	struct kernel_symbol *symbols;
 	size_t count;
-	bool tried, has_addresses;
+	bool tried, has_addresses, is_past_text;
 };
 
 /**
