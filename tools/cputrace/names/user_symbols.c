@@ -59,6 +59,10 @@ static bool add_event(struct batch *batch, struct snap_event *event)
 	for (size_t column = 0; column < event->nr_keys; column++) {
 		if (!has_user_symbol(event, column))
 			continue;
+		/* The tracker keeps the mappings that an open pair of sources may still need. */
+		if (strstr(event->source, "..") &&
+		    event->oldest_open_ns > batch->stacks->oldest_open_ns)
+			batch->stacks->oldest_open_ns = event->oldest_open_ns;
 		for_each_row(row, event)
 			if (row->keys)
 				add_key(batch, event, row, column);
@@ -69,7 +73,7 @@ static bool add_event(struct batch *batch, struct snap_event *event)
 void user_symbols_name(struct tracker *tracker, struct snapshot *snap)
 {
 	auto_snapshot stacks = snapshot_new();
-	struct batch batch = { .stacks = snapshot_event(stacks, "usym") };
+	struct batch batch = { .stacks = snapshot_event(stacks, "begin..end") };
 	bool *is_changed = xcalloc(snap->nr_events + 1, sizeof(*is_changed));
 
 	snap_event_add_key(batch.stacks, "place");
@@ -79,7 +83,8 @@ void user_symbols_name(struct tracker *tracker, struct snapshot *snap)
 		is_changed[i] = add_event(&batch, snap->events[i]);
 	if (batch.count || tracker)
 		tracker_name_stacks(tracker, stacks);
-	for_each_row(row, batch.stacks) {
+	for (size_t i = 0; i < batch.count; i++) {
+		const struct snap_row *row = batch.stacks->rows[i];
 		const struct place *place = &batch.places[row->keys[KEY_PLACE].number];
 		const char *name = row->keys[KEY_STACK].frames[0];
 
