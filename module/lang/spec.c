@@ -327,14 +327,21 @@ static int parse_variable(struct cpt_spec *spec, struct cpt_span *rest, struct c
 
 static int parse_name(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_error *error)
 {
+	struct cpt_span after;
+
 	spec->base = take_qualifier(rest, "task.") ? CPT_BASE_TASK : CPT_BASE_NAME;
 	spec->name = cpt_span_take_word(rest);
+	after = *rest;
 	if (!spec->name.len || cpt_is_digit(*spec->name.text))
 		return cpt_refuse(error, -EINVAL, spec->name.text,
 				  "a value is expected here: a field, a name such as comm, or $argN");
 	if (cpt_span_is(spec->name, "struct") && starts_with_one_of(*rest, " "))
 		return cpt_refuse(error, -EINVAL, rest->text + 1,
 				  "a cast needs two pairs of parentheses, as in ((struct tcp_sock *)$sk)->srtt_us");
+	if (cpt_span_take(&after, ")") && after.len &&
+	    (cpt_is_word(*after.text) || starts_with_one_of(after, "$@(")))
+		return cpt_refuse(error, -EINVAL, rest->text,
+				  "a number's type comes after it, as in $count:u32 or (a - b):s64");
 	return 0;
 }
 

@@ -6,6 +6,7 @@ Each question is asked of generated code and of the evaluator."""
 
 import contextlib
 import ctypes
+import fcntl
 import json
 import os
 import pathlib
@@ -139,24 +140,23 @@ def paths_of_files_and_descriptors():
         files += [os.open("/", os.O_RDONLY), os.open("other", os.O_RDONLY), *os.pipe()[:1],
                   socket.socket(socket.AF_UNIX).detach(), os.eventfd(0), os.memfd_create("kept")]
         wanted = {cut(shown(file)): count for count, file in enumerate(files, 1)}
-        with asking(file="count vfs_fsync_range by=$file.path",
-                    path="count vfs_fsync_range by=$file->f_path.path",
-                    untyped="count vfs_fsync_range by=$arg1:file",
-                    number="count syscalls:sys_enter_fsync by=fd.path",
-                    glob=f'count vfs_fsync_range by=$file.path if $file.path ~ "{here}/[ab]/*"',
-                    both="count vfs_fsync_range by=$datasync if $file.path == ($file->f_path.path)",
-                    wrong="count vfs_fsync_range by=$arg2:file,$current:dentry,+1($arg1):path") as got:
+        probe = "count security_file_fcntl by="
+        with asking(file=probe + "$file.path", path=probe + "$file->f_path.path",
+                    untyped=probe + "$arg1:file",
+                    number="count syscalls:sys_enter_fcntl by=fd.path",
+                    glob=probe + f'$file.path if $file.path ~ "{here}/[ab]/*"',
+                    both=probe + "$cmd if $file.path == ($file->f_path.path)",
+                    wrong=probe + "$arg2:file,$current:dentry,+1($arg1):path") as got:
             for count, file in enumerate(files, 1):
                 for _ in range(count):
-                    with contextlib.suppress(OSError):
-                        os.fsync(file)
-            libc.fsync(999)
+                    libc.fcntl(file, fcntl.F_GETFD)
+            libc.fcntl(999, fcntl.F_GETFD)
         for file in files:
             os.close(file)
     equal([got["file"], got["path"], got["untyped"]], [wanted] * 3)
     equal(got["number"], wanted | {"(not open)": 1})
     equal(got["glob"], {f"{here}/a/x.db": 1, f"{here}/b/x.db": 2})
-    equal(got["both"], {0: sum(wanted.values())})
+    equal(got["both"], {fcntl.F_GETFD: sum(wanted.values())})
     equal({key[0] for key in got["wrong"]}, {"(fault)"})
 
 
@@ -184,6 +184,21 @@ def paths_of_dentries_and_results():
                 "base": {here: 2, "/": 1},
                 "opened": {f"{here}/a/x": 1, "(not open)": 1},
                 "program": {os.readlink("/proc/self/exe"): 1}})
+
+
+@test
+def paths_are_those_of_the_writer():
+    """A task that has changed its root cannot make its files look like the machine's."""
+    here = os.getcwd()
+    jailed, deep = created("jail/etc/passwd"), created("d/" * 520 + "x")
+    with asking(paths="count syscalls:sys_enter_fsync by=fd.path") as got:
+        if not (child := os.fork()):
+            os.chroot("jail")
+            os._exit(libc.fsync(jailed) | libc.fsync(deep))
+        os.waitpid(child, 0)
+    equal(got["paths"], {f"{here}/jail/etc/passwd": 1, cut("(cut)..." + "/d" * 511): 1})
+    os.close(jailed)
+    os.close(deep)
 
 
 @test
@@ -400,6 +415,7 @@ def refusals_name_the_cure():
     refused("count syscalls:sys_enter_read by=cuont", "did you mean count?")
     refused("count syscalls:sys_enter_read by=buf:file", "is a task's pointer")
     refused("count syscalls:sys_enter_read by=buf.path", "needs a descriptor's number")
+    refused("count raw_syscalls:sys_enter by=args[1]", "only as a whole")
     refused(f"{CALL} by=@avenrun[64]", "has at most")
 
 

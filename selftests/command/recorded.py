@@ -8,7 +8,8 @@ import sys
 sys.path.append(str(pathlib.Path(__file__).resolve().parent.parent / 'report'))
 
 import perfdata as pd  # noqa: E402
-from common import ask, cputrace, equal, main, only, refused, report, test, write  # noqa: E402
+from common import (Binary, ask, cputrace, equal, main, only, refused, report, test,  # noqa: E402
+                    write)
 
 
 def tracepoint(name, *fields):
@@ -58,6 +59,18 @@ def constants_and_bit_fields():
     equal(ask('count * by=code.cap,code.enum=TCP_,(code + 1).cap if code == CAP_SETUID'),
           {('CAP_SETUID', 'TCP_CLOSE', 'CAP_SETPCAP'): 1})
     equal(ask('count * by=code:b2@8/32,code:sb2@8/32 if code == 768'), {(3, -1): 1})
+
+
+@test
+def user_functions():
+    program = Binary(pathlib.Path(__file__).resolve().parent / 'workload')
+    recording = pd.Recording(tracepoint('demo:start', ('unsigned long routine', 8, 0)))
+    program.map(recording, 7, build_id=program.build_id)
+    for pid in 7, 8:
+        recording.sample(1, pid, values=[program.at('thread_main')])
+    write(recording.file())
+    equal(ask('count * by=routine.usym'),
+          {'thread_main': 1, f"{program.at('thread_main'):#x} [pid 8]": 1})
 
 
 @test

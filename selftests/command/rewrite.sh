@@ -108,6 +108,9 @@ test_casts()
 	refused 'count swap by=$next->private->total' 'points to void; add a cast'
 	refused 'count swap by=((struct iner *)$next)->total' 'did you mean inner'
 	refused 'count swap by=((struct inner *)$next->pid)->total' 'cannot be taken as a pointer'
+	refused 'count swap by=(u32)$next' 'type comes after it'
+	becomes 'scope t:wake..t:swap by=((struct inner *)end.$next)->total,end.((long *)$prev)[1]' \
+		'scope t:wake..t:swap by=end.+8($arg2):u64,end.+8($arg1):s64'
 	refused 'count swap if (struct inner *)$next' 'two pairs of parentheses'
 }
 

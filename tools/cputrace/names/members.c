@@ -128,7 +128,11 @@ static int start_at_field(struct walk *walk, const struct operand_base *base)
 		return cpt_refuse(walk->error, -ENOENT, walk->typed->name.text,
 				  "%s has no field '%.*s' whose type is known; an argument's name starts with $",
 				  base->source, CPT_QUOTE(walk->typed->name));
-	if (!strchr(base->declared, '*') || strchr(base->declared, '['))
+	if (strchr(base->declared, '['))
+		return cpt_refuse(walk->error, -EINVAL, walk->typed->steps.text,
+				  "%.*s (%s) lies in the record, and can be read only as a whole",
+				  CPT_QUOTE(walk->typed->name), base->declared);
+	if (!strchr(base->declared, '*'))
 		return cpt_refuse(walk->error, -EINVAL, walk->typed->steps.text,
 				  "%.*s (%s) is no pointer; if it holds an address, add a cast",
 				  CPT_QUOTE(walk->typed->name), base->declared);
@@ -447,7 +451,7 @@ static int take_steps(struct walk *walk, struct cpt_span steps, struct resolved 
 		err = step == CPT_STEP_CAST ? step_through_cast(walk) :
 		      step == CPT_STEP_INDEX ? step_to_element(walk, word) :
 					       step_to_member(walk, word);
-		/* Each cast that has been applied has its opening text further out. */
+		/* Messages quote the opening of the casts once all of them are closed. */
 		if (step == CPT_STEP_CAST && !walk->nr_casts)
 			walk->done.text = walk->typed->c_casts.text;
 		walk->done = cpt_span_between(walk->done.text, steps.text);
