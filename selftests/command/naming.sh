@@ -157,13 +157,13 @@ test_strings_that_cannot_match_are_explained()
 	equal "$(grep -c warning err)" 3
 }
 
-# The kernel allows no probe in do_int3(), which handles probes.
+# The kernel allows no probe in exc_int3(), which handles probes, and ftrace does not list it.
 test_matches_that_cannot_be_probed_are_listed()
 {
-	exits 0 cputrace run --format json 'count kprobe:do_[ig][ne]t[3p]*' -- workload steps 4
-	has err 'skipped kprobe:do_int3'
+	exits 0 cputrace run --format json 'count kprobe:do_getpgi[d],exc_int[3]' -- workload steps 4
+	has err 'skipped kprobe:exc_int3'
 	equal "$(jq '.events[] | select(.name == "kprobe:do_getpgid").count' out)" 4
-	exits 1 cputrace run 'count kprobe:do_int[3]' -- true
+	exits 1 cputrace run 'count kprobe:exc_int[3]' -- true
 	exits 1 cputrace run 'scope no_such_function*' -- true
 	has err 'no kernel function matches'
 }

@@ -3,11 +3,10 @@
  * The tracker names the rows of snapshots, so each distinct stack of a block becomes a row.
  * A value of .usym goes to it as a stack of one frame.
  */
-#include <inttypes.h>
-
 #include "format/field.h"
 #include "lang/type.h"
 #include "log_stacks.h"
+#include "model/cut_stack.h"
 #include "symbol/image.h"
 
 enum { KEY_SERIAL, KEY_COMM, KEY_STACK, NR_KEYS };
@@ -65,7 +64,7 @@ static struct snap_row *add_row(struct snap_event *rows, const struct stack *sta
 		strings_add(&frames, xasprintf("0x%llx", user.address));
 	}
 	for (size_t i = 0; !stack->is_symbol && i < stack->addresses.len / sizeof(*addresses); i++)
-		strings_add(&frames, xasprintf("0x%" PRIx64, addresses[i]));
+		strings_add(&frames, frame_text(addresses[i], i));
 	keys[KEY_STACK].frames = (const char **)frames.items;
 	keys[KEY_STACK].nr_frames = frames.count;
 	return snap_event_row(rows, keys, user.pid);
