@@ -99,7 +99,7 @@ static noinline u64 probed_return_address(u64 address, u64 low, u64 high)
 }
 
 /* The trampoline of return probes is at the start of a page. */
-static __always_inline u64 return_address(u64 word, u64 low, u64 high)
+static __always_inline u64 caller_address(u64 word, u64 low, u64 high)
 {
 	u64 address = without_signature(word);
 
@@ -122,7 +122,7 @@ static __always_inline bool cpt_walk_read(struct cpt_walk *walk, u64 address, u6
 static __always_inline u64 cpt_walk_return_address(struct cpt_walk *walk, u64 word, u64 low,
 						   u64 high)
 {
-	return return_address(word, low, high);
+	return caller_address(word, low, high);
 }
 
 static noinline enum cpt_walk_end cpt_walk_find_code(struct cpt_walk *walk, u64 address,
@@ -170,7 +170,7 @@ static unsigned int walk_by_frame_pointers(struct pt_regs *regs, bool at_entry, 
 	unsigned int depth = 1;
 
 	if (at_entry)
-		frames[depth++] = return_address(caller_at_entry(regs), regs->sp, regs->sp);
+		frames[depth++] = caller_address(caller_at_entry(regs), regs->sp, regs->sp);
 
 	/* Callers lie higher up; insisting on that ends the walk in code without frame pointers. */
 	while (word && depth < CPT_FRAMES_MAX && frame > below && IS_ALIGNED(frame, word)) {
@@ -184,7 +184,7 @@ static unsigned int walk_by_frame_pointers(struct pt_regs *regs, bool at_entry, 
 			break;
 		below = frame;
 		frame = word == 8 ? record.wide[0] : record.narrow[0];
-		caller = return_address(word == 8 ? record.wide[1] : record.narrow[1], below + word,
+		caller = caller_address(word == 8 ? record.wide[1] : record.narrow[1], below + word,
 					IS_ENABLED(CONFIG_X86) ? below + word : frame);
 		if (!caller)
 			break;
