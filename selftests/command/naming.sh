@@ -188,7 +188,7 @@ test_list()
 	has out '^    struct task_struct \*\$next$'
 	has out '^    size_t \$count$'
 	has out '^uprobe:libc:malloc$'
-	has out '^    struct dentry \*dentry$'
+	has out '^    struct dentry \*dentry +\+8$'
 	has out '^task-clock$'
 	exits 1 unshare -m sh -c 'umount -l /sys/kernel/tracing /sys/kernel/debug
 		cputrace list irq:softirq_entry no-such-event'
