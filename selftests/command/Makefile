@@ -9,6 +9,8 @@ TEST_PROGS += folder.sh autoload.sh logs.sh kernel_values.py
 TEST_PROGS_EXTENDED := unstable_tsc.sh lockdown.sh
 TESTS_host := names usage.sh rewrite.sh pages.sh recorded.py
 TESTS_lockdown := unstable_tsc.sh lockdown.sh
+KERNELS := 6.12 newest
+ONLY_ON_newest := kernel_values.py
 
 include ../common.mk
 
