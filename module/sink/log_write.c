@@ -16,6 +16,7 @@ static __always_inline local64_t *append(struct cpt_buffer *buffer, struct cpt_r
 					 const struct cpt_entry *entry)
 {
 	unsigned long size = cpt_record_size(entry->key_words), head;
+	const u64 *key = entry->key;
 	struct cpt_ring_record *record;
 	u64 now;
 
@@ -32,7 +33,9 @@ static __always_inline local64_t *append(struct cpt_buffer *buffer, struct cpt_r
 	record->lost = local64_read(&ring->lost);
 	record->event = buffer->member->log_id;
 	record->nr_words = entry->key_words;
-	cpt_copy_words(record->words, entry->key, entry->key_words);
+	/* Counting down spares each word a comparison. */
+	for (long i = entry->key_words; --i >= 0;)
+		WRITE_ONCE(record->words[i], key[i]);
 	return &buffer->stats.logged;
 }
 

@@ -42,6 +42,7 @@ static __always_inline struct cpt_hit *hit_from_args(struct cpt_hit *hit, unsign
 {
 	hit->regs = NULL;
 	hit->call = 0;
+	hit->goroutine = 0;
 	hit->args[0] = first;
 	hit->args[1] = second;
 	return hit;

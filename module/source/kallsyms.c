@@ -2,6 +2,7 @@
 /* Searching the index of the kernel's functions, and the tables that modules have of theirs. */
 #include <linux/slab.h>
 
+#include "../lang/nearest.h"
 #include "../lib/memory.h"
 #include "kallsyms.h"
 #include "symbol_index.h"
@@ -147,6 +148,19 @@ int cpt_symbols_find(struct cpt_symbols *found, struct cpt_span pattern)
 		cond_resched();
 	}
 	return err;
+}
+
+/* Adds the nearest name in the kernel's image to a refusal, if any is near. */
+void cpt_suggest_function(struct cpt_span typed, struct cpt_error *error)
+{
+	const struct cpt_symbol_index *index = cpt_symbol_index_get();
+	struct cpt_nearest nearest = { .typed = typed };
+
+	for (size_t i = 0; index && i < index->count; i++) {
+		cpt_nearest_consider(&nearest, index->names + index->entries[i].name);
+		cond_resched();
+	}
+	cpt_nearest_suggest(&nearest, "", error);
 }
 
 void cpt_symbols_put(struct cpt_symbols *found)

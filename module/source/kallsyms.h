@@ -40,6 +40,7 @@ struct cpt_symbols {
 };
 
 int cpt_symbols_find(struct cpt_symbols *found, struct cpt_span pattern);
+void cpt_suggest_function(struct cpt_span typed, struct cpt_error *error);
 void cpt_symbols_put(struct cpt_symbols *found);
 
 #endif

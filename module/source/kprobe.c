@@ -392,7 +392,7 @@ static u64 count_skipped(const struct cpt_source *source)
 		total += cpt_kprobe_missed(kprobe);
 	for (const struct traced_site *site = probe->traced; site; site = site->next)
 		total += atomic64_read(&site->ftrace.missed);
-	if (probe->shows_sets_misses)
+	if (probe->shows_sets_misses && probe->traced)
 		total += cpt_fprobe_missed(probe->traced->ftrace.fprobe);
 	return total;
 }
@@ -473,6 +473,8 @@ static struct cpt_source *get_function(const struct cpt_source_desc *desc, struc
 			      desc->name);
 	if (err == -ENOENT || err == -EOPNOTSUPP)
 		cpt_suggest_event(cpt_span_of(desc->name), error);
+	if (source == ERR_PTR(-ENOENT) && !desc->set && !strstr(error->reason, "did you mean"))
+		cpt_suggest_function(cpt_span_of(desc->name), error);
 	return source;
 }
 

@@ -15,6 +15,14 @@ books()
 		([.[].events[0]?.count // 0] | add), ([.[].events[0]?.lost.full // 0] | add)]' "$1"
 }
 
+test_paths_and_arguments()
+{
+	mkdir a && echo text >a/x.db
+	exits 0 cputrace run 'log vfs_read show=$retval,$file.path,argv if $file.path ~ "*.db"' -- \
+		cat a/x.db
+	has out " 5 +$PWD/a/x.db +cat a/x.db"
+}
+
 test_scopes_with_names_and_units()
 {
 	exits 1 cputrace run -T 'log do_sys_openat2 show=comm,$retval,time_ns,$dfd' -- cat /no/such

@@ -99,6 +99,7 @@ static const struct refusal bad_probes[] = {
 	{ "count uprobe:/proc/self/exe:0x7fffffff0", 0, "offset|end|beyond", NULL },
 	{ "count uprobe:/tmp:0x10", 0, "file", NULL },
 	{ "scope no_such_function", ENOENT, "no_such_function", "no_such_function" },
+	{ "scope vfs_writw", ENOENT, "did you mean vfs_write", "vfs_writw" },
 	{ "scope ctload_inlined", ENOENT, "inline", "ctload_inlined" },
 	{ "scope ctload_unprobeable", 0, "probe", "ctload_unprobeable" },
 	{ "scope anchor:no_such_anchor", ENOENT, "anchor", NULL },

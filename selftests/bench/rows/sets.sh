@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # Attaching and detaching thousands of functions, in guest time: much of it is waiting.
 
-many='[ad][ce][pv]*'
+many='acpi_*,tcp_*,udp*'
 
 now_ms()
 {
@@ -17,7 +17,7 @@ settle()
 # The newest that Debian has, with its own libraries.
 new_bpftrace()
 {
-	local usr=$FIGURES/../../roots/bpftrace/usr
+	local usr=$XDG_CACHE_HOME/cputrace/roots/bpftrace/usr
 
 	"$usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2" --library-path "$usr/lib/x86_64-linux-gnu" \
 		"$usr/bin/bpftrace" "$@"
@@ -41,13 +41,15 @@ our_run()
 
 their_run()
 {
-	new_bpftrace -e "kprobe:$many { @[func] = count(); }" -c "$1"
+	new_bpftrace -e "kprobe:${many//,/,kprobe:} { @[func] = count(); }" -c "$1"
 }
 
 # functions_patched COMMAND...: it runs /tmp/patched, which counts them.
 functions_patched()
 {
-	echo "grep -c '^${many%\*}' /sys/kernel/tracing/enabled_functions" >/tmp/patched
+	local starts=${many//\*/}
+
+	echo "grep -Ec '^(${starts//,/|})' /sys/kernel/tracing/enabled_functions" >/tmp/patched
 	"$@" | grep -x '[0-9]\+'
 }
 
