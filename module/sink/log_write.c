@@ -35,7 +35,7 @@ static __always_inline local64_t *append(struct cpt_buffer *buffer, struct cpt_r
 	record->nr_words = entry->key_words;
 	/* Counting down spares each word a comparison. */
 	for (long i = entry->key_words; --i >= 0;)
-		WRITE_ONCE(record->words[i], key[i]);
+		record->words[i] = key[i];
 	return &buffer->stats.logged;
 }
 
