@@ -146,6 +146,28 @@ static size_t group_size(const struct search *search, const struct user_function
 	return count;
 }
 
+/* One event for NAME,NAME..., such as the functions that end a pair. False if one is missing. */
+static bool add_list(const struct search *search)
+{
+	struct user_functions all = {};
+	bool has_all = true;
+
+	for_each_word(name, search->function, ",") {
+		struct user_functions found;
+
+		user_functions_find(&found, &search->binary, name);
+		has_all &= found.count > 0;
+		for (size_t i = 0; i < found.count; i++)
+			*APPEND(all.list, all.count) = found.list[i];
+		free(found.list);
+	}
+	has_all &= all.count > 0;
+	if (has_all)
+		add_function(search, all.list, all.count);
+	user_functions_release(&all);
+	return has_all;
+}
+
 static int find_names(struct search *search)
 {
 	struct user_functions found;
@@ -159,7 +181,9 @@ static int find_names(struct search *search)
 			warn_of_inlining(search, found.list + i);
 	}
 	user_functions_release(&found);
-	if (search->probes->count)
+	/* A C++ name may hold commas, so the whole is tried first. */
+	if (search->probes->count ||
+	    (search->use->is_one_event && strchr(search->function, ',') && add_list(search)))
 		return 0;
 	print_error("%s has no function '%s'", search->path, search->function);
 	print_cure("check the name with nm; a stripped binary needs its debug symbols installed");
