@@ -129,12 +129,15 @@ def csv_is_one_table_for_logs_losses_and_counts():
 
 
 @test
-def logs_share_a_heading_only_if_they_show_the_same():
+def logs_share_a_heading_only_if_they_start_alike():
     records = [record(0, 1, name="open"), record(0, 2, name="openat2")]
     equal(printed([log("open", pid="s32"), log("openat2", pid="s32")], records).splitlines(), [
         "        TIME  EVENT    pid", "    0.000000  open     1", "    0.000000  openat2  2"])
     equal(printed([log("open", pid="s32"), log("openat2", tid="s32")], records).splitlines(), [
         "        TIME  EVENT    VALUES", "    0.000000  open     pid=1", "    0.000000  openat2  tid=2"])
+    records[1] = record(0, 2, 3, name="openat2")
+    equal(printed([log("open", pid="s32"), log("openat2", pid="s32", tid="s32")], records).splitlines(), [
+        "        TIME  EVENT    pid      tid", "    0.000000  open     1", "    0.000000  openat2  2        3"])
 
 
 @test

@@ -158,12 +158,13 @@ static size_t usual_width(const struct snap_column *column)
 	return 24;
 }
 
-static bool show_the_same(const struct snap_event *a, const struct snap_event *b)
+/* Whether the columns of one are the first columns of the other. */
+static bool start_alike(const struct snap_event *a, const struct snap_event *b)
 {
 	for (size_t i = 0; i < a->nr_columns && i < b->nr_columns; i++)
 		if (a->columns[i].name != b->columns[i].name)
 			return false;
-	return a->nr_columns == b->nr_columns;
+	return true;
 }
 
 static void add_padded(struct buffer *line, const char *raw, size_t width)
@@ -183,25 +184,27 @@ static size_t width_of(const char *raw)
 
 static void plan_text(struct record_writer *writer)
 {
-	const struct snap_event *first = writer->logs->events[0];
+	const struct snap_event *widest = writer->logs->events[0];
 	struct buffer line = {};
 	bool share_heading = true;
 
+	for_each_event(event, writer->logs)
+		widest = event->nr_columns > widest->nr_columns ? event : widest;
 	writer->event_width = writer->logs->nr_events > 1 ? strlen("EVENT") : 0;
 	for (size_t i = 0; writer->event_width && i < writer->logs->nr_events; i++) {
 		const struct snap_event *event = writer->logs->events[i];
 		size_t width = MIN(width_of(event->name), EVENT_WIDTH_MAX);
 
-		share_heading &= show_the_same(first, event);
+		share_heading &= start_alike(widest, event);
 		writer->event_width = MAX(writer->event_width, width);
 	}
 	buffer_printf(&line, "%*s  ", log_clock_width(&writer->out->clock), "TIME");
 	if (writer->event_width)
 		add_padded(&line, "EVENT", writer->event_width + GAP);
 	memset(writer->widths, 0, sizeof(writer->widths));
-	for (size_t i = 0; share_heading && i < first->nr_columns; i++) {
-		const struct snap_column *column = &first->columns[i];
-		struct number_namer *namer = namer_of(writer, first, column);
+	for (size_t i = 0; share_heading && i < widest->nr_columns; i++) {
+		const struct snap_column *column = &widest->columns[i];
+		struct number_namer *namer = namer_of(writer, widest, column);
 		size_t width = MAX(usual_width(column), namer_width(namer));
 
 		namer_free(namer);
