@@ -81,7 +81,7 @@ $(O)/obj/module/%.o: $(TOP)/module/%.c
 $(MAIN): $(O)/release.inc
 $(MAIN) $(filter $(O)/obj/cmd/%,$(OBJECTS)): $(O)/usage.inc
 $(O)/obj/names/constants.o: $(O)/syscalls.inc
-$(O)/obj/live/script.o: $(O)/questions.inc
+$(O)/obj/live/command_file.o: $(O)/questions.inc
 
 $(O)/release.inc: $(TOP)/dkms.conf
 	@mkdir -p $(@D)
@@ -95,13 +95,11 @@ $(O)/syscalls.inc:
 			-e 's/^#define __NR_\([a-z0-9_]*\) .*/[__NR_\1] = "\1",/p' | sort >$@
 	@test -s $@
 
-$(O)/questions.inc: $(QUESTIONS)
+# The folder itself changes when a question is removed.
+$(O)/questions.inc: $(QUESTIONS) questions
 	@mkdir -p $(@D)
-	$(call show,GEN) for file in $^; do \
-		echo "{ \"$$(basename $$file .cputrace)\","; \
-		sed -e 's/[\\"]/\\&/g' -e 's/.*/"&\\n"/' $$file; \
-		echo '},'; \
-	done >$@
+	$(call show,GEN) sed -s -e 1F -e 's/[\\"]/\\&/g' -e 's/.*/"&\\n"/' -e '$$a },' $(QUESTIONS) | \
+		sed 's|^questions/\(.*\)\.cputrace$$|{ "\1",|' >$@
 
 $(O)/usage.inc: $(wildcard man/*.1.md) man/shared-options.md man/page.awk man/usage.awk
 	@mkdir -p $(@D)

@@ -32,9 +32,9 @@ static int take_option(void *context, int code, char **argv)
 	ctl->has_commands |= code == OPT_OPERAND || code == OPT_FILE;
 	switch (code) {
 	case OPT_OPERAND:
-		return script_add(&ctl->commands, optarg);
+		return script_add(&ctl->commands, NULL, optarg);
 	case OPT_FILE:
-		return script_add_file(&ctl->commands, optarg);
+		return script_add_file(&ctl->commands, NULL, optarg);
 	case OPT_DIR:
 		ctl->folder = optarg;
 		break;
@@ -46,7 +46,7 @@ static int take_option(void *context, int code, char **argv)
 		break;
 	case OPT_END:
 		for (; argv[optind]; ctl->has_commands = true)
-			if (script_add(&ctl->commands, argv[optind++]))
+			if (script_add(&ctl->commands, NULL, argv[optind++]))
 				return -1;
 		return check_options(ctl);
 	}

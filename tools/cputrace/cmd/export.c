@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "live/query.h"
-#include "live/script.h"
 #include "model/totals.h"
 #include "subcommand.h"
 
@@ -61,7 +60,7 @@ static int take_option(void *context, int code, char **argv)
 	exporter->query.numeric |= code == OPT_NUMERIC;
 	switch (code) {
 	case OPT_FILE:
-		return script_add_file(&exporter->query.commands, optarg);
+		return query_add_file(&exporter->query, optarg);
 	case OPT_EXPIRE:
 		return parse_duration("--expire", optarg, NS_PER_SECOND,
 				      &exporter->totals.expiry_ns);
@@ -80,6 +79,8 @@ static int check_request(const struct exporter *exporter)
 		return fail("name the file to keep up to date with -o");
 	if (query_has_logs(&exporter->query))
 		return fail("export keeps totals, not a log; write count or scope, with by=");
+	if (exporter->query.hints.open.count)
+		return fail("export keeps totals, not the scopes that are open; use run");
 	if (!exporter->query.commands.count)
 		return fail("nothing to count: give a command, a question or -f FILE");
 	return 0;
@@ -88,7 +89,7 @@ static int check_request(const struct exporter *exporter)
 static int export(struct exporter *exporter, int argc, char **argv)
 {
 	for (int i = optind; i < argc; i++)
-		if (script_add(&exporter->query.commands, argv[i]))
+		if (query_add(&exporter->query, argv[i]))
 			return EXIT_FAILURE;
 	if (check_request(exporter))
 		return usage_hint(argv[0]);

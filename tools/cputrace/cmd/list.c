@@ -7,7 +7,8 @@
 
 #include "base/escape.h"
 #include "format/outfile.h"
-#include "live/script.h"
+#include "format/table.h"
+#include "live/command_file.h"
 #include "names/perf_events.h"
 #include "names/state.h"
 #include "names/tracefs.h"
@@ -147,33 +148,84 @@ static int list_members(struct listing *listing, const char *wanted)
 	return 0;
 }
 
+struct question {
+	const char *name;
+	char *summary, *subject;
+	struct strings details;
+};
+
 /* A question's first comment, after any licence line, says what it asks. */
-static void show_question(struct listing *listing, const char *name)
+static struct question read_question(const char *name)
 {
-	auto_string text = question_text(name), summary = NULL;
-	struct strings details = {};
+	auto_string text = question_text(name);
+	struct question question = { .name = name };
 
 	for_each_word(line, text ?: "", "\r\n") {
 		if (strstr(line, "SPDX-License"))
 			continue;
-		if (!summary && *line == '#')
-			summary = xstrdup(line + strspn(line, "# "));
-		else if (listing->verbose)
-			strings_add(&details, xstrdup(line));
+		if (!question.summary && *line == '#')
+			question.summary = escape_text(line + strspn(line, "# "), NULL);
+		else if (!question.subject && starts_with(line, "subject "))
+			question.subject = escape_text(line + strlen("subject "), NULL);
+		else if (strcmp(line, "#"))
+			strings_add(&question.details, escape_text(line, NULL));
 	}
-	fprintf(listing->file.stream, "%-16s %s\n", name, summary ?: "");
-	listing->shown++;
-	show_details(listing, &details);
+	return question;
+}
+
+/* Those without a subject come last. */
+static int compare_questions(const void *first, const void *second)
+{
+	const struct question *a = first, *b = second;
+
+	return COMPARE(!a->subject, !b->subject) ?: strcmp(a->subject ?: "", b->subject ?: "") ?:
+	       strcmp(a->name, b->name);
+}
+
+/* Only a question's name starts in the first column, where scripts look for it. */
+static void show_questions(struct listing *listing, struct question *questions, size_t count)
+{
+	const char *subject = "";
+
+	for_each_item(question, questions, count) {
+		if (count > 1 && strcmp(subject, question->subject ?: "other"))
+			print_styled(&listing->file, STYLE_HEADING, "%s%-16s # %s",
+				     *subject ? "\n" : "", "", question->subject ?: "other");
+		subject = question->subject ?: "other";
+		fprintf(listing->file.stream, "%-16s %s\n", question->name,
+			question->summary ?: "");
+		if (listing->verbose)
+			show_details(listing, &question->details);
+	}
+	listing->shown += count;
+}
+
+static void release_question(struct question *question)
+{
+	free(question->summary);
+	free(question->subject);
+	strings_release(&question->details);
 }
 
 static int list_questions(struct listing *listing, const char *wanted)
 {
+	struct question *questions AUTO_FREE = NULL;
 	auto_strings names = {};
+	size_t count = 0;
 
 	question_names(&names);
-	for (size_t i = 0; i < names.count; i++)
-		if (!fnmatch(wanted, names.items[i], 0))
-			show_question(listing, names.items[i]);
+	for_each_string(name, &names) {
+		struct question question = read_question(name);
+
+		if (!fnmatch(wanted, name, 0) || !strcasecmp(wanted, question.subject ?: "other"))
+			*APPEND(questions, count) = question;
+		else
+			release_question(&question);
+	}
+	SORT(questions, count, compare_questions);
+	show_questions(listing, questions, count);
+	for_each_item(question, questions, count)
+		release_question(question);
 	return 0;
 }
 

@@ -105,7 +105,8 @@ static int take_option(void *context, int code, char **argv)
 	case OPT_OPERAND:
 	case OPT_FILE:
 		report->has_commands = true;
-		return (code == OPT_FILE ? script_add_file : script_add)(&report->commands, optarg);
+		return (code == OPT_FILE ? script_add_file : script_add)(&report->commands, NULL,
+									 optarg);
 	case OPT_INPUT:
 		return take_input(report);
 	case OPT_JOBS:

@@ -6,7 +6,6 @@
 
 #include "format/remarks.h"
 #include "live/query.h"
-#include "live/script.h"
 #include "model/totals.h"
 #include "names/names.h"
 #include "profile/tracker.h"
@@ -78,7 +77,7 @@ static int attach(struct top *top)
 	top->display.origin = top->shared.open ? "the shared session" : "a private session";
 	if (top->shared.open)
 		return 0;
-	if (!top->query.commands.count && script_add(&top->query.commands, overview))
+	if (!top->query.commands.count && query_add(&top->query, overview))
 		return -1;
 	return query_attach(&top->query, &top->measure);
 }
@@ -118,7 +117,7 @@ static int take_option(void *context, int code, char **argv)
 
 	top->query.numeric |= code == OPT_NUMERIC;
 	if (code == OPT_FILE)
-		return script_add_file(&top->query.commands, optarg);
+		return query_add_file(&top->query, optarg);
 	if (code != OPT_INPUT)
 		return measure_option(&top->options, code, argv);
 	top->input = optarg;
@@ -130,7 +129,7 @@ static int run_top(struct top *top, int argc, char **argv)
 	int err;
 
 	for (int i = optind; i < argc; i++)
-		if (script_add(&top->query.commands, argv[i]))
+		if (query_add(&top->query, argv[i]))
 			return EXIT_FAILURE;
 	if (top->input && (top->query.commands.count || has_target(&top->options))) {
 		print_error("-i watches a file, so it takes no commands and no target");
@@ -138,6 +137,10 @@ static int run_top(struct top *top, int argc, char **argv)
 	}
 	if (query_has_logs(&top->query)) {
 		print_error("top shows rates, not a log; write count or scope, or use run");
+		return usage_hint(argv[0]);
+	}
+	if (top->query.hints.open.count) {
+		print_error("top shows rates, not the scopes that are open; use run");
 		return usage_hint(argv[0]);
 	}
 	err = watch(top);

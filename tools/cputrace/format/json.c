@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module's JSON: a line for each event and each row, or one line for all in a stream. */
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/escape.h"
@@ -196,6 +197,35 @@ static void put_event(FILE *stream, const struct snap_event *event, const char *
 	fputs("]}", stream);
 }
 
+static void put_cell(FILE *stream, const struct summary_column *column, double number)
+{
+	if (isfinite(number))
+		fprintf(stream, "%.*f", column->has_fraction ? 3 : 0, number);
+	else
+		fputs("null", stream);
+}
+
+static void put_table(FILE *stream, const struct summary_result *table, const char *before_row)
+{
+	const struct summary *summary = table->summary;
+
+	fputs("{\"name\": ", stream);
+	put_json_string(stream, summary->name);
+	fputs(", \"rows\": [", stream);
+	for_each_item(row, table->rows, table->nr_rows) {
+		fprintf(stream, "%s%s{\"key\": ", row > table->rows ? "," : "", before_row);
+		put_json_key(stream, table->joined, row->row);
+		put_unless_zero(stream, "ustack_pid", row->row->ustack_pid);
+		fputs(", \"values\": {", stream);
+		for (size_t i = 0; i < summary->nr_columns; i++) {
+			put_name(stream, i, summary->columns[i].name);
+			put_cell(stream, &summary->columns[i], row->cells[i]);
+		}
+		fputs("}}", stream);
+	}
+	fputs("]}", stream);
+}
+
 int write_json(struct output *out, const struct snapshot *snap)
 {
 	bool is_one_line = out->series || out->has_log;
@@ -208,6 +238,10 @@ int write_json(struct output *out, const struct snapshot *snap)
 	for (size_t i = 0; i < snap->nr_events; i++) {
 		fprintf(stream, "%s%s", i ? "," : "", is_one_line ? "" : "\n  ");
 		put_event(stream, snap->events[i], is_one_line ? "" : "\n    ");
+	}
+	for (size_t i = 0; i < out->nr_tables; i++) {
+		fprintf(stream, "%s%s", i ? "," : "], \"tables\": [", is_one_line ? "" : "\n  ");
+		put_table(stream, &out->tables[i], is_one_line ? "" : "\n    ");
 	}
 	fputs("]}\n", stream);
 	return 0;

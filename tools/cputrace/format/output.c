@@ -64,12 +64,44 @@ int output_open(struct output *out, const struct output_options *options)
 	return 0;
 }
 
+bool output_repeats(const struct output *out)
+{
+	return formats[out->options.format].repeats;
+}
+
 void write_heading_once(struct output *out, char *heading)
 {
 	if (!out->last_heading || strcmp(heading, out->last_heading))
 		print_styled(&out->file, STYLE_HEADING, "%s", heading);
 	free(out->last_heading);
 	out->last_heading = heading;
+}
+
+static bool sorts_by_a_column(const struct output_options *options)
+{
+	for_each_item(summary, options->summaries.items, options->summaries.count)
+		if (summary_find_column(summary, options->sort) >= 0)
+			return true;
+	return false;
+}
+
+/* The tables come from @whole, since events that were each cut to their top rows do not join. */
+static int write_with_tables(struct output *out, const struct snapshot *whole,
+			     const struct snapshot *shown)
+{
+	const struct summaries *summaries = &out->options.summaries;
+	struct summary_result *tables AUTO_FREE = xcalloc(summaries->count + 1, sizeof(*tables));
+	int err;
+
+	out->tables = tables;
+	for_each_item(summary, summaries->items, summaries->count)
+		out->nr_tables += summary_work_out(&tables[out->nr_tables], summary, whole,
+						   out->options.sort);
+	err = formats[out->options.format].write(out, shown);
+	while (out->nr_tables)
+		summary_result_release(&tables[--out->nr_tables]);
+	out->tables = NULL;
+	return err;
 }
 
 int output_snapshot(struct output *out, struct snapshot *snap)
@@ -85,7 +117,10 @@ int output_snapshot(struct output *out, struct snapshot *snap)
 		return 0;
 	}
 	/* A measurement cannot be repeated, so write it even if --sort is wrong, and fail later. */
-	if (snapshot_sort(snap, out->options.sort)) {
+	if (sorts_by_a_column(&out->options)) {
+		for_each_event(event, snap)
+			snap_event_sort(event, out->options.sort);
+	} else if (snapshot_sort(snap, out->options.sort)) {
 		out->options.sort = NULL;
 		out->failed = true;
 	}
@@ -102,7 +137,7 @@ int output_snapshot(struct output *out, struct snapshot *snap)
 		warn_of_losses(snap);
 	if (!format->shows_notices)
 		warn_of_notices(snap);
-	return format->write(out, shortened ?: snap);
+	return write_with_tables(out, snap, shortened ?: snap);
 }
 
 int output_rescue(const struct snapshot *snap)
@@ -121,7 +156,7 @@ static int write_or_rescue(struct output *out, struct snapshot *snap)
 
 int output_interval(struct output *out, struct snapshot *snap)
 {
-	if (!formats[out->options.format].repeats) {
+	if (!output_repeats(out)) {
 		out->total = out->total ?: snapshot_new();
 		return snapshot_merge(out->total, snap, SNAP_MERGE_AFTER);
 	}

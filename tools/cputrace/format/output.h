@@ -14,6 +14,7 @@
 #include "clock.h"
 #include "model/snapshot.h"
 #include "outfile.h"
+#include "summary.h"
 
 enum output_format {
 	FORMAT_DEFAULT,		/* by the suffix of -o (.json, .svg, ...), else text */
@@ -37,6 +38,7 @@ enum output_format {
  * @wall_clock: -T
  * @title: of a flame graph
  * @symbol_map: for readprofile; /proc/kallsyms if NULL
+ * @summaries: the tables of questions, borrowed
  *
  * All zeros is the default. The strings belong to argv.
  */
@@ -49,6 +51,7 @@ struct output_options {
 	bool wall_clock;
 	const char *title;
 	const char *symbol_map;
+	struct summaries summaries;
 };
 
 int output_format_parse(const char *name, enum output_format *format);
@@ -76,10 +79,14 @@ struct output {
 	struct snapshot *total;		/* of the intervals, for formats written once */
 	uint64_t elapsed_ns;		/* at the end of the latest interval */
 	bool failed;			/* written, but not as was asked */
+	struct summary_result *tables;	/* of the snapshot that is being written */
+	size_t nr_tables;
 	char *last_heading;		/* of a log or of CSV, so as not to repeat it */
 };
 
 int output_open(struct output *out, const struct output_options *options);
+/* Whether its format can hold a series of intervals. */
+bool output_repeats(const struct output *out);
 /* Sorts the rows of @snap and writes it. */
 int output_snapshot(struct output *out, struct snapshot *snap);
 /*

@@ -201,8 +201,7 @@ static void add_value(struct table *table, const struct layout *layout, const st
 							row->values[column].unmeasured));
 }
 
-static void add_keys(struct table *table, const struct snap_event *event,
-		     const struct snap_row *row)
+void table_add_keys(struct table *table, const struct snap_event *event, const struct snap_row *row)
 {
 	if (row->other) {
 		table_add(table, ALIGN_LEFT, OTHER_LABEL);
@@ -215,8 +214,8 @@ static void add_keys(struct table *table, const struct snap_event *event,
 		table_take(table, ALIGN_LEFT, xasprintf("(process %" PRIu32 ")", row->ustack_pid));
 }
 
-static void add_stacks(struct table *table, const struct snap_event *event,
-		       const struct snap_row *row)
+void table_add_stacks(struct table *table, const struct snap_event *event,
+		      const struct snap_row *row)
 {
 	bool first = true;
 
@@ -250,7 +249,7 @@ static void add_row(struct table *table, const struct layout *layout, const stru
 			  event->switched_unknown ? "-" : decimal(row->switched).text);
 	if (event->nr_values)
 		add_value(table, layout, row, 0);
-	add_keys(table, event, row);
+	table_add_keys(table, event, row);
 	table_end_line(table, STYLE_PLAIN);
 	for (size_t column = 1; column < event->nr_values; column++) {
 		table_add(table, ALIGN_RIGHT, "");
@@ -259,7 +258,7 @@ static void add_row(struct table *table, const struct layout *layout, const stru
 		add_value(table, layout, row, column);
 		table_end_line(table, STYLE_PLAIN);
 	}
-	add_stacks(table, event, row);
+	table_add_stacks(table, event, row);
 }
 
 static void print_rows(struct output *out, const struct layout *layout)
@@ -371,16 +370,8 @@ static void print_remarks(struct output *out, const struct event_groups *groups)
 	}
 }
 
-int write_text(struct output *out, const struct snapshot *snap)
+void write_text_heading(struct output *out, const struct snapshot *snap)
 {
-	auto_event_groups groups = event_groups_of(snap);
-
-	for_each_item(group, groups.items, groups.count) {
-		if (group->total) {
-			event_group_gather_rows(group);
-			snap_event_sort(group->total, out->options.sort);
-		}
-	}
 	/* The lines of a log that follow need their heading again. */
 	if (out->has_log && out->last_heading)
 		*out->last_heading = '\0';
@@ -390,6 +381,18 @@ int write_text(struct output *out, const struct snapshot *snap)
 	else
 		print_styled(&out->file, STYLE_FAINT, "# %s, %.3f s",
 			     snap->running ? "running" : "stopped", snap->elapsed_ns / 1e9);
+}
+
+int write_text_events(struct output *out, const struct snapshot *snap)
+{
+	auto_event_groups groups = event_groups_of(snap);
+
+	for_each_item(group, groups.items, groups.count) {
+		if (group->total) {
+			event_group_gather_rows(group);
+			snap_event_sort(group->total, out->options.sort);
+		}
+	}
 	print_events(out, snap, &groups);
 	for_each_item(group, groups.items, groups.count) {
 		const struct snap_event *event = group->total ?: group->members[0];
@@ -401,4 +404,12 @@ int write_text(struct output *out, const struct snapshot *snap)
 	if (out->series)
 		putc('\n', out->file.stream);
 	return 0;
+}
+
+int write_text(struct output *out, const struct snapshot *snap)
+{
+	if (out->nr_tables && !out->options.per_cpu)
+		return write_tables_text(out, snap);
+	write_text_heading(out, snap);
+	return write_text_events(out, snap);
 }

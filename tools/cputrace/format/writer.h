@@ -8,6 +8,7 @@
 #define CPUTRACE_FORMAT_WRITER_H
 
 #include "output.h"
+#include "table.h"
 
 int write_text(struct output *out, const struct snapshot *snap);
 int write_json(struct output *out, const struct snapshot *snap);
@@ -17,6 +18,16 @@ int write_svg(struct output *out, const struct snapshot *snap);
 int write_pprof(struct output *out, const struct snapshot *snap);
 int write_prometheus(struct output *out, const struct snapshot *snap);
 int write_readprofile(struct output *out, const struct snapshot *snap);
+
+/* The parts of write_text(): its first line, and then the events or else out->tables. */
+void write_text_heading(struct output *out, const struct snapshot *snap);
+int write_text_events(struct output *out, const struct snapshot *snap);
+int write_tables_text(struct output *out, const struct snapshot *snap);
+/* A row's keys but its stacks, as cells; and its stacks, as lines of their own. */
+void table_add_keys(struct table *table, const struct snap_event *event,
+		    const struct snap_row *row);
+void table_add_stacks(struct table *table, const struct snap_event *event,
+		      const struct snap_row *row);
 
 /* The text of flamegraph.js, which svg.c has the assembler include. */
 extern const char flamegraph_script[] __attribute__((visibility("hidden")));

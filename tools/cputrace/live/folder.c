@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 
 #include "autoload.h"
+#include "command_file.h"
 #include "folder.h"
 #include "format/outfile.h"
 #include "names/line.h"
 #include "remove.h"
-#include "script.h"
 #include "send.h"
 
 #define STATE_HEADER "# Events that 'cputrace ctl --dir' added.\n"
@@ -197,8 +197,11 @@ static int load_file(struct loader *loader, const char *path)
 {
 	struct command_file file = { .path = path };
 	size_t first = loader->plan.count;
-	int err = script_read_file(&file.lines, path, true) ?: translate(loader, &file);
+	auto_string text = command_file_text(path);
+	int err;
 
+	split_lines(&file.lines, text ?: "", true);
+	err = text ? translate(loader, &file) : -1;
 	if (!err)
 		plan_report_skipped(&loader->plan);
 	strings_release(&loader->plan.skipped);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +10,6 @@
 #include "lang/command.h"
 #include "profile/tracker.h"
 #include "query.h"
-#include "script.h"
 #include "send.h"
 
 static void add_ids(struct strings *tasks, const char *option, const char *list)
@@ -102,6 +102,9 @@ int query_attach(struct query *query, struct measure *measure)
 	if (!query->commands.count)
 		return fail("there are no commands to run");
 	list_tasks(&tasks, measure);
+	if (query->hints.machine_wide && (tasks.count || target.cgroup))
+		print_warning("%s counts what interrupts and kernel threads do for others, and with a target misses much of it; add a filter instead",
+			      query->hints.machine_wide);
 	query->names = names_new();
 	query->sessions = xcalloc(tasks.count ?: 1, sizeof(*query->sessions));
 	do {
@@ -119,7 +122,7 @@ int query_attach(struct query *query, struct measure *measure)
 	return err;
 }
 
-struct snapshot *query_dump(struct query *query, const char *words)
+static struct snapshot *dump_sessions(struct query *query, const char *words)
 {
 	auto_snapshot snap = device_dump(&query->sessions[0], words);
 
@@ -129,6 +132,50 @@ struct snapshot *query_dump(struct query *query, const char *words)
 		if (!more || snapshot_merge(snap, more, SNAP_MERGE_BESIDE))
 			return NULL;
 	}
+	return no_free_ptr(snap);
+}
+
+static bool is_shown_open(const struct query *query, const struct snap_event *event)
+{
+	for_each_string(glob, &query->hints.open)
+		if (!fnmatch(glob, event->name, 0) || !strcmp(glob, event->name))
+			return event->scope && !event->log;
+	return false;
+}
+
+/* Takes over @ended. */
+static struct snapshot *with_open_scopes(struct query *query, struct snapshot *ended)
+{
+	auto_snapshot open = dump_sessions(query, "open"), old = ended;
+	struct snapshot *snap;
+
+	if (!open)
+		return NULL;
+	snap = snapshot_new();
+	snap->running = old->running;
+	snap->elapsed_ns = old->elapsed_ns;
+	for_each_event(event, old) {
+		struct snap_event *shown = is_shown_open(query, event) ?
+					   snapshot_find(open, event->name) : NULL;
+
+		/* After a reset, only the first dump has the losses of the interval. */
+		if (shown) {
+			shown->nr_lost = 0;
+			shown->missed = event->missed;
+			for_each_item(loss, event->lost, event->nr_lost)
+				snap_event_add_lost(shown, loss->reason, loss->count);
+		}
+		snapshot_merge_event(snap, shown ?: event, SNAP_MERGE_BESIDE);
+	}
+	return snap;
+}
+
+struct snapshot *query_dump(struct query *query, const char *words)
+{
+	auto_snapshot snap = dump_sessions(query, words);
+
+	if (snap && query->hints.open.count)
+		snap = with_open_scopes(query, snap);
 	if (snap && !query->numeric)
 		names_apply(query->names, snap);
 	return no_free_ptr(snap);
@@ -155,5 +202,6 @@ void query_release(struct query *query)
 	tracker_stop(query->tracker);
 	names_free(query->names);
 	strings_release(&query->commands);
+	script_hints_release(&query->hints);
 	*query = (struct query){};
 }

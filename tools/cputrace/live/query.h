@@ -10,10 +10,12 @@
 #include "device.h"
 #include "measure.h"
 #include "model/totals.h"
+#include "script.h"
 
 /**
  * struct query - commands, and the private sessions that run them
  * @commands: as script_add() gives them
+ * @hints: what their files ask for
  * @numeric: leave the numbers in snapshots unnamed
  * @streams: after attaching: an event is keyed by timestamp
  * @has_user_stacks: the same, by ustack
@@ -25,6 +27,7 @@
  */
 struct query {
 	struct strings commands;
+	struct script_hints hints;
 	bool numeric;
 	bool streams;
 	bool has_user_stacks;
@@ -34,6 +37,16 @@ struct query {
 	struct tracker *tracker;	/* of query_drain() */
 };
 
+static inline int query_add(struct query *query, const char *text)
+{
+	return script_add(&query->commands, &query->hints, text);
+}
+
+static inline int query_add_file(struct query *query, const char *path)
+{
+	return script_add_file(&query->commands, &query->hints, path);
+}
+
 /* Whether a command adds a log. It needs no module, and reports no fault of syntax. */
 bool query_has_logs(const struct query *query);
 /*
@@ -41,7 +54,10 @@ bool query_has_logs(const struct query *query);
  * aimed at the measurement's target, and sets measure->ops. @query must not move.
  */
 int query_attach(struct query *query, struct measure *measure);
-/* @words as for device_dump(). User stacks stay addresses. */
+/*
+ * @words as for device_dump(). User stacks stay addresses. The events that hints.open names have
+ * their open scopes as rows.
+ */
 struct snapshot *query_dump(struct query *query, const char *words);
 /* Moves what was counted since the last call into @totals, with its user stacks named. */
 int query_drain(struct query *query, struct totals *totals);

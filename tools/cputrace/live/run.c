@@ -211,6 +211,10 @@ static int measure_and_report(struct run *run, const struct measure_options *opt
 	    measure_begin(measure, options) || query_attach(run->query, measure) ||
 	    (has_logs && open_log(run)))
 		return -1;
+	/* Totals that are drained and added up would count an open scope each time. */
+	if (run->query->hints.open.count &&
+	    (options->interval_ns ? !output_repeats(&run->out) : run->query->streams))
+		return fail("open scopes cannot be added up; leave out -I, or the key timestamp");
 	if (run->query->has_user_stacks && !run->query->numeric)
 		run->tracker = tracker_start(process_of_interest(measure));
 	tracker_expect(run->tracker, options->program);

@@ -1,174 +1,363 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <iconv.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "amend.h"
+#include "command_file.h"
+#include "names/line.h"
+#include "names/presence.h"
+#include "parameters.h"
 #include "script.h"
 
-#define QUESTION_SUFFIX ".cputrace"
-#define BLANKS " \t\r\v\f"
-#define ONE_WORD_COMMANDS "start stop reset enable disable dump count scope log remove"
-#define UTF8_NO_BREAK_SPACE "\xc2\xa0"
+#define VERBS "start stop reset enable disable dump count scope log remove"
+/* After these, a table would hide what the user asked for, or miss its events. */
+#define OPTIONS_WITHOUT_TABLES "name=* sum=* hist=* counters=*"
+#define USE_DEPTH_MAX 8
 
-/* Copies of the files in tools/questions, for a command that was not installed. */
-static const struct {
-	const char *name, *text;
-} built_in[] = {
-#include "questions.inc"
+/* One file on its way into a list of commands. */
+struct script {
+	const char *name;		/* for messages */
+	unsigned int depth;		/* of "use" */
+	struct strings *commands;
+	struct script_hints *hints;
+	struct parameters parameters;
+	struct strings events;		/* the names of its events, even of those left out */
+	size_t first_command, first_summary;
+	enum { NO_TRY, TRY_TAKEN, TRY_LEFT_OUT } last_try;
+	bool shows_open, is_machine_wide;
 };
 
-static void question_directories(struct strings *directories)
-{
-	char self[PATH_MAX];
-	ssize_t length = readlink("/proc/self/exe", self, sizeof(self));
-	const char *slash = length > 0 ? memrchr(self, '/', length) : NULL;
+static int add_question(struct strings *commands, struct script_hints *hints, const char *text,
+			unsigned int depth);
 
-	strings_split(directories, getenv("CPUTRACE_PATH") ?: "", ":");
-	if (slash)
-		strings_add(directories, xasprintf("%.*s/../share/cputrace/questions",
-						   (int)(slash - self), self));
+/* What follows the first word of @line, if that is @word; else NULL. */
+static const char *after_word(const char *line, const char *word)
+{
+	size_t length = strcspn(line, BLANKS);
+
+	return length == strlen(word) && starts_with(line, word) ?
+	       line + length + strspn(line + length, BLANKS) : NULL;
 }
 
-/* Windows editors and PowerShell's > write UTF-16, which they mark with a BOM. */
-static int decode_utf16(struct buffer *file)
+/* To be freed; or NULL. */
+static char *name_of_event(const char *command)
 {
-	size_t in_left = file->length, room = 2 * file->length + 1, out_left = room - 1;
-	char *text = xcalloc(room, 1), *in = file->data, *out = text;
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	bool failed = converter == (iconv_t)-1;
+	struct line line;
 
-	if (!failed) {
-		failed = iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1;
-		iconv_close(converter);
+	if (cpt_command_parse(&line.command, cpt_span_of(command), &line.error) ||
+	    !line.command.request.name.text)
+		return NULL;
+	return span_copy(line.command.request.name);
+}
+
+static void note_event(struct script *script, const char *command)
+{
+	char *name = name_of_event(command);
+
+	if (name)
+		strings_add(&script->events, name);
+}
+
+static int take_command(struct script *script, const char *command)
+{
+	note_event(script, command);
+	strings_add(script->commands, xstrdup(command));
+	return 0;
+}
+
+static int take_try(struct script *script, const char *command)
+{
+	script->last_try = kernel_lacks_source_of(command) ? TRY_LEFT_OUT : TRY_TAKEN;
+	note_event(script, command);
+	if (script->last_try == TRY_TAKEN)
+		strings_add(script->commands, xstrdup(command));
+	return 0;
+}
+
+static int take_else(struct script *script, const char *rest)
+{
+	const char *tried = after_word(rest, "try");
+	bool is_wanted = script->last_try == TRY_LEFT_OUT;
+
+	if (script->last_try == NO_TRY)
+		return fail("%s: an 'else' must follow a 'try'", script->name);
+	if (!tried)
+		script->last_try = NO_TRY;
+	if (is_wanted)
+		return tried ? take_try(script, tried) : take_command(script, rest);
+	note_event(script, tried ?: rest);
+	return 0;
+}
+
+static int take_use(struct script *script, const char *rest)
+{
+	if (script->depth == USE_DEPTH_MAX)
+		return fail("%s: questions use each other over %d deep; does one use itself?",
+			    script->name, USE_DEPTH_MAX);
+	return add_question(script->commands, script->hints, rest, script->depth + 1);
+}
+
+static int take_needs(struct script *script, const char *rest)
+{
+	size_t length = strcspn(rest, BLANKS);
+	auto_string path = xstrndup(rest, length);
+
+	if (access(path, F_OK))
+		print_warning("%s: there is no %s: %s", script->name, path,
+			      rest + length + strspn(rest + length, BLANKS));
+	return 0;
+}
+
+static int take_option_value(struct script *script, const char *option, const char *value)
+{
+	struct script_hints *hints = script->hints;
+
+	if (value && !strcmp(option, "-I"))
+		return parse_duration(option, value, NS_PER_MS, &hints->interval_ns);
+	if (value && !strcmp(option, "--top"))
+		return parse_number(option, value, 0, UINT32_MAX, &hints->top);
+	if (!value || strcmp(option, "--sort"))
+		return fail("%s: options takes -a, --open, -I MS, --top N and --sort KEY, not '%s'",
+			    script->name, option);
+	free(hints->sort);
+	hints->sort = xstrdup(value);
+	return 0;
+}
+
+static int take_options(struct script *script, const char *rest)
+{
+	auto_strings words = {};
+
+	strings_split(&words, rest, BLANKS);
+	for (size_t i = 0; i < words.count; i++) {
+		const char *word = words.items[i];
+
+		if (!strcmp(word, "-a"))
+			script->is_machine_wide = true;
+		else if (!strcmp(word, "--open"))
+			script->shows_open = true;
+		else if (take_option_value(script, word, ++i < words.count ? words.items[i] : NULL))
+			return -1;
 	}
-	free(file->data);
-	*file = (struct buffer){ .data = text, .length = out - text, .room = room };
-	return failed ? -EILSEQ : 0;
+	return 0;
 }
 
-/* Returns 0 or -errno. */
-static int read_text(struct buffer *file, const char *path)
+static int take_table(struct script *script, const char *name)
 {
-	int err = buffer_read_text(file, path);
+	struct summaries *summaries = &script->hints->summaries;
 
-	if (!err && is_utf16(file->data))
-		err = decode_utf16(file);
-	return err ?: strlen(file->data) < file->length ? -EILSEQ : 0;
+	APPEND(summaries->items, summaries->count)->name = xstrdup(name);
+	return 0;
 }
 
-char *question_text(const char *name)
+static int take_column(struct script *script, const char *rest)
 {
-	auto_strings directories = {};
+	struct summaries *summaries = &script->hints->summaries;
 
-	question_directories(&directories);
-	for_each_string(directory, &directories) {
-		auto_string path = xasprintf("%s/%s" QUESTION_SUFFIX, directory, name);
-		auto_buffer file = {};
-		int err = read_text(&file, path);
+	if (summaries->count == script->first_summary)
+		return fail("%s: a 'column' must follow a 'table'", script->name);
+	strings_sort(&script->events);
+	return summary_add_column(&summaries->items[summaries->count - 1], rest, &script->events);
+}
 
-		if (!err)
-			return no_free_ptr(file.data);
-		if (err != -ENOENT && err != -ENOTDIR)
-			print_warning("cannot read %s: %s", path, strerror(-err));
+static int take_line(struct script *script, const char *line)
+{
+	static const struct {
+		const char *word;
+		int (*take)(struct script *script, const char *rest);	/* or NULL */
+	} kinds[] = {
+		{ "subject", NULL }, { "param", NULL }, { "let", NULL },
+		{ "try", take_try }, { "else", take_else }, { "use", take_use },
+		{ "needs", take_needs }, { "options", take_options },
+		{ "table", take_table }, { "column", take_column },
+	};
+
+	if (!after_word(line, "else"))
+		script->last_try = NO_TRY;
+	for_each_item(kind, &kinds[0], ARRAY_SIZE(kinds)) {
+		const char *rest = after_word(line, kind->word);
+
+		if (rest && !*rest)
+			return fail("%s: '%s' needs more on its line", script->name, kind->word);
+		if (rest)
+			return kind->take ? kind->take(script, rest) : 0;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(built_in); i++)
-		if (!strcmp(built_in[i].name, name))
-			return xstrdup(built_in[i].text);
-	return NULL;
+	return take_command(script, line);
 }
 
-void question_names(struct strings *names)
+static int declare_parameters(struct script *script, const struct strings *lines)
 {
-	auto_strings directories = {}, files = {};
+	for_each_string(line, lines) {
+		const char *settable = after_word(line, "param");
+		const char *rest = settable ?: after_word(line, "let");
 
-	for (size_t i = 0; i < ARRAY_SIZE(built_in); i++)
-		strings_add(names, xstrdup(built_in[i].name));
-	question_directories(&directories);
-	for_each_string(directory, &directories)
-		list_folder(&files, directory);
-	for_each_string(file, &files)
-		if (ends_with(file, QUESTION_SUFFIX))
-			strings_add(names, xstrndup(file, strlen(file) - strlen(QUESTION_SUFFIX)));
-	strings_sort(names);
+		if (rest && parameters_declare(&script->parameters, script->name, rest, settable))
+			return -1;
+	}
+	return 0;
 }
 
-/* Text copied from web pages and documents holds spaces that only look ordinary. */
-static void plain_spaces(char *line)
+static int add_users_words(struct script *script)
 {
-	bool quoted = false;
-	char *out = line;
+	const struct parameters *words = &script->parameters;
+	struct strings *commands = script->commands;
 
-	for (const char *in = line; *in; in++) {
-		quoted ^= *in == '"';
-		if (!quoted && starts_with(in, UTF8_NO_BREAK_SPACE)) {
-			*out++ = ' ';
-			in++;
-		} else {
-			*out++ = *in;
+	for_each_string(option, &words->options) {
+		if (starts_with(option, "name=") && commands->count > script->first_command + 1)
+			return fail("%s has several events, and cannot take name=", script->name);
+		if (name_is_among(option, OPTIONS_WITHOUT_TABLES))
+			summaries_keep_first(&script->hints->summaries, script->first_summary);
+	}
+	for (size_t i = script->first_command; i < commands->count; i++) {
+		for_each_string(option, &words->options)
+			amend_option(&commands->items[i], option);
+		if (words->filter)
+			amend_filter(&commands->items[i], words->filter);
+	}
+	return 0;
+}
+
+static void pass_on_options(const struct script *script, size_t machine_wide_before)
+{
+	const struct strings *commands = script->commands;
+	struct script_hints *hints = script->hints;
+
+	for (size_t i = script->first_command; script->shows_open && i < commands->count; i++)
+		strings_add(&hints->open, name_of_event(commands->items[i]) ?: xstrdup("*"));
+	if (!script->is_machine_wide)
+		return;
+	hints->machine_wide = hints->machine_wide ?: xstrdup(script->name);
+	hints->nr_machine_wide = machine_wide_before + commands->count - script->first_command;
+}
+
+/* @text is the file called @name, and @words are the user's. */
+static int add_text(struct strings *commands, struct script_hints *hints, const char *name,
+		    const char *text, const char *words, unsigned int depth)
+{
+	struct script_hints unwanted = {};
+	struct script script = {
+		.name = name, .depth = depth, .commands = commands, .hints = hints ?: &unwanted,
+		.first_command = commands->count,
+		.first_summary = hints ? hints->summaries.count : 0,
+	};
+	size_t nr_machine_wide = script.hints->nr_machine_wide;
+	auto_strings lines = {};
+	int err;
+
+	split_lines(&lines, text, false);
+	err = declare_parameters(&script, &lines) ?:
+	      parameters_take(&script.parameters, script.name, words);
+	for (size_t i = 0; !err && i < lines.count; i++) {
+		auto_string line = parameters_expand(&script.parameters, lines.items[i]);
+
+		err = take_line(&script, line);
+	}
+	err = err ?: add_users_words(&script);
+	pass_on_options(&script, nr_machine_wide);
+	parameters_release(&script.parameters);
+	strings_release(&script.events);
+	script_hints_release(&unwanted);
+	return err;
+}
+
+/* The question that @name is most likely a misspelling of, to be freed; or NULL. */
+static char *nearest_question(const char *name)
+{
+	struct cpt_span typed = cpt_span_of(name);
+	unsigned int least = 1 + MIN(typed.len / 4, 2);
+	const char *nearest = NULL;
+	auto_strings names = {};
+
+	/* As in opensnoop.bt and opensnoop-bpfcc. */
+	if (ends_with(name, ".bt") || ends_with(name, "-bpfcc"))
+		typed.len -= ends_with(name, ".bt") ? strlen(".bt") : strlen("-bpfcc");
+	question_names(&names);
+	for_each_string(known, &names) {
+		unsigned int distance = cpt_edit_distance(typed, cpt_span_of(known));
+
+		if (distance < least) {
+			least = distance;
+			nearest = known;
 		}
 	}
-	while (out > line && strchr(BLANKS, out[-1]))
-		out--;
-	*out = '\0';
+	return nearest ? xstrdup(nearest) : NULL;
 }
 
-/* Adds the commands in @text. With @keep_empty, each line without one adds an empty item. */
-static void split_lines(struct strings *lines, const char *text, bool keep_empty)
+static int refuse_name(const char *name)
 {
-	while (*text) {
-		size_t length = strcspn(text, "\r\n");
-		auto_string copy = xstrndup(text, length);
-		char *line = copy;
+	auto_string nearest = nearest_question(name);
 
-		/* Files that were joined have a mark on more than their first line. */
-		if (starts_with(line, UTF8_BOM))
-			line += strlen(UTF8_BOM);
-		plain_spaces(line);
-		line += strspn(line, BLANKS);
-		if (keep_empty || (*line && *line != '#'))
-			strings_add(lines, xstrdup(*line == '#' ? "" : line));
-		text += length;
-		text += *text == '\r';
-		text += *text == '\n';
-	}
-}
-
-int script_add(struct strings *commands, const char *text)
-{
-	bool is_command = !*text || strpbrk(text, BLANKS "\n#") ||
-			  name_is_among(text, ONE_WORD_COMMANDS);
-	auto_string commands_text = is_command ? xstrdup(text) : question_text(text);
-
-	if (commands_text) {
-		split_lines(commands, commands_text, false);
-		return 0;
-	}
-	print_error("'%s' is neither a command nor a ready-made question", text);
-	if (strchr(text, ':'))
-		print_cure("Put a whole command in quotes, as in 'count %s by=comm'.", text);
-	else if (!access(text, R_OK))
-		print_cure("To read commands from this file, write -f %s.", text);
+	print_error("'%s' is neither a command nor a ready-made question", name);
+	if (strchr(name, ':'))
+		print_cure("Put a whole command in quotes, as in 'count %s by=comm'.", name);
+	else if (!access(name, R_OK))
+		print_cure("To read commands from this file, write -f %s.", name);
+	else if (nearest)
+		print_cure("Did you mean %s?", nearest);
+	else if (strchr(name, '=') || !strcmp(name, "if"))
+		print_cure("Use one pair of quotes, as in 'runqslower min=5ms'.");
 	else
 		print_cure("'cputrace list -q' shows the questions. A program goes after --.");
 	return -1;
 }
 
-int script_read_file(struct strings *lines, const char *path, bool keep_empty)
+static bool is_path(const char *name)
 {
-	auto_buffer file = {};
-	int err = read_text(&file, path);
-
-	if (!err)
-		split_lines(lines, file.data, keep_empty);
-	if (err == -EILSEQ)
-		return fail("%s is not text; save the commands as UTF-8", path);
-	return err ? fail("cannot read %s: %s", path, strerror(-err)) : 0;
+	return ends_with(name, QUESTION_SUFFIX) && !access(name, F_OK);
 }
 
-int script_add_file(struct strings *commands, const char *path)
+/* @text is a name or a path, and the user's words. */
+static int add_question(struct strings *commands, struct script_hints *hints, const char *text,
+			unsigned int depth)
 {
-	return script_read_file(commands, path, false);
+	size_t length = strcspn(text, BLANKS);
+	auto_string name = xstrndup(text, length), file = question_text(name);
+
+	if (!file && !is_path(name))
+		return refuse_name(name);
+	file = file ?: command_file_text(name);
+	return file ? add_text(commands, hints, name, file, text + length, depth) : -1;
+}
+
+/* Several words whose first is like no question are left for the parser of commands to refuse. */
+static bool means_question(const char *line)
+{
+	auto_string name = xstrndup(line, strcspn(line, BLANKS)), found = NULL;
+
+	if (name_is_among(name, VERBS))
+		return false;
+	if (!strpbrk(line, BLANKS "#") || is_path(name))
+		return true;
+	if (!strcmp(name, "session"))
+		return false;
+	found = question_text(name) ?: nearest_question(name);
+	return found;
+}
+
+int script_add(struct strings *commands, struct script_hints *hints, const char *text)
+{
+	auto_strings lines = {};
+
+	split_lines(&lines, text, false);
+	if (lines.count == 1 && !strchr(text, '\n') && means_question(lines.items[0]))
+		return add_question(commands, hints, lines.items[0], 0);
+	return add_text(commands, hints, "the commands", text, "", 0);
+}
+
+int script_add_file(struct strings *commands, struct script_hints *hints, const char *path)
+{
+	auto_string text = command_file_text(path);
+
+	return text ? add_text(commands, hints, path, text, "", 0) : -1;
+}
+
+void script_hints_release(struct script_hints *hints)
+{
+	free(hints->sort);
+	free(hints->machine_wide);
+	strings_release(&hints->open);
+	summaries_keep_first(&hints->summaries, 0);
+	free(hints->summaries.items);
+	*hints = (struct script_hints){};
 }

@@ -98,6 +98,17 @@ int tracefs_match(struct strings *found, const char *glob)
 	return -1;
 }
 
+bool tracefs_lacks(const char *tracepoint)
+{
+	auto_string path = xasprintf("events/%s", tracepoint);
+	auto_fd fd = -1;
+
+	if (strchr(path, ':'))
+		*strchr(path, ':') = '/';
+	fd = open_below_root(path, O_PATH);
+	return fd == -ENOENT;
+}
+
 struct tep_handle *tracefs_new_formats(void)
 {
 	struct tep_handle *formats = must_have(tep_alloc());

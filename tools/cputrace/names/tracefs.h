@@ -15,6 +15,9 @@ struct tep_handle;
  */
 int tracefs_match(struct strings *found, const char *glob);
 
+/* Whether tracefs can be read, and has no "system:name" or "system/name". */
+bool tracefs_lacks(const char *tracepoint);
+
 /*
  * The format of "system:name", "system/name" or "name" in @formats, or NULL.
  * With @types, which give the values of the enums in its tables, one that is
