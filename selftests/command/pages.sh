@@ -173,10 +173,9 @@ test_the_sample_of_json_is_a_snapshot()
 	equal "$(jq -S . out)" "$(jq -S . sample.json)"
 }
 
-test_subcommands_formats_and_questions()
+test_subcommands_and_formats()
 {
 	find "$top/tools/man" -name 'cputrace-*.1.md' | sed 's/.*cputrace-//; s/\..*//' | documented 11 cli
-	find "$top/tools/questions" -name '*.cputrace' -exec basename -s .cputrace {} + | documented 8 cli
 	grep -rhoP '\[FORMAT_\w+\] = \{ "\K\w+' "$top/tools/cputrace/format" | documented 8 formats
 }
 

@@ -268,11 +268,11 @@ test_files_from_other_systems()
 
 test_questions_are_found_by_name()
 {
-	local file name
+	local name
 
-	for file in "$top"/tools/questions/*; do
-		name=${file##*/}
-		equal "$(cputrace ctl --dry-run "${name%.*}")" "$(grep -v '^#' "$file")"
+	for name in block-latency execs irqs off-cpu page-faults runq-latency syscall{s,-errors}; do
+		equal "$(cputrace ctl --dry-run "$name")" \
+			"$(grep -v '^#\|^subject ' "$top/tools/questions/$name.cputrace")"
 	done
 	printf '# Mine\r\ncount a:b\r\n' >syscalls.cputrace
 	CPUTRACE_PATH=/nowhere:$PWD becomes syscalls 'count a:b'

@@ -93,12 +93,12 @@ test_completion()
 	. "$top/tools/cputrace.bash"
 	offers 'report run' 'cputrace r'
 	offers '--interval-count --interval-print' 'cputrace stat --int'
-	offers 'syscall-errors syscalls' 'cputrace run sys'
+	offers 'syscall-errors syscalls syscount' 'cputrace run sys'
 	offers 'pprof prometheus' 'cputrace dump --format p'
 	offers 'csv folded json text' 'cputrace diff --format '
 	offers 'count' 'cputrace diff --sort c'
 	offers '' 'cputrace stat --timeout '
-	offers 'syscall-errors syscalls' 'cputrace top -n sys'
+	offers 'syscall-errors syscalls syscount' 'cputrace top -n sys'
 	: >some.json
 	offers some.json 'cputrace report -D so'
 	offers some.json 'cputrace top -i so'
