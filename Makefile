@@ -64,8 +64,9 @@ test:
 	@$(VM)/test $(PLACES)
 
 test-all:
-	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.cross $(VM)/packages.debug
-	@MORE_TARGETS=machines MORE_BOOTS=sweep \
+	$(INSTALL) $(TEST_PACKAGES) $(VM)/packages.cross $(VM)/packages.debug \
+		selftests/questions/packages.toolbox
+	@MORE_TARGETS=machines MORE_BOOTS='sweep toolbox' \
 		$(VM)/test host 6.1 6.12 6.1-rt 6.12-rt newest arm64 fp bare
 
 sweep:

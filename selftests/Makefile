@@ -9,7 +9,7 @@
 TOP := $(abspath $(CURDIR)/..)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 TARGETS ?= $(patsubst %/Makefile,%,$(wildcard $(addsuffix /Makefile, \
-	module parser command probes formats report library safety compat $(MORE_TARGETS) install)))
+	module parser command questions probes formats report library safety compat $(MORE_TARGETS) install)))
 TEST_MODULES := $(dir $(wildcard $(CURDIR)/load/Kbuild $(TOP)/examples/anchor/Kbuild))
 MAKEFLAGS += --no-print-directory
 
