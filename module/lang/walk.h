@@ -228,6 +228,50 @@ static inline enum cpt_walk_end cpt_walk_unusual_step(struct cpt_walk *walk,
 	}
 }
 
+/*
+ * The same as cpt_walk_by_rule(), in a loop that keeps its state in registers, for the rule that
+ * nearly every caller has: an offset from the stack pointer. It goes on from the return address in
+ * @walk, which has just been reached by a rule, while frames are in @code and there is room before
+ * @limit. Gives the place for the next frame, having left the first unusual one to its caller.
+ */
+static __always_inline u64 *cpt_walk_usual_frames(struct cpt_walk *walk,
+						  const struct cpt_code *code, u64 *frames,
+						  const u64 *limit)
+{
+	const unsigned int sp = cpt_walk_sp(walk), fp = cpt_walk_fp(walk);
+	const struct cpt_unwind_table *table = code->table;
+	u64 pc = walk->pc, cfa = walk->regs[sp];
+	u32 saved = 0;
+
+	while (frames < limit && pc - 1 - code->start < code->size) {
+		const struct cpt_unwind_rule *rule = cpt_unwind_rule_at(table, pc - 1 - code->bias);
+		u64 next = cfa + rule->offset, word, entry_sp;
+
+		if (rule->kind != CPT_RULE_PLAIN || rule->base != sp ||
+		    rule->places[CPT_SAVED_PC] != CPT_PLACE_AT_CFA ||
+		    (rule->places[CPT_SAVED_FP] | rule->places[CPT_SAVED_BX]) > CPT_PLACE_AT_CFA ||
+		    !cpt_walk_read(walk, next + rule->offsets[CPT_SAVED_PC], &word))
+			break;
+		*frames++ = pc;
+		cfa = next;
+		if (rule->places[CPT_SAVED_FP]) {
+			walk->regs[fp] = cfa + rule->offsets[CPT_SAVED_FP];
+			saved |= 1u << fp;
+		}
+		if (cpt_walk_is_x86(walk) && rule->places[CPT_SAVED_BX]) {
+			walk->regs[CPT_X86_BX] = cfa + rule->offsets[CPT_SAVED_BX];
+			saved |= 1u << CPT_X86_BX;
+		}
+		entry_sp = cpt_walk_is_x86(walk) ? cfa - 8 : cfa;
+		pc = cpt_walk_return_address(walk, word, entry_sp, entry_sp);
+	}
+	walk->pc = pc;
+	walk->regs[sp] = cfa;
+	walk->known &= ~saved;
+	walk->saved |= saved;
+	return frames;
+}
+
 /* Make @code[0] the range that holds @address. A stack often returns to the range before. */
 static __always_inline enum cpt_walk_end cpt_walk_enter_code(struct cpt_walk *walk, u64 address,
 							     struct cpt_code code[2])
@@ -277,6 +321,9 @@ static __always_inline enum cpt_walk_end cpt_walk_stack(struct cpt_walk *walk, u
 		rule = code->table ? cpt_unwind_rule_at(code->table, at - code->bias) : &no_rule;
 		if (rule->kind == CPT_RULE_PLAIN) {
 			end = cpt_walk_by_rule(walk, rule);
+			if (!end)
+				count = cpt_walk_usual_frames(walk, code, frames + count,
+							      frames + max) - frames;
 			/* A call may be the last thing in its function. */
 			at = walk->pc - 1;
 		} else {

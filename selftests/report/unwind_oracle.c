@@ -36,7 +36,7 @@ static struct {
 	struct eh_frame functions;
 	uint64_t bias, seed;
 	GElf_Shdr plt;
-	bool restored_bx;
+	bool restored_bx, is_one_range;
 	Dwfl *dwfl;
 	Dwarf_CFI *cfi;
 	struct cpt_walk start;
@@ -77,6 +77,10 @@ static enum cpt_walk_end cpt_walk_find_code(struct cpt_walk *walk, u64 address,
 	Dwarf_Frame *frame;
 	int column;
 
+	if (subject.is_one_range) {
+		*code = (struct cpt_code){ 0, UINT64_MAX, subject.bias, &subject.table, false };
+		return CPT_END_NONE;
+	}
 	if (is_caller && (address - subject.plt.sh_addr < subject.plt.sh_size ||
 			  (rule->base == CPT_X86_BX && !subject.restored_bx)))
 		return CPT_END_BUSY;
@@ -167,7 +171,7 @@ static void compare_from(uint64_t position, struct totals *totals)
 	unsigned int depth, count = cpt_walk_is_x86(NULL) ? X86_REGS : CPT_UNWIND_REGS;
 	enum cpt_walk_end end;
 	struct cpt_walk walk;
-	u64 ours[DEPTH];
+	u64 ours[DEPTH], again[DEPTH];
 
 	subject.seed++;
 	subject.start = (struct cpt_walk){
@@ -179,6 +183,12 @@ static void compare_from(uint64_t position, struct totals *totals)
 	end = cpt_walk_stack(&walk, ours, DEPTH, &depth);
 	if (end == CPT_END_BUSY && depth == 1)
 		return;
+	/* In a wide range of code, as the module sees it, the walker takes a shorter path. */
+	walk = subject.start;
+	subject.is_one_range = true;
+	cpt_walk_stack(&walk, again, depth, &count);
+	subject.is_one_range = false;
+	totals->wrong += count != depth || memcmp(ours, again, depth * sizeof(*ours));
 	subject.nr_theirs = 0;
 	dwfl_getthread_frames(subject.dwfl, 1, take_frame, NULL);
 	totals->walks++;
