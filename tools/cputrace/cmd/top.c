@@ -79,7 +79,10 @@ static int attach(struct top *top)
 		return 0;
 	if (!top->query.commands.count && query_add(&top->query, overview))
 		return -1;
-	return query_attach(&top->query, &top->measure);
+	if (query_attach(&top->query, &top->measure))
+		return -1;
+	query_prepare_drains(&top->query);
+	return 0;
 }
 
 static int watch(struct top *top)

@@ -181,14 +181,19 @@ struct snapshot *query_dump(struct query *query, const char *words)
 	return no_free_ptr(snap);
 }
 
+void query_prepare_drains(struct query *query)
+{
+	if (!query->numeric && query->has_user_stacks && !query->tracker)
+		query->tracker = tracker_start(-1);
+}
+
 int query_drain(struct query *query, struct totals *totals)
 {
 	auto_snapshot interval = query_dump(query, "reset");
 
 	if (!interval)
 		return -1;
-	if (!query->numeric && query->has_user_stacks && !query->tracker)
-		query->tracker = tracker_start(-1);
+	query_prepare_drains(query);
 	if (!query->numeric)
 		tracker_name_stacks(query->tracker, interval);
 	return totals_add(totals, interval, monotonic_ns());

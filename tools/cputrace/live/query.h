@@ -59,6 +59,8 @@ int query_attach(struct query *query, struct measure *measure);
  * their open scopes as rows.
  */
 struct snapshot *query_dump(struct query *query, const char *words);
+/* Before measure_start(), this makes the first user stacks of query_drain() whole too. */
+void query_prepare_drains(struct query *query);
 /* Moves what was counted since the last call into @totals, with its user stacks named. */
 int query_drain(struct query *query, struct totals *totals);
 void query_release(struct query *query);
