@@ -6,11 +6,11 @@
 #include <linux/cred.h>
 #include <linux/fs.h>
 #include <linux/ftrace.h>
+#include <linux/maple_tree.h>
 #include <linux/preempt.h>
 #include <linux/sched.h>
 #include <linux/tracepoint.h>
 #include <linux/uprobes.h>
-#include <linux/version.h>
 
 #include <cputrace-features.h>
 
@@ -65,9 +65,10 @@ static inline void cpt_synchronize_probes(void)
 
 /*
  * Whether a hit may search an address space under RCU alone. Per-VMA locks bring that, but at first
- * the search could spin for ever on a change that the hit had interrupted. No type shows the fix.
+ * the search could spin for ever on a change that the hit had interrupted. The flag is newer
+ * than the fix.
  */
-#if defined(CONFIG_PER_VMA_LOCK) && LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+#if defined(CONFIG_PER_VMA_LOCK) && defined(MT_FLAGS_ALLOC_WRAPPED)
 #define CPT_VMAS_NEED_NO_LOCK 1
 #else
 #define CPT_VMAS_NEED_NO_LOCK 0

@@ -66,7 +66,7 @@ test_backports_with_an_old_version()
 	edit_header trace/events/task.h '/TP_PROTO/s/unsigned long clone_flags/u64 clone_flags/'
 	build module/source/uprobe.o module/dispatch/target_hash.o
 	equal "$(features)" \
-		'CPT_PROBES_PREEMPTIBLE CPT_HAVE_U64_CLONE_FLAGS CPT_HAVE_UPROBE_HANDLE CPT_HAVE_UPROBE_DATA'
+		'CPT_PROBES_PREEMPTIBLE CPT_HAVE_U64_CLONE_FLAGS CPT_HAVE_UPROBE_HANDLE CPT_HAVE_UPROBE_DATA CPT_HAVE_POOLED_FPROBE'
 }
 
 test_an_unknown_interface_stops_the_build()
@@ -82,7 +82,7 @@ test_unknown_tracepoint_macros_are_taken_as_preemptible()
 	use_kernel 6.12
 	edit_header linux/tracepoint.h 's/\<__DO_TRACE\>/__RUN_PROBES/'
 	build module/lang/lex.o
-	equal "$(features)" 'CPT_PROBES_PREEMPTIBLE CPT_HAVE_UPROBE_HANDLE'
+	equal "$(features)" 'CPT_PROBES_PREEMPTIBLE CPT_HAVE_UPROBE_HANDLE CPT_HAVE_POOLED_FPROBE'
 }
 
 test_nothing_tests_the_version()

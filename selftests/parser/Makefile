@@ -21,8 +21,8 @@ FUZZ_CC := clang -O1 -g -Wall -D_GNU_SOURCE -I$(TOP)/module -fsanitize=fuzzer,$(
 LANGUAGE := $(wildcard $(TOP)/module/lang/*.c)
 HEADERS := $(wildcard *.h $(TOP)/module/lang/*.h)
 SOURCE := $(TOP)/tools/cputrace
-SNAPSHOTS := $(wildcard $(addprefix $(SOURCE)/,base/* model/* format/* diff/* \
-	cmd/options.* cmd/diff.c))
+SNAPSHOTS := $(filter-out %/records.c,$(wildcard $(addprefix $(SOURCE)/,base/* model/* format/* \
+	diff/* cmd/options.* cmd/diff.c)))
 
 $(OUTPUT)/grammar: grammar.c $(LANGUAGE) $(HEADERS)
 	$(CC) $(CFLAGS) -I$(TOP)/module -fsanitize=$(SANITIZERS) $(filter %.c,$^) -o $@
