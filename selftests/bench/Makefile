@@ -20,6 +20,9 @@ growth: $(O)/crowd
 sets: command
 	$(TOP)/selftests/vm/fetch bpftrace
 
+stacks: $(O)/deep command
+
+$(O)/deep: CFLAGS += -fomit-frame-pointer -fno-optimize-sibling-calls
 $(O)/load: LDLIBS := -lm
 $(O)/with-bpf: LDLIBS := -lbpf
 
