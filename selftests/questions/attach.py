@@ -17,7 +17,7 @@ BATCHES = 5
 
 def attach(names):
     result = run(PLAIN, "run", *(f"{name} {WORDS.get(name, '')}" for name in names),
-                 "--format", "json", "-D", "-1", "-d", "0.01", "--", LOAD)
+                 "--format", "json", "-D", "-1", "--", LOAD)
     return json.loads(result.stdout.splitlines()[-1])["events"]
 
 
