@@ -76,7 +76,7 @@ MODULE_TEST(the_evaluator_writes_the_same)
 	write_afterwards("/proc/sys/net/core/bpf_jit_enable", "1");
 	evaluated = session_with("%s", line);
 	emit(&(struct load_record){ .u8v = 200, .s16v = -3, .ip4 = { 10, 0, 0, 1 },
-				     .text = "word" });
+				    .text = "word" });
 	EXPECT_TRUE(json_is_false(lookup(peek(evaluated, RECORD), "jit")));
 	EXPECT_STREQ(values_of(take(native), 0), values_of(take(evaluated), 0));
 }

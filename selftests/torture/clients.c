@@ -87,7 +87,7 @@ static void read_log(int session)
 	ssize_t size;
 
 	fcntl(session, F_SETFL, O_NONBLOCK);
-	if (!send_command(session, "session log json"))
+	if (try_command(session, "session log json"))
 		return;
 	size = read(session, text, sizeof(text) - 1);
 	if (size < 0 && errno != EAGAIN && errno != ENOMEM)

@@ -36,7 +36,7 @@ whole_run()
 
 our_run()
 {
-	cputrace run "count kprobe:$many" -a -- "$@"
+	cputrace run "count kprobe:$many" -a -- "$@" 2> >(grep -v ' skipped ' >&2)
 }
 
 their_run()

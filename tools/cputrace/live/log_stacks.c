@@ -128,7 +128,7 @@ static void visit(struct naming *naming, const struct cpt_record *record, struct
 {
 	const struct snap_event *event = records_event(naming->writer, record);
 	const struct cpt_record_field *fields[RECORD_FIELDS_MAX];
-	size_t offset;
+	size_t offset, count = record->nr_fields;
 
 	if (!event || !record_split(record, fields)) {
 		if (named)
@@ -136,7 +136,7 @@ static void visit(struct naming *naming, const struct cpt_record *record, struct
 		return;
 	}
 	offset = named ? record_begin(named, record) : 0;
-	for (size_t i = 0; i < record->nr_fields; i++) {
+	for (size_t i = 0; i < count; i++) {
 		bool is_stack = fields[i]->type == CPT_FIELD_USTACK && record->ustack_pid;
 		bool is_symbol = i && fields[i]->type == CPT_FIELD_TEXT &&
 				 !strcmp(event->columns[i - 1].type, "usymbol");
