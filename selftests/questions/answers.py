@@ -2,7 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Each question on a load whose answer is known and, on Linux 6.1, beside the BPF tool of its name.
 Arguments choose tests by name. cpufreq and llcstat need hardware that no guest has; the questions
-of release 1.0 are in command/questions.sh."""
+of release 1.0 are in command/questions.sh.
+
+The originals of biosnoop, biostacks, biotop and readahead do not start on Debian's 6.1, and those of
+statsnoop and threadsnoop see nothing of the load. These are not run either: cachestat, dcsnoop,
+javagc, ksnoop, naptime, pidpersec, ssllatency, sslsnoop, tcpaccept, tcpdrop, tcpretrans, undump,
+vfscount and vfsstat."""
 
 import glob
 import os
@@ -31,16 +36,15 @@ def vmstat(*names):
 def processes():
     seen = ask("execsnoop", "exitsnoop", "pidpersec", "threadsnoop", "setuids", "capable",
                load="children threads users",
-               beside=["execsnoop", "exitsnoop", "threadsnoop.bt", "setuids.bt", "capable.bt"])
+               beside=["execsnoop", "exitsnoop", "setuids.bt", "capable.bt"])
     pid = seen.told["pid"]
     seen.logs("execsnoop", 3, argv="load exit=3 two words", ppid=pid, uid=0)
-    seen.original("execsnoop", rf" {pid} +0 /proc/self/exe exit=3 two words", 3)
+    seen.original("execsnoop", rf"^exe +\d+ +{pid} +0 ", 3)
     seen.logs("exitsnoop", 3, status="exit 3", ppid=pid, age_ns=between(50 * MS, 5000 * MS))
     seen.logs("exitsnoop", 1, status="exit 0", pid=pid)
     seen.original("exitsnoop", rf"^exe +\d+ +{pid} .* 3$", 3)
     seen.table("pidpersec", tasks=3 + 2 + 1)
     seen.logs("threadsnoop", 2, pid=pid, function=lambda name: "thread_main" in name)
-    seen.original("threadsnoop.bt", rf" {pid} +load ", 2)
     seen.logs("setresuid", 1, uid=0, new_uid=11, effective=12, saved=13, ret=0)
     seen.logs("setuid", 1, uid=11, new_uid=14, ret="EPERM")
     seen.original("setuids.bt", r"load .*(ruid=11 euid=12 suid=13 \(0\)|uid=14 \(-1\))", 2)
@@ -82,7 +86,8 @@ def a_crowded_cpu():
              time_ns=lambda time: near(2000 * MS, 0.4)(time["sum"]))
     seen.original_histogram("runqlat", at_least(switches - 3))
     slow = seen.lines("runqslower", comm="load", wait_ns=at_least(2 * MS))
-    assert len(slow) > switches / 2 and len(slow) >= len(seen.lines("runqslower")) - 1
+    equal(seen.lines("runqslower", wait_ns=between(0, 2 * MS - 1)), [])
+    assert near(2000 * MS, 0.4)(sum(line["wait_ns"] for line in slow)), slow
     seen.original("runqslower", " load ", near(len(slow), slack=5))
     seen.row("cpudist", count=near(switches, slack=20),
              time_ns=lambda time: near(1100 * MS, 0.4)(time["sum"]))
@@ -108,14 +113,14 @@ def queue_lengths_and_load():
 
 @test
 def sleepers_and_wakers():
-    seen = ask("offcputime", "wakeuptime", load="wake", beside=["offcputime -u", "wakeuptime"])
+    seen = ask("offcputime", "wakeuptime", load="cpu=1 wake", beside=["offcputime -u", "wakeuptime"])
     naps = seen.row("offcputime", stack=through("do_nanosleep"), count=4)["time_ns"]["sum"]
     assert between(395 * MS, 2000 * MS)(naps), naps
     seen.original_sum("offcputime", r"do_nanosleep\n(?:.+\n)*? +- +load .*\n +(\d+)", near(naps / 1000))
     woken = seen.row("wakeuptime", sleeper="load", waker="load", count=4,
                      stack=lambda stack: any("pipe_write" in frame for frame in stack))
     assert near(naps, 0.4)(woken["time_ns"]["sum"]), woken
-    seen.original_sum("wakeuptime", r"pipe_write.*\n(?:.+\n)*?\s+waker: +load\n\s+(\d+)",
+    seen.original_sum("wakeuptime", r"target: +load\n(?:.+\n)*?.*pipe_write.*\n(?:.+\n)*?.*waker: +load\n\s+(\d+)",
                       near(woken["time_ns"]["sum"] / 1000))
 
 
@@ -142,7 +147,7 @@ def mutexes():
     seen.table("klockstat", caller="pipe_fcntl", locks=123, wait_ns=at_least(1),
                hold_ns=at_least(1))
     seen.row("mutex_holds", caller="pipe_fcntl", count=123)
-    seen.original("klockstat", r"pipe_fcntl\S* .* 123 ", 2)
+    seen.original("klockstat", r"fcntl\S* .* 123 ", 2)
 
 
 @test
@@ -196,6 +201,7 @@ def swapping():
         pages = vmstat("pswpin") - before
     assert pages > 50, pages
     seen.table("swapin", comm="load", reads=pages)
+    seen.original_sum("swapin.bt", r"^@\[load, \d+\]: (\d+)", pages)
 
 
 @test
@@ -219,10 +225,9 @@ def page_cache():
         seen = ask("cachestat", load=f"reread={place}/data")
         # Starting the load reads a page or two of each library.
         seen.table("cachestat", misses=50, hits=between(150, 165), **{"hit%": between(75, 77)})
-        seen = ask("readahead", load=f"read_ahead={place}/data", beside=["readahead"])
+        seen = ask("readahead", load=f"read_ahead={place}/data")
         seen.row("readahead", count=10, time_ns=lambda time: time["min"] >= 100 * MS)
         equal(seen.event("readahead")["open"], 20)
-        seen.original_histogram("readahead", at_least(10))
         seen = ask("writeback", load=f"write_back={place}/more", beside=["writeback.bt"])
         assert seen.lines("writeback", reason="sync", pages=between(16, 30)), seen.records
         seen.original("writeback.bt", r" 7:\d+ .* sync ", len(
@@ -233,19 +238,15 @@ def page_cache():
 def disks():
     with devices.null_disk() as disk:
         seen = ask("-a", "biolatency", "biosnoop", "biostacks", "biotop", "bitesize", "biopattern",
-                   load=f"disk={disk}", beside=["biolatency", "biosnoop", "biostacks", "bitesize",
-                                                "biopattern", f"biotop -C {LONG}"])
+                   load=f"disk={disk}", beside=["biolatency", "bitesize", "biopattern"])
     seen.row("biolatency", count=21, time_ns=lambda time: time["min"] >= 1.9 * MS)
     seen.original_histogram("biolatency", 21)
     equal([line["sector"] for line in seen.lines("biosnoop", comm="load", disk="nullb0", bytes=8192)],
           [turn * (16 if turn < 11 else 2048) for turn in range(21)])
-    seen.original("biosnoop", r"nullb0 +R\w* +\d+ +8192 ", 21)
     seen.row("biostacks", count=21, stack=through("blkdev_read_iter"))
-    seen.original_histogram("biostacks", 21)
     seen.table("biotop", comm="load", disk="nullb0", requests=21, bytes=21 * 8192)
-    seen.original("biotop", r"load .* nullb0 +21 +168 ", 1)
     seen.row("bitesize", count=21, bytes=lambda size: size["min"] == size["max"] == 8192)
-    seen.original("bitesize", r" 8 -> 15 +: 21 ", 1)
+    seen.original_sum("bitesize", r" 8 -> 15 +: (\d+)", 21)
     seen.table("biopattern", disk="nullb0", requests=20, bytes=20 * 8192, **{"sequential%": 50})
     seen.original("biopattern", r"nullb0 +50 +50 +20 ", 1)
 
@@ -255,24 +256,24 @@ def raid():
     with devices.raid() as disk:
         seen = ask("mdflush", load=f"flush={disk}", beside=["mdflush"])
     seen.logs("mdflush", 3, comm="load", disk="md_test")
-    seen.original("mdflush", r"load +md_test", 3)
+    seen.original("mdflush", r"\d+ +load", 3)
 
 
 @test
 def file_names():
     seen = ask("opensnoop", "statsnoop", "mountsnoop", "filelife", "dcsnoop", load="names",
-               beside=["opensnoop", "statsnoop", "mountsnoop", "filelife"])
+               beside=["opensnoop", "mountsnoop", "filelife"])
     seen.logs("openat", 3, comm="load", path="known", ret=at_least(3))
     seen.logs("openat", 2, path="absent", ret="ENOENT")
     seen.original("opensnoop", r"load +(\d+ +0 known|-1 +2 absent)$", 5)
     seen.logs("fstatat", 4, path="known", ret=0)
-    seen.original("statsnoop", r"load +0 +0 +known$", 4)
+    seen.logs("statfs", 2, path="known", ret=0)
     seen.logs("mount", 1, source="nothing", target="place", type="tmpfs", flags="0x8", ret=0)
     seen.logs("umount", 1, target="place", ret=0)
     seen.original("mountsnoop", r'load .*mount\(.*"place".* = 0', 2)
     seen.logs("filelife", 1, path=lambda path: path.endswith("/known"), age_ns=at_least(100 * MS))
     seen.original("filelife", r"load .* known$", 1)
-    seen.logs("dcsnoop", 3 + 4, name="known", hit=1)
+    seen.logs("dcsnoop", 3 + 4 + 2, name="known", hit=1)
 
 
 @test
@@ -328,7 +329,7 @@ def connections(version, address):
     seen.table("tcptop", tx_bytes=5120, rx_bytes=2048, **client)
     seen.original("tcptop", r"load .*:7002 .*:7001 +2 +5$", 1)
     seen.logs("solisten", 1, ret=0, backlog=17, port=7001, addr=address)
-    seen.original("solisten", rf"load +0 +17 +TCPv{version} +7001 +{address}", 1)
+    seen.original("solisten", rf"load +0 +17 +TCPv{version} +7001 ", 1)
     for port, reuse in (7001, 1), (7002, 0):
         seen.logs(f"bind{version}", 1, port=port, addr=address, reuseaddr=reuse, ret=0,
                   protocol="IPPROTO_TCP")

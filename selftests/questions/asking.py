@@ -11,11 +11,11 @@ import signal
 import subprocess
 import time
 
-from harness import PATIENCE, PLAIN, TOP, equal, run, started, wait_for
+from harness import PLAIN, TOP, equal, run, started, wait_for
 
 LOAD = str(TOP / "selftests/questions/load")
 NAMES = sorted(path.stem for path in (TOP / "tools/questions").glob("*.cputrace"))
-# Debian 12's BPF tools are made for its Linux 6.1, and many do not start on a later one.
+# Debian 12's BPF tools are made for its Linux 6.1.
 WITH_ORIGINALS = os.environ.get("ORIGINALS", str(int(os.uname().release.startswith("6.1.")))) == "1"
 
 
@@ -98,10 +98,21 @@ def through(function):
                              for frame in stack or ())
 
 
+def sleeps_in(process, pattern):
+    return re.search(pattern, pathlib.Path(f"/proc/{process.pid}/wchan").read_text())
+
+
+def has_ended(process):
+    """bpftrace misses a signal that comes between two of its polls."""
+    if process.poll() is None and process.args[0] == "bpftrace" and sleeps_in(process, "epoll|ep_poll"):
+        process.send_signal(signal.SIGINT)
+    return process.poll() is not None
+
+
 def is_attached(name, process):
     """They all go to sleep once they are."""
     assert process.poll() is None, f"{name} ended: {pathlib.Path(name).read_text()[-1500:]}"
-    return re.search("nanosleep|epoll|ep_poll", pathlib.Path(f"/proc/{process.pid}/wchan").read_text())
+    return sleeps_in(process, "nanosleep|epoll|ep_poll")
 
 
 @contextlib.contextmanager
@@ -120,7 +131,7 @@ def running(commands):
         for process in processes.values():
             process.send_signal(signal.SIGINT)
         for name, process in processes.items():
-            process.wait(PATIENCE)
+            wait_for(lambda: has_ended(process), f"the end of {name}")
             outputs[name] = pathlib.Path(name).read_text(errors="replace")
 
 

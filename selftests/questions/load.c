@@ -29,6 +29,7 @@
 #include <sys/sdt.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -331,6 +332,8 @@ static void names(const char *unused)
 		open("absent", O_RDONLY);
 	TIMES(4)
 		MUST(stat("known", &status));
+	TIMES(2)
+		MUST(statfs("known", &(struct statfs){}));
 	nap_ms(100);
 	MUST(unlink("known"));
 	MUST(mkdir("place", 0700));
