@@ -368,11 +368,17 @@ static int bind_object(const struct binding *binding)
 	return 0;
 }
 
+/* $retval is that of a scope's end, unless only its begin has one. */
+static bool returns_at_end(const struct cpt_scope_caps *both_caps)
+{
+	return both_caps->end && (both_caps->end->retval || !both_caps->begin->retval);
+}
+
 static int bind_spec(struct cpt_value *value, const struct cpt_spec *spec,
 		     const struct cpt_scope_caps *both_caps, enum cpt_use use,
 		     struct cpt_error *error)
 {
-	bool at_end = spec->at_end || (both_caps->end && spec->base == CPT_BASE_RETVAL);
+	bool at_end = spec->at_end || (spec->base == CPT_BASE_RETVAL && returns_at_end(both_caps));
 	struct binding binding = {
 		.value = value, .spec = spec, .use = use, .error = error, .both_caps = both_caps,
 		.caps = at_end ? both_caps->end : both_caps->begin,

@@ -43,9 +43,9 @@ MODULE_TEST(strings_and_bad_pointers_of_an_entry)
 MODULE_TEST(a_pair_begins_with_a_return_and_its_entry)
 {
 	int session = session_with("scope uretprobe:%s.." END " name=held match=$retval..key "
-				   "sum=entry.$arg1", user_place(user_function));
+				   "sum=entry.$arg1 if $retval != 10", user_place(user_function));
 
-	for (long size = 1; size <= 4; size++)
+	for (long size = 1; size <= 5; size++)
 		user_function(size);
 	run(LOAD_END, 1, .key = 6);
 	EXPECT_EQ(3, number(peek(session, "held"), "rows/0/values/entry.$arg1/sum"));

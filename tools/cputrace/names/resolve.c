@@ -40,9 +40,19 @@ static struct prototype prototype_at(struct resolver *resolver, enum cpt_side si
 	return resolver->prototypes[side];
 }
 
+static bool is_return(const char *source)
+{
+	return name_is_among(source, "kretprobe:* uretprobe:* *sys_exit_*");
+}
+
+/* $retval is that of a scope's end, unless only its begin has one. */
 static enum cpt_side side_of(const struct binding *binding, const struct cpt_spec *spec)
 {
-	return spec->at_end || spec->base == CPT_BASE_RETVAL ? CPT_END : binding->side;
+	const char *const *sources = binding->resolver->sources;
+
+	if (spec->at_end || spec->base != CPT_BASE_RETVAL)
+		return spec->at_end ? CPT_END : binding->side;
+	return is_return(sources[CPT_BEGIN]) && !is_return(sources[CPT_END]) ? CPT_BEGIN : CPT_END;
 }
 
 static const char *source_of(const struct binding *binding, const struct cpt_spec *spec)
