@@ -319,7 +319,7 @@ static __always_inline enum cpt_walk_end cpt_walk_stack(struct cpt_walk *walk, u
 		}
 		frames[count++] = at + 1;
 		rule = code->table ? cpt_unwind_rule_at(code->table, at - code->bias) : &no_rule;
-		if (rule->kind == CPT_RULE_PLAIN) {
+		if (code->table && rule->kind == CPT_RULE_PLAIN) {
 			end = cpt_walk_by_rule(walk, rule);
 			if (!end)
 				count = cpt_walk_usual_frames(walk, code, frames + count,

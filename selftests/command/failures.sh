@@ -160,10 +160,19 @@ test_what_cannot_be_kept_in_the_session_is_saved_elsewhere()
 
 	export TMPDIR=$PWD
 	count_seven
-	for _ in 1 2 3 4; do
+	for _ in 1 2 3 4 5 6; do
 		exits 1 "$shipped" dump --reset -o /dev/full
 	done
-	exits 1 cputrace dump --reset -o /dev/full
+	equal "$(shared_counts)" '[7,7]'
+	# Another client's reset takes the numbers while the dump waits at a full pipe.
+	mkfifo pipe
+	exec 8<>pipe
+	head -c 65536 /dev/zero >&8
+	"$shipped" dump --reset >pipe 2>err 8<&- &
+	await grep -q pipe_write /proc/$!/wchan
+	echo reset >$debugfs/control
+	exec 8<&-
+	! wait $! || die "the dump was not written, yet succeeded"
 	equal "$(rescued) $(shared_counts)" '[7,7] [0,0]'
 	echo 'remove *' >$debugfs/control
 	for options in '' '-I 1h' '-I 1h --format folded'; do

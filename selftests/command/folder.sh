@@ -97,15 +97,14 @@ test_a_rollback_leaves_what_another_client_did_meanwhile()
 		'1 ["older","stopped","theirs","running"]'
 }
 
-# The kernel forbids a probe on notify_die, whose name ends with that of an earlier match.
+# The kernel forbids a probe on exc_int3, whose name is the end of another match's.
 test_a_refused_match_of_a_glob_is_the_one_that_is_skipped()
 {
 	start_empty
-	cputrace ctl --dry-run 'scope *die' | cut -d ' ' -f 2 | sort >planned
-	exits 0 cputrace ctl stop 'scope *die'
-	sed -n 's/^cputrace: warning: skipped \([^:]*\): .*/\1/p' err >skipped
-	has skipped '^notify_die$'
-	jq -r '.events[].name' $debugfs/profile.json | sort - skipped | diff planned -
+	exits 0 cputrace ctl stop 'scope *exc_int3,vfs_rea[d]'
+	equal "$(sed -n 's/^cputrace: warning: skipped \([^:]*\): .*/\1/p' err | grep -v xen | sort | xargs)" \
+		'asm_exc_int3 exc_int3'
+	equal "$(jq -r '.events[].name' $debugfs/profile.json)" vfs_read
 }
 
 test_a_saved_session_is_a_good_file()

@@ -19,8 +19,8 @@ test_paths_and_arguments()
 {
 	mkdir a && echo text >a/x.db
 	exits 0 cputrace run 'log vfs_read show=$retval,$file.path,argv if $file.path ~ "*.db"' -- \
-		cat a/x.db
-	has out " 5 +$PWD/a/x.db +cat a/x.db"
+		head a/x.db
+	has out " 5 +$PWD/a/x.db +head a/x.db"
 }
 
 test_scopes_with_names_and_units()

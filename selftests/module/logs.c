@@ -69,14 +69,16 @@ MODULE_TEST(a_record_for_each_hit)
 MODULE_TEST(the_evaluator_writes_the_same)
 {
 	const char *line = "log " RECORD " show=u8v,s16v,fixed,dynamic,ip4.ip,+0(u64v),comm";
+	const struct load_record record = {
+		.u8v = 200, .s16v = -3, .ip4 = { 10, 0, 0, 1 }, .text = "word",
+	};
 	int native = session_with("%s", line), evaluated;
 
 	skip_unless(!try_write_file("/proc/sys/net/core/bpf_jit_enable", "0"),
 		    "the JIT is always on");
 	write_afterwards("/proc/sys/net/core/bpf_jit_enable", "1");
 	evaluated = session_with("%s", line);
-	emit(&(struct load_record){ .u8v = 200, .s16v = -3, .ip4 = { 10, 0, 0, 1 },
-				    .text = "word" });
+	emit(&record);
 	EXPECT_TRUE(json_is_false(lookup(peek(evaluated, RECORD), "jit")));
 	EXPECT_STREQ(values_of(take(native), 0), values_of(take(evaluated), 0));
 }
