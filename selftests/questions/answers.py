@@ -113,7 +113,9 @@ def queue_lengths_and_load():
 
 @test
 def sleepers_and_wakers():
-    seen = ask("offcputime", "wakeuptime", load="cpu=1 wake", beside=["offcputime -u", "wakeuptime"])
+    # Other tasks wait too, and not all of their user stacks are whole or named.
+    seen = ask("offcputime", "wakeuptime", load="cpu=1 wake", beside=["offcputime -u", "wakeuptime"],
+               warning=" user ")
     naps = seen.row("offcputime", stack=through("do_nanosleep"), count=4)["time_ns"]["sum"]
     assert between(395 * MS, 2000 * MS)(naps), naps
     seen.original_sum("offcputime", r"do_nanosleep\n(?:.+\n)*? +- +load .*\n +(\d+)", near(naps / 1000))
@@ -201,7 +203,8 @@ def swapping():
         pages = vmstat("pswpin") - before
     assert pages > 50, pages
     seen.table("swapin", comm="load", reads=pages)
-    seen.original_sum("swapin.bt", r"^@\[load, \d+\]: (\d+)", pages)
+    # The original loses what comes between printing its counts and clearing them, each second.
+    seen.original_sum("swapin.bt", r"^@\[load, \d+\]: (\d+)", between(pages / 2, pages))
 
 
 @test
