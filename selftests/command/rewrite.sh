@@ -272,7 +272,7 @@ test_questions_are_found_by_name()
 
 	for name in block-latency execs irqs off-cpu page-faults runq-latency syscall{s,-errors}; do
 		equal "$(cputrace ctl --dry-run "$name")" \
-			"$(grep -v '^#\|^subject ' "$top/tools/questions/$name.cputrace")"
+			"$(grep -v '^#' "$top/tools/questions/$name.cputrace")"
 	done
 	printf '# Mine\r\ncount a:b\r\n' >syscalls.cputrace
 	CPUTRACE_PATH=/nowhere:$PWD becomes syscalls 'count a:b'

@@ -163,10 +163,10 @@ static struct question read_question(const char *name)
 	for_each_word(line, text ?: "", "\r\n") {
 		if (strstr(line, "SPDX-License"))
 			continue;
-		if (!question.summary && *line == '#')
+		if (!question.subject && starts_with(line, "# subject: "))
+			question.subject = escape_text(line + strlen("# subject: "), NULL);
+		else if (!question.summary && *line == '#')
 			question.summary = escape_text(line + strspn(line, "# "), NULL);
-		else if (!question.subject && starts_with(line, "subject "))
-			question.subject = escape_text(line + strlen("subject "), NULL);
 		else if (strcmp(line, "#"))
 			strings_add(&question.details, escape_text(line, NULL));
 	}

@@ -167,7 +167,7 @@ static int take_line(struct script *script, const char *line)
 		const char *word;
 		int (*take)(struct script *script, const char *rest);	/* or NULL */
 	} kinds[] = {
-		{ "subject", NULL }, { "param", NULL }, { "let", NULL },
+		{ "param", NULL }, { "let", NULL },
 		{ "try", take_try }, { "else", take_else }, { "use", take_use },
 		{ "needs", take_needs }, { "options", take_options },
 		{ "table", take_table }, { "column", take_column },
