@@ -33,6 +33,9 @@
 	DEFINE(name, HAS_TYPE(function, with));						\
 } while (0)
 
+/* A kernel without the function tracer may not declare it. */
+struct ftrace_regs;
+
 #define HAS_FPROBE(fprobe, regs)						\
 	(IS_ENABLED(CONFIG_FPROBE) && IS_ENABLED(CONFIG_X86) &&			\
 	 HAS_TYPE(*(fprobe)->entry_handler,					\
