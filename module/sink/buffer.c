@@ -227,15 +227,6 @@ static bool find_buckets(struct cpt_store *store, const struct cpt_layout *layou
 	return true;
 }
 
-static void add_stat(struct cpt_stat *stat, u64 sum, u64 min, u64 max, bool is_signed)
-{
-	stat->sum += sum;
-	if (cpt_is_less(min, stat->min, is_signed))
-		stat->min = min;
-	if (cpt_is_less(stat->max, max, is_signed))
-		stat->max = max;
-}
-
 /* Gives false if this hit has interrupted another in the row. */
 static bool add_totals(const struct cpt_layout *layout, struct cpt_row *row,
 		       const struct cpt_entry *entry, u64 *const *buckets)
@@ -252,8 +243,8 @@ static bool add_totals(const struct cpt_layout *layout, struct cpt_row *row,
 		if (unlikely(entry->unmeasured & BIT(i)))
 			totals->stats[i].unmeasured++;
 		else
-			add_stat(&totals->stats[i], entry->values[i], entry->values[i],
-				 entry->values[i], layout->is_signed & BIT(i));
+			cpt_stat_add(&totals->stats[i], entry->values[i], entry->values[i],
+				     entry->values[i], layout->is_signed & BIT(i));
 	}
 	for (unsigned int i = 0; i < CPT_HISTS_MAX; i++)
 		if (buckets[i])
@@ -340,8 +331,8 @@ void cpt_buffer_merge(struct cpt_buffer *buffer, const struct cpt_layout *layout
 	for (unsigned int i = 0; i < layout->nr_stats; i++) {
 		struct cpt_stat *stat = &cpt_row_totals(row)->stats[i];
 
-		add_stat(stat, totals->stats[i].sum, totals->stats[i].min, totals->stats[i].max,
-			 layout->is_signed & BIT(i));
+		cpt_stat_add(stat, totals->stats[i].sum, totals->stats[i].min, totals->stats[i].max,
+			     layout->is_signed & BIT(i));
 		stat->unmeasured += totals->stats[i].unmeasured;
 	}
 	for (unsigned int i = 0; i < layout->nr_hists; i++)

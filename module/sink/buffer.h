@@ -22,11 +22,6 @@
 
 struct cpt_member;
 
-struct cpt_stat {
-	u64 sum, min, max;
-	u64 unmeasured;
-};
-
 /* What follows a row's key, if the event sums anything. The chunk tables come last. */
 struct cpt_totals {
 	u64 switched;

@@ -84,8 +84,8 @@ static struct cpt_result_row *new_row(struct cpt_collator *collator,
 	for (unsigned int i = 0; row && i < result->nr_measures; i++) {
 		struct cpt_summary *summary = &row->summaries[i];
 
-		summary->min = result->measures[i].is_signed ? S64_MAX : U64_MAX;
-		summary->max = summary->min + 1;
+		summary->stat.min = result->measures[i].is_signed ? S64_MAX : U64_MAX;
+		summary->stat.max = summary->stat.min + 1;
 		if (!result->measures[i].has_hist)
 			continue;
 		summary->chunks = cpt_snapshot_alloc(snapshot, 2 * CPT_CHUNKS * sizeof(u64 *));
@@ -129,15 +129,6 @@ static u64 *chunk_of(struct cpt_collator *collator, struct cpt_summary *summary,
 	return summary->chunks[chunk];
 }
 
-static void summarize(struct cpt_summary *summary, u64 sum, u64 min, u64 max, bool is_signed)
-{
-	summary->sum += sum;
-	if (cpt_is_less(min, summary->min, is_signed))
-		summary->min = min;
-	if (cpt_is_less(summary->max, max, is_signed))
-		summary->max = max;
-}
-
 static int add_chunks(struct cpt_collator *collator, struct cpt_result_row *row, unsigned int nth)
 {
 	const struct row_copy *copy = &collator->copy;
@@ -170,9 +161,9 @@ static int add_copy(struct cpt_collator *collator, struct cpt_result_row *row)
 	for (unsigned int i = 0; i < layout->nr_stats; i++) {
 		const struct cpt_stat *stat = &totals->stats[i];
 
-		summarize(&row->summaries[i], stat->sum, stat->min, stat->max,
-			  layout->is_signed & BIT(i));
-		row->summaries[i].unmeasured += stat->unmeasured;
+		cpt_stat_add(&row->summaries[i].stat, stat->sum, stat->min, stat->max,
+			     layout->is_signed & BIT(i));
+		row->summaries[i].stat.unmeasured += stat->unmeasured;
 	}
 	for (unsigned int i = 0; !err && i < layout->nr_hists; i++)
 		err = add_chunks(collator, row, i);
@@ -288,10 +279,10 @@ int cpt_collate_entry(struct cpt_collator *collator, struct cpt_result *result,
 		unsigned int bucket = cpt_bucket_index(value, is_signed);
 
 		if (entry->unmeasured & BIT(i)) {
-			summary->unmeasured++;
+			summary->stat.unmeasured++;
 			continue;
 		}
-		summarize(summary, value, value, value, is_signed);
+		cpt_stat_add(&summary->stat, value, value, value, is_signed);
 		if (!summary->chunks)
 			continue;
 		buckets = chunk_of(collator, summary, bucket / CPT_CHUNK_BUCKETS);
@@ -324,8 +315,8 @@ static int goes_after(void *data, const struct list_head *left, const struct lis
 	const struct cpt_result *result = data;
 
 	cond_resched();
-	if (result->sorts_by_sum && a->summaries[0].sum != b->summaries[0].sum)
-		return cpt_is_less(a->summaries[0].sum, b->summaries[0].sum,
+	if (result->sorts_by_sum && a->summaries[0].stat.sum != b->summaries[0].stat.sum)
+		return cpt_is_less(a->summaries[0].stat.sum, b->summaries[0].stat.sum,
 				   result->measures[0].is_signed);
 	return a->count < b->count;
 }

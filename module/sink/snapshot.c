@@ -108,7 +108,8 @@ u64 cpt_percentile(const struct cpt_summary *summary, bool is_signed, u64 measur
 		   unsigned int percent)
 {
 	struct cpt_estimate estimate = {
-		.count = measured, .sum = summary->sum, .min = summary->min, .max = summary->max,
+		.count = measured, .sum = summary->stat.sum,
+		.min = summary->stat.min, .max = summary->stat.max,
 		.rank = cpt_rank_of(measured, percent),
 	};
 	unsigned int position = 0;
@@ -118,7 +119,7 @@ u64 cpt_percentile(const struct cpt_summary *summary, bool is_signed, u64 measur
 	while (cpt_next_bar(summary, &position, &bar))
 		cpt_estimate_add(&estimate, bar.min, bar.max, bar.count);
 	value = cpt_estimate_finish(&estimate);
-	if (cpt_is_less(value, summary->min, is_signed))
-		return summary->min;
-	return cpt_is_less(summary->max, value, is_signed) ? summary->max : value;
+	if (cpt_is_less(value, summary->stat.min, is_signed))
+		return summary->stat.min;
+	return cpt_is_less(summary->stat.max, value, is_signed) ? summary->stat.max : value;
 }

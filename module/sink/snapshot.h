@@ -73,15 +73,23 @@ struct cpt_measure {
 };
 
 /**
- * struct cpt_summary - one measure of one row
+ * struct cpt_stat - one measure of one row, in a buffer or in a snapshot
  * @sum: modulo 2^64
  * @min: the least value
  * @max: the greatest
  * @unmeasured: how many of the row's count have no value
+ */
+struct cpt_stat {
+	u64 sum, min, max, unmeasured;
+};
+
+/**
+ * struct cpt_summary - one measure of one row, on all CPUs
+ * @stat: its figures
  * @chunks: of a histogram: 2 * CPT_CHUNKS, each NULL or CPT_CHUNK_BUCKETS counts
  */
 struct cpt_summary {
-	u64 sum, min, max, unmeasured;
+	struct cpt_stat stat;
 	u64 **chunks;
 };
 
@@ -191,6 +199,15 @@ static inline unsigned int cpt_bucket_index(u64 value, bool is_signed)
 static inline bool cpt_is_less(u64 a, u64 b, bool is_signed)
 {
 	return is_signed ? (s64)a < (s64)b : a < b;
+}
+
+static inline void cpt_stat_add(struct cpt_stat *stat, u64 sum, u64 min, u64 max, bool is_signed)
+{
+	stat->sum += sum;
+	if (cpt_is_less(min, stat->min, is_signed))
+		stat->min = min;
+	if (cpt_is_less(stat->max, max, is_signed))
+		stat->max = max;
 }
 
 #endif

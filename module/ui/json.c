@@ -100,7 +100,7 @@ static void put_histogram(struct cpt_strbuf *out, const struct cpt_summary *summ
 static void put_summary(struct cpt_strbuf *out, const struct cpt_measure *measure,
 			const struct cpt_summary *summary, u64 count)
 {
-	u64 measured = count - summary->unmeasured;
+	u64 measured = count - summary->stat.unmeasured;
 	bool is_signed = measure->is_signed;
 
 	put_key(out, measure->name);
@@ -109,13 +109,13 @@ static void put_summary(struct cpt_strbuf *out, const struct cpt_measure *measur
 		return;
 	}
 	cpt_puts(out, "{");
-	put_member(out, "sum", summary->sum, is_signed);
+	put_member(out, "sum", summary->stat.sum, is_signed);
 	cpt_puts(out, ", \"avg\": ");
-	cpt_put_average(out, summary->sum, measured, is_signed);
-	put_member(out, "min", summary->min, is_signed);
-	put_member(out, "max", summary->max, is_signed);
-	if (summary->unmeasured)
-		put_count(out, "unmeasured", summary->unmeasured);
+	cpt_put_average(out, summary->stat.sum, measured, is_signed);
+	put_member(out, "min", summary->stat.min, is_signed);
+	put_member(out, "max", summary->stat.max, is_signed);
+	if (summary->stat.unmeasured)
+		put_count(out, "unmeasured", summary->stat.unmeasured);
 	if (measure->has_hist)
 		put_histogram(out, summary, is_signed, measured);
 	cpt_puts(out, "}");

@@ -104,8 +104,8 @@ static void put_range(struct cpt_strbuf *out, const struct cpt_measure *measure,
 static void put_bars(const struct sheet *sheet, const struct cpt_measure *measure,
 		     const struct cpt_summary *summary)
 {
-	int first = order_of(summary->min, measure->is_signed);
-	int last = order_of(summary->max, measure->is_signed);
+	int first = order_of(summary->stat.min, measure->is_signed);
+	int last = order_of(summary->stat.max, measure->is_signed);
 	struct cpt_strbuf *out = sheet->out;
 	u64 tallest = 1;
 
@@ -127,7 +127,7 @@ static void put_bars(const struct sheet *sheet, const struct cpt_measure *measur
 static void put_summary(const struct sheet *sheet, const struct cpt_measure *measure,
 			const struct cpt_summary *summary, u64 count)
 {
-	u64 measured = count - summary->unmeasured;
+	u64 measured = count - summary->stat.unmeasured;
 	bool is_signed = measure->is_signed;
 	struct cpt_strbuf *out = sheet->out;
 
@@ -136,22 +136,22 @@ static void put_summary(const struct sheet *sheet, const struct cpt_measure *mea
 		cpt_puts(out, measure->unsupported ? "  not supported\n" : "  not measured\n");
 		return;
 	}
-	put_amount(out, measure, "sum", summary->sum);
+	put_amount(out, measure, "sum", summary->stat.sum);
 	if (measure->is_time) {
-		put_amount(out, measure, "avg", summary->sum / measured);
+		put_amount(out, measure, "avg", summary->stat.sum / measured);
 	} else {
 		cpt_puts(out, "  avg ");
-		cpt_put_average(out, summary->sum, measured, is_signed);
+		cpt_put_average(out, summary->stat.sum, measured, is_signed);
 	}
-	put_amount(out, measure, "min", summary->min);
-	put_amount(out, measure, "max", summary->max);
+	put_amount(out, measure, "min", summary->stat.min);
+	put_amount(out, measure, "max", summary->stat.max);
 	if (measure->has_hist) {
 		put_amount(out, measure, "p50", cpt_percentile(summary, is_signed, measured, 50));
 		put_amount(out, measure, "p90", cpt_percentile(summary, is_signed, measured, 90));
 		put_amount(out, measure, "p99", cpt_percentile(summary, is_signed, measured, 99));
 	}
-	if (summary->unmeasured)
-		cpt_putf(out, "  (%llu not measured)", summary->unmeasured);
+	if (summary->stat.unmeasured)
+		cpt_putf(out, "  (%llu not measured)", summary->stat.unmeasured);
 	cpt_puts(out, "\n");
 	if (measure->has_hist)
 		put_bars(sheet, measure, summary);
