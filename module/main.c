@@ -14,6 +14,7 @@
 #include "ui/errors.h"
 #include "ui/files.h"
 #include "ui/parameters.h"
+#include "unwind/user_stack.h"
 #include "value/stack.h"
 
 static struct cpt_session *shared_session;
@@ -60,6 +61,7 @@ static const struct {
 	{ cpt_symbols_init, cpt_symbols_exit },
 	{ NULL, cpt_symbol_index_exit },
 	{ cpt_stacks_init, cpt_stacks_exit },
+	{ cpt_user_stacks_init, cpt_user_stacks_exit },
 	{ cpt_direct_tap_init, cpt_modules_exit },
 	{ NULL, cpt_typed_tap_exit },
 	{ cpt_ftrace_init, cpt_ftrace_exit },

@@ -24,11 +24,13 @@ enum cpt_style {
 /**
  * struct cpt_user_address - what a key holds for .usym; plain data
  * @address: in that process
- * @pid: as its event's writer sees it
+ * @pid: as its event's writer sees it; or CPT_IN_KERNEL, and the module names the address
  */
 struct cpt_user_address {
 	u64 address, pid;
 };
+
+#define CPT_IN_KERNEL (~0ULL)
 
 /* How a snapshot shows one, until the command has named it. */
 #define CPT_USER_ADDRESS_FORMAT "0x%llx [pid %llu]"

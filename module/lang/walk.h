@@ -10,7 +10,7 @@
 #ifndef CPT_WALK_H
 #define CPT_WALK_H
 
-#include "unwind_table.h"
+#include "walk_cache.h"
 #include "walk_end.h"
 
 /**
@@ -20,6 +20,8 @@
  * @known: a bit for each of @regs that holds its value
  * @saved: a bit for each that holds the address of its value, which is read only if needed
  * @at_entry: @pc is a function's first instruction
+ * @steps: a cache that starts as zeros and outlasts the walk; or NULL
+ * @files: the walk adds each frame's @file of struct cpt_code
  *
  * The caller sets all of these for the innermost frame.
  */
@@ -27,6 +29,8 @@ struct cpt_walk {
 	u64 regs[CPT_UNWIND_REGS], pc;
 	u32 known, saved;
 	bool at_entry;
+	union cpt_step *steps;
+	u64 files;
 };
 
 /**
@@ -36,11 +40,15 @@ struct cpt_walk {
  * @bias: an address minus this is a position in the file
  * @table: of that file, or NULL
  * @is_generated: it is no program's file, so no table is missing
+ * @key_bias: an address plus this is its key among cached steps: at least CPT_STEPS, and never
+ *	that of a position in another table
+ * @file: any number that stands for this mapping
  */
 struct cpt_code {
 	u64 start, size, bias;
 	const struct cpt_unwind_table *table;
 	bool is_generated;
+	u64 key_bias, file;
 };
 
 static enum cpt_machine cpt_walk_machine(const struct cpt_walk *walk);
@@ -228,47 +236,48 @@ static inline enum cpt_walk_end cpt_walk_unusual_step(struct cpt_walk *walk,
 	}
 }
 
+static __always_inline void cpt_walk_saved_below(struct cpt_walk *walk, unsigned int reg, u64 cfa,
+						 u64 words)
+{
+	if (words) {
+		walk->regs[reg] = cfa - 8 * words;
+		walk->known &= ~(1u << reg);
+		walk->saved |= 1u << reg;
+	}
+}
+
 /*
- * The same as cpt_walk_by_rule(), in a loop that keeps its state in registers, for the rule that
- * nearly every caller has: an offset from the stack pointer. It goes on from the return address in
- * @walk, which has just been reached by a rule, while frames are in @code and there is room before
- * @limit. Gives the place for the next frame, having left the first unusual one to its caller.
+ * The same as cpt_walk_by_rule(), without a search of the table. It goes on from the return
+ * address in @walk, which has just been reached by a rule, while frames are in @code and in the
+ * cache, and there is room before @limit. Gives the place for the next frame.
  */
-static __always_inline u64 *cpt_walk_usual_frames(struct cpt_walk *walk,
-						  const struct cpt_code *code, u64 *frames,
-						  const u64 *limit)
+static __always_inline u64 *cpt_walk_cached_frames(struct cpt_walk *walk,
+						   const struct cpt_code *code, u64 *frames,
+						   const u64 *limit)
 {
 	const unsigned int sp = cpt_walk_sp(walk), fp = cpt_walk_fp(walk);
-	const struct cpt_unwind_table *table = code->table;
 	u64 pc = walk->pc, cfa = walk->regs[sp];
-	u32 saved = 0;
 
 	while (frames < limit && pc - 1 - code->start < code->size) {
-		const struct cpt_unwind_rule *rule = cpt_unwind_rule_at(table, pc - 1 - code->bias);
-		u64 next = cfa + rule->offset, word, entry_sp;
+		u64 key = pc + code->key_bias, next = cfa, word, entry_sp;
+		union cpt_step step;
 
-		if (rule->kind != CPT_RULE_PLAIN || rule->base != sp ||
-		    rule->places[CPT_SAVED_PC] != CPT_PLACE_AT_CFA ||
-		    (rule->places[CPT_SAVED_FP] | rule->places[CPT_SAVED_BX]) > CPT_PLACE_AT_CFA ||
-		    !cpt_walk_read(walk, next + rule->offsets[CPT_SAVED_PC], &word))
+		if (!cpt_step_find(walk->steps, key, &step) ||
+		    (!step.size && cpt_walk_get(walk, fp, &next)))
+			break;
+		next += step.size ? 8 * step.size : 16;
+		if (!cpt_walk_read(walk, next - 8 * step.below[CPT_SAVED_PC], &word))
 			break;
 		*frames++ = pc;
 		cfa = next;
-		if (rule->places[CPT_SAVED_FP]) {
-			walk->regs[fp] = cfa + rule->offsets[CPT_SAVED_FP];
-			saved |= 1u << fp;
-		}
-		if (cpt_walk_is_x86(walk) && rule->places[CPT_SAVED_BX]) {
-			walk->regs[CPT_X86_BX] = cfa + rule->offsets[CPT_SAVED_BX];
-			saved |= 1u << CPT_X86_BX;
-		}
+		cpt_walk_saved_below(walk, fp, cfa, step.below[CPT_SAVED_FP]);
+		if (cpt_walk_is_x86(walk))
+			cpt_walk_saved_below(walk, CPT_X86_BX, cfa, step.below[CPT_SAVED_BX]);
 		entry_sp = cpt_walk_is_x86(walk) ? cfa - 8 : cfa;
 		pc = cpt_walk_return_address(walk, word, entry_sp, entry_sp);
 	}
 	walk->pc = pc;
 	walk->regs[sp] = cfa;
-	walk->known &= ~saved;
-	walk->saved |= saved;
 	return frames;
 }
 
@@ -312,6 +321,7 @@ static __always_inline enum cpt_walk_end cpt_walk_stack(struct cpt_walk *walk, u
 
 	while (!(end = cpt_walk_enter_code(walk, at, code))) {
 		const struct cpt_unwind_rule *last = rule;
+		unsigned int first = count;
 
 		if (count == max) {
 			end = CPT_END_TOO_DEEP;
@@ -320,10 +330,13 @@ static __always_inline enum cpt_walk_end cpt_walk_stack(struct cpt_walk *walk, u
 		frames[count++] = at + 1;
 		rule = code->table ? cpt_unwind_rule_at(code->table, at - code->bias) : &no_rule;
 		if (code->table && rule->kind == CPT_RULE_PLAIN) {
+			if (walk->steps && at != walk->pc)
+				cpt_step_keep(walk->steps, walk->pc + code->key_bias, rule,
+					      cpt_walk_sp(walk), cpt_walk_fp(walk));
 			end = cpt_walk_by_rule(walk, rule);
-			if (!end)
-				count = cpt_walk_usual_frames(walk, code, frames + count,
-							      frames + max) - frames;
+			if (walk->steps && !end)
+				count = cpt_walk_cached_frames(walk, code, frames + count,
+							       frames + max) - frames;
 			/* A call may be the last thing in its function. */
 			at = walk->pc - 1;
 		} else {
@@ -334,6 +347,7 @@ static __always_inline enum cpt_walk_end cpt_walk_stack(struct cpt_walk *walk, u
 						    last && last->kind == CPT_RULE_NONE);
 			at = walk->pc - (rule->kind != CPT_RULE_SIGNAL);
 		}
+		walk->files += (count - first) * code->file;
 		if (end)
 			break;
 	}

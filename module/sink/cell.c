@@ -23,6 +23,15 @@ static const char *name_address(struct cpt_symbolizer *symbolizer, u64 address, 
 	return known->value;
 }
 
+/* Of the @len words of one value, the place after the last kernel address. */
+static unsigned int end_of_addresses(const struct cpt_type *type, const u64 *words,
+				     unsigned int len)
+{
+	if (type->style == CPT_STYLE_USER_SYMBOL)
+		return len > 1 && words[len - 1] == CPT_IN_KERNEL ? len - 1 : 0;
+	return cpt_holds_addresses(type) ? len : 0;
+}
+
 /*
  * Make keys that look alike equal: addresses become names, an array loses
  * its tail, and an unread string the place where it lies.
@@ -36,11 +45,11 @@ int cpt_key_normalize(struct cpt_symbolizer *symbolizer, const struct cpt_exprs 
 	for (unsigned int nth = 0; words < end; nth++) {
 		const struct cpt_bound_expr *key = &keys->items[cpt_key_column(keys, nth)];
 		unsigned int len = cpt_key_words(key, words);
+		unsigned int named = end_of_addresses(&key->tree.type, words, len);
 
 		if (cpt_key_may_reread(key) && (words[0] & CPT_KEY_FAULT))
 			memset(words + 1, 0, (len - 1) * sizeof(*words));
-		for (unsigned int i = key->has_header;
-		     cpt_holds_addresses(&key->tree.type) && i < len; i++) {
+		for (unsigned int i = key->has_header; i < named; i++) {
 			bool with_offset = key->tree.type.style == CPT_STYLE_SYMBOL_OFFSET;
 
 			words[i] = (unsigned long)name_address(symbolizer, words[i], with_offset);
@@ -93,6 +102,8 @@ static int make_text(struct cpt_symbolizer *symbolizer, const struct cpt_type *t
 		used = format_text(text, bytes, len);
 	else if (type->style == CPT_STYLE_IP)
 		used = format_ip(text, sizeof(symbolizer->text), bytes, len);
+	else if (type->style == CPT_STYLE_USER_SYMBOL && user->pid == CPT_IN_KERNEL)
+		used = scnprintf(text, sizeof(symbolizer->text), "%s", (const char *)user->address);
 	else if (type->style == CPT_STYLE_USER_SYMBOL)
 		used = scnprintf(text, sizeof(symbolizer->text), CPT_USER_ADDRESS_FORMAT,
 				 user->address, user->pid);
@@ -166,8 +177,11 @@ int cpt_key_to_cells(struct cpt_symbolizer *symbolizer, const struct cpt_exprs *
 		const struct cpt_bound_expr *key = &keys->items[column];
 
 		if (key->tree.type.shape == CPT_USTACK) {
-			row->ustack_pid = words[0] >> CPT_KEY_PID_SHIFT;
-			row->ustack_end = max(row->ustack_end, cpt_ustack_end(words[0]));
+			const union cpt_ustack_header header = { .word = words[0] };
+
+			row->ustack_pid = header.pid;
+			row->ustack_end = max_t(unsigned int, row->ustack_end, header.end);
+			row->ustack_files += header.files;
 		}
 		err = make_cell(symbolizer, key, words, &row->cells[column]);
 		words += cpt_key_words(key, words);

@@ -101,6 +101,7 @@ struct cpt_summary {
  * @switched: how many of those scopes saw their task switched out
  * @ustack_pid: the process of a user stack among @cells
  * @ustack_end: why the walk of that stack by tables ended; of several, one that was cut
+ * @ustack_files: tells which files that walk crossed; of several, their sum
  * @summaries: one for each measure
  */
 struct cpt_result_row {
@@ -109,6 +110,7 @@ struct cpt_result_row {
 	u64 count, switched;
 	pid_t ustack_pid;
 	enum cpt_walk_end ustack_end;
+	u32 ustack_files;
 	struct cpt_summary summaries[];
 };
 

@@ -13,24 +13,50 @@ static void put_string(struct cpt_strbuf *out, const char *text)
 	cpt_put_json_string(out, cpt_span_of(text));
 }
 
+static void put_pair(struct cpt_strbuf *out, char first, char second)
+{
+	char *at = cpt_strbuf_extend(out, 2);
+
+	if (at) {
+		at[0] = first;
+		at[1] = second;
+	}
+}
+
+/* Addresses are most of a profile, and vsnprintf() takes several times as long. */
+static void put_address(struct cpt_strbuf *out, u64 address)
+{
+	unsigned int digits = DIV_ROUND_UP(fls64(address | 1), 4);
+	char *at = cpt_strbuf_extend(out, strlen("\"0x\"") + digits);
+
+	if (!at)
+		return;
+	*at++ = '"';
+	*at++ = '0';
+	*at++ = 'x';
+	at[digits] = '"';
+	for (; digits--; address >>= 4)
+		at[digits] = hex_asc_lo(address);
+}
+
 /* Put a comma before all but the first item of an array or an object. */
 static void separate(struct cpt_strbuf *out)
 {
 	if (out->len && out->text[out->len - 1] != '[' && out->text[out->len - 1] != '{')
-		cpt_puts(out, ", ");
+		put_pair(out, ',', ' ');
 }
 
 static void put_key(struct cpt_strbuf *out, const char *key)
 {
 	separate(out);
 	put_string(out, key);
-	cpt_puts(out, ": ");
+	put_pair(out, ':', ' ');
 }
 
 static void put_member(struct cpt_strbuf *out, const char *key, u64 number, bool is_signed)
 {
-	separate(out);
-	cpt_putf(out, is_signed ? "\"%s\": %lld" : "\"%s\": %llu", key, number);
+	put_key(out, key);
+	cpt_put_number(out, number, is_signed);
 }
 
 static void put_count(struct cpt_strbuf *out, const char *key, u64 count)
@@ -58,7 +84,7 @@ static void put_cell(struct cpt_strbuf *out, const struct cpt_cell *cell)
 		cpt_put_number(out, cell->number, cell->type == CPT_CELL_SIGNED);
 		break;
 	case CPT_CELL_ADDRESS:
-		cpt_putf(out, "\"0x%llx\"", cell->number);
+		put_address(out, cell->number);
 		break;
 	case CPT_CELL_TEXT:
 		cpt_put_json_string(out, (struct cpt_span){ cell->text, cell->len });
@@ -66,11 +92,12 @@ static void put_cell(struct cpt_strbuf *out, const struct cpt_cell *cell)
 	default:
 		cpt_puts(out, "[");
 		for (unsigned int i = 0; i < cell->len; i++) {
-			separate(out);
+			if (i)
+				put_pair(out, ',', ' ');
 			if (cell->type == CPT_CELL_STACK)
 				put_string(out, cell->names[i]);
 			else
-				cpt_putf(out, "\"0x%llx\"", cell->addresses[i]);
+				put_address(out, cell->addresses[i]);
 		}
 		cpt_puts(out, "]");
 	}
@@ -137,6 +164,8 @@ static void put_row(struct cpt_strbuf *out, const struct cpt_result *result,
 	if (has_ustack)
 		put_count(out, "ustack_pid", row->ustack_pid);
 	put_text(out, "ustack_end", cpt_walk_end_name(row->ustack_end));
+	if (row->ustack_files)
+		put_count(out, "ustack_files", row->ustack_files);
 	put_count(out, "count", row->count);
 	if (result->is_scope)
 		put_count(out, "switched", row->switched);

@@ -20,7 +20,9 @@ static int copy_mapping(const struct vm_area_struct *vma, unsigned long address,
 		.end = READ_ONCE(vma->vm_end),
 		.offset = READ_ONCE(vma->vm_pgoff) << PAGE_SHIFT,
 	};
-	if (file && !(flags & VM_MAYSHARE) && get_kernel_nofault(mapping->inode, &file->f_inode))
+	if (file && !(flags & VM_MAYSHARE) &&
+	    (get_kernel_nofault(mapping->inode, &file->f_inode) ||
+	     get_kernel_nofault(mapping->inode_number, &mapping->inode->i_ino)))
 		return -EBUSY;
 	/* The copy comes before the second look, which shows whether it is of one mapping. */
 	smp_rmb();

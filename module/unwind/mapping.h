@@ -17,9 +17,10 @@
  * @offset: of @start in the file
  * @inode: of a file that is mapped privately, as programs are; else NULL. Nothing pins it, so it
  *	is only for comparing
+ * @inode_number: of @inode
  */
 struct cpt_mapping {
-	unsigned long start, end, offset;
+	unsigned long start, end, offset, inode_number;
 	struct inode *inode;
 };
 

@@ -13,6 +13,7 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
+#include "../lang/walk_cache.h"
 #include "../lib/compat.h"
 #include "../lib/defer_free.h"
 #include "../lib/memory.h"
@@ -27,6 +28,7 @@ struct stored_table {
 	loff_t file_size;		/* these two show whether the file was rewritten in place */
 	struct timespec64 modified;
 	struct cpt_unwind_table table;
+	u64 first_key;			/* of its positions among cached steps */
 	struct path path;		/* keeps the inode's file system mounted */
 	unsigned int nr_holders;
 	size_t size;
@@ -47,6 +49,8 @@ static DEFINE_MUTEX(store_lock);
 static DEFINE_HASHTABLE(store, STORE_BITS);
 static DEFINE_HASHTABLE(holders, STORE_BITS);	/* by process */
 static size_t stored_bytes;
+/* Keys are never given twice, so the steps of a table that has gone need not be cleared. */
+static u64 next_key = CPT_STEPS;
 
 static bool is_current(const struct stored_table *stored)
 {
@@ -72,14 +76,18 @@ static struct stored_table *find(const struct inode *inode)
 /**
  * cpt_unwind_store_find() - the table of a file, in any context with preemption off
  * @inode: only compared, so it may have been freed. NULL stands for the vDSO
+ * @first_key: if there is a table, gets the key of its position 0 among cached steps
  *
  * Return: NULL, or a table that lasts until preemption is turned on.
  */
-const struct cpt_unwind_table *cpt_unwind_store_find(const struct inode *inode)
+const struct cpt_unwind_table *cpt_unwind_store_find(const struct inode *inode, u64 *first_key)
 {
 	struct stored_table *stored = find(inode);
 
-	return stored ? &stored->table : NULL;
+	if (!stored)
+		return NULL;
+	*first_key = stored->first_key;
+	return &stored->table;
 }
 
 /**
@@ -155,6 +163,9 @@ static void insert(struct stored_table *stored, const struct file *file, struct 
 		stored->file_size = i_size_read(inode);
 		stored->modified = cpt_inode_mtime(inode);
 	}
+	stored->first_key = next_key;
+	next_key += 1 + stored->table.header.start +
+		    ((u64)stored->table.header.nr_blocks << CPT_BLOCK_BITS);
 	hash_add_rcu(store, &stored->node, (unsigned long)inode);
 	WRITE_ONCE(stored_bytes, stored_bytes + stored->size);
 }

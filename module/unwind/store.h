@@ -11,6 +11,6 @@
 
 int cpt_unwind_store_add(const struct cpt_unwind_request *request);
 bool cpt_unwind_store_serves(pid_t process);
-const struct cpt_unwind_table *cpt_unwind_store_find(const struct inode *inode);
+const struct cpt_unwind_table *cpt_unwind_store_find(const struct inode *inode, u64 *first_key);
 
 #endif

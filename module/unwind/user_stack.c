@@ -11,6 +11,9 @@
 #include "store.h"
 #include "user_stack.h"
 
+/* Each CPU's cache of CPT_STEPS. */
+static union cpt_step __percpu *steps;
+
 #ifdef CONFIG_X86
 
 static size_t user_word_size(struct pt_regs *regs)
@@ -130,6 +133,7 @@ static noinline enum cpt_walk_end cpt_walk_find_code(struct cpt_walk *walk, u64 
 {
 	struct cpt_mapping mapping;
 	int err = cpt_mapping_find(address, &mapping);
+	u64 first_key = 0;
 	bool is_vdso;
 
 	if (err)
@@ -139,27 +143,31 @@ static noinline enum cpt_walk_end cpt_walk_find_code(struct cpt_walk *walk, u64 
 	code->size = mapping.end - mapping.start;
 	code->bias = mapping.start - (is_vdso ? 0 : mapping.offset);
 	code->is_generated = !mapping.inode && !is_vdso;
-	code->table = code->is_generated ? NULL : cpt_unwind_store_find(mapping.inode);
+	code->table = code->is_generated ? NULL : cpt_unwind_store_find(mapping.inode, &first_key);
+	code->key_bias = first_key - code->bias;
+	code->file = mapping.inode ? cpt_file_hash(mapping.inode_number, code->bias) : 0;
 	return CPT_END_NONE;
 }
 
-static noinline enum cpt_walk_end walk_by_tables(struct pt_regs *regs, bool at_entry, u64 *frames,
-						 unsigned int *depth)
+static noinline void walk_by_tables(struct pt_regs *regs, bool at_entry, u64 *frames,
+				    struct cpt_user_stack *stack)
 {
 	struct cpt_walk walk __uninitialized;
-	enum cpt_walk_end end;
 
+	stack->end = CPT_END_UNREADABLE;
 	/* In a context switch other page tables may be loaded, which this call checks. */
 	if (copy_from_user_nofault(&walk.pc, NULL, 0))
-		return CPT_END_UNREADABLE;
+		return;
 	take_registers(&walk, regs);
 	walk.pc = instruction_pointer(regs);
 	walk.saved = 0;
 	walk.at_entry = at_entry;
+	walk.steps = raw_cpu_ptr(steps);
+	walk.files = 0;
 	pagefault_disable();
-	end = cpt_walk_stack(&walk, frames, CPT_FRAMES_MAX, depth);
+	stack->end = cpt_walk_stack(&walk, frames, CPT_FRAMES_MAX, &stack->depth);
 	pagefault_enable();
-	return end;
+	stack->files = cpt_files_of_sum(walk.files);
 }
 
 /* Adds to the leaf in @frames, and gives the depth. */
@@ -198,26 +206,37 @@ static unsigned int walk_by_frame_pointers(struct pt_regs *regs, bool at_entry, 
  * @owner: the process that added the event. Tables are used if it holds one
  * @at_entry: the task is at a user function's first instruction
  * @frames: has room for CPT_FRAMES_MAX
- * @end: gets why a walk by tables ended, or CPT_END_NONE
  *
- * Return: how many frames there are; 0 for a task without a user stack.
+ * Return: what else is known of them. A task without a user stack has none.
  */
-unsigned int cpt_walk_user_stack(pid_t owner, bool at_entry, u64 *frames, enum cpt_walk_end *end)
+struct cpt_user_stack cpt_walk_user_stack(pid_t owner, bool at_entry, u64 *frames)
 {
 	struct pt_regs *regs = task_pt_regs(current);
-	unsigned int depth = 1;
+	struct cpt_user_stack stack = { .depth = 1 };
 
-	*end = CPT_END_NONE;
 	if (!current->mm || (current->flags & CPT_PF_KERNEL_ONLY) || !user_mode(regs))
-		return 0;
+		return (struct cpt_user_stack){};
 	frames[0] = instruction_pointer(regs);
 	/* In the middle of an exec, the registers are of a program whose memory has gone. */
 	if (current->in_execve && !current->mm->start_code)
-		return depth;
+		return stack;
 	if (CPT_CAN_FIND_MAPPINGS && cpt_unwind_store_serves(owner) && user_word_size(regs) == 8) {
-		*end = walk_by_tables(regs, at_entry, frames, &depth);
-		if (*end != CPT_END_BUSY || depth > 1)
-			return depth;
+		walk_by_tables(regs, at_entry, frames, &stack);
+		if (stack.end != CPT_END_BUSY || stack.depth > 1)
+			return stack;
+		stack.files = 0;
 	}
-	return walk_by_frame_pointers(regs, at_entry, frames);
+	stack.depth = walk_by_frame_pointers(regs, at_entry, frames);
+	return stack;
+}
+
+int cpt_user_stacks_init(void)
+{
+	steps = __alloc_percpu(CPT_STEPS * sizeof(*steps), __alignof__(*steps));
+	return steps ? 0 : -ENOMEM;
+}
+
+void cpt_user_stacks_exit(void)
+{
+	free_percpu(steps);
 }

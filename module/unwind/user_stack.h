@@ -7,6 +7,20 @@
 
 #include "../lang/walk_end.h"
 
-unsigned int cpt_walk_user_stack(pid_t owner, bool at_entry, u64 *frames, enum cpt_walk_end *end);
+/**
+ * struct cpt_user_stack - what a walk found beside its frames; plain data
+ * @depth: how many there are
+ * @end: why a walk by tables ended, or CPT_END_NONE
+ * @files: see cpt_file_hash(); 0 without such a walk
+ */
+struct cpt_user_stack {
+	unsigned int depth;
+	enum cpt_walk_end end;
+	u32 files;
+};
+
+int cpt_user_stacks_init(void);
+void cpt_user_stacks_exit(void);
+struct cpt_user_stack cpt_walk_user_stack(pid_t owner, bool at_entry, u64 *frames);
 
 #endif

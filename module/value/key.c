@@ -47,7 +47,7 @@ static __always_inline unsigned int store_bytes(struct cpt_span bytes, u64 *word
 unsigned long cpt_key_add_bytes(const struct cpt_bound_expr *key, const struct cpt_hit *hit,
 				struct cpt_scratch *scratch, u64 *words)
 {
-	unsigned long *frames = (unsigned long *)(words + 1), depth;
+	unsigned long *frames = (unsigned long *)(words + 1);
 	const struct cpt_value *value = key->values;
 	struct cpt_span bytes;
 
@@ -56,10 +56,8 @@ unsigned long cpt_key_add_bytes(const struct cpt_bound_expr *key, const struct c
 		return 1 + words[0];
 	}
 	if (value->type.shape == CPT_USTACK) {
-		depth = cpt_user_stack(hit, value, frames);
-		words[0] = depth | (u64)cpt_task_id(value, current, PIDTYPE_TGID) <<
-				   CPT_KEY_PID_SHIFT;
-		return 1 + (depth & CPT_KEY_LEN_MASK);
+		words[0] = cpt_user_stack(hit, value, frames).word;
+		return 1 + (words[0] & CPT_KEY_LEN_MASK);
 	}
 	if (likely(cpt_fetch_bytes(value, hit, scratch, CPT_STRING_MAX + 1, &bytes))) {
 		if (!key->padded_size)

@@ -11,11 +11,10 @@
 #include "bound_expr.h"
 #include "symbol.h"
 
-/* A header: the length in bytes or frames, flags, and for a user stack its process. */
+/* A header: the length in bytes or frames, and flags. See union cpt_ustack_header too. */
 #define CPT_KEY_LEN_MASK	0xffff
 #define CPT_KEY_FAULT		BIT_ULL(16)
 #define CPT_KEY_CUT		BIT_ULL(17)
-#define CPT_KEY_PID_SHIFT	32
 
 /**
  * struct cpt_exprs - the values of by=, sum= or match=; part of a plan
@@ -61,10 +60,11 @@ static inline bool cpt_key_may_reread(const struct cpt_bound_expr *key)
 	return key->tree.type.shape == CPT_STRING && key->values->may_reread;
 }
 
-/* Kernel addresses that are named when read. */
+/* Kernel addresses that are named when read. The other word of a .usym never looks like one. */
 static inline bool cpt_holds_addresses(const struct cpt_type *type)
 {
-	return type->shape == CPT_STACK || (type->shape == CPT_NUMBER && cpt_is_symbol(type));
+	return type->shape == CPT_STACK || (type->shape == CPT_NUMBER && cpt_is_symbol(type)) ||
+	       type->style == CPT_STYLE_USER_SYMBOL;
 }
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "../lib/compat.h"
 #include "../unwind/user_stack.h"
+#include "fetch.h"
 #include "stack.h"
 #include "symbol.h"
 #include "unwind.h"
@@ -55,15 +56,18 @@ unsigned int cpt_kernel_stack(const struct cpt_hit *hit, bool at_entry,
 	return save_frames(hit, at_entry, scratch, frames, CPT_FRAMES_MAX);
 }
 
-/* Gives the depth and the end of the walk, as they stand in the header of a key. */
-u64 cpt_user_stack(const struct cpt_hit *hit, const struct cpt_value *value, unsigned long *frames)
+union cpt_ustack_header cpt_user_stack(const struct cpt_hit *hit, const struct cpt_value *value,
+				       unsigned long *frames)
 {
 	bool at_entry = value->at_entry && user_mode(hit->regs);
-	enum cpt_walk_end end;
-	unsigned int depth;
+	struct cpt_user_stack stack = cpt_walk_user_stack(value->position, at_entry, (u64 *)frames);
 
-	depth = cpt_walk_user_stack(value->position, at_entry, (u64 *)frames, &end);
-	return depth | end << CPT_USTACK_END_SHIFT;
+	BUILD_BUG_ON(sizeof(union cpt_ustack_header) != sizeof(u64));
+	BUILD_BUG_ON(CPT_NR_WALK_ENDS != BIT(3) || PID_MAX_LIMIT > BIT(22));
+	return (union cpt_ustack_header){
+		.depth = stack.depth, .end = stack.end, .files = stack.files,
+		.pid = cpt_task_id(value, current, PIDTYPE_TGID),
+	};
 }
 
 int cpt_stacks_init(void)

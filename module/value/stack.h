@@ -17,15 +17,21 @@ unsigned long cpt_hit_pc(const struct cpt_hit *hit, struct cpt_scratch *scratch)
 /* Room for CPT_FRAMES_MAX + CPT_SPARE_FRAMES. @at_entry: of a function. Give the depth. */
 unsigned int cpt_kernel_stack(const struct cpt_hit *hit, bool at_entry,
 			      struct cpt_scratch *scratch, unsigned long *frames);
+
+/* A user stack's header word in a key. The depth and the flags are where any header has them. */
+union cpt_ustack_header {
+	u64 word;
+	struct {
+		u64 depth : 16;
+		u64 flags : 2;
+		u64 end : 3;
+		u64 pid : 22;
+		u64 files : CPT_FILES_BITS;
+	};
+};
+
 /* @value is a ustack, whose position is the process that added its event. */
-u64 cpt_user_stack(const struct cpt_hit *hit, const struct cpt_value *value, unsigned long *frames);
-
-/* Where the header of a user stack's key has the end of its walk. */
-#define CPT_USTACK_END_SHIFT	24
-
-static inline enum cpt_walk_end cpt_ustack_end(u64 header)
-{
-	return (u8)(header >> CPT_USTACK_END_SHIFT) % CPT_NR_WALK_ENDS;
-}
+union cpt_ustack_header cpt_user_stack(const struct cpt_hit *hit, const struct cpt_value *value,
+				       unsigned long *frames);
 
 #endif

@@ -113,6 +113,24 @@ MODULE_TEST(a_stack_without_frame_pointers_is_whole)
 	EXPECT_EQ(0, check_frames(row, "complete", nr_expected + 1));
 }
 
+static CALLED void again_and_again(void)
+{
+	/* Were the loop unrolled, each call would have its own return address. */
+	for (int i = 0; i < 3 * (getpid() > 0); i++)
+		through_libc();
+}
+
+/* Only the first walk searches the table for each frame. */
+MODULE_TEST(cached_steps_give_the_same_stack)
+{
+	const json_t *row;
+
+	give_tables();
+	row = row_of_call(again_and_again);
+	EXPECT_EQ(3, count(row));
+	EXPECT_EQ(0, check_frames(row, "complete", nr_expected + 1));
+}
+
 static void *in_thread(void *unused)
 {
 	through_libc();

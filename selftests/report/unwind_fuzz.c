@@ -33,7 +33,9 @@ static bool cpt_walk_read(struct cpt_walk *walk, u64 address, u64 *word)
 static enum cpt_walk_end cpt_walk_find_code(struct cpt_walk *walk, u64 address,
 					    struct cpt_code *code)
 {
-	*code = (struct cpt_code){ address & ~0xffull, 256, 0, &table, false };
+	*code = (struct cpt_code){
+		.start = address & ~0xffull, .size = 256, .table = &table, .key_bias = CPT_STEPS,
+	};
 	return address % 67 ? CPT_END_NONE : CPT_END_BAD_FRAME;
 }
 
@@ -45,11 +47,12 @@ static u64 cpt_walk_return_address(struct cpt_walk *walk, u64 word, u64 low, u64
 static void walk_table(void)
 {
 	uint64_t size = (uint64_t)table.header.nr_blocks << CPT_BLOCK_BITS;
+	union cpt_step steps[CPT_STEPS] = {};
 
 	for (uint64_t i = 0; i <= STARTS; i++) {
 		struct cpt_walk walk = {
 			.pc = table.header.start + size * i / STARTS + i % 7 - 1,
-			.known = UINT32_MAX, .at_entry = i % 2,
+			.known = UINT32_MAX, .at_entry = i % 2, .steps = steps,
 		};
 		unsigned int depth;
 		u64 frames[DEPTH];

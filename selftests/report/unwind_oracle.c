@@ -40,6 +40,7 @@ static struct {
 	Dwfl *dwfl;
 	Dwarf_CFI *cfi;
 	struct cpt_walk start;
+	union cpt_step steps[CPT_STEPS];
 	u64 theirs[DEPTH];
 	unsigned int nr_theirs;
 } subject;
@@ -78,7 +79,10 @@ static enum cpt_walk_end cpt_walk_find_code(struct cpt_walk *walk, u64 address,
 	int column;
 
 	if (subject.is_one_range) {
-		*code = (struct cpt_code){ 0, UINT64_MAX, subject.bias, &subject.table, false };
+		*code = (struct cpt_code){
+			.size = UINT64_MAX, .bias = subject.bias, .table = &subject.table,
+			.key_bias = CPT_STEPS,
+		};
 		return CPT_END_NONE;
 	}
 	if (is_caller && (address - subject.plt.sh_addr < subject.plt.sh_size ||
@@ -92,7 +96,9 @@ static enum cpt_walk_end cpt_walk_find_code(struct cpt_walk *walk, u64 address,
 	free(frame);
 	if (!cpt_walk_is_x86(walk) && column != CPT_ARM64_LR)
 		return CPT_END_BUSY;
-	*code = (struct cpt_code){ address, 1, subject.bias, &subject.table, false };
+	*code = (struct cpt_code){
+		.start = address, .size = 1, .bias = subject.bias, .table = &subject.table,
+	};
 	return CPT_END_NONE;
 }
 
@@ -155,6 +161,7 @@ static bool open_oracle(const char *path)
 			subject.bias = segment.p_vaddr - segment.p_offset;
 	if (!elf_file_section(&subject.file, ".plt", &subject.plt))
 		return false;
+	memset(subject.steps, 0, sizeof(subject.steps));
 	subject.dwfl = dwfl_begin(&callbacks);
 	module = dwfl_report_elf(subject.dwfl, path, path, -1, 0, true);
 	dwfl_report_end(subject.dwfl, NULL, NULL);
@@ -183,12 +190,15 @@ static void compare_from(uint64_t position, struct totals *totals)
 	end = cpt_walk_stack(&walk, ours, DEPTH, &depth);
 	if (end == CPT_END_BUSY && depth == 1)
 		return;
-	/* In a wide range of code, as the module sees it, the walker takes a shorter path. */
-	walk = subject.start;
+	/* In a wide range of code, as the module sees it, the second walk is by cached steps. */
 	subject.is_one_range = true;
-	cpt_walk_stack(&walk, again, depth, &count);
+	for (int turn = 0; turn < 2; turn++) {
+		walk = subject.start;
+		walk.steps = subject.steps;
+		cpt_walk_stack(&walk, again, depth, &count);
+		totals->wrong += count != depth || memcmp(ours, again, depth * sizeof(*ours));
+	}
 	subject.is_one_range = false;
-	totals->wrong += count != depth || memcmp(ours, again, depth * sizeof(*ours));
 	subject.nr_theirs = 0;
 	dwfl_getthread_frames(subject.dwfl, 1, take_frame, NULL);
 	totals->walks++;

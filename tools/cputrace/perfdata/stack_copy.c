@@ -68,8 +68,10 @@ static enum cpt_walk_end cpt_walk_find_code(struct cpt_walk *walk, u64 address,
 	if (!image)
 		return CPT_END_BAD_FRAME;
 	/* A history's mappings overlap, so the answer is for this address alone. */
-	*code = (struct cpt_code){ address, 1, address - position, image_unwind_table(image),
-				   !image_takes_offsets(image) };
+	*code = (struct cpt_code){
+		.start = address, .size = 1, .bias = address - position,
+		.table = image_unwind_table(image), .is_generated = !image_takes_offsets(image),
+	};
 	if (code->table && code->table->header.machine != copy->machine)
 		code->table = NULL;
 	return CPT_END_NONE;
