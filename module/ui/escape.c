@@ -24,7 +24,22 @@ size_t cpt_put_escaped(struct cpt_strbuf *out, struct cpt_span text)
 
 void cpt_put_json_string(struct cpt_strbuf *out, struct cpt_span text)
 {
-	cpt_puts(out, "\"");
-	put_pieces(out, text, true);
-	cpt_puts(out, "\"");
+	size_t plain = 0;
+	char *at;
+
+	while (plain < text.len && cpt_is_word(text.text[plain]))
+		plain++;
+	if (plain < text.len) {
+		cpt_puts(out, "\"");
+		put_pieces(out, text, true);
+		cpt_puts(out, "\"");
+		return;
+	}
+	/* Most strings are the names of members and of functions. */
+	at = cpt_strbuf_extend(out, text.len + 2);
+	if (at) {
+		at[0] = '"';
+		memcpy(at + 1, text.text, text.len);
+		at[text.len + 1] = '"';
+	}
 }

@@ -6,7 +6,18 @@
 
 void cpt_put_number(struct cpt_strbuf *out, u64 number, bool is_signed)
 {
-	cpt_putf(out, is_signed ? "%lld" : "%llu", number);
+	bool is_negative = is_signed && (s64)number < 0;
+	char digits[sizeof("-18446744073709551615")], *at = digits + sizeof(digits);
+
+	/* Every row has several, and vsnprintf() takes several times as long. */
+	number = is_negative ? -number : number;
+	do {
+		*--at = '0' + number % 10;
+		number /= 10;
+	} while (number);
+	if (is_negative)
+		*--at = '-';
+	cpt_put(out, at, digits + sizeof(digits) - at);
 }
 
 /* With one to three decimals. */

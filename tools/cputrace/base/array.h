@@ -12,7 +12,9 @@
 
 /* Adds a zeroed element to an array that only must_grow() allocates, and points to it. */
 #define APPEND(array, count) \
-	((array) = must_grow(array, count, sizeof(*(array))), &(array)[(count)++])
+	((array) = (array) && (count) & ((count) - 1) ? (array) :	\
+		   must_grow(array, count, sizeof(*(array))),		\
+	 (typeof(array))memset(&(array)[(count)++], 0, sizeof(*(array))))
 
 /* Unlike qsort(), this accepts NULL for an empty array. */
 #define SORT(array, count, compare) \

@@ -7,18 +7,28 @@
 
 #define FIRST_NR_SLOTS 16
 
-uint64_t hash_text(uint64_t seed, const char *text)
+static uint64_t hash_bytes(uint64_t seed, const char *bytes, size_t length)
 {
-	size_t left = strlen(text);
-	uint64_t word;
+	const char *end = bytes + length;
+	uint64_t word = 0;
 
-	for (; left >= sizeof(word); left -= sizeof(word), text += sizeof(word)) {
-		memcpy(&word, text, sizeof(word));
+	if (length < sizeof(word)) {
+		while (bytes < end)
+			word = word << 8 | (unsigned char)*bytes++;
+		return hash_number(seed, word);
+	}
+	for (; bytes + sizeof(word) < end; bytes += sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
 		seed = hash_number(seed, word);
 	}
-	for (word = 0; left; left--)
-		word = word << 8 | (unsigned char)*text++;
-	return hash_number(seed, word);
+	/* The last word may overlap the one before. */
+	memcpy(&word, end - sizeof(word), sizeof(word));
+	return hash_number(seed + length, word);
+}
+
+uint64_t hash_text(uint64_t seed, const char *text)
+{
+	return hash_bytes(seed, text, strlen(text));
 }
 
 void *hash_index_next(const struct hash_index *index, size_t *at)
@@ -86,16 +96,33 @@ const char *hash_index_find_text(const struct hash_index *index, const char *tex
 	return hash_index_find(index, hash_text(0, text), same_text, text);
 }
 
-const char *hash_index_intern(struct hash_index *index, const char *text)
+struct bytes {
+	const char *start;
+	size_t length;
+};
+
+static bool has_bytes(const void *item, const void *wanted)
 {
-	uint64_t hash = hash_text(0, text);
-	char *kept = hash_index_find(index, hash, same_text, text);
+	const struct bytes *bytes = wanted;
+
+	return !strncmp(item, bytes->start, bytes->length) && !((const char *)item)[bytes->length];
+}
+
+const char *hash_index_intern_bytes(struct hash_index *index, const char *text, size_t length)
+{
+	uint64_t hash = hash_bytes(0, text, length);
+	char *kept = hash_index_find(index, hash, has_bytes, &(struct bytes){ text, length });
 
 	if (!kept) {
-		kept = xstrdup(text);
+		kept = xstrndup(text, length);
 		hash_index_add(index, hash, kept);
 	}
 	return kept;
+}
+
+const char *hash_index_intern(struct hash_index *index, const char *text)
+{
+	return hash_index_intern_bytes(index, text, strlen(text));
 }
 
 void hash_index_clear(struct hash_index *index, void (*release)(void *item))

@@ -60,6 +60,8 @@ void hash_index_remove(struct hash_index *index, uint64_t hash, const void *item
 /* For a table of strings from the heap. The second finds @text, or else adds a copy. */
 const char *hash_index_find_text(const struct hash_index *index, const char *text);
 const char *hash_index_intern(struct hash_index *index, const char *text);
+/* The same for @length bytes, of which none is a NUL. */
+const char *hash_index_intern_bytes(struct hash_index *index, const char *text, size_t length);
 /* Empties the table. @release, unless NULL, is called for each item. */
 void hash_index_clear(struct hash_index *index, void (*release)(void *item));
 

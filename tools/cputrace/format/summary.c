@@ -109,12 +109,6 @@ static bool has_keys_of(const struct snap_event *joined, const struct snap_event
 	return joined->nr_keys == event->nr_keys;
 }
 
-static struct snap_row *joined_row(struct snap_event *joined, const struct snap_row *row)
-{
-	return row->other ? snap_event_other_row(joined) :
-			    snap_event_row(joined, row->keys, row->ustack_pid);
-}
-
 /* @spec is what follows the event's name in the operand. Fills the operand's *@measure. */
 static bool join(struct snap_event *joined, size_t position, const struct snap_event *event,
 		 const char *spec, enum snap_measure *measure)
@@ -133,8 +127,8 @@ static bool join(struct snap_event *joined, size_t position, const struct snap_e
 		return true;
 	}
 	for_each_row(row, event) {
-		struct snap_value *value = row->count ? &joined_row(joined, row)->values[position] :
-							NULL;
+		struct snap_value *value =
+			row->count ? &snap_event_row_like(joined, row)->values[position] : NULL;
 
 		if (value && *spec)
 			snap_value_merge(value, &row->values[order.column]);

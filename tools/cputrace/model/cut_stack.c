@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "lang/bounds.h"
 #include "unwind/ends.h"
 
 void mark_cut_stack(struct snap_event *event, size_t column, struct snap_key *key, const char *end)
@@ -15,10 +14,7 @@ void mark_cut_stack(struct snap_event *event, size_t column, struct snap_key *ke
 	    key->type != SNAP_KEY_STACK || !snap_key_is_ustack(event, column))
 		return;
 	mark = xasprintf(CUT_MARK, end);
-	/* In a full stack, the mark takes the place of the last frame. */
-	key->nr_frames += key->nr_frames != CPT_FRAMES_MAX;
-	key->frames = xreallocarray(key->frames, key->nr_frames, sizeof(*key->frames));
-	key->frames[key->nr_frames - 1] = snapshot_intern(event->snapshot, mark);
+	*APPEND(key->frames, key->nr_frames) = snapshot_intern(event->snapshot, mark);
 }
 
 char *frame_text(uint64_t word, size_t index)

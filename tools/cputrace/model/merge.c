@@ -128,12 +128,8 @@ static void add_rows(struct snap_event *event, const struct snap_event *from)
 		snap_event_add_key(event, from->key_names[i]);
 	for (size_t i = 0; i < from->nr_values; i++)
 		snap_event_add_value(event, from->value_names[i]);
-	for_each_row(row, from) {
-		struct snap_row *sum = row->other ? snap_event_other_row(event) :
-				       snap_event_row(event, row->keys, row->ustack_pid);
-
-		snap_row_merge(event, sum, from, row);
-	}
+	for_each_row(row, from)
+		snap_row_merge(event, snap_event_row_like(event, row), from, row);
 }
 
 void snapshot_merge_event(struct snapshot *into, const struct snap_event *from,

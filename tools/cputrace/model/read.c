@@ -11,8 +11,7 @@
 #include "scanner.h"
 #include "snapshot.h"
 
-/* Far above what any producer writes; they bound the work that a foreign file can cause. */
-#define MAX_NAMES 64
+/* Far above what any producer writes; it bounds the work that a foreign file can cause. */
 #define MAX_CPU 65535
 
 static struct lh_entry *first_member(struct json_object *object)
@@ -112,8 +111,9 @@ static const char *get_text(struct scanner *in, struct snapshot *snap, struct js
 
 static bool room_for_name(struct scanner *in, size_t nr_names)
 {
-	if (nr_names >= MAX_NAMES)
-		scanner_fail(in, "more than %d keys, values or reasons in one event", MAX_NAMES);
+	if (nr_names >= SNAP_NAMES_MAX)
+		scanner_fail(in, "more than %d keys, values or reasons in one event",
+			     SNAP_NAMES_MAX);
 	return !in->failed;
 }
 
@@ -147,86 +147,152 @@ static void read_value(struct scanner *in, struct snap_value *value, struct json
 	}
 }
 
-static void read_key(struct scanner *in, struct snap_event *event, struct snap_key *key,
-		     struct json_object *value, const char *name)
-{
-	struct snapshot *snap = event->snapshot;
+/* Rows are most of a snapshot, so they are read from the text and not from json-c's tree. */
 
-	if (!value && event->open_rows) {
-		key->type = SNAP_KEY_TEXT;
-		key->text = SNAP_KEY_PENDING;
-	} else if (!value) {
-		scanner_fail(in, "a row lacks the key \"%s\"", name);
-	} else if (json_object_is_type(value, json_type_string)) {
-		key->type = SNAP_KEY_TEXT;
-		key->text = to_text(in, snap, value, name);
-	} else if (json_object_is_type(value, json_type_array)) {
-		key->type = SNAP_KEY_STACK;
-		key->nr_frames = json_object_array_length(value);
-		key->frames = xcalloc(key->nr_frames, sizeof(char *));
-		for (unsigned int i = 0; i < key->nr_frames; i++)
-			key->frames[i] = to_text(in, snap, json_object_array_get_idx(value, i),
-						 name);
+/* The string that comes next, interned. NULL, with nothing taken, for any other value. */
+static const char *take_text(struct scanner *in, struct snapshot *snap)
+{
+	size_t length;
+	const char *text = scanner_plain_string(in, &length);
+	struct json_object *value;
+
+	if (text)
+		return hash_index_intern_bytes(&snap->strings, text, length);
+	if (scanner_peek(in) != '"')
+		return NULL;
+	value = scanner_value(in);
+	text = intern_raw(snap, json_object_get_string(value) ?: "");
+	json_object_put(value);
+	return text;
+}
+
+/* A member's name, interned, and its colon. */
+static const char *take_name(struct scanner *in, struct snapshot *snap)
+{
+	const char *name = take_text(in, snap);
+
+	if (!name)
+		free(scanner_name(in));		/* which says what is wrong */
+	scanner_expect(in, ':');
+	return name ?: "";
+}
+
+/* Returns whether it was one, and not null. */
+static bool take_count(struct scanner *in, const char *name, uint64_t *count)
+{
+	struct json_object *value = scanner_value(in);
+
+	*count = to_count(in, value, name);
+	json_object_put(value);
+	return value;
+}
+
+static void read_frames(struct scanner *in, struct snapshot *snap, struct snap_key *key,
+			const char *name)
+{
+	key->type = SNAP_KEY_STACK;
+	for (bool more = scanner_enter(in, '['); more; more = scanner_next(in, ']')) {
+		const char *frame = take_text(in, snap);
+
+		if (!frame) {
+			json_object_put(scanner_value(in));
+			scanner_fail(in, "\"%s\" must hold strings", name);
+			return;
+		}
+		*APPEND(key->frames, key->nr_frames) = frame;
+	}
+}
+
+/* Leaves @key as it is for null. */
+static void read_key(struct scanner *in, struct snapshot *snap, struct snap_key *key,
+		     const char *name)
+{
+	const char *text = take_text(in, snap);
+	struct json_object *value;
+
+	if (text) {
+		*key = (struct snap_key){ .type = SNAP_KEY_TEXT, .text = text };
+	} else if (scanner_peek(in) == '[') {
+		*key = (struct snap_key){};
+		read_frames(in, snap, key, name);
 	} else {
-		key->number = to_number(in, value, name);
+		value = scanner_value(in);
+		if (value)
+			*key = (struct snap_key){ .number = to_number(in, value, name) };
+		json_object_put(value);
 	}
 }
 
-/* Without "by", the first row with a key says which keys there are. */
-static void learn_keys(struct scanner *in, struct snap_event *event, struct json_object *key)
+static const struct snap_key absent_key = { .type = SNAP_KEY_TEXT };
+
+static bool is_absent(const struct snap_key *key)
 {
-	if (event->nr_keys)
-		return;
-	for (size_t i = 0; json_object_object_length(key) && i < event->nr_rows; i++)
-		if (!event->rows[i]->other)
+	return key->type == SNAP_KEY_TEXT && !key->text;
+}
+
+static bool has_keyed_row(const struct snap_event *event)
+{
+	for_each_row(row, event)
+		if (!row->other)
+			return true;
+	return false;
+}
+
+/* The first key of that interned name that has no value yet; or -1. */
+static int next_column(const struct snap_event *event, const struct snap_key *keys,
+		       const char *name)
+{
+	for (size_t i = 0; i < event->nr_keys; i++)
+		if (event->key_names[i] == name && is_absent(&keys[i]))
+			return i;
+	return -1;
+}
+
+/* A value may be among the keys twice, and a tool that rewrites JSON keeps one of each name. */
+static void fill_absent_key(struct scanner *in, const struct snap_event *event,
+			    struct snap_key *keys, size_t column)
+{
+	const struct snap_key *first = &keys[snap_event_find_key(event, event->key_names[column])];
+	struct snap_key *key = &keys[column];
+
+	if (first == key) {
+		if (!event->open_rows)
+			scanner_fail(in, "a row lacks the key \"%s\"", event->key_names[column]);
+		key->text = SNAP_KEY_PENDING;
+	} else if (first->type != SNAP_KEY_STACK) {
+		*key = *first;
+	} else {
+		key->type = SNAP_KEY_STACK;
+		for (unsigned int i = 0; i < first->nr_frames; i++)
+			*APPEND(key->frames, key->nr_frames) = first->frames[i];
+	}
+}
+
+/* Fills all of the event's @keys. Without "by", the first row with a key says which there are. */
+static void read_keys(struct scanner *in, struct snap_event *event, struct snap_key *keys)
+{
+	bool learns = !event->nr_keys;
+
+	for (size_t i = 0; i < event->nr_keys; i++)
+		keys[i] = absent_key;
+	for (bool more = scanner_enter(in, '{'); more; more = scanner_next(in, '}')) {
+		const char *name = take_name(in, event->snapshot);
+		int column = next_column(event, keys, name);
+
+		if (column < 0 && learns && has_keyed_row(event)) {
 			scanner_fail(in, "rows of one event have different keys");
-	for (struct lh_entry *entry = first_member(key); entry; entry = entry->next)
-		if (room_for_name(in, event->nr_keys))
-			snap_event_add_key(event, intern_raw(event->snapshot, name_of(entry)));
-}
-
-static struct json_object *key_member(struct snap_event *event, struct json_object *key,
-				      const char *name)
-{
-	/*
-	 * A name with a backslash may equal the escaped form of another, so it is compared
-	 * unescaped.
-	 */
-	struct json_object *value = strchr(name, '\\') ? NULL : json_object_object_get(key, name);
-
-	if (value)
-		return value;
-	for (struct lh_entry *entry = first_member(key); entry; entry = entry->next)
-		if (intern_raw(event->snapshot, name_of(entry)) == name)
-			return value_of(entry);
-	return NULL;
-}
-
-static struct snap_row *row_of(struct scanner *in, struct snap_event *event,
-			       struct json_object *object)
-{
-	struct json_object *key = member(in, object, "key", json_type_object);
-	struct snap_key keys[MAX_NAMES];
-	struct snap_row *row;
-	size_t nr_keys;
-
-	if (!key)
-		return snap_event_other_row(event);
-	learn_keys(in, event, key);
-	nr_keys = event->nr_keys;
-	for (size_t i = 0; i < nr_keys; i++) {
-		const char *name = event->key_names[i];
-
-		keys[i] = (struct snap_key){};
-		read_key(in, event, &keys[i], key_member(event, key, name), name);
-		mark_cut_stack(event, i, &keys[i],
-			       get_text(in, event->snapshot, object, "ustack_end"));
+		} else if (column < 0 && learns && room_for_name(in, event->nr_keys)) {
+			column = snap_event_add_key(event, name);
+			keys[column] = absent_key;
+		}
+		if (column >= 0)
+			read_key(in, event->snapshot, &keys[column], name);
+		else
+			json_object_put(scanner_value(in));
 	}
-	row = snap_event_row(event, keys, get_count(in, object, "ustack_pid"));
-	for (size_t i = 0; i < nr_keys; i++)
-		if (keys[i].type == SNAP_KEY_STACK)
-			free(keys[i].frames);
-	return row;
+	for (size_t i = 0; i < event->nr_keys; i++)
+		if (is_absent(&keys[i]))
+			fill_absent_key(in, event, keys, i);
 }
 
 /* @columns has room for the event's values and for all of @values besides. */
@@ -247,24 +313,78 @@ static void read_values(struct scanner *in, struct snap_event *event, struct jso
 	}
 }
 
-/* Rows with the same key add up, as they would from two files. */
-static void read_row(struct scanner *in, struct snap_event *event, struct json_object *object)
-{
-	struct json_object *values = member(in, object, "values", json_type_object);
-	size_t nr_columns = event->nr_values + (values ? json_object_object_length(values) : 0);
-	struct snap_row part = { .count = get_count(in, object, "count") };
-	struct snap_row *row = row_of(in, event, object);
+/* What a row's text says, in whatever order its members come. */
+struct row_text {
+	struct snap_row row;		/* without values */
+	struct snap_key keys[SNAP_NAMES_MAX];
+	struct json_object *values;	/* or NULL */
+	const char *end;		/* "ustack_end" */
+	bool has_count;
+};
 
-	if (!json_object_object_get(object, "count"))
+static struct json_object *take_object(struct scanner *in, const char *name)
+{
+	struct json_object *value = scanner_value(in);
+
+	if (!value || json_object_is_type(value, json_type_object))
+		return value;
+	scanner_fail(in, "\"%s\" must be of type object", name);
+	json_object_put(value);
+	return NULL;
+}
+
+static void read_row_member(struct scanner *in, struct snap_event *event, struct row_text *text)
+{
+	const char *name = take_name(in, event->snapshot);
+	uint64_t number;
+
+	if (!strcmp(name, "key") && text->row.other && scanner_peek(in) == '{') {
+		text->row.other = false;
+		read_keys(in, event, text->keys);
+	} else if (!strcmp(name, "key")) {
+		json_object_put(take_object(in, name));
+	} else if (!strcmp(name, "count")) {
+		text->has_count = take_count(in, name, &text->row.count);
+	} else if (!strcmp(name, "values")) {
+		json_object_put(text->values);
+		text->values = scanner_accept(in, "{}") ? NULL : take_object(in, name);
+	} else if (!strcmp(name, "switched")) {
+		event->switched_unknown |= !take_count(in, name, &text->row.switched);
+	} else if (!strcmp(name, "ustack_pid")) {
+		take_count(in, name, &number);
+		text->row.ustack_pid = number;
+	} else if (!strcmp(name, "ustack_files")) {
+		take_count(in, name, &number);
+		text->row.ustack_files = number;
+	} else if (!strcmp(name, "ustack_end") && scanner_peek(in) == '"') {
+		text->end = take_text(in, event->snapshot);
+	} else {
+		json_object_put(scanner_value(in));
+	}
+}
+
+/* Rows with the same key add up, as they would from two files. */
+static void read_row(struct scanner *in, struct snap_event *event)
+{
+	struct row_text text = { .row = { .keys = text.keys, .other = true } };
+	size_t nr_columns = event->nr_values;
+	struct snap_row *row;
+
+	for (bool more = scanner_enter(in, '{'); more; more = scanner_next(in, '}'))
+		read_row_member(in, event, &text);
+	if (!text.has_count)
 		scanner_fail(in, "a row needs a \"count\"");
-	part.switched = get_count(in, object, "switched");
-	event->switched_unknown |= is_null(object, "switched");
-	part.values = xcalloc(nr_columns, sizeof(*part.values));
-	read_values(in, event, values, part.values, part.count);
-	snap_row_merge(event, row, event, &part);
+	for (size_t i = 0; !text.row.other && i < event->nr_keys; i++)
+		mark_cut_stack(event, i, &text.keys[i], text.end);
+	row = snap_event_take_row(event, &text.row);
+	nr_columns += text.values ? json_object_object_length(text.values) : 0;
+	text.row.values = xcalloc(nr_columns, sizeof(*text.row.values));
+	read_values(in, event, text.values, text.row.values, text.row.count);
+	snap_row_merge(event, row, event, &text.row);
 	for (size_t i = 0; i < event->nr_values; i++)
-		histogram_release(&part.values[i].hist);
-	free(part.values);
+		histogram_release(&text.row.values[i].hist);
+	free(text.row.values);
+	json_object_put(text.values);
 }
 
 static void read_cpus(struct scanner *in, struct snap_event *event, struct json_object *cpus)
@@ -397,11 +517,8 @@ static void read_event(struct scanner *in, struct snapshot *snap)
 
 	end = in->at;
 	in->at = rows_at;
-	for (bool more = scanner_enter(in, '['); more; more = scanner_next(in, ']')) {
-		object = scanner_value(in);
-		read_row(in, event, object);
-		json_object_put(object);
-	}
+	for (bool more = scanner_enter(in, '['); more; more = scanner_next(in, ']'))
+		read_row(in, event);
 	in->at = end;
 }
 

@@ -4,12 +4,16 @@
 #include "base/util.h"
 #include "snapshot.h"
 
+/* The total of a set has its events' names as one more. */
+#define KEYS_MAX (SNAP_NAMES_MAX + 1)
+
 static const unsigned int percents[SNAP_NR_PERCENTILES] = { 50, 90, 99 };
 
+/* The frames in @keys are interned in the event's snapshot, so their addresses stand for them. */
 struct row_identity {
 	const struct snap_key *keys;
 	size_t nr_keys;
-	uint32_t ustack_pid;
+	uint32_t ustack_pid, ustack_files;
 	bool other;
 };
 
@@ -17,7 +21,10 @@ static struct row_identity identity_of(const struct snap_event *event, const str
 {
 	if (row->other)
 		return (struct row_identity){ .other = true };
-	return (struct row_identity){ row->keys, event->nr_keys, row->ustack_pid, false };
+	return (struct row_identity){
+		.keys = row->keys, .nr_keys = event->nr_keys, .ustack_pid = row->ustack_pid,
+		.ustack_files = row->ustack_pid ? row->ustack_files : 0,
+	};
 }
 
 static uint64_t hash_identity(const struct row_identity *identity)
@@ -31,7 +38,7 @@ static uint64_t hash_identity(const struct row_identity *identity)
 			hash = hash_text(hash, key->text);
 		else
 			for (unsigned int frame = 0; frame < key->nr_frames; frame++)
-				hash = hash_text(hash, key->frames[frame]);
+				hash = hash_number(hash, (uintptr_t)key->frames[frame]);
 	return hash;
 }
 
@@ -45,76 +52,106 @@ static bool row_matches(const void *item, const void *wanted)
 	for (size_t i = 0; i < identity->nr_keys; i++)
 		if (snap_key_compare(&row->keys[i], &identity->keys[i]))
 			return false;
-	return row->ustack_pid == identity->ustack_pid;
+	return row->ustack_pid == identity->ustack_pid &&
+	       (!row->ustack_pid || row->ustack_files == identity->ustack_files);
 }
 
-static void set_key(struct snap_event *event, struct snap_key *key, const struct snap_key *to)
+static void free_frames(const struct snap_key *keys, size_t nr_keys)
 {
-	struct snap_key copy = *to;
-
-	if (to->type == SNAP_KEY_TEXT)
-		copy.text = snapshot_intern(event->snapshot, to->text);
-	if (to->type == SNAP_KEY_STACK) {
-		copy.frames = xcalloc(to->nr_frames, sizeof(char *));
-		for (unsigned int i = 0; i < to->nr_frames; i++)
-			copy.frames[i] = snapshot_intern(event->snapshot, to->frames[i]);
-	}
-	if (key->type == SNAP_KEY_STACK)
-		free(key->frames);
-	*key = copy;
+	for (size_t i = 0; keys && i < nr_keys; i++)
+		if (keys[i].type == SNAP_KEY_STACK)
+			free(keys[i].frames);
 }
 
 void snap_key_set_text(struct snap_event *event, struct snap_key *key, const char *text)
 {
-	set_key(event, key, &(struct snap_key){ .type = SNAP_KEY_TEXT, .text = text });
+	text = snapshot_intern(event->snapshot, text);
+	free_frames(key, 1);
+	*key = (struct snap_key){ .type = SNAP_KEY_TEXT, .text = text };
 }
 
-static struct snap_row *find_or_add(struct snap_event *event, const struct row_identity *identity)
+struct snap_row *snap_event_take_row(struct snap_event *event, const struct snap_row *like)
 {
-	uint64_t hash = hash_identity(identity);
-	struct snap_row *row = hash_index_find(&event->row_index, hash, row_matches, identity);
+	struct row_identity identity = identity_of(event, like);
+	uint64_t hash = hash_identity(&identity);
+	struct snap_row *row = hash_index_find(&event->row_index, hash, row_matches, &identity);
 
-	if (row)
+	if (row) {
+		free_frames(identity.keys, identity.nr_keys);
 		return row;
+	}
 	row = xcalloc(1, sizeof(*row));
-	row->other = identity->other;
-	row->ustack_pid = identity->ustack_pid;
+	row->other = identity.other;
+	row->ustack_pid = identity.ustack_pid;
+	row->ustack_files = identity.ustack_files;
 	if (event->nr_values)
 		row->values = xcalloc(event->nr_values, sizeof(*row->values));
 	if (!row->other)
-		row->keys = xcalloc(identity->nr_keys, sizeof(*row->keys));
-	for (size_t i = 0; row->keys && i < identity->nr_keys; i++)
-		set_key(event, &row->keys[i], &identity->keys[i]);
-
+		row->keys = xcalloc(identity.nr_keys, sizeof(*row->keys));
+	for (size_t i = 0; row->keys && i < identity.nr_keys; i++) {
+		row->keys[i] = identity.keys[i];
+		if (row->keys[i].type == SNAP_KEY_TEXT)
+			row->keys[i].text = snapshot_intern(event->snapshot, row->keys[i].text);
+	}
 	*APPEND(event->rows, event->nr_rows) = row;
 	hash_index_add(&event->row_index, hash, row);
 	return row;
 }
 
+/* A copy of @like, whose keys are in @keys, with new arrays of frames that @event has interned. */
+static struct snap_row with_own_frames(const struct snap_event *event, const struct snap_row *like,
+				       struct snap_key *keys)
+{
+	struct snap_row copy = *like;
+
+	copy.keys = keys;
+	for (size_t i = 0; !like->other && i < event->nr_keys; i++) {
+		keys[i] = like->keys[i];
+		if (keys[i].type != SNAP_KEY_STACK)
+			continue;
+		keys[i].frames = xreallocarray(NULL, keys[i].nr_frames ?: 1, sizeof(char *));
+		for (unsigned int j = 0; j < keys[i].nr_frames; j++)
+			keys[i].frames[j] = snapshot_intern(event->snapshot,
+							    like->keys[i].frames[j]);
+	}
+	return copy;
+}
+
+struct snap_row *snap_event_row_like(struct snap_event *event, const struct snap_row *like)
+{
+	struct snap_key keys[KEYS_MAX];
+	struct snap_row copy = with_own_frames(event, like, keys);
+
+	return snap_event_take_row(event, &copy);
+}
+
 struct snap_row *snap_event_row(struct snap_event *event, const struct snap_key *keys,
 				uint32_t ustack_pid)
 {
-	return find_or_add(event,
-			   &(struct row_identity){ keys, event->nr_keys, ustack_pid, false });
+	return snap_event_row_like(event, &(struct snap_row){
+		.keys = (struct snap_key *)keys, .ustack_pid = ustack_pid,
+	});
 }
 
 struct snap_row *snap_event_other_row(struct snap_event *event)
 {
-	return find_or_add(event, &(struct row_identity){ .other = true });
+	return snap_event_take_row(event, &(struct snap_row){ .other = true });
 }
 
 struct snap_row *snap_event_find_row(const struct snap_event *event, const struct snap_row *like)
 {
-	struct row_identity identity = identity_of(event, like);
+	struct snap_key keys[KEYS_MAX];
+	struct snap_row copy = with_own_frames(event, like, keys), *row;
+	struct row_identity identity = identity_of(event, &copy);
 
-	return hash_index_find(&event->row_index, hash_identity(&identity), row_matches, &identity);
+	row = hash_index_find(&event->row_index, hash_identity(&identity), row_matches, &identity);
+	free_frames(identity.keys, identity.nr_keys);
+	return row;
 }
 
 static void free_keys(const struct snap_event *event, struct snap_row *row)
 {
-	for (size_t i = 0; row->keys && i < event->nr_keys; i++)
-		if (row->keys[i].type == SNAP_KEY_STACK)
-			free(row->keys[i].frames);
+	free_frames(row->keys, event->nr_keys);
 	free(no_free_ptr(row->keys));
 }
 

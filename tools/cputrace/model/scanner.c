@@ -30,12 +30,21 @@ bool scanner_comes_next(const struct scanner *scanner, const char *bytes)
 	       !memcmp(scanner->at, bytes, strlen(bytes));
 }
 
+bool scanner_accept(struct scanner *scanner, const char *bytes)
+{
+	if (!scanner_peek(scanner) || !scanner_comes_next(scanner, bytes))
+		return false;
+	scanner->at += strlen(bytes);
+	return true;
+}
+
 void scanner_init(struct scanner *scanner, const char *text, size_t size, const char *origin)
 {
 	/* The default hash wants a random seed, and early in boot that takes a second. */
 	json_global_set_string_hash(JSON_C_STR_HASH_PERLLIKE);
 	*scanner = (struct scanner){
 		.start = text, .at = text, .end = text + size, .origin = origin,
+		.plain_from = text, .plain_until = text,
 		.tokener = must_have(json_tokener_new()),
 	};
 	json_tokener_set_flags(scanner->tokener,
@@ -73,7 +82,7 @@ static void fail_cut_short(struct scanner *scanner)
 	scanner_fail(scanner, "the JSON ends too early; was the file cut short?");
 }
 
-char scanner_peek(struct scanner *scanner)
+char scanner_pass_space(struct scanner *scanner)
 {
 	while (!scanner->failed && scanner->at < scanner->end) {
 		char next = *scanner->at;
@@ -98,7 +107,7 @@ static bool accept(struct scanner *scanner, char wanted)
 	return true;
 }
 
-static bool expect(struct scanner *scanner, char wanted)
+bool scanner_expect(struct scanner *scanner, char wanted)
 {
 	if (accept(scanner, wanted))
 		return true;
@@ -110,28 +119,45 @@ static bool expect(struct scanner *scanner, char wanted)
 
 bool scanner_enter(struct scanner *scanner, char bracket)
 {
-	return expect(scanner, bracket) && !accept(scanner, bracket == '[' ? ']' : '}');
+	return scanner_expect(scanner, bracket) &&
+	       !accept(scanner, bracket == '[' ? ']' : '}');
 }
 
 bool scanner_next(struct scanner *scanner, char closing_bracket)
 {
-	if (accept(scanner, ','))
+	if (accept(scanner, ',')) {
+		scanner->at += scanner->at < scanner->end && *scanner->at == ' ';
 		return true;
-	expect(scanner, closing_bracket);
+	}
+	scanner_expect(scanner, closing_bracket);
 	return false;
 }
 
-/* The length of the string that comes next, if it is plain ASCII without escapes; else -1. */
-static ptrdiff_t plain_string_length(const struct scanner *scanner)
+/* Finds the first backslash or NUL from @from on. A profile has none, so it is searched once. */
+static const char *end_of_plain(struct scanner *scanner, const char *from)
 {
-	const char *end = scanner->at + 1;
+	if (from < scanner->plain_from || from > scanner->plain_until) {
+		const char *end = memchr(from, '\\', scanner->end - from) ?: scanner->end;
 
-	if (*scanner->at != '"')
-		return -1;
-	while (end < scanner->end && *end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
-		end++;
-	return end < scanner->end && *end == '"' && end - scanner->at < INT_MAX ?
-	       end - scanner->at - 1 : -1;
+		scanner->plain_from = from;
+		scanner->plain_until = from + strnlen(from, end - from);
+	}
+	return scanner->plain_until;
+}
+
+const char *scanner_plain_string(struct scanner *scanner, size_t *length)
+{
+	const char *start, *end;
+
+	if (scanner_peek(scanner) != '"')
+		return NULL;
+	start = scanner->at + 1;
+	end = memchr(start, '"', end_of_plain(scanner, start) - start);
+	if (!end || end - start >= INT_MAX)
+		return NULL;
+	scanner->at = end + 1;
+	*length = end - start;
+	return start;
 }
 
 /*
@@ -140,17 +166,15 @@ static ptrdiff_t plain_string_length(const struct scanner *scanner)
  */
 static struct json_object *take_simple_value(struct scanner *scanner)
 {
-	ptrdiff_t length = plain_string_length(scanner);
 	const char *start = scanner->at, *end = start;
 	int64_t number = 0;
+	size_t length;
 
-	if (length >= 0) {
-		scanner->at += length + 2;
+	if (scanner_plain_string(scanner, &length))
 		return must_have(json_object_new_string_len(start + 1, length));
-	}
 	while (end < scanner->end && end - start < SIMPLE_DIGITS_MAX && cpt_is_digit(*end))
 		number = 10 * number + (*end++ - '0');
-	if (end == start || end == scanner->end || *end != ',' ||
+	if (end == start || end == scanner->end || (*end != ',' && *end != '}') ||
 	    (*start == '0' && end > start + 1))
 		return NULL;
 	scanner->at = end;
@@ -188,22 +212,45 @@ struct json_object *scanner_value(struct scanner *scanner)
 
 char *scanner_name(struct scanner *scanner)
 {
-	ptrdiff_t length = scanner_peek(scanner) ? plain_string_length(scanner) : -1;
-	const char *start = scanner->at + 1;
+	size_t length;
+	const char *start = scanner_plain_string(scanner, &length);
 	struct json_object *value;
 	char *name = NULL;
 
-	if (length >= 0) {
-		scanner->at += length + 2;
-		return expect(scanner, ':') ? xstrndup(start, length) : NULL;
-	}
+	if (start)
+		return scanner_expect(scanner, ':') ? xstrndup(start, length) : NULL;
 	value = scanner_value(scanner);
 	if (!json_object_is_type(value, json_type_string))
 		scanner_fail(scanner, "bad JSON: expected a name in quotes");
-	else if (expect(scanner, ':'))
+	else if (scanner_expect(scanner, ':'))
 		name = xstrdup(json_object_get_string(value));
 	json_object_put(value);
 	return name;
+}
+
+union block {
+	unsigned char __attribute((vector_size(16))) bytes;
+	uint64_t words[2];
+};
+
+/*
+ * Steps over whole blocks that have no bracket, brace or backslash, and says whether they held an
+ * odd number of quotes. Those five and '|' are all that give '{' to '}' with the bit 0x20 set.
+ */
+static bool skip_blocks(struct scanner *scanner)
+{
+	union block block, special, quotes = {};
+	const char *at = scanner->at;
+
+	for (; scanner->end - at >= (ptrdiff_t)sizeof(block); at += sizeof(block)) {
+		memcpy(&block, at, sizeof(block));
+		special.bytes = (block.bytes | 0x20) - '{' < 3;
+		if (special.words[0] | special.words[1])
+			break;
+		quotes.bytes ^= (block.bytes == '"') & 1;
+	}
+	scanner->at = at;
+	return __builtin_parityll(quotes.words[0] ^ quotes.words[1]);
 }
 
 void scanner_skip(struct scanner *scanner)
@@ -226,6 +273,8 @@ void scanner_skip(struct scanner *scanner)
 			depth++;
 		else if ((next == ']' || next == '}') && !--depth)
 			return;
+		if (next == '[')
+			quoted ^= skip_blocks(scanner);
 	}
 	fail_cut_short(scanner);
 }

@@ -24,6 +24,8 @@
 
 #define SNAPSHOT_VERSION 1
 #define SNAP_NR_PERCENTILES 3	/* 50, 90 and 99 */
+/* The keys, values or reasons for losses of one event: far more than any producer has. */
+#define SNAP_NAMES_MAX 64
 
 /* The text of an open scope's key that only its end will tell; null in JSON. */
 #define SNAP_KEY_PENDING "(not ended)"
@@ -84,6 +86,7 @@ struct snap_value {
  * @switched: the scopes that were switched out
  * @last_hit_ns: kept by totals.c alone
  * @ustack_pid: 0 for none; part of the row's identity
+ * @ustack_files: with @ustack_pid, likewise: what the module says of the files in the stack
  * @other: it is the (other) row
  *
  * Its event owns it. It does not move, and is freed by regrouping or dropping rows.
@@ -94,7 +97,7 @@ struct snap_row {
 	uint64_t count;
 	uint64_t switched;
 	uint64_t last_hit_ns;
-	uint32_t ustack_pid;
+	uint32_t ustack_pid, ustack_files;
 	bool other;
 };
 
@@ -282,6 +285,10 @@ static inline void snapshot_free_variable(struct snapshot **snap)
  */
 struct snap_row *snap_event_row(struct snap_event *event, const struct snap_key *keys,
 				uint32_t ustack_pid);
+/* The same with the identity of @like, from any event with the same keys. */
+struct snap_row *snap_event_row_like(struct snap_event *event, const struct snap_row *like);
+/* Likewise, but takes over its arrays of frames, which must be interned in this snapshot. */
+struct snap_row *snap_event_take_row(struct snap_event *event, const struct snap_row *like);
 struct snap_row *snap_event_other_row(struct snap_event *event);
 /* The row with the identity of @like, from an event with the same keys; or NULL. */
 struct snap_row *snap_event_find_row(const struct snap_event *event, const struct snap_row *like);

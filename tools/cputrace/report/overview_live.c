@@ -8,6 +8,9 @@
 #include "lang/bounds.h"
 #include "overview.h"
 
+/* With the mark of a cut. */
+#define STACK_MAX (CPT_FRAMES_MAX + 1)
+
 /* Every wait ends in these, so they say nothing of why a task waits. */
 static bool is_scheduler(const char *frame)
 {
@@ -36,7 +39,7 @@ static size_t add_frames(struct stack *stack, size_t depth, const struct snap_ke
 {
 	if (!key || key->type != SNAP_KEY_STACK)
 		return depth;
-	for (size_t i = 0; i < key->nr_frames && i < CPT_FRAMES_MAX; i++) {
+	for (size_t i = 0; i < key->nr_frames && i < STACK_MAX; i++) {
 		if (!waits || !kernel || depth || !is_scheduler(key->frames[i]))
 			stack->frames[depth++] = function_named(key->frames[i], key->frames[i], "",
 								kernel);
@@ -69,7 +72,7 @@ static void add_row(struct overview *overview, struct stack *stack, const struct
 
 void overview_from_rows(struct overview *overview, const struct snapshot *snap)
 {
-	struct stack *stack = xcalloc(STACK_WORDS(2 * CPT_FRAMES_MAX), sizeof(uint64_t));
+	struct stack *stack = xcalloc(STACK_WORDS(2 * STACK_MAX), sizeof(uint64_t));
 
 	for (size_t i = 0; i < snap->nr_events; i++) {
 		stack->owner.event = i;
