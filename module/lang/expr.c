@@ -475,7 +475,7 @@ static int parse_leaf(struct parser *parser)
 		return parse_test(parser, leaf, &spec, &type);
 	} else if (type.style == CPT_STYLE_USER_SYMBOL) {
 		return refuse(parser, spec.text.text,
-			      ".usym is a whole key, since the name is found only when the rows are read");
+			      ".usym is a whole key, as sym is, since the name is found only when the rows are read");
 	} else if (type.grouping || type.style == CPT_STYLE_IP) {
 		return refuse(parser, spec.text.text, "this suffix shapes keys; %s",
 			      parser->use == CPT_USE_FILTER ? "leave it out in a filter" :

@@ -126,9 +126,33 @@ static int parse_inside(struct cpt_spec *spec, struct cpt_span *rest, struct cpt
 	return 0;
 }
 
+/* What @rest has before the first ')' that it has not opened itself. */
+static struct cpt_span up_to_closing(struct cpt_span rest)
+{
+	size_t len = 0;
+
+	for (size_t open = 1; len < rest.len; len++) {
+		open += (rest.text[len] == '(') - (rest.text[len] == ')');
+		if (!open)
+			break;
+	}
+	return (struct cpt_span){ rest.text, len };
+}
+
+/* Within a dereference, whether another comes next and is all that it holds. */
+static bool holds_only_dereference(struct cpt_span rest)
+{
+	struct cpt_span offset;
+
+	cpt_span_cut(&rest, '(', &offset);
+	cpt_span_skip(&rest, up_to_closing(rest).len);
+	return rest.len < 2 || rest.text[1] == ')';
+}
+
 static int parse_offsets(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_error *error)
 {
-	while (rest->len && (*rest->text == '+' || *rest->text == '-')) {
+	while (starts_with_one_of(*rest, "+-") &&
+	       (!spec->nr_derefs || holds_only_dereference(*rest))) {
 		const char *start = rest->text;
 		bool is_user;
 		u64 offset;
@@ -345,6 +369,19 @@ static int parse_name(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_e
 	return 0;
 }
 
+/* Step over an expression up to its ')', and with @closes over that too. */
+static int take_computed(struct cpt_spec *spec, struct cpt_span *rest, bool closes,
+			 struct cpt_error *error)
+{
+	spec->base = CPT_BASE_COMPUTED;
+	spec->name = up_to_closing(*rest);
+	if (spec->name.len == rest->len)
+		return cpt_refuse(error, -EINVAL, rest->text + rest->len,
+				  "the address lacks its closing ')'");
+	cpt_span_skip(rest, spec->name.len + closes);
+	return 0;
+}
+
 static int parse_base(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_error *error)
 {
 	unsigned int nr_casts = 0;
@@ -361,13 +398,35 @@ static int parse_base(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_e
 	spec->c_casts.len = rest->text - spec->c_casts.text;
 	spec->at_end |= nr_casts && take_qualifier(rest, "end.");
 	spec->of_entry |= nr_casts && take_entry(rest);
-	if (cpt_span_take(rest, "$"))
+	if (nr_casts && cpt_span_take(rest, "("))
+		err = take_computed(spec, rest, true, error);
+	else if (nr_casts && starts_with_one_of(*rest, "+-"))
+		err = take_computed(spec, rest, false, error);
+	else if (cpt_span_take(rest, "$"))
 		parse_argument(spec, rest);
 	else if (cpt_span_take(rest, "@"))
 		err = parse_variable(spec, rest, error);
 	else
 		err = parse_name(spec, rest, error);
 	return err ?: parse_steps(spec, rest, nr_casts, error);
+}
+
+/* What the innermost dereference holds: one value, or else an expression. */
+static int parse_dereferenced(struct cpt_spec *spec, struct cpt_span *rest, struct cpt_error *error)
+{
+	struct cpt_span inner = up_to_closing(*rest), after = *rest, type;
+	struct cpt_spec value = *spec;
+
+	if (!starts_with_one_of(inner, "(+-0123456789") || cpt_c_cast_take(&inner, &type)) {
+		int err = parse_base(&value, &after, error);
+
+		if (err || !up_to_closing(after).len || up_to_closing(after).len == after.len) {
+			*spec = value;
+			*rest = after;
+			return err;
+		}
+	}
+	return take_computed(spec, rest, false, error);
 }
 
 static int refuse_cast(struct cpt_span rest, struct cpt_error *error)
@@ -447,7 +506,8 @@ int cpt_spec_parse(struct cpt_spec *spec, struct cpt_span *rest, bool in_choice,
 	spec->of_entry = take_entry(rest);
 	err = parse_offsets(spec, rest, error);
 	if (!err)
-		err = parse_base(spec, rest, error);
+		err = spec->nr_derefs ? parse_dereferenced(spec, rest, error) :
+					parse_base(spec, rest, error);
 	for (unsigned int i = 0; !err && i < spec->nr_derefs; i++)
 		if (!cpt_span_take(rest, ")"))
 			err = cpt_refuse(error, -EINVAL, rest->text,

@@ -16,6 +16,7 @@ enum cpt_base {
 	CPT_BASE_RETVAL,
 	CPT_BASE_CURRENT,
 	CPT_BASE_INSIDE,	/* inside(NAME) */
+	CPT_BASE_COMPUTED,	/* an expression in a dereference or a cast, as in +8(a + b) */
 	CPT_BASE_PARAMETER,	/* $NAME, which only type information can find */
 	CPT_BASE_VARIABLE,	/* @NAME, which only the kernel's symbols can find */
 	CPT_BASE_ADDRESS,	/* @NUMBER: the memory there */
@@ -69,7 +70,7 @@ enum cpt_suffix {
 /**
  * struct cpt_spec - a parsed operand; its spans last as long as the line
  * @text: all of it
- * @name: of the base, without "$", "@", "end." or "task."
+ * @name: of the base, without "$", "@", "end." or "task."; all of a computed one
  * @c_casts: those before the base, outermost first, as in "((struct tcp_sock *)"; or empty
  * @steps: the members and indexes after the base, and a ")" where each of @c_casts applies
  * @enumeration: what follows .enum=

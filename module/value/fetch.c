@@ -145,6 +145,8 @@ u64 cpt_fetch_base(const struct cpt_value *value, const struct cpt_hit *hit,
 		return hit->period;
 	case CPT_OP_INSIDE:
 		return cpt_is_inside((const struct cpt_inside *)value->position, task);
+	case CPT_OP_COMPUTED:
+		return value->computed->evaluate(value->computed, hit, scratch);
 	case CPT_OP_TIME:
 		return hit->time_ns;
 	case CPT_OP_MEMBER:
@@ -259,7 +261,12 @@ bool cpt_reread_string(const struct cpt_reread *reread, const struct cpt_value *
 	    rest.exec_id != (u16)current->self_exec_id)
 		return false;
 	advance_reread(&rest, value);
-	return !rest.nth && read_string(value, rest.address, scratch, max, string);
+	if (rest.nth)
+		return false;
+	if (value->type.object == CPT_CAST_STRINGS)
+		return cpt_read_strings(scratch->text, max, rest.address, value->user_reads & 1,
+					string);
+	return read_string(value, rest.address, scratch, max, string);
 }
 
 /* A location holds the length in its high half, and the offset in its low half. */
@@ -319,12 +326,12 @@ static bool fetch_descriptor_path(const struct cpt_value *value, const struct cp
 static bool fetch_user_address(const struct cpt_value *value, const struct cpt_hit *hit,
 			       struct cpt_scratch *scratch, struct cpt_span *bytes)
 {
-	struct cpt_user_address found = {
-		.pid = cpt_task_id(value, cpt_task_of(value, hit), PIDTYPE_TGID),
-	};
+	struct cpt_user_address found = { .pid = CPT_IN_KERNEL };
 
 	if (!cpt_fetch_number(value, hit, scratch, &found.address))
 		return false;
+	if (cpt_is_user_address(found.address))
+		found.pid = cpt_task_id(value, cpt_task_of(value, hit), PIDTYPE_TGID);
 	*bytes = (struct cpt_span){ memcpy(scratch->text, &found, sizeof(found)), sizeof(found) };
 	return true;
 }

@@ -25,7 +25,9 @@ static int compile_list(struct cpt_exprs *list, const struct cpt_item *items, un
 			break;
 		cpt_key_choose_form(key, use);
 		if (both_caps->end && !key->tree.type.at_end && key->tree.type.shape == CPT_STRING)
-			key->values->may_reread = cpt_is_pointed_string(key->values);
+			key->values->may_reread = cpt_is_pointed_string(key->values) ||
+						  (key->tree.type.object == CPT_CAST_STRINGS &&
+						   key->values->op != CPT_OP_ENTRY);
 		if (cpt_keys_max_words(list) > max_words)
 			err = cpt_refuse(error, -E2BIG, items[i].text.text,
 					 "the key could pass its limit of %d bytes; drop a stack or a string",

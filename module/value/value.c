@@ -31,10 +31,11 @@ static const struct builtin builtins[] = {
 	{ "timestamp", CPT_OP_TIMESTAMP, 8 },
 	{ "pc", CPT_OP_PC, 8, .style = CPT_STYLE_HEX },
 	{ "func", CPT_OP_FUNC, 8, .style = CPT_STYLE_SYMBOL },
+	{ "sym", CPT_OP_PC, 8, .shape = CPT_BYTES, .style = CPT_STYLE_USER_SYMBOL },
 	{ "stack", CPT_OP_STACK, .shape = CPT_STACK },
 	{ "ustack", CPT_OP_USTACK, .shape = CPT_USTACK },
 	{ "period", CPT_OP_PERIOD, 8 },
-#define NR_LISTED_BUILTINS 14
+#define NR_LISTED_BUILTINS 15
 	{ "common_pid", CPT_OP_TID, 4, true, .global = true },
 	{ "common_cpu", CPT_OP_CPU, 4, true },
 	{ "CPU", CPT_OP_CPU, 4, true },
@@ -173,6 +174,7 @@ static int bind_builtin(struct binding *binding, const struct builtin *builtin)
 		.shape = builtin->shape, .style = builtin->style, .size = builtin->size,
 		.is_signed = builtin->is_signed, .names_task = op == CPT_OP_TID || op == CPT_OP_PID,
 		.may_fail = op == CPT_OP_ARGV,
+		.array_size = builtin->shape == CPT_BYTES ? sizeof(struct cpt_user_address) : 0,
 	};
 
 	/* Pairing compares with record fields, which hold global ids. */
@@ -302,6 +304,10 @@ static int bind_base(struct binding *binding, bool is_scope)
 		return 0;
 	case CPT_BASE_INSIDE:
 		return bind_inside(binding);
+	case CPT_BASE_COMPUTED:
+		value->op = CPT_OP_COMPUTED;
+		value->position = (unsigned long)value->computed;
+		return 0;
 	case CPT_BASE_CURRENT:
 		value->op = CPT_OP_CURRENT;
 		value->type.style = CPT_STYLE_HEX;
@@ -325,6 +331,7 @@ static int confine_reads(const struct binding *binding)
 {
 	const struct cpt_spec *spec = binding->spec;
 	bool is_ustring = spec->cast == CPT_CAST_USTRING || spec->suffix == CPT_SUFFIX_USTRING;
+	const struct cpt_computed *computed = binding->value->computed;
 	const struct cpt_type *base = &binding->value->type;
 	bool makes_string = base->shape == CPT_NUMBER && !base->is_char_pointer &&
 			    (is_ustring || spec->cast == CPT_CAST_STRING);
@@ -338,7 +345,7 @@ static int confine_reads(const struct binding *binding)
 				  CPT_QUOTE(spec->text));
 	BUILD_BUG_ON(BITS_PER_TYPE(binding->value->user_reads) < CPT_DEREFS_MAX);
 	if (binding->caps->user_pointers && spec->base != CPT_BASE_CURRENT &&
-	    !cpt_is_variable(spec))
+	    !cpt_is_variable(spec) && !(computed && computed->is_in_kernel))
 		binding->value->user_reads = U8_MAX;
 	else
 		binding->value->user_reads = spec->user_derefs | is_ustring;

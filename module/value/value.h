@@ -38,11 +38,14 @@ enum cpt_op {
 	CPT_OP_ENTRY,
 	CPT_OP_INSIDE,
 	CPT_OP_MEMBER,
+	CPT_OP_COMPUTED,
 	CPT_OP_STACK,
 	CPT_OP_USTACK,
 };
 
 struct cpt_compare;
+struct cpt_hit;
+struct cpt_scratch;
 struct task_struct;
 
 /**
@@ -62,6 +65,7 @@ struct task_struct;
  * @reread_at: likewise for the struct cpt_reread of a test with @may_reread
  * @pid_ns: pinned; NULL for the initial one
  * @entry: for CPT_OP_ENTRY; see entry.h
+ * @computed: for CPT_OP_COMPUTED; set before the value is bound
  * @view: for a path
  * @test: if set, the leaf stands for the 0 or 1 of this comparison
  * @offsets: outermost first
@@ -77,6 +81,7 @@ struct cpt_value {
 	u16 saved_at, reread_at;
 	struct pid_namespace *pid_ns;
 	struct cpt_entry_value *entry;
+	struct cpt_computed *computed;
 	struct cpt_path_view view;
 	struct cpt_compare *test;
 	s32 offsets[CPT_DEREFS_MAX];
@@ -94,6 +99,17 @@ static inline bool cpt_is_inside(const struct cpt_inside *inside, const struct t
 {
 	return inside->test(inside, task);
 }
+
+/**
+ * struct cpt_computed - the expression that gives a value's address; that value owns it
+ * @evaluate: any context, with preemption off. Without a result, it gives an unreadable address
+ * @is_in_kernel: its first value is one of the kernel's own, such as $current
+ */
+struct cpt_computed {
+	u64 (*evaluate)(const struct cpt_computed *computed, const struct cpt_hit *hit,
+			struct cpt_scratch *scratch);
+	bool is_in_kernel;
+};
 
 /**
  * struct cpt_scope_finder - lasts while its command runs

@@ -8,6 +8,7 @@ import contextlib
 import ctypes
 import fcntl
 import json
+import mmap
 import os
 import pathlib
 import signal
@@ -304,6 +305,51 @@ def casts_and_bit_fields():
     equal(got, {"cast": {777: 1}, "field": {777: 1}, "nested": {777: 1}, "bits": {(0, 1, 1): 1},
                 "state": {"TCP_ESTABLISHED": 1}, "pointer": {(123456, 123456): 1},
                 "plain": {(123456 >> 4 & 31, (123456 >> 12 & 15) - 16, 1): 1}})
+
+
+@test
+def addresses_that_are_worked_out():
+    receiver, sender = (socket.socket(socket.AF_INET, socket.SOCK_DGRAM) for _ in range(2))
+    receiver.bind(("127.0.0.9", 0))
+    port, kernel = receiver.getsockname()[1], int(open("/proc/kallsyms").readlines(1 << 16)[-1].split()[0], 16)
+    ip = "((struct iphdr *)($skb->head + $skb->network_header))"
+    write = "syscalls:sys_enter_write"
+    with asking(packet=f"count udp_rcv by={ip}->daddr.ip,{ip}->protocol,"
+                       "((struct udphdr *)($skb->head + $skb->transport_header))->dest "
+                       f"if {ip}->daddr.ip == 127.0.0.0/8",
+                cast="count syscalls:sys_enter_writev by=((u8 *)+0(vec))[1] if fd == 999",
+                last=f"count {write} by=+0(buf + count - 1):u8,+0((buf + count) - 2):string if fd == 999",
+                inner=f"count {write} by=+0(+0(buf):u8 - 96 + buf):u8,+0(buf + count / (fd - 999)):u8 if fd == 999",
+                first=f"count {write} by=+0(1 + buf):u8 if fd == 999 && count == 4",
+                own=f"count {write} by=+0($current->mm + 0):u8.log2 if fd == 999 && count == 4",
+                ends=f"scope {write}..syscalls:sys_exit_write by=+0(buf + 1):u8,"
+                     "+0(end.$current + 0 * end.ret):u8.buckets=256 if fd == 999 && count == 4") as got:
+        sender.sendto(b"x", receiver.getsockname())
+        libc.write(999, b"bcde", 4)
+        libc.writev(999, (ctypes.c_char_p * 2)(b"yz", None), 1)
+        libc.write(999, ctypes.c_ulong(kernel), 8)
+    assert "(fault)" not in got.pop("own")
+    equal(got, {"packet": {("127.0.0.9", 17, port): 1},
+                "last": {(ord("e"), "de"): 1, ("(fault)", "(fault)"): 1},
+                "inner": {(ord("d"), "(fault)"): 1, ("(fault)", "(fault)"): 1},
+                "cast": {ord("z"): 1}, "first": {ord("c"): 1}, "ends": {(ord("c"), 0): 1}})
+    refused(f"count {write} by=+0(buf + 1", "')'")
+    refused(f"count {write} by=+0(buf + +0(buf + 1))", "cannot hold another")
+    refused(f"count {write} by=+0(buf + (comm == x))", "no strings")
+    refused("scope syscalls:read by=+0(buf + end.ret)", "end. on all or none")
+    refused("count kretprobe:vfs_read by=entry.+0($arg1 + 8)", "before each value")
+
+
+@test
+def strings_that_were_not_in_memory_are_read_at_the_end():
+    """The array is on a page of its own, which read() is the first to touch."""
+    text = ctypes.create_string_buffer(b"late")
+    page = mmap.mmap(-1, 4096)
+    reader, writer = os.pipe()
+    os.write(writer, struct.pack("QQ", ctypes.addressof(text), 0))
+    with asking(late=f"scope syscalls:read by=buf:strings if fd == {reader}") as got:
+        libc.read(reader, ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(page))), 16)
+    equal(got, {"late": {"late": 1}})
 
 
 @test

@@ -185,6 +185,10 @@ def top_watches_a_private_and_the_shared_session():
             screen.shows("status 0")
         with terminal(PLAIN, "top", "-I", "200") as screen:
             screen.shows(r" syscalls tmux")
+        with terminal(PLAIN, "top", "-I", "200", "count uprobe:libc:getppid name=where by=func") as screen:
+            screen.shows("a private session")
+            os.getppid()
+            screen.shows(r" where \w*getppid")
         (DEBUGFS / "control").write_text(CALLS + "\n")
         call_as(b"shared", 45)
         with terminal(PLAIN, "top") as screen:

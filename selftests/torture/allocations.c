@@ -200,6 +200,11 @@ ALLOCATION_TEST(targets)
 	try_adding(session, format("count " HIT " pid=%d on_exec", getpid()));
 }
 
+ALLOCATION_TEST(an_address_that_is_worked_out)
+{
+	try_adding(prepare_session(), "count " HIT " by=+0($current + pid % 8):u8 rows=2");
+}
+
 ALLOCATION_TEST(samples)
 {
 	int session = prepare_session();

@@ -104,6 +104,7 @@ static const struct shape shapes[] = {
 	{ "count " HIT, { "$arg1:dentry", "$arg2:strings", "$arg1:remote.ip" },
 	  "$arg2:sockaddr.port" },
 	{ "count " HIT, { "$arg1:bytes($arg2)", "$arg1.usym" }, "$arg1:b3@2/8" },
+	{ "count " HIT, { "+0($arg1 + $arg2):string", "sym" }, "+0($current + $arg1 % 64):u8" },
 	{ "scope task:runq", { "tid" }, "time_ns" },
 	{ "scope task:offcpu", { "tid" }, "time_ns" },
 	{ "scope task:oncpu", { "tid" }, "time_ns" },

@@ -47,6 +47,7 @@ static const char *const phrases[] = {
 	"*[=,]cpu[ ,]*", "*[=,]timestamp*", "*[=,]pc*", "*[=,]func*", "*[=,]stack*", "*[=,]ustack*",
 	"*[=,]period*", "*[=,]task.*", "*[=,]common_*", "*$arg1*", "*$arg6*", "*$retval*",
 	"*$current*", "*+8(+16(*", "*time_ns*", "*[=,]end.*", "*entry.*", "*inside(*",
+	"*+0($* + *", "*[=,]sym*",
 	/* Types and suffixes */
 	"*:u8*", "*:s64*", "*:x8*", "*:symbol*", "*:string*", "*:ustring*", "*.hex*", "*.sym*",
 	"*.sym-offset*", "*.log2*", "*.buckets=*", "*.ip*", "*.ustring*",

@@ -79,6 +79,7 @@ static int attach(struct top *top)
 		return 0;
 	if (!top->query.commands.count && query_add(&top->query, overview))
 		return -1;
+	top->query.widens_func = true;
 	if (query_attach(&top->query, &top->measure))
 		return -1;
 	query_prepare_drains(&top->query);

@@ -106,6 +106,8 @@ int query_attach(struct query *query, struct measure *measure)
 		print_warning("%s counts what interrupts and kernel threads do for others, and with a target misses much of it; add a filter instead",
 			      query->hints.machine_wide);
 	query->names = names_new();
+	if (query->widens_func && !query->numeric)
+		names_widen_func(query->names);
 	query->sessions = xcalloc(tasks.count ?: 1, sizeof(*query->sessions));
 	do {
 		target.task = tasks.count ? tasks.items[query->nr_sessions] : NULL;

@@ -17,6 +17,7 @@
  * @commands: as script_add() gives them
  * @hints: what their files ask for
  * @numeric: leave the numbers in snapshots unnamed
+ * @widens_func: the key func names user functions too
  * @streams: after attaching: an event is keyed by timestamp
  * @has_user_stacks: the same, by ustack
  * @sessions: the same: one for each -p or -t id, as an event takes one
@@ -28,7 +29,7 @@
 struct query {
 	struct strings commands;
 	struct script_hints hints;
-	bool numeric;
+	bool numeric, widens_func;
 	bool streams;
 	bool has_user_stacks;
 	struct device *sessions;

@@ -23,6 +23,7 @@ struct walk {
 	unsigned int bits, first_bit;	/* of a bit field, from the byte at @offset */
 	unsigned int second_arg;	/* has the second word of a structure in registers; or 0 */
 	unsigned int nr_casts;		/* of the typed ones, that are still to be applied */
+	bool keeps_pointers;		/* one to characters is not followed to a string */
 	bool is_too_deep, is_too_far;	/* for a spec to hold */
 };
 
@@ -640,11 +641,12 @@ static int choose_cast(struct walk *walk, struct resolved *result)
 	bool pointer = btf_is_ptr(type), array = btf_is_array(type);
 	bool is_untouched = !typed->nr_derefs && !typed->cast;
 	bool as_declared = is_untouched && !typed->suffix;
+	bool may_be_text = array || (pointer && !walk->keeps_pointers);
 	uint32_t inner = array ? btf_array(type)->type : type->type;
 	struct kernel_type target = { walk->type.btf, inner };
 
 	if (!walk->bits && ((!typed->nr_derefs && typed->cast >= CPT_CAST_STRING) ||
-			    (as_declared && (pointer || array) && is_character(walk, inner)))) {
+			    (as_declared && may_be_text && is_character(walk, inner)))) {
 		if (!walk->is_address && (pointer || (btf_is_int(type) && type->size == 8)))
 			load(walk);
 		walk->in_memory = true;
@@ -689,6 +691,7 @@ int members_resolve(struct kernel_types *types, const struct operand_base *base,
 	bool is_name = typed->base == CPT_BASE_NAME || typed->base == CPT_BASE_TASK;
 	struct walk walk = {
 		.types = types, .error = error, .typed = &copy, .spec = spec,
+		.keeps_pointers = base->in_address,
 		.done = cpt_span_between(typed->name.text - !is_name, typed->steps.text),
 	};
 	struct cpt_span steps = typed->steps;

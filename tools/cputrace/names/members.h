@@ -29,6 +29,7 @@ struct operand_place {
  * @declared: for a field, its C type as text; or NULL
  * @variable: for @NAME
  * @place: in a program, instead of @prototype; or NULL
+ * @in_address: the operand is part of an address, where a pointer to characters is a number
  */
 struct operand_base {
 	const char *source;
@@ -36,6 +37,7 @@ struct operand_base {
 	const char *declared;
 	struct kernel_variable variable;
 	const struct operand_place *place;
+	bool in_address;
 };
 
 /**

@@ -41,6 +41,11 @@ void names_free(struct names *names)
 	free(names);
 }
 
+void names_widen_func(struct names *names)
+{
+	names->func_means_sym = true;
+}
+
 void names_follow_processes(struct names *names)
 {
 	if (names->has_user_symbols)
@@ -67,19 +72,30 @@ void names_learn_key(struct names *names, const char *source, const char *value,
 		(struct learnt_key){ xstrdup(probe), xstrdup(value), meaning };
 }
 
+static bool is_return(const char *source)
+{
+	return name_is_among(source, "kretprobe:* uretprobe:* *sys_exit_* *__return");
+}
+
+bool operand_is_at_end(const struct cpt_spec *spec, const char *begin, const char *end)
+{
+	return spec->at_end ||
+	       (spec->base == CPT_BASE_RETVAL && (is_return(end) || !is_return(begin)));
+}
+
 /* The source that gives the value @spec, to be freed: one side, if the event has a pair. */
 static char *source_of(const struct snap_event *event, const struct cpt_spec *spec)
 {
 	const char *dots = strstr(event->source, "..");
+	auto_string begin = NULL;
 
 	/* Those in the path of a program do not make a pair. */
 	while (dots && dots[2] == '/')
 		dots = strstr(dots + 2, "..");
 	if (!dots)
 		return xstrdup(event->source);
-	if (spec->at_end || spec->base == CPT_BASE_RETVAL)
-		return xstrdup(dots + 2);
-	return xstrndup(event->source, dots - event->source);
+	begin = xstrndup(event->source, dots - event->source);
+	return xstrdup(operand_is_at_end(spec, begin, dots + 2) ? dots + 2 : begin);
 }
 
 static const struct learnt_key *find_learnt(const struct names *names, const char *source,

@@ -9,6 +9,7 @@
 
 #include "model/snapshot.h"
 
+struct cpt_spec;
 struct names;
 struct tep_handle;
 
@@ -22,12 +23,18 @@ struct names *names_new(void);
 struct names *names_new_recorded(struct tep_handle *formats, const char *arch);
 void names_free(struct names *names);	/* accepts NULL */
 
+/* Makes the key func name user functions too, as sym does, in the commands resolved from now. */
+void names_widen_func(struct names *names);
+
 /*
  * Call it once the commands are resolved, before counting starts and after forking a program
  * to be measured. If a key has .usym, processes are then followed until names_free(), so that
  * they have names after their end.
  */
 void names_follow_processes(struct names *names);
+
+/* Of a scope on that pair of sources. $retval is the end's, unless only the begin has one. */
+bool operand_is_at_end(const struct cpt_spec *spec, const char *begin, const char *end);
 
 /* An event's source says which tracepoint its keys belong to. */
 void names_apply(struct names *names, struct snapshot *snap);

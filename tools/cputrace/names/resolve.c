@@ -2,6 +2,8 @@
 #include <stdlib.h>
 #include <traceevent/event-parse.h>
 
+#include "names.h"
+#include "perf_events.h"
 #include "resolve.h"
 #include "unparse.h"
 
@@ -10,6 +12,7 @@ struct binding {
 	struct cpt_binder binder;
 	struct resolver *resolver;
 	enum cpt_side side;
+	bool is_address;
 	struct plain_leaf *leaves;
 	size_t nr_leaves;
 };
@@ -40,19 +43,13 @@ static struct prototype prototype_at(struct resolver *resolver, enum cpt_side si
 	return resolver->prototypes[side];
 }
 
-static bool is_return(const char *source)
-{
-	return name_is_among(source, "kretprobe:* uretprobe:* *sys_exit_*");
-}
-
-/* $retval is that of a scope's end, unless only its begin has one. */
 static enum cpt_side side_of(const struct binding *binding, const struct cpt_spec *spec)
 {
 	const char *const *sources = binding->resolver->sources;
 
-	if (spec->at_end || spec->base != CPT_BASE_RETVAL)
-		return spec->at_end ? CPT_END : binding->side;
-	return is_return(sources[CPT_BEGIN]) && !is_return(sources[CPT_END]) ? CPT_BEGIN : CPT_END;
+	if (spec->base == CPT_BASE_RETVAL || spec->at_end)
+		return operand_is_at_end(spec, sources[CPT_BEGIN], sources[CPT_END]);
+	return binding->side;
 }
 
 static const char *source_of(const struct binding *binding, const struct cpt_spec *spec)
@@ -82,20 +79,47 @@ static bool profits_from_type(const struct cpt_spec *spec)
 		 (cpt_suffix_yields(spec->suffix) || cpt_suffix_reads_object(spec->suffix))));
 }
 
+static int resolve_text(struct resolver *resolver, struct cpt_span text, enum cpt_use use,
+			enum cpt_side side, bool is_address, struct plain_line *plain);
+
+/* The module refuses an address within an address, so the recursion ends there. */
+static int resolve_address(const struct binding *binding, const struct cpt_spec *spec,
+			   struct plain_leaf *leaf)
+{
+	struct plain_line inner = { .typed = spec->name.text };
+	int result = binding->is_address ? 0 :
+		     resolve_text(binding->resolver, spec->name, CPT_USE_NUMBER,
+				  side_of(binding, spec), true, &inner);
+
+	leaf->address = result > 0 ? no_free_ptr(inner.text.data) :
+				     xstrndup(spec->name.text, spec->name.len);
+	leaf->is_resolved = result > 0;
+	plain_release(&inner);
+	return MIN(result, 0);
+}
+
 /* Fills in @leaf if the operand needs the kernel's types or symbols. */
 static int resolve_leaf(struct binding *binding, const struct cpt_spec *spec,
 			struct plain_leaf *leaf)
 {
 	bool is_required = spec->steps.len || spec->base == CPT_BASE_PARAMETER ||
 			   spec->base == CPT_BASE_VARIABLE;
-	struct operand_base base = { .source = source_of(binding, spec) };
+	struct operand_base base = {
+		.source = source_of(binding, spec), .in_address = binding->is_address,
+	};
 	struct resolver *resolver = binding->resolver;
 	struct names *names = resolver->names;
 	struct user_source *in_program = &resolver->in_program[side_of(binding, spec)];
 	struct resolved result;
 	int err = 0;
 
+	if (spec->base == CPT_BASE_COMPUTED) {
+		err = resolve_address(binding, spec, leaf);
+		if (err || !is_required)
+			return err;
+	}
 	if (in_program->probe && user_value_has_base(spec)) {
+		in_program->in_address = binding->is_address;
 		err = user_value_resolve(&names->user_types, in_program, spec, &result,
 					 resolver->error);
 		leaf->is_resolved = err > 0;
@@ -150,7 +174,8 @@ static int bind_leaf(struct cpt_binder *binder, const struct cpt_spec *spec, enu
 	if (leaf->is_resolved && type->shape == CPT_STRING)
 		type->array_size = leaf->resolved.array_size;
 	leaf->may_be_text = type->is_unknown && use == CPT_USE_STRING && !spec->suffix;
-	names->has_user_symbols |= type->style == CPT_STYLE_USER_SYMBOL;
+	names->has_user_symbols |= type->style == CPT_STYLE_USER_SYMBOL ||
+				   (spec->base == CPT_BASE_NAME && cpt_span_is(spec->name, "sym"));
 	return err ?: (int)binding->nr_leaves++;
 }
 
@@ -200,13 +225,13 @@ static bool has_names(const struct binding *binding, const struct cpt_expr *expr
 	return found;
 }
 
-int resolve_expression(struct resolver *resolver, struct cpt_span text, enum cpt_use use,
-		       enum cpt_side side, struct plain_line *plain)
+static int resolve_text(struct resolver *resolver, struct cpt_span text, enum cpt_use use,
+			enum cpt_side side, bool is_address, struct plain_line *plain)
 {
 	struct cpt_expr expr = { .nodes = xcalloc(cpt_expr_capacity(text), sizeof(*expr.nodes)) };
 	struct binding binding = {
 		.binder = { bind_leaf, bind_test, bind_constant, resolver->error },
-		.resolver = resolver, .side = side,
+		.resolver = resolver, .side = side, .is_address = is_address,
 		.leaves = xcalloc(cpt_expr_capacity(text) / 2, sizeof(*binding.leaves)),
 	};
 	int result = cpt_expr_parse(&expr, text, use, &binding.binder) ?:
@@ -215,14 +240,38 @@ int resolve_expression(struct resolver *resolver, struct cpt_span text, enum cpt
 	size_t start = plain->text.length;
 
 	if (result > 0)
-		unparse(plain, &expr, binding.leaves, use != CPT_USE_FILTER);
+		unparse(plain, &expr, binding.leaves, use != CPT_USE_FILTER && !is_address);
 	else if (!result)
 		plain_copy(plain, text);
 	if (result > 0 && use == CPT_USE_KEY && cpt_expr_is_leaf(&expr))
 		names_learn_key(resolver->names,
 				source_of(&binding, &binding.leaves->resolved.spec),
 				plain->text.data + start, meaning_of_leaf(&binding, 0));
+	for (size_t i = 0; i < cpt_expr_capacity(text) / 2; i++)
+		free(binding.leaves[i].address);
 	free(binding.leaves);
 	free(expr.nodes);
 	return result;
+}
+
+/* None of these has fields, which could hide func or pc. */
+static bool may_hit_user_code(const char *source)
+{
+	struct perf_event_id id;
+
+	return name_is_among(source, "uprobe:* uretprobe:* usdt:*") ||
+	       perf_event_by_name(source, &id);
+}
+
+int resolve_expression(struct resolver *resolver, struct cpt_span text, enum cpt_use use,
+		       enum cpt_side side, struct plain_line *plain)
+{
+	struct names *names = resolver->names;
+
+	if (!names->func_means_sym || use != CPT_USE_KEY || !cpt_span_is(text, "func") ||
+	    !may_hit_user_code(resolver->sources[side]))
+		return resolve_text(resolver, text, use, side, false, plain);
+	buffer_printf(&plain->text, "pc.usym");
+	names->has_user_symbols = true;
+	return 1;
 }

@@ -143,7 +143,9 @@ static struct user_source in_program(const struct expansion *expansion, const st
 {
 	if (!name_is_among(probe->source, "uprobe:* uretprobe:* usdt:*"))
 		return (struct user_source){};
-	return (struct user_source){ probe, expansion->probes[CPT_BEGIN].from_glob, false, NULL };
+	return (struct user_source){
+		.probe = probe, .is_from_glob = expansion->probes[CPT_BEGIN].from_glob,
+	};
 }
 
 static struct resolver resolver_for(struct expansion *expansion, const struct probe *begin,

@@ -21,7 +21,7 @@ struct names {
 	struct kernel_variables variables;
 	struct learnt_key *keys;
 	size_t nr_keys;
-	bool has_user_symbols;
+	bool func_means_sym, has_user_symbols;
 	struct tracker *tracker;	/* for those; or NULL */
 };
 

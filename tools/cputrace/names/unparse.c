@@ -19,9 +19,13 @@ static const char *end_of(struct cpt_span span)
 	return span.text + span.len;
 }
 
-static void print_base(struct buffer *text, const struct cpt_spec *spec)
+static void print_base(struct buffer *text, const struct plain_leaf *leaf)
 {
-	if (spec->base == CPT_BASE_ARG)
+	const struct cpt_spec *spec = &leaf->resolved.spec;
+
+	if (spec->base == CPT_BASE_COMPUTED)
+		buffer_printf(text, spec->nr_derefs ? "%s" : "(%s)", leaf->address);
+	else if (spec->base == CPT_BASE_ARG)
 		buffer_printf(text, "$arg%d", spec->arg + 1);
 	else if (cpt_is_variable(spec))
 		buffer_printf(text, "@%s0x%llx", spec->base == CPT_BASE_PER_CPU ? "+" : "",
@@ -42,15 +46,16 @@ static void print_cast(struct buffer *text, const struct cpt_spec *spec)
 		buffer_printf(text, "%d", 8 * spec->size);
 }
 
-static void print_spec(struct buffer *text, const struct cpt_spec *spec)
+static void print_spec(struct buffer *text, const struct plain_leaf *leaf)
 {
+	const struct cpt_spec *spec = &leaf->resolved.spec;
 	const char *suffix = memrchr(spec->text.text, '.', spec->text.len);
 
 	buffer_printf(text, "%s%s", spec->at_end ? "end." : "", spec->of_entry ? "entry." : "");
 	for (unsigned int i = 0; i < spec->nr_derefs; i++)
 		buffer_printf(text, "%c%s%d(", spec->offsets[i] < 0 ? '-' : '+',
 			      spec->user_derefs >> i & 1 ? "u" : "", abs(spec->offsets[i]));
-	print_base(text, spec);
+	print_base(text, leaf);
 	for (unsigned int i = 0; i < spec->nr_derefs; i++)
 		buffer_printf(text, ")");
 	if (spec->cast)
@@ -68,7 +73,7 @@ static void print_leaf(const struct printer *printer, const struct plain_leaf *l
 		plain_copy(printer->plain, spec->text);
 		return;
 	}
-	print_spec(&printer->plain->text, spec);
+	print_spec(&printer->plain->text, leaf);
 	plain_mark(printer->plain, start, spec->text, true);
 }
 

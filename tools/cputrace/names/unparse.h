@@ -10,6 +10,7 @@
 struct plain_leaf {
 	struct resolved resolved;	/* only the typed spec, unless @is_resolved */
 	bool is_resolved;
+	char *address;			/* a computed base in plain form, which it owns; or NULL */
 	bool may_be_text;		/* only the module knows whether it is a string */
 	bool compares_strings;		/* it is a test, with the leaf @other on its right */
 	unsigned int other;

@@ -40,7 +40,7 @@ static void add_key(struct batch *batch, struct snap_event *event, struct snap_r
 		return;
 	address = xasprintf("0x%llx", user.address);
 	frame = address;
-	snap_event_row(batch->stacks, keys, user.pid);
+	snap_event_row(batch->stacks, keys, user.pid)->count = row->count;
 	batch->places = must_grow(batch->places, batch->count, sizeof(*batch->places));
 	batch->places[batch->count++] = (struct place){ event, key };
 }

@@ -151,7 +151,9 @@ static int walk_from(struct user_types *types, struct user_source *source,
 		     const struct cpt_spec *spec, struct resolved *result, struct cpt_error *error)
 {
 	struct kernel_types *made = APPEND(types->types, types->nr_types);
-	struct operand_base base = { .source = source->probe->source };
+	struct operand_base base = {
+		.source = source->probe->source, .in_address = source->in_address,
+	};
 	struct operand_place place = { .arg = spec->arg };
 
 	place.type = dwarf_btf_make(made, function->file, spec, &function->arguments, argument);
@@ -192,7 +194,7 @@ static int resolve_in(struct user_types *types, struct user_source *source,
 bool user_value_has_base(const struct cpt_spec *spec)
 {
 	return spec->base == CPT_BASE_ARG || spec->base == CPT_BASE_RETVAL ||
-	       spec->base == CPT_BASE_PARAMETER;
+	       spec->base == CPT_BASE_PARAMETER || spec->base == CPT_BASE_COMPUTED;
 }
 
 /*

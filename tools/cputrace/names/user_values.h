@@ -24,17 +24,18 @@ struct user_types {
  * @probe: borrowed; NULL if the source is of another kind
  * @is_from_glob: it is one of several matches
  * @has_warned: of its result
+ * @in_address: the operand being resolved is part of an address
  * @operands: set if the values need this as operands=
  */
 struct user_source {
 	const struct probe *probe;
-	bool is_from_glob, has_warned;
+	bool is_from_glob, has_warned, in_address;
 	const char *operands;
 };
 
 void user_types_release(struct user_types *types);
 
-/* Whether @spec starts at an argument or at $retval. */
+/* Whether @spec starts at an argument, at $retval or at an address that is worked out. */
 bool user_value_has_base(const struct cpt_spec *spec);
 /* Returns 1 with @result, 0 if the module takes @spec as it is, or a negative errno with @error. */
 int user_value_resolve(struct user_types *types, struct user_source *source,

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "names/line.h"
+#include "names/names.h"
 
 struct binding {
 	struct cpt_binder binder;
@@ -12,10 +13,12 @@ struct binding {
 	struct catalog *catalog;
 };
 
-static bool is_at_end(const struct cpt_spec *spec)
+static bool is_at_end(const struct origin *const *origins, const struct cpt_spec *spec)
 {
-	return spec->at_end || spec->base == CPT_BASE_RETVAL ||
-	       (spec->base == CPT_BASE_NAME && cpt_span_is(spec->name, "time_ns"));
+	return origins[CPT_END] &&
+	       (operand_is_at_end(spec, origins[CPT_BEGIN]->event->name,
+				  origins[CPT_END]->event->name) ||
+		(spec->base == CPT_BASE_NAME && cpt_span_is(spec->name, "time_ns")));
 }
 
 static int bind_leaf(struct cpt_binder *binder, const struct cpt_spec *spec, enum cpt_use use,
@@ -23,7 +26,7 @@ static int bind_leaf(struct cpt_binder *binder, const struct cpt_spec *spec, enu
 {
 	struct binding *binding = (struct binding *)binder;
 	struct value *leaf = &binding->expression->leaves[binding->expression->nr_leaves];
-	bool at_end = binding->origins[CPT_END] && is_at_end(spec);
+	bool at_end = is_at_end(binding->origins, spec);
 	int err = value_bind(leaf, spec, use, binding->origins[at_end], binder->error) ?:
 		  meaning_check(binding->catalog, spec->text, binder->error);
 
