@@ -18,14 +18,17 @@ run('insmod', f'{os.environ["CPUTRACE_MODULES"]}/cputrace.ko')
 atexit.register(run, 'rmmod', 'cputrace')
 
 
-def profile(*arguments, command=PLAIN):
+def weights_in(folded):
     """The weight of each stack, as a text with the root first."""
-    result = run(command, 'profile', '--format', 'folded', *arguments)
     stacks = collections.Counter()
-    for line in result.stdout.splitlines():
+    for line in folded.splitlines():
         stack, weight = line.rsplit(' ', 1)
         stacks[stack] += int(weight)
     return stacks
+
+
+def profile(*arguments, command=PLAIN):
+    return weights_in(run(command, 'profile', '--format', 'folded', *arguments).stdout)
 
 
 def logged():
@@ -43,9 +46,41 @@ def every_kind_of_frame_is_named_after_the_process_has_gone():
     heavy, light = (weight_of(stacks, f'^workload;.*main;take_step;spin;repeat;{name}(;|$)')
                     for name in ('heavy', 'light'))
     assert heavy > light > 0, stacks
-    for wanted in (f'repeat;library_spin;{METHOD}', 'jit;repeat;compiled method',
+    for wanted in (f'repeat;library_spin;{METHOD}', 'jit;run_generated;repeat;compiled method',
                    ';read;entry_SYSCALL_64.*;vfs_read;read_zero'):
         assert weight_of(stacks, wanted), (wanted, stacks)
+
+
+@test
+def generated_code_keeps_its_name_when_it_is_replaced():
+    """Samples between the replacement and its discovery get the old name, so no share is exact."""
+    steps = WORKLOAD, 'jit', '700', 'rejit', '700'
+    line = 'count cpu-clock hz=499 by=ustack'
+    for command in ['profile'], ['run', line]:
+        result = run(PLAIN, *command, '--format', 'folded', '--', *steps)
+        stacks = weights_in(result.stdout)
+        # On a host so busy that the command was late, it has to say so.
+        if "later one's names" not in result.stderr:
+            assert not weight_of(stacks, ';jit;.*;recompiled method'), stacks
+            assert weight_of(stacks, ';jit;.*;compiled method'), stacks
+        assert weight_of(stacks, ';rejit;.*;recompiled method') > \
+            weight_of(stacks, ';rejit;.*;compiled method'), stacks
+    result = run(PLAIN, 'run', '-I', '1h', line, '--', *steps)
+    assert "later one's names" in result.stderr and ' compiled method' not in result.stdout, result
+
+
+@test
+def sym_names_the_functions_of_programs_and_of_the_kernel():
+    steps = WORKLOAD, 'spin', '400', 'kernel', '400'
+    events = events_in(run(PLAIN, 'run', '--format', 'json', 'count cpu-clock hz=499 name=sym by=sym',
+                           'count kprobe:read_zero name=probe by=sym,func', '--', *steps).stdout)
+    names = rows(events['sym'])
+    assert names['heavy'] > names['light'] and not [name for name in names if '[pid' in name], names
+    equal(set(rows(events['probe'])), {('read_zero', 'read_zero')})
+    logged = run(PLAIN, 'run', 'log kprobe:read_zero show=sym', '--', WORKLOAD, 'kernel', '1').stdout
+    assert ' read_zero\n' in logged, logged
+    result = run(PLAIN, 'run', 'count cpu-clock hz=499 by=func', '--', WORKLOAD, 'spin', '100')
+    assert '[user]' in result.stdout and 'sym in place of func' in result.stderr, result
 
 
 @test

@@ -7,6 +7,7 @@
  *	spin MS		3/4 of the CPU time in heavy() and 1/4 in light()
  *	library MS	in a C++ method of a shared library
  *	jit MS		in generated code, which perf-PID.map names
+ *	rejit MS	likewise, in a larger function that replaces that code
  *	kernel MS	in read() of /dev/zero
  *	sleep MS	in ten naps
  *	calls N		N calls of getppid(), and N/2 of dup() that fail
@@ -62,24 +63,36 @@ static void spin(long ms)
 	repeat(light, ms / 4);
 }
 
-/* Runs a copy of heavy(), which calls nothing and so can be moved. */
-static void jit(long ms)
+/* Runs a copy of heavy(), which calls nothing and so can be moved. It always has the same place. */
+static void run_generated(const char *mode, size_t margin, const char *name, long ms)
 {
 	size_t size = (char *)light - (char *)heavy;
-	char *code = mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC,
-			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	char path[64];
+	static char *page;
+	char path[64], *code;
 	FILE *map;
 
+	if (!page)
+		page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
-	map = fopen(path, "w");
-	if (code == MAP_FAILED || !map)
+	map = fopen(path, mode);
+	if (page == MAP_FAILED || !map)
 		err(1, "jit");
-	memcpy(code, heavy, size);
+	code = memcpy(page + 256, heavy, size);
 	__builtin___clear_cache(code, code + size);
-	fprintf(map, "%lx %zx compiled method\n", (unsigned long)code, size);
+	fprintf(map, "%lx %zx %s\n", (unsigned long)code - margin, size + margin, name);
 	fclose(map);
 	repeat((void (*)(long))code, ms);
+}
+
+static void jit(long ms)
+{
+	run_generated("w", 0, "compiled method", ms);
+}
+
+static void rejit(long ms)
+{
+	run_generated("a", 16, "recompiled method", ms);
 }
 
 static void read_zeros(long rounds)
@@ -145,6 +158,8 @@ static void take_step(const char *program, const char *step, long number)
 		repeat(library_spin, number);
 	else if (!strcmp(step, "jit"))
 		jit(number);
+	else if (!strcmp(step, "rejit"))
+		rejit(number);
 	else if (!strcmp(step, "kernel"))
 		repeat(read_zeros, number);
 	else if (!strcmp(step, "sleep"))

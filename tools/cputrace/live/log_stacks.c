@@ -9,20 +9,24 @@
 #include "model/cut_stack.h"
 #include "symbol/image.h"
 
-enum { KEY_SERIAL, KEY_COMM, KEY_STACK, NR_KEYS };
+enum { KEY_SERIAL, KEY_COMM, KEY_TIME, KEY_STACK, NR_KEYS };
 
 /* A stack, with what tells the program that it belongs to. */
 struct stack {
 	uint32_t pid;
+	uint64_t time;		/* since which no mapping has changed; 0 if not known */
 	struct cpt_span comm, addresses;
 	bool is_symbol;		/* @addresses is the text of one, with its process */
 	struct snap_row *row;	/* NULL if that text is no address */
 };
 
 struct naming {
+	struct tracker *tracker;
 	struct record_writer *writer;
 	struct snap_event *rows;
 	struct hash_index stacks;
+	struct snap_row **found;	/* for each such value of the block, in turn */
+	size_t nr_found, nr_copied;
 };
 
 bool logs_have_user_stacks(const struct snapshot *snap)
@@ -38,7 +42,7 @@ static bool is_same_stack(const void *item, const void *wanted)
 {
 	const struct stack *a = item, *b = wanted;
 
-	return a->pid == b->pid && a->is_symbol == b->is_symbol &&
+	return a->pid == b->pid && a->time == b->time && a->is_symbol == b->is_symbol &&
 	       cpt_spans_equal(a->comm, b->comm) &&
 	       cpt_spans_equal(a->addresses, b->addresses);
 }
@@ -51,6 +55,7 @@ static struct snap_row *add_row(struct snap_event *rows, const struct stack *sta
 	struct snap_key keys[NR_KEYS] = {
 		[KEY_SERIAL] = { .number = rows->nr_rows },
 		[KEY_COMM] = { SNAP_KEY_TEXT, .text = comm },
+		[KEY_TIME] = { .number = stack->time },
 		[KEY_STACK] = { .type = SNAP_KEY_STACK },
 	};
 	struct cpt_user_address user = { .pid = stack->pid };
@@ -83,17 +88,19 @@ static struct cpt_span comm_of(const struct snap_event *event, size_t nr_values,
 	return comm;
 }
 
-static const struct snap_row *row_of(struct naming *naming, const struct cpt_record *record,
-				     const struct cpt_record_field *const *fields, size_t field)
+static struct snap_row *row_of(struct naming *naming, const struct cpt_record *record,
+			       const struct cpt_record_field *const *fields, size_t field)
 {
 	const struct snap_event *event = records_event(naming->writer, record);
 	struct stack *stack, wanted = {
 		.pid = record->ustack_pid,
+		/* A scope's record has the time of its end, and mostly the stack of its begin. */
+		.time = event->scope ? 0 : tracker_last_change(naming->tracker, record->timestamp),
 		.comm = comm_of(event, record->nr_fields - 1, fields),
 		.addresses = field_text(fields[field]),
 		.is_symbol = fields[field]->type == CPT_FIELD_TEXT,
 	};
-	uint64_t hash = wanted.pid;
+	uint64_t hash = hash_number(wanted.time, wanted.pid);
 
 	for (size_t i = 0; i < fields[field]->size / sizeof(uint64_t); i++)
 		hash = hash_number(hash, fields[field]->data[i]);
@@ -103,6 +110,8 @@ static const struct snap_row *row_of(struct naming *naming, const struct cpt_rec
 		stack = xcopy(&wanted, sizeof(wanted));
 		hash_index_add(&naming->stacks, hash, stack);
 	}
+	if (stack->row)
+		stack->row->count++;
 	return stack->row;
 }
 
@@ -140,11 +149,14 @@ static void visit(struct naming *naming, const struct cpt_record *record, struct
 		bool is_stack = fields[i]->type == CPT_FIELD_USTACK && record->ustack_pid;
 		bool is_symbol = i && fields[i]->type == CPT_FIELD_TEXT &&
 				 !strcmp(event->columns[i - 1].type, "usymbol");
-		const struct snap_row *row =
-			is_stack || is_symbol ? row_of(naming, record, fields, i) : NULL;
+		bool has_row = is_stack || is_symbol;
 
 		if (named)
-			add_named(named, offset, fields[i], row);
+			add_named(named, offset, fields[i],
+				  has_row ? naming->found[naming->nr_copied++] : NULL);
+		else if (has_row)
+			*APPEND(naming->found, naming->nr_found) =
+				row_of(naming, record, fields, i);
 	}
 }
 
@@ -152,12 +164,14 @@ void log_name_stacks(struct tracker *tracker, struct record_writer *writer, cons
 		     size_t length, struct buffer *named)
 {
 	auto_snapshot snap = snapshot_new();
-	struct naming naming = { writer, .rows = snapshot_event(snap, "hit..read") };
+	struct naming naming = { tracker, writer, .rows = snapshot_event(snap, "hit..read") };
 	uint64_t now = monotonic_ns(), latest = 0;
 
 	snap_event_add_key(naming.rows, "serial");
 	snap_event_add_key(naming.rows, "comm");
+	snap_event_add_key(naming.rows, "timestamp");
 	snap_event_add_key(naming.rows, "ustack");
+	tracker_catch_up(tracker);
 	for_each_record(record, block, length) {
 		visit(&naming, record, NULL);
 		latest = MAX(latest, record->timestamp);
@@ -169,4 +183,5 @@ void log_name_stacks(struct tracker *tracker, struct record_writer *writer, cons
 	for_each_record(record, block, length)
 		visit(&naming, record, named);
 	hash_index_clear(&naming.stacks, free);
+	free(naming.found);
 }

@@ -119,6 +119,19 @@ static void warn_of_failures(const struct snapshot *snap)
 			warn_of_notice(snap->events[i], snap->events[i]->name);
 }
 
+static bool has_user_row(const struct snapshot *snap)
+{
+	for_each_event(event, snap) {
+		int column = snap_event_find_builtin(event, "func");
+
+		for_each_row(row, event)
+			if (column >= 0 && row->keys && row->keys[column].type == SNAP_KEY_TEXT &&
+			    !strcmp(row->keys[column].text, "[user]"))
+				return true;
+	}
+	return false;
+}
+
 static int rescue_counts(const struct snapshot *snap)
 {
 	return snapshot_nr_logs(snap) < snap->nr_events ? output_rescue(snap) : -1;
@@ -126,7 +139,7 @@ static int rescue_counts(const struct snapshot *snap)
 
 static int report(struct run *run, bool last)
 {
-	bool intervals = run->measure.options.interval_ns;
+	bool intervals = run->measure.options.interval_ns || run->drains;
 	uint64_t asked_ns = monotonic_ns();
 	auto_snapshot snap = query_dump(run->query, intervals ? "reset" : "");
 
@@ -138,6 +151,8 @@ static int report(struct run *run, bool last)
 		tracker_name_stacks(run->tracker, snap);
 	if (last)
 		warn_of_failures(snap);
+	if (last && output_format_of(&run->out.options) == FORMAT_TEXT && has_user_row(snap))
+		print_warning("func has one row for all user code; sym in place of func names it");
 	if (run->drains)
 		return drain(run, snap, asked_ns, last);
 	return intervals ? output_interval(&run->out, snap) : write_total(run, snap);
@@ -200,6 +215,15 @@ static int start(struct run *run)
 	return run->log ? log_write_heading(run->log) : 0;
 }
 
+/* Without a log, the tracker's is the only descriptor that is watched. */
+static int serve_readable(struct run *run)
+{
+	if (run->log)
+		return serve_log(run);
+	run->drains = true;
+	return report(run, false);
+}
+
 static int measure_and_report(struct run *run, const struct measure_options *options)
 {
 	bool has_logs = query_has_logs(run->query);
@@ -218,6 +242,8 @@ static int measure_and_report(struct run *run, const struct measure_options *opt
 	if (run->query->has_user_stacks && !run->query->numeric)
 		run->tracker = tracker_start(process_of_interest(measure));
 	tracker_expect(run->tracker, options->program);
+	if (run->tracker && !run->log && !options->interval_ns && !run->query->hints.open.count)
+		measure_watch(measure, tracker_replacements(run->tracker));
 	if (!options->interval_ns)
 		measure->options.interval_ns = run->query->streams ? DRAIN_NS :
 								     run->extras.drain_ns;
@@ -226,7 +252,7 @@ static int measure_and_report(struct run *run, const struct measure_options *opt
 		return -1;
 	while ((step = measure_wait(measure)) > MEASURE_DONE)
 		if ((step == MEASURE_INTERVAL && report(run, false)) ||
-		    (step == MEASURE_READABLE && serve_log(run)))
+		    (step == MEASURE_READABLE && serve_readable(run)))
 			return -1;
 	return step == MEASURE_DONE ? report(run, true) : -1;
 }

@@ -37,7 +37,7 @@ void gaps_count_frame(struct gaps *gaps, const struct symbol *symbol, uint64_t h
 		      bool is_reused)
 {
 	gaps->frames += hits;
-	gaps->reused += is_reused ? hits : 0;
+	gaps->reused += is_reused || symbol->flags & SYMBOL_REPLACES ? hits : 0;
 	if (symbol == &unmapped_symbol) {
 		gaps->unnamed[GAP_NO_MAPPING] += hits;
 	} else if (symbol->flags & SYMBOL_UNNAMED && symbol->image->kind == IMAGE_JIT) {
@@ -79,12 +79,17 @@ void gaps_warn(const struct gaps *gaps)
 	}
 	if (text.length)
 		print_warning("some user frames have no name: %s", text.data);
-	if (gaps->reused) {
-		text.length = 0;
-		add_share(&text, gaps->reused, gaps->frames);
-		print_warning("%s of the user frames lie where one library replaced another, and may have the later one's names",
-			      text.data);
-	}
+}
+
+void gaps_warn_of_reuse(const struct gaps *gaps)
+{
+	auto_buffer share = {};
+
+	if (!gaps->reused)
+		return;
+	add_share(&share, gaps->reused, gaps->frames);
+	print_warning("%s of the user frames lie where a library or generated code replaced another, and may have the later one's names; a shorter -I narrows that",
+		      share.data);
 }
 
 void gaps_release(struct gaps *gaps)

@@ -3,8 +3,10 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/util.h"
 #include "symbol/elf_file.h"
@@ -63,7 +65,18 @@ void procfs_read_process(pid_t pid, change_handler *take, void *context)
 			take(&change, context);
 }
 
-/* Only map_files reaches a deleted file, but it takes more privilege. */
+/* Whether @fd was opened by a name that ends with @path, as one below a changed root does. */
+static bool has_path(int fd, const char *path)
+{
+	auto_string link = xasprintf("/proc/self/fd/%d", fd);
+	auto_string deleted = xasprintf("%s (deleted)", path);
+	char name[PATH_MAX] = {};
+
+	return readlink(link, name, sizeof(name) - 1) > 0 &&
+	       (ends_with(name, path) || ends_with(name, deleted));
+}
+
+/* Only map_files reaches a deleted file, but it takes more privilege, and may show a later one. */
 int procfs_open_mapped(const struct change *mapping, const char *path)
 {
 	auto_string link = xasprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
@@ -71,13 +84,16 @@ int procfs_open_mapped(const struct change *mapping, const char *path)
 	auto_string rooted = xasprintf("/proc/%d/root%s", mapping->pid, path);
 	int fd = open_regular(link);
 
+	if (fd >= 0 && !has_path(fd, path))
+		close_descriptor(&fd);
 	return fd >= 0 ? fd : open_regular(rooted);
 }
 
 int procfs_open_jit_map(pid_t pid)
 {
-	auto_string path = xasprintf("/proc/%d/root/tmp/perf-%d.map", pid,
-				     read_id(pid, "\nNSpid:") ?: pid);
+	auto_string folder = xasprintf("/proc/%d/root/tmp", pid);
+	auto_string path = access(folder, F_OK) ? xasprintf("/tmp/perf-%d.map", pid) :
+		xasprintf("%s/perf-%d.map", folder, read_id(pid, "\nNSpid:") ?: pid);
 
 	return open_regular(path);
 }

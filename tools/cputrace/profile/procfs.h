@@ -13,7 +13,10 @@ pid_t procfs_process_of(pid_t tid);
 /* Gives the name and the executable mappings, as changes of time 0. */
 void procfs_read_process(pid_t pid, change_handler *take, void *context);
 
-/* Both see files as the process does, inside its container. They return a descriptor or -1. */
+/*
+ * Both see files as the process does, inside its container, and return a descriptor or -1. The map
+ * of a process that has gone is sought outside.
+ */
 int procfs_open_mapped(const struct change *mapping, const char *path);
 int procfs_open_jit_map(pid_t pid);
 

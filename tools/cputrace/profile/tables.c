@@ -72,7 +72,7 @@ static bool has_copy(const struct image *image, const struct stat *status)
 	return false;
 }
 
-void tables_give_mapped(struct tables *tables, struct image *image, const struct change *mapping)
+ino_t tables_give_mapped(struct tables *tables, struct image *image, const struct change *mapping)
 {
 	bool is_our_vdso = image->kind == IMAGE_VDSO && !image->inode;
 	auto_elf_file file = {};
@@ -80,17 +80,17 @@ void tables_give_mapped(struct tables *tables, struct image *image, const struct
 	auto_fd fd = -1;
 
 	if (tables->device < 0 || (image->kind != IMAGE_FILE && !is_our_vdso))
-		return;
+		return 0;
 	if (!is_our_vdso) {
 		/* The process may have gone, and the next to run that path will want the table. */
 		fd = procfs_open_mapped(mapping, image->path);
 		if (fd < 0)
 			fd = open_regular(image->path);
 		if (fd < 0 || fstat(fd, &status))
-			return;
+			return 0;
 	}
 	if (has_copy(image, &status))
-		return;
+		return status.st_ino;
 	if (is_our_vdso ? elf_file_open_vdso(&file) :
 			  elf_file_adopt(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0))) {
 		*APPEND(image->copies, image->nr_copies) = (struct image_copy){
@@ -99,6 +99,7 @@ void tables_give_mapped(struct tables *tables, struct image *image, const struct
 		};
 		image->images->nr_open++;
 	}
+	return status.st_ino;
 }
 
 static bool is_listed(const struct strings *list, const char *text)

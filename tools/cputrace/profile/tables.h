@@ -24,8 +24,8 @@ struct tables {
 void tables_open(struct tables *tables);
 void tables_close(struct tables *tables);
 
-/* The table of the file that @mapping shows, which lasts as long as its @image. */
-void tables_give_mapped(struct tables *tables, struct image *image, const struct change *mapping);
+/* The table of the file in @mapping, which lasts as long as @image. Gives its inode, or 0. */
+ino_t tables_give_mapped(struct tables *tables, struct image *image, const struct change *mapping);
 /* The tables of @program, as it was typed, and of its interpreter and libraries. */
 void tables_give_program(struct tables *tables, const char *program);
 

@@ -5,14 +5,16 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/util.h"
 #include "gaps.h"
-#include "lang/bounds.h"
+#include "jit.h"
 #include "procfs.h"
+#include "stack_names.h"
 #include "symbol/prune.h"
 #include "tables.h"
 #include "watcher.h"
@@ -21,8 +23,8 @@
 #define MARGIN_NS	NS_PER_SECOND
 /* How many changes are kept for the sake of open scopes: those of some 10,000 processes. */
 #define OLD_NOTES_MAX	100000
-/* In a log, a full stack has the mark of its cut besides. */
-#define NAMES_MAX	(CPT_FRAMES_MAX + 1)
+/* Between looks at the maps of JIT compilers while there is none. */
+#define IDLE_MS		1000
 
 /* The watcher's thread and the caller's take turns at @history and @tables by @lock. */
 struct tracker {
@@ -35,21 +37,50 @@ struct tracker {
 	size_t pins_max;
 	uint64_t named_ns;		/* when the last snapshot was named */
 	uint64_t open_since_ns;		/* no pair that was open in it is older */
+	uint64_t polled_ns;		/* when the maps of JIT compilers were last read */
+	int poll_ms;			/* and how long until they are again */
+	int replaced_fd;		/* an eventfd, or -1; see tracker_replacements() */
 	bool pruned_early;		/* an open scope may have lost its process's mappings */
-	bool warned;
+	bool is_started, warned;
 	bool tells_gaps;
 };
 
 /* Opens the image's file now, since it may be deleted or its container gone when it is read. */
 static void pin(struct tracker *tracker, struct image *image, const struct change *mapping)
 {
-	if (image->fd >= 0 || image->images->nr_open >= tracker->pins_max)
-		return;
-	if (image->kind == IMAGE_FILE)
+	ino_t inode;
+
+	if (image->kind == IMAGE_JIT) {
+		jit_follow(image, !mapping->time);
+		tracker->poll_ms = JIT_PERIOD_MS;
+	} else if (image->kind == IMAGE_FILE && image->fd < 0) {
 		image->fd = procfs_open_mapped(mapping, image->path);
-	else if (image->kind == IMAGE_JIT)
-		image->fd = procfs_open_jit_map(mapping->pid);
-	image->images->nr_open += image->fd >= 0;
+		image->images->nr_open += image->fd >= 0;
+	}
+	inode = tables_give_mapped(&tracker->tables, image, mapping);
+	if (inode)
+		history_set_inode(&tracker->history, inode);
+}
+
+static int tick(void *context)
+{
+	struct tracker *tracker = context;
+	uint64_t now = monotonic_ns();
+	enum jit_state state;
+	int wait_ms;
+
+	pthread_mutex_lock(&tracker->lock);
+	if (now - tracker->polled_ns >= tracker->poll_ms * NS_PER_MS) {
+		state = jit_poll(&tracker->history.images);
+		if (state == JIT_REPLACED && tracker->replaced_fd >= 0)
+			eventfd_write(tracker->replaced_fd, 1);
+		/* Until the first scan is over, a compiler may be found without a wake-up. */
+		tracker->poll_ms = state || !tracker->is_started ? JIT_PERIOD_MS : IDLE_MS;
+		tracker->polled_ns = now;
+	}
+	wait_ms = tracker->poll_ms - (now - tracker->polled_ns) / NS_PER_MS;
+	pthread_mutex_unlock(&tracker->lock);
+	return wait_ms;
 }
 
 static void take_change(const struct change *change, void *context)
@@ -62,10 +93,8 @@ static void take_change(const struct change *change, void *context)
 		return;
 	pthread_mutex_lock(&tracker->lock);
 	image = history_note(&tracker->history, change);
-	if (image)
-		pin(tracker, image, change);
 	if (image && image->images->nr_open < tracker->pins_max)
-		tables_give_mapped(&tracker->tables, image, change);
+		pin(tracker, image, change);
 	pthread_mutex_unlock(&tracker->lock);
 }
 
@@ -94,6 +123,7 @@ static struct tracker *tracker_new(void)
 	history_init(&tracker->history);
 	tracker->history.images.live = true;
 	tracker->tables.device = -1;
+	tracker->replaced_fd = -1;
 	if (!getrlimit(RLIMIT_NOFILE, &files))
 		tracker->pins_max = files.rlim_cur / 2;
 	return tracker;
@@ -105,15 +135,18 @@ static struct tracker *start(pid_t pid, bool has_stacks)
 
 	raise_file_limit();
 	tracker = tracker_new();
-	tracker->tells_gaps = has_stacks;
+	tracker->tells_gaps = true;
 	if (has_stacks)
 		tables_open(&tracker->tables);
 	/* In this order, so that nothing is mapped unseen between the two. */
-	tracker->watcher = watcher_start(take_change, tracker);
+	tracker->watcher = watcher_start(take_change, tick, tracker);
 	if (pid < 0)
 		procfs_each_process(scan, tracker);
 	else
 		scan(procfs_process_of(pid), tracker);
+	pthread_mutex_lock(&tracker->lock);
+	tracker->is_started = true;
+	pthread_mutex_unlock(&tracker->lock);
 	return tracker;
 }
 
@@ -136,6 +169,30 @@ void tracker_expect(struct tracker *tracker, char *const *program)
 	pthread_mutex_unlock(&tracker->lock);
 }
 
+int tracker_replacements(struct tracker *tracker)
+{
+	pthread_mutex_lock(&tracker->lock);
+	tracker->replaced_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	pthread_mutex_unlock(&tracker->lock);
+	return tracker->replaced_fd;
+}
+
+void tracker_catch_up(struct tracker *tracker)
+{
+	watcher_catch_up(tracker->watcher);
+	pthread_mutex_lock(&tracker->lock);
+	history_sort(&tracker->history);
+	pthread_mutex_unlock(&tracker->lock);
+}
+
+uint64_t tracker_last_change(struct tracker *tracker, uint64_t time)
+{
+	pthread_mutex_lock(&tracker->lock);
+	time = history_last_change(&tracker->history, time);
+	pthread_mutex_unlock(&tracker->lock);
+	return time;
+}
+
 void tracker_stop(struct tracker *tracker)
 {
 	if (!tracker)
@@ -143,6 +200,8 @@ void tracker_stop(struct tracker *tracker)
 	watcher_stop(tracker->watcher);
 	if (tracker->tells_gaps)
 		gaps_warn(&tracker->gaps);
+	gaps_warn_of_reuse(&tracker->gaps);
+	close_descriptor(&tracker->replaced_fd);
 	gaps_release(&tracker->gaps);
 	tables_close(&tracker->tables);
 	hash_index_clear(&tracker->scanned, NULL);
@@ -151,100 +210,12 @@ void tracker_stop(struct tracker *tracker)
 	free(tracker);
 }
 
-static bool is_user_stack(const struct snap_event *event, const struct snap_row *row, size_t key)
-{
-	return row->keys && row->keys[key].type == SNAP_KEY_STACK &&
-	       row->keys[key].nr_frames && row->keys[key].nr_frames <= NAMES_MAX &&
-	       snap_key_is_ustack(event, key);
-}
-
-/* A row has no time, so only its comm tells which of a process's programs it belongs to. */
-static const struct task_state *state_of(const struct tracker *tracker,
-					 const struct snap_event *event, const struct snap_row *row)
-{
-	int column = snap_event_find_builtin(event, "comm");
-	const char *comm = NULL;
-
-	if (column >= 0 && row->keys[column].type == SNAP_KEY_TEXT)
-		comm = row->keys[column].text;
-	return history_task_called(&tracker->history, row->ustack_pid, comm);
-}
-
-/* With a NULL @state, the frames stay addresses and are only counted. */
-static void name_stack(struct tracker *tracker, struct snapshot *snap,
-		       const struct task_state *state, struct snap_key *stack, uint64_t hits)
-{
-	const char *root = stack->frames[stack->nr_frames - 1], *names[NAMES_MAX];
-	const struct space *space = state ? state->space : NULL;
-	uint64_t time = state ? state->span.until - 1 : 0;
-	size_t limit = MAX(stack->nr_frames, CPT_FRAMES_MAX), count = 0, i;
-
-	gaps_count_stack(&tracker->gaps, root, hits);
-	for (i = 0; i < stack->nr_frames && starts_with(stack->frames[i], "0x"); i++) {
-		/* A return address follows a call, which may be the end of its function. */
-		uint64_t address = strtoull(stack->frames[i], NULL, 16) - !!i;
-		size_t room = limit - count - (stack->nr_frames - i - 1), found;
-		const struct symbol *symbols[SOURCE_FRAMES_MAX];
-
-		found = space_frames(space, address, time, symbols, MIN(room, ARRAY_SIZE(symbols)));
-		/* The module could not see that frame pointers had led it outside the code. */
-		if (i && *symbols == &unmapped_symbol && walk_end_of_mark(root) == CPT_END_BUSY)
-			break;
-		gaps_count_frame(&tracker->gaps, symbols[found - 1], hits, space &&
-				 space_was_reused(space, address, time, tracker->named_ns));
-		for (size_t j = 0; j < found; j++) {
-			auto_string name = symbol_frame_name(symbols[j]);
-
-			names[count++] = snapshot_intern(snap, name);
-		}
-	}
-	if (!state || !count)
-		return;
-	if (i < stack->nr_frames)
-		names[count++] = root;
-	free(stack->frames);
-	stack->frames = xcopy(names, count * sizeof(*names));
-	stack->nr_frames = count;
-}
-
-static void name_row(struct tracker *tracker, struct snap_event *event, struct snap_row *row)
-{
-	const struct task_state *state = row->keys ? state_of(tracker, event, row) : NULL;
-
-	if (!state && event->scope && tracker->pruned_early && !tracker->warned) {
-		print_warning("some scopes ended so long after their processes that their user stacks have no names");
-		tracker->warned = true;
-	}
-	/* Addresses of an unknown process stay as they are, and so must its pid. */
-	if (state && !state->space)
-		state = NULL;
-	for (size_t key = 0; key < event->nr_keys; key++)
-		if (is_user_stack(event, row, key))
-			name_stack(tracker, event->snapshot, state, &row->keys[key], row->count);
-	if (state)
-		row->ustack_pid = 0;
-}
-
 /* Reads /proc for each row's process, which may predate the tracker or have had a record lost. */
 static void scan_processes_of(struct tracker *tracker, const struct snapshot *snap)
 {
 	for_each_event(event, snap)
 		for_each_row(row, event)
 			scan(row->ustack_pid, tracker);
-}
-
-static void name_event(struct tracker *tracker, struct snap_event *event)
-{
-	bool any = false;
-
-	for (size_t i = 0; i < event->nr_rows; i++) {
-		if (!event->rows[i]->ustack_pid)
-			continue;
-		name_row(tracker, event, event->rows[i]);
-		any = true;
-	}
-	if (any)
-		snap_event_regroup(event);
 }
 
 /* Tasks outside our pid namespace all have the id 0. */
@@ -314,10 +285,16 @@ void tracker_name_stacks(struct tracker *tracker, struct snapshot *snap)
 	watcher_catch_up(tracker->watcher);
 	scan_processes_of(tracker, snap);
 	pthread_mutex_lock(&tracker->lock);
-	images_forget_jit(&tracker->history.images);
+	if (tracker->replaced_fd >= 0)
+		eventfd_read(tracker->replaced_fd, &(eventfd_t){ 0 });
+	jit_begin_naming(&tracker->history.images, tracker->replaced_fd >= 0);
 	history_replay(&tracker->history);
-	for (size_t i = 0; i < snap->nr_events; i++)
-		name_event(tracker, snap->events[i]);
+	if (!name_user_stacks(snap, &tracker->history, tracker->named_ns, &tracker->gaps) &&
+	    tracker->pruned_early && !tracker->warned) {
+		print_warning("some scopes ended so long after their processes that their user stacks have no names");
+		tracker->warned = true;
+	}
+	jit_end_naming(&tracker->history.images);
 	if (!temporary)
 		prune(tracker, snap);
 	pthread_mutex_unlock(&tracker->lock);

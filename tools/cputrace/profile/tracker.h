@@ -21,13 +21,24 @@ struct tracker;
  * followed. If the kernel refuses, it warns and makes do with /proc.
  */
 struct tracker *tracker_start(pid_t pid);
-/* The same for all processes, but it gives no tables and warns of no gaps: for lone addresses. */
+/* The same for all processes, but it gives no tables: for lone addresses. */
 struct tracker *tracker_start_for_names(void);
 /*
  * Gives the module the tables of a program that is about to start, and of its libraries, so that
  * even its first stacks are whole. @program is its arguments. Either may be NULL.
  */
 void tracker_expect(struct tracker *tracker, char *const *program);
+/*
+ * Gives a descriptor, which the tracker owns, that becomes readable when a JIT compiler has
+ * replaced code. The caller then has to reset its tables and name their rows, at once.
+ */
+int tracker_replacements(struct tracker *tracker);
+/*
+ * After the first, and until rows are named, the second gives when mappings last changed before
+ * @time, or 0. Stacks that share that moment can share a row, with it as their timestamp.
+ */
+void tracker_catch_up(struct tracker *tracker);
+uint64_t tracker_last_change(struct tracker *tracker, uint64_t time);
 /* Warns of stacks that were cut short, and of frames without names. Accepts NULL. */
 void tracker_stop(struct tracker *tracker);
 

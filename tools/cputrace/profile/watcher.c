@@ -31,6 +31,7 @@ struct ring {
 
 struct watcher {
 	change_handler *take;
+	tick_handler *tick;
 	void *context;
 	struct perf_events events;	/* one, which describes the records of every ring */
 	struct ring *rings;
@@ -91,7 +92,7 @@ static void *watch(void *argument)
 		uint64_t start_ns = monotonic_ns();
 
 		for (int i = 0; i < WAKEUPS_MAX; i++) {
-			poll(polled, watcher->nr_rings + 1, -1);
+			poll(polled, watcher->nr_rings + 1, watcher->tick(watcher->context));
 			watcher_catch_up(watcher);
 		}
 		if (monotonic_ns() - start_ns < PERIOD_MS * NS_PER_MS)
@@ -169,12 +170,13 @@ static void free_watcher(struct watcher *watcher)
 	free(watcher);
 }
 
-struct watcher *watcher_start(change_handler *take, void *context)
+struct watcher *watcher_start(change_handler *take, tick_handler *tick, void *context)
 {
 	struct watcher *watcher = xcalloc(1, sizeof(*watcher));
 	int error;
 
 	watcher->take = take;
+	watcher->tick = tick;
 	watcher->context = context;
 	watcher->stop_fd = -1;
 	pthread_mutex_init(&watcher->lock, NULL);

@@ -11,11 +11,14 @@
 
 struct watcher;
 
+/* Called from the watcher's thread alone. Gives the milliseconds until it wants to be again. */
+typedef int tick_handler(void *context);
+
 /*
  * @take is called from a thread of the watcher's or from watcher_catch_up(), but
  * never from both at once. Returns NULL after a warning if the kernel refuses.
  */
-struct watcher *watcher_start(change_handler *take, void *context);
+struct watcher *watcher_start(change_handler *take, tick_handler *tick, void *context);
 /* Both accept NULL. */
 void watcher_catch_up(struct watcher *watcher);
 void watcher_stop(struct watcher *watcher);

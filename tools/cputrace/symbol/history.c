@@ -60,12 +60,18 @@ struct image *history_note(struct history *history, const struct change *change)
 		if (!image)
 			return NULL;
 		note.image = image;
+		note.inode = change->inode;
 		note.start = change->start;
 		note.size = change->size;
 		note.offset = image_takes_offsets(image) ? change->offset : change->start;
 	}
 	*APPEND(history->notes, history->nr_notes) = note;
 	return image;
+}
+
+void history_set_inode(struct history *history, uint32_t inode)
+{
+	history->notes[history->nr_notes - 1].inode = inode;
 }
 
 /* Replaying */
@@ -177,7 +183,7 @@ static void replay_map(struct history *history, const struct note *note)
 		end = UINT64_MAX;
 	*APPEND(space->mappings, space->nr_mappings) = (struct mapping){
 		.start = note->start, .end = end, .offset = note->offset, .since = note->time,
-		.order = note - history->notes, .image = note->image,
+		.order = note - history->notes, .image = note->image, .inode = note->inode,
 	};
 }
 
@@ -206,11 +212,24 @@ static void index_space(struct space *space)
 	}
 }
 
+void history_sort(struct history *history)
+{
+	SORT(history->notes, history->nr_notes, compare_notes);
+	history->nr_sorted = history->nr_notes;
+}
+
+uint64_t history_last_change(const struct history *history, uint64_t time)
+{
+	size_t after = PARTITION_POINT(i, 0, history->nr_sorted, history->notes[i].time <= time);
+
+	return after ? history->notes[after - 1].time : 0;
+}
+
 void history_replay(struct history *history)
 {
 	history_forget_replay(history);
 	history->kernel = new_space(history, NULL, 0);
-	SORT(history->notes, history->nr_notes, compare_notes);
+	history_sort(history);
 	for_each_item(note, history->notes, history->nr_notes)
 		if (note->kind == CHANGE_FORK)
 			replay_fork(history, note);
@@ -269,8 +288,9 @@ const struct mapping *space_find_mapping(const struct space *space, uint64_t add
 	return best;
 }
 
-struct image *space_image(const struct space *space, uint64_t address, uint64_t time,
-			  struct time_span *span, uint64_t *position)
+/* Also looks in the spaces that this one has come from. */
+static const struct mapping *find_inherited(const struct space *space, uint64_t address,
+					    uint64_t time, struct time_span *span)
 {
 	const struct mapping *mapping;
 	uint64_t ignored = FOREVER;
@@ -283,10 +303,28 @@ struct image *space_image(const struct space *space, uint64_t address, uint64_t 
 		span->from = mapping->since;
 	for (; !mapping && space->parent; space = space->parent)
 		mapping = space_find_mapping(space->parent, address, space->born, &ignored);
+	return mapping;
+}
+
+struct image *space_image(const struct space *space, uint64_t address, uint64_t time,
+			  struct time_span *span, uint64_t *position)
+{
+	const struct mapping *mapping = find_inherited(space, address, time, span);
+
 	if (!mapping)
 		return NULL;
 	*position = address - mapping->start + mapping->offset;
 	return mapping->image;
+}
+
+uint64_t space_file_hash(const struct space *space, uint64_t address, uint64_t time,
+			 struct time_span *span)
+{
+	const struct mapping *mapping = find_inherited(space, address, time, span);
+
+	if (!mapping || mapping->image->kind != IMAGE_FILE)
+		return 0;
+	return cpt_file_hash(mapping->inode, mapping->start - mapping->offset);
 }
 
 const struct symbol *space_symbol(const struct space *space, uint64_t address, uint64_t time,

@@ -59,7 +59,7 @@ struct history {
 
 	/* private: */
 	struct note *notes;
-	size_t nr_notes;
+	size_t nr_notes, nr_sorted;
 	struct hash_index comms, tasks;
 	struct space *spaces;
 };
@@ -69,6 +69,11 @@ void history_release(struct history *history);
 
 /* Copies what it needs. Returns the image that a mapping shows, else NULL. */
 struct image *history_note(struct history *history, const struct change *change);
+/* Of the mapping that was just noted, whose record has no inode if it has a build id. */
+void history_set_inode(struct history *history, uint32_t inode);
+/* After the first, the second gives the time of the last change up to @time, or 0. */
+void history_sort(struct history *history);
+uint64_t history_last_change(const struct history *history, uint64_t time);
 /* May be called again after more notes, which ends the life of every state and space. */
 void history_replay(struct history *history);
 
@@ -80,6 +85,9 @@ const struct task_state *history_task_called(const struct history *history, int3
 /* What held @address, and the @position in it that image_symbol() takes; or NULL. */
 struct image *space_image(const struct space *space, uint64_t address, uint64_t time,
 			  struct time_span *span, uint64_t *position);
+/* What a frame at @address adds to the module's "ustack_files"; see cpt_file_hash(). */
+uint64_t space_file_hash(const struct space *space, uint64_t address, uint64_t time,
+			 struct time_span *span);
 /* As image_frames(), for an address. @space may be NULL. */
 size_t space_frames(const struct space *space, uint64_t address, uint64_t time,
 		    const struct symbol **frames, size_t room);

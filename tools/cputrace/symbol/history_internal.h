@@ -13,6 +13,7 @@ struct mapping {
 	uint64_t reach;		/* the highest end among this one and those that start lower */
 	size_t order;
 	struct image *image;
+	uint32_t inode;
 };
 
 /*
@@ -50,6 +51,7 @@ struct note {
 		struct {
 			uint64_t start, size, offset;
 			struct image *image;
+			uint32_t inode;
 		};
 	};
 };

@@ -47,18 +47,13 @@ static void free_unnamed(void *item)
 	free(symbol);
 }
 
-static void unload(struct image *image)
-{
-	symbol_table_release(&image->table);
-	hash_index_clear(&image->unnamed, free_unnamed);
-	image->loaded = false;
-}
-
 static void free_image(void *item)
 {
 	struct image *image = item;
 
-	unload(image);
+	symbol_table_release(&image->table);
+	jit_map_release(&image->jit);
+	hash_index_clear(&image->unnamed, free_unnamed);
 	if (image->fd >= 0) {
 		close(image->fd);
 		image->images->nr_open--;
@@ -83,13 +78,9 @@ void images_release(struct images *images)
 	pthread_mutex_destroy(&images->lock);
 }
 
-void images_forget_jit(struct images *images)
+struct image *images_next(const struct images *images, size_t *at)
 {
-	struct image *image;
-
-	hash_index_for_each(image, &images->index)
-		if (image->kind == IMAGE_JIT)
-			unload(image);
+	return hash_index_next(&images->index, at);
 }
 
 static bool is_worth_keeping(const struct image *image)
@@ -213,6 +204,7 @@ static void describe(struct image *image, const struct change *mapping)
 
 	if (image->kind == IMAGE_JIT) {
 		image->path = xasprintf("/tmp/perf-%" PRId32 ".map", mapping->pid);
+		image->pid = mapping->pid;
 		return;
 	}
 	if (length > strlen(DELETED) && ends_with(mapping->name, DELETED))
@@ -320,7 +312,9 @@ const struct cpt_unwind_table *image_unwind_table(struct image *image)
 const struct symbol *image_symbol(struct image *image, uint64_t position)
 {
 	load_once(image, &image->loaded, image_load);
-	return symbol_table_find(&image->table, position) ?: unnamed_symbol(image, position);
+	return (image->kind == IMAGE_JIT ? jit_map_find(&image->jit, position) :
+					   symbol_table_find(&image->table, position)) ?:
+	       unnamed_symbol(image, position);
 }
 
 size_t image_frames(struct image *image, uint64_t position, const struct symbol **frames,

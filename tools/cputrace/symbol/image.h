@@ -13,6 +13,7 @@
 
 #include "base/index.h"
 #include "change.h"
+#include "jit_map.h"
 #include "kallsyms.h"
 #include "lang/unwind_table.h"
 #include "lang/walk_end.h"
@@ -56,6 +57,10 @@ struct image_copy {
  * @fd: the file itself, if it was caught open; else -1
  * @copies: the files with this content whose unwind tables the module was offered
  * @nr_copies: the length of @copies
+ * @pid: of IMAGE_JIT: its process
+ * @jit: likewise: its functions
+ * @jit_current_ns: for whoever keeps a live @jit: when it last knew that no line was waiting
+ * @jit_sought_ns: likewise: when it first looked for the file
  * @in_use: a mark for images_drop_unused(), which clears it
  *
  * It lives until images_drop_unused() or images_release() frees it.
@@ -71,6 +76,9 @@ struct image {
 	int fd;
 	struct image_copy *copies;
 	size_t nr_copies;
+	pid_t pid;
+	struct jit_map jit;
+	uint64_t jit_current_ns, jit_sought_ns;
 	bool in_use;
 
 	/* private: @loaded and @unwind_loaded are set last, with release order */
@@ -128,8 +136,8 @@ void images_know_id(struct images *images, const char *path, const struct build_
 void images_know_kernel_id(struct images *images, const struct build_id *id);
 /* Finds or adds the image that a mapping shows. NULL if it shows no code. */
 struct image *images_add(struct images *images, const struct change *mapping);
-/* Forgets what JIT compilers have said, and so frees those symbols; they may have said more. */
-void images_forget_jit(struct images *images);
+/* Iterates as hash_index_next() does. */
+struct image *images_next(const struct images *images, size_t *at);
 /* Frees the images that are not marked as in use, but for a few whose symbols were read. */
 void images_drop_unused(struct images *images);
 

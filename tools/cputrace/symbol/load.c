@@ -158,33 +158,14 @@ void image_load_unwind_table(struct image *image)
 		image->unwind_bytes = no_free_ptr(bytes);
 }
 
-/* "START SIZE name with spaces", in hex. */
-static void read_jit_line(struct symbol_table *table, char *line)
-{
-	uint64_t start, size;
-
-	if (starts_with(line, UTF8_BOM))
-		line += strlen(UTF8_BOM);
-	start = strtoull(line, &line, 16);
-	size = strtoull(line, &line, 16);
-	if (*line != ' ' && *line != '\t')
-		return;
-	line += strspn(line, " \t");
-	if (size && *line)
-		symbol_table_add(table, xstrdup(line), start, start + size, 0);
-}
-
 static void load_jit(struct image *image)
 {
 	auto_fd fd = open_image(image);
-	auto_buffer text = {};
 
-	if (fd < 0 || lseek(fd, 0, SEEK_SET) || buffer_read_fd(&text, fd))
+	if (fd < 0)
 		return;
-	for (char *rest = text.data; rest;)
-		read_jit_line(&image->table, strsep(&rest, "\r\n"));
-	/* A compiler that reuses an address says so in a later line. */
-	symbol_table_seal(&image->table, ALIAS_LAST, image);
+	jit_map_read(&image->jit, fd, image, true);
+	jit_map_replace(&image->jit, false);
 }
 
 static bool have_kallsyms(struct images *images)
@@ -239,7 +220,9 @@ void image_load(struct image *image)
 		load_elf(image);
 		break;
 	case IMAGE_JIT:
-		load_jit(image);
+		/* A live map grows, so whoever follows its process reads it. */
+		if (!image->images->live)
+			load_jit(image);
 		break;
 	case IMAGE_KERNEL:
 		if (have_kallsyms(image->images))

@@ -106,11 +106,12 @@ static void add_mappings(struct summary *summary, int32_t pid, const struct spac
 		if (!mapping)
 			continue;
 		offset = mapping->offset + (start - mapping->start);
-		if (!last || last->image != mapping->image ||
+		if (!last || last->image != mapping->image || last->inode != mapping->inode ||
 		    offset - last->offset != start - last->start) {
 			add_note(summary, (struct note){
 				.kind = CHANGE_MAP, .time = SUMMARY_TIME, .pid = pid, .tid = pid,
 				.start = start, .offset = offset, .image = mapping->image,
+				.inode = mapping->inode,
 			});
 			last = &summary->notes[summary->nr_notes - 1];
 		}
@@ -149,6 +150,7 @@ void history_prune(struct history *history, uint64_t time)
 	hash_index_clear(&history->comms, free);
 	history->notes = summary.notes;
 	history->nr_notes = summary.nr_notes;
+	history->nr_sorted = 0;
 	history->comms = summary.comms;
 	images_drop_unused(&history->images);
 }

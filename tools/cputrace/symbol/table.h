@@ -16,6 +16,7 @@ enum symbol_flags {
 	SYMBOL_INDIRECT	= 1 << 3,	/* an IFUNC: code that picks the real function */
 	SYMBOL_STUB	= 1 << 4,	/* a PLT entry or a label, not a function */
 	SYMBOL_UNNAMED	= 1 << 5,	/* stands for a function or an address without a name */
+	SYMBOL_REPLACES	= 1 << 6,	/* generated code where other code lay until lately */
 };
 
 struct symbol {
