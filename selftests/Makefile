@@ -23,8 +23,9 @@ all: $(TARGETS)
 $(TARGETS):
 	$(MAKE) -C $@
 
-# No test that is built for another machine uses the command.
+# Few of the tests that are built for another machine use the command.
 $(filter-out module parser machines torture,$(TARGETS)): $(if $(CROSS_COMPILE),,tools)
+$(filter probes report,$(TARGETS)): tools
 
 tools:
 	$(MAKE) -C $(TOP)/tools

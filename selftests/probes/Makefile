@@ -5,7 +5,7 @@ TEST_GEN_PROGS := kernel breakpoints operands sweep
 KERNELS := 6.1 6.12 newest arm64
 TESTS_sweep := sweep
 
-# The command and its subjects are built for this machine alone.
+# On arm64 the command is tested only where it reads registers.
 ifeq ($(CROSS_COMPILE)$(filter arm64,$(KERNEL)),)
 TEST_PROGS := returns.py $(if $(filter 6.1,$(KERNEL)),,programs.sh files.sh) every_function.sh
 TEST_GEN_FILES := calls calls-static throws goroutines own/libwork.so other/libwork.so user
@@ -16,6 +16,9 @@ TEST_GEN_FILES += arguments-plain arguments-stripped arguments-clang
 EXTRA_CLEAN += arguments-stripped.debug
 TESTS_host := returns.py static_notes.py conventions.py
 TESTS_sweep += every_function.sh
+else
+TEST_PROGS := static_probes.sh named_arguments.sh
+TEST_GEN_FILES := static static-fixed throws arguments-plain arguments-stripped
 endif
 
 LOCAL_HDRS += subjects/assembly.h subjects/sites.h
@@ -41,8 +44,8 @@ $(OUTPUT)/arguments-plain: subjects/arguments.cc
 
 $(OUTPUT)/arguments-stripped: subjects/arguments.cc
 	$(SUBJECT) -O2 -g
-	objcopy --only-keep-debug --compress-debug-sections $@ $@.debug
-	objcopy --strip-all --add-gnu-debuglink=$@.debug $@
+	$(CROSS_COMPILE)objcopy --only-keep-debug --compress-debug-sections $@ $@.debug
+	$(CROSS_COMPILE)objcopy --strip-all --add-gnu-debuglink=$@.debug $@
 
 $(OUTPUT)/arguments-clang: CXX := clang++
 $(OUTPUT)/arguments-clang: subjects/arguments.cc

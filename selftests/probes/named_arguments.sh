@@ -9,6 +9,7 @@
 
 # FUNCTION, VALUES, and what they are.
 readonly cases=(
+	shop::cart::add '$this->count,$buyer.id,$times' '16,18,19'
 	members '$c->id,$c->command->name,$c->command->tag,$c->command->grid[1][2]' '1,get,read,-6'
 	members '$c->ready,$c->level,$c->delta,$c->colour,$c->code,$retval->id' '1,21,-9,BLUE,77,2'
 	members '$colour,$flag,$small,((struct command *)$opaque)->name' 'GREEN,1,-5,get'
@@ -27,6 +28,11 @@ check()
 	local i lines=() wanted=()
 
 	for ((i = 0; i < ${#cases[@]}; i += 3)); do
+		if [[ $HOSTTYPE == aarch64 && ${cases[i + 1]} == *@(retval.c|retval.id) ]]; then
+			exits 1 "$shipped" run "scope uprobe:$1:${cases[i]} by=${cases[i + 1]}" -- true
+			has err 'returned in memory whose address is not kept'
+			continue
+		fi
 		lines+=("scope uprobe:$1:${cases[i]} by=${cases[i + 1]}")
 		wanted+=("${cases[i + 2]}")
 	done
@@ -58,6 +64,9 @@ test_a_static_probe_takes_casts()
 		'count usdt:static:order by=((unsigned char *)$arg2)[1]' -- static
 	equal "$(rows result)" '101=10 97=10'
 }
+
+# For arm64, clang says that some arguments are optimised out, and those are refused.
+[[ $HOSTTYPE != aarch64 ]] || unset -f test_clang_optimised
 
 need_guest
 load_module

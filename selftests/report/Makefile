@@ -10,9 +10,18 @@ TESTS_host := reading.py layouts.py overhead.py questions.py logs.py symbols.py 
 TEST_GEN_PROGS := prune unwind_oracle
 TEST_PROGS := $(filter-out $(TEST_GEN_PROGS),$(TESTS_host)) recordings.py live.py agreement.py \
 	whole_stacks.py
-TEST_GEN_FILES := fuzz generate workload libspinner.so callers libcallers.so unwind_fuzz
+TEST_GEN_FILES := fuzz generate workload libspinner.so callers libcallers.so unwind_fuzz \
+	plugin_one.so plugin_two.so
 TEST_FILES := common.py expressions.py peer.py perfdata.py seeds.py
 EXTRA_CLEAN := libspinner.debug
+KERNELS := 6.12 arm64
+
+# Of all this, only the walks of stacks differ on another machine.
+ifneq ($(CROSS_COMPILE)$(filter arm64,$(KERNEL)),)
+TEST_GEN_PROGS :=
+TEST_PROGS := whole_stacks.py
+TEST_GEN_FILES := callers libcallers.so plugin_one.so plugin_two.so
+endif
 
 include ../common.mk
 
@@ -28,7 +37,7 @@ FUZZED_OBJECTS := $(patsubst $(TOP)/%.c,$(TOP)/build/fuzzed/%.o,$(filter %.c,$(F
 FUZZ_CC := clang -O1 -g -Wall -D_GNU_SOURCE -I$(SOURCE) -I$(TOP)/module \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 
-all: sanitized
+all: $(if $(CROSS_COMPILE),,sanitized)
 
 sanitized: $(ARCHIVE)
 	+$(TOOLS) asan
@@ -62,6 +71,9 @@ $(OUTPUT)/callers: callers.c
 
 $(OUTPUT)/libcallers.so: callers_library.c
 	$(CC) $(CFLAGS) $(NO_FRAMES) -fPIC -shared -Wl,-z,lazy $< -o $@
+
+$(OUTPUT)/plugin_%.so: plugin.c
+	$(CC) $(CFLAGS) -O0 -DNAME=in_$* -fPIC -shared $< -o $@
 
 $(TOP)/build/fuzzed/%.o: $(TOP)/%.c $(filter %.h,$(FUZZED))
 	@mkdir -p $(@D)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A program without frame pointers, whose stacks are known. Each argument names a way to reach
- * leaf(), which calls getppid(). With "copy" before them, leaf() also prints its registers, a copy
- * of its stack and the process's mappings, as perf would record them.
+ * leaf(), which calls getppid(). With "copy" before them, leaf() on x86-64 prints its registers,
+ * a copy of its stack and the process's mappings, as perf would record them.
  */
 #include <dlfcn.h>
 #include <pthread.h>
@@ -22,6 +22,7 @@
 static bool copies;
 static char *stack_end;
 
+#ifdef __x86_64__
 static void print_copy(const greg_t *regs, const unsigned char *bytes, size_t size)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
@@ -34,20 +35,23 @@ static void print_copy(const greg_t *regs, const unsigned char *bytes, size_t si
 		putchar(c);
 	fclose(maps);
 }
+#endif
 
 CALLED void leaf(void)
 {
-	static unsigned char bytes[32768];
-	static ucontext_t context;
-	size_t size;
-
 	getppid();
-	if (!copies)
-		return;
-	getcontext(&context);
-	size = stack_end - (char *)context.uc_mcontext.gregs[REG_RSP];
-	memcpy(bytes, (void *)context.uc_mcontext.gregs[REG_RSP], size);
-	print_copy(context.uc_mcontext.gregs, bytes, size);
+#ifdef __x86_64__
+	if (copies) {
+		static unsigned char bytes[32768];
+		static ucontext_t context;
+		size_t size;
+
+		getcontext(&context);
+		size = stack_end - (char *)context.uc_mcontext.gregs[REG_RSP];
+		memcpy(bytes, (void *)context.uc_mcontext.gregs[REG_RSP], size);
+		print_copy(context.uc_mcontext.gregs, bytes, size);
+	}
+#endif
 }
 
 static inline __attribute__((always_inline)) void inner_inlined(void)
@@ -123,6 +127,19 @@ static CALLED void use_library(const char *path)
 	dlclose(library);
 }
 
+typedef void plugin_function(void (*call)(void));
+
+/* Prints where the library was, since the test is of several at one address. */
+static CALLED void use_plugin(const char *path)
+{
+	void *library = dlopen(path, RTLD_NOW);
+	plugin_function *const *entry = dlsym(library, "entry");
+
+	fprintf(stderr, "plugin at %p\n", *entry);
+	(*entry)(leaf);
+	dlclose(library);
+}
+
 int main(int argc, char **argv)
 {
 	pthread_t thread;
@@ -149,6 +166,10 @@ int main(int argc, char **argv)
 			spawn();
 		else if (!strcmp(*argv, "wait"))
 			getchar();
+		else if (strstr(*argv, "plugin"))
+			use_plugin(*argv);
+		else if (!strcmp(*argv, "exec"))
+			execv(argv[1], argv + 1);
 		else
 			use_library(*argv);
 	}

@@ -3,6 +3,7 @@
 """The command gives the module unwind tables, so that stacks without frame pointers are whole."""
 
 import atexit
+import collections
 import json
 import os
 import pathlib
@@ -30,6 +31,11 @@ def stacks_in(text):
 def expect(stacks, *patterns):
     matches = [sum(bool(re.fullmatch(pattern, stack)) for stack in stacks) for pattern in patterns]
     assert all(matches) and sum(matches) == len(stacks), (matches, stacks)
+
+
+def only_match(pattern, text):
+    (found,) = re.findall(pattern, text)
+    return found
 
 
 def tables_of(process):
@@ -60,6 +66,46 @@ def a_library_that_is_mapped_later_and_the_dynamic_linker():
                  stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding='utf-8') as command:
         await_table(command, library)
         expect(stacks_in(command.communicate()[0]), f'{START};use_library;enter;.+;cho[^;]*;leaf;[^;]+')
+
+
+def plugin_calls(line, order):
+    result = run(PLAIN, 'run', '--format', 'json', line, '--', CALLERS,
+                 *(str(HERE / f'plugin_{name}.so') for name in order))
+    equal(len(set(re.findall(r'plugin at (\w+)', result.stderr))), 1)
+    return result
+
+
+@test
+def libraries_that_take_turns_at_one_address_keep_their_names():
+    order = ['one', 'two', 'two', 'one', 'two'] * 10
+    result = plugin_calls(LEAF, order)
+    calls = collections.Counter()
+    for stack, count in stacks_in(result.stdout).items():
+        calls[only_match(r'in_(\w+);leaf', stack)] += count
+    equal(calls, {'one': 20, 'two': 30})
+    assert 'replaced' not in result.stderr, result.stderr
+    lines = plugin_calls('log syscalls:sys_enter_getppid show=ustack', order).stdout.splitlines()
+    equal([only_match(r'"in_(\w+)"', line) for line in lines[:-1]], order)
+
+
+@test
+def a_lone_address_in_such_libraries_gets_a_warning():
+    result = plugin_calls('count uprobe:libc:fprintf by=$arg3.usym', ['one', 'two'])
+    assert "may have the later one's names" in result.stderr, result.stderr
+
+
+@test
+def programs_that_take_turns_in_one_process_keep_their_names():
+    """Both have the same task name and, without randomization, the same addresses."""
+    os.mkdir('renamed')
+    run('objcopy', '--redefine-sym', 'outer=other', '--remove-section', '.note.gnu.build-id', CALLERS,
+        'renamed/callers')
+    result = run(PLAIN, 'run', '--format', 'json', LEAF, '--', 'setarch', '-R', CALLERS, 'plain', 'exec',
+                 'renamed/callers', 'wait', 'plain', 'plain', input='')
+    calls = collections.Counter()
+    for stack, count in stacks_in(result.stdout).items():
+        calls['outer' if ';outer;' in stack else 'other' if ';other;' in stack else 'cut'] += count
+    equal((calls['outer'], calls['other'] + calls['cut']), (1, 2))
 
 
 @test

@@ -12,6 +12,7 @@
 
 #define REMEMBERED_MAX	16
 #define PLT_ENTRY_SIZE	16
+#define ARM64_PLT_PUSH	16
 #define OPCODE_MASK	0xc0
 /* Where struct rt_sigframe of x86-64 has the stack pointer, from the trampoline's own. */
 #define SIGNAL_SP	160
@@ -45,6 +46,21 @@ void cfi_add_plt(struct unwind_rows *rows, uint32_t start, uint32_t end, unsigne
 	}
 }
 
+/*
+ * glibc's lazy binding on arm64 leaves out of its frame the 16 bytes that the PLT has pushed, which
+ * shows in a return address above the CFA.
+ */
+static struct cpt_unwind_rule with_plt_push(struct cpt_unwind_rule rule)
+{
+	if (rule.kind == CPT_RULE_PLAIN && rule.places[CPT_SAVED_PC] == CPT_PLACE_AT_CFA &&
+	    rule.offsets[CPT_SAVED_PC] == 8 && rule.places[CPT_SAVED_FP] == CPT_PLACE_SAME &&
+	    rule.offset < INT32_MAX - ARM64_PLT_PUSH) {
+		rule.offset += ARM64_PLT_PUSH;
+		rule.offsets[CPT_SAVED_PC] -= ARM64_PLT_PUSH;
+	}
+	return rule;
+}
+
 static struct cpt_unwind_rule rule_of(const struct program *program)
 {
 	const struct state *now = &program->now;
@@ -56,7 +72,7 @@ static struct cpt_unwind_rule rule_of(const struct program *program)
 		return (struct cpt_unwind_rule){ .kind = CPT_RULE_SIGNAL };
 	if (program->cie->is_signal || now->has_sp_rule || now->rule.kind == CPT_RULE_UNKNOWN)
 		return (struct cpt_unwind_rule){ .kind = CPT_RULE_UNKNOWN };
-	return now->rule;
+	return program->is_x86 ? now->rule : with_plt_push(now->rule);
 }
 
 /* The present state holds for the next @size bytes. */

@@ -130,6 +130,52 @@ static void patch_sigreturn(struct maker *maker)
 		});
 }
 
+/* Whether arm64 code makes no call, and neither moves the stack pointer nor stores by it. */
+static bool is_frameless(const struct maker *maker, const struct patch *range)
+{
+	Elf_Data *code = elf_getdata_rawchunk(maker->elf, range->start, range->end - range->start,
+					      ELF_T_WORD);
+
+	for (size_t i = 0; code && i < code->d_size / sizeof(uint32_t); i++) {
+		uint32_t word = ((const uint32_t *)code->d_buf)[i];
+
+		if ((word & 0xfc000000) == 0x94000000 ||	/* bl */
+		    (word & 0xfffffc1f) == 0xd63f0000 ||	/* blr */
+		    (word & 0x3f00001f) == 0x1100001f ||	/* add or sub, to sp */
+		    (word & 0x0a4003e0) == 0x080003e0)		/* a store, by sp */
+			return false;
+	}
+	return code;
+}
+
+/*
+ * The vDSO of arm64 has no .eh_frame, and its clocks set no frame pointer, so a walk by that would
+ * skip their caller.
+ */
+static void patch_frameless(struct maker *maker)
+{
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	while ((section = elf_nextscn(maker->elf, section)) && gelf_getshdr(section, &header)) {
+		bool is_wanted = header.sh_type == SHT_DYNSYM;
+		Elf_Data *symbols = is_wanted ? elf_getdata(section, NULL) : NULL;
+
+		for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+			struct patch patch = { .rule = cpt_entry_rule(CPT_ARM64) };
+
+			if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC ||
+			    !elf_code_position(maker->elf, symbol.st_value, symbol.st_size,
+					       &patch.start))
+				continue;
+			patch.end = patch.start + symbol.st_size;
+			if (is_frameless(maker, &patch))
+				add_patch(maker, patch);
+		}
+	}
+}
+
 /*
  * glibc ends the FDEs of clone() and clone3() on x86-64 just before their system call, since the
  * child goes on from there with another stack. That is where posix_spawn() waits.
@@ -212,10 +258,12 @@ void *unwind_table_make(Elf *elf, bool is_vdso, size_t *size)
 	eh_frame_read(&maker.frame, elf);
 	patch_entry(&maker, header.e_entry);
 	patch_plts(&maker);
-	if (maker.machine == CPT_X86_64)
+	if (maker.machine == CPT_X86_64) {
 		patch_gaps(&maker);
-	else if (is_vdso)
+	} else if (is_vdso) {
 		patch_sigreturn(&maker);
+		patch_frameless(&maker);
+	}
 	add_rows(&maker);
 	eh_frame_release(&maker.frame);
 	free(maker.patches);
