@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Three full collections, for javagc. */
+import java.io.File;
+
+/** Three full collections, once the file "begin" exists. It then makes "ended", and waits. */
 class Collect {
-	public static void main(String[] arguments) {
+	public static void main(String[] arguments) throws Exception {
+		System.out.println("ready");
+		while (!new File("begin").exists())
+			Thread.sleep(100);
 		for (int i = 0; i < 3; i++)
 			System.gc();
+		new File("ended").createNewFile();
+		Thread.sleep(Long.MAX_VALUE);
 	}
 }

@@ -4,20 +4,19 @@
 Arguments choose tests by name. cpufreq and llcstat need hardware that no guest has; the questions
 of release 1.0 are in command/questions.sh.
 
-The originals of biosnoop, biostacks, biotop and readahead do not start on Debian's 6.1, and those of
-statsnoop and threadsnoop see nothing of the load. These are not run either: cachestat, dcsnoop,
-javagc, ksnoop, naptime, pidpersec, ssllatency, sslsnoop, tcpaccept, tcpdrop, tcpretrans, undump,
-vfscount and vfsstat."""
+The originals of biosnoop, biostacks, biotop, cachestat and readahead do not start on Debian's 6.1,
+tcpdrop's wants headers that a guest lacks, and threadsnoop's probes a library that glibc has emptied."""
 
 import glob
 import os
 import pathlib
 import re
+import subprocess
 import sys
 
 import devices
 from asking import LOAD, ask, between, load_module, near, through
-from harness import PLAIN, equal, main, run, test, test_each, tests
+from harness import PLAIN, equal, main, run, started, test, test_each, tests
 
 MS = 10**6
 LONG = "9999"  # seconds, for a tool that prints at intervals: it then prints once, at its end
@@ -35,8 +34,8 @@ def vmstat(*names):
 @test
 def processes():
     seen = ask("execsnoop", "exitsnoop", "pidpersec", "threadsnoop", "setuids", "capable",
-               load="children threads users",
-               beside=["execsnoop", "exitsnoop", "setuids.bt", "capable.bt"])
+               load="children threads users pause",
+               beside=["execsnoop", "exitsnoop", "pidpersec.bt", "setuids.bt", "capable.bt"])
     pid = seen.told["pid"]
     seen.logs("execsnoop", 3, argv="load exit=3 two words", ppid=pid, uid=0)
     seen.original("execsnoop", rf"^exe +\d+ +{pid} +0 ", 3)
@@ -44,6 +43,8 @@ def processes():
     seen.logs("exitsnoop", 1, status="exit 0", pid=pid)
     seen.original("exitsnoop", rf"^exe +\d+ +{pid} .* 3$", 3)
     seen.table("pidpersec", tasks=3 + 2 + 1)
+    # The original also sees the command, its threads and the load start.
+    seen.original_sum("pidpersec.bt", r"sec: @: (\d+)", between(6, 6 + 12))
     seen.logs("threadsnoop", 2, pid=pid, function=lambda name: "thread_main" in name)
     seen.logs("setresuid", 1, uid=0, new_uid=11, effective=12, saved=13, ret=0)
     seen.logs("setuid", 1, uid=11, new_uid=14, ret="EPERM")
@@ -56,7 +57,7 @@ def processes():
 @test
 def signals_and_calls():
     seen = ask("killsnoop", "sigsnoop", "naptime", "syscount", load="signals naps calls",
-               beside=["killsnoop", "sigsnoop", "syscount -T 99"])
+               beside=["killsnoop", "sigsnoop", "naptime.bt", "syscount -T 99"])
     pid = seen.told["pid"]
     seen.logs("kill", 4, pid=pid, target=pid, sig="SIGUSR1", ret=0)
     seen.logs("kill", 1, target=0x3fffffff, sig="SIGUSR2", ret="ESRCH")
@@ -64,6 +65,7 @@ def signals_and_calls():
     seen.logs("sigsnoop", 4, pid=pid, target=pid, sig="SIGUSR1", result="TRACE_SIGNAL_IGNORED")
     seen.original("sigsnoop", rf"load +10 +{pid} ", 4)
     seen.logs("naptime", 5, pid=pid, parent="cputrace", sleep_ns=21 * MS)
+    seen.original("naptime.bt", rf"cputrace +{pid} +load +0.021$", 3)
     seen.table("syscount", syscall="getppid", calls=700, errors=0)
     seen.table("syscount", syscall="fchdir", calls=9, errors=9)
     seen.original_sum("syscount", r"^getppid +(\d+)", between(700, 702))
@@ -265,24 +267,27 @@ def raid():
 @test
 def file_names():
     seen = ask("opensnoop", "statsnoop", "mountsnoop", "filelife", "dcsnoop", load="names",
-               beside=["opensnoop", "mountsnoop", "filelife"])
+               beside=["opensnoop", "statsnoop.bt", "mountsnoop", "filelife", "dcsnoop.bt"])
     seen.logs("openat", 3, comm="load", path="known", ret=at_least(3))
     seen.logs("openat", 2, path="absent", ret="ENOENT")
     seen.original("opensnoop", r"load +(\d+ +0 known|-1 +2 absent)$", 5)
     seen.logs("fstatat", 4, path="known", ret=0)
     seen.logs("statfs", 2, path="known", ret=0)
+    # The original leaves out fstatat(), which glibc's stat() calls.
+    seen.original("statsnoop.bt", r"load +0 +known$", 2)
     seen.logs("mount", 1, source="nothing", target="place", type="tmpfs", flags="0x8", ret=0)
     seen.logs("umount", 1, target="place", ret=0)
     seen.original("mountsnoop", r'load .*mount\(.*"place".* = 0', 2)
     seen.logs("filelife", 1, path=lambda path: path.endswith("/known"), age_ns=at_least(100 * MS))
     seen.original("filelife", r"load .* known$", 1)
     seen.logs("dcsnoop", 3 + 4 + 2, name="known", hit=1)
+    seen.original("dcsnoop.bt", r"load +R known$", len(seen.lines("dcsnoop", name="known")))
 
 
 @test
 def file_calls():
-    seen = ask("filetop", "syncsnoop", "vfsstat", "vfscount", load="file=data",
-               beside=[f"filetop -C -r 99 {LONG}", "syncsnoop.bt"])
+    seen = ask("filetop", "syncsnoop", "vfsstat", "vfscount", load="file=data pause",
+               beside=[f"filetop -C -r 99 {LONG}", "syncsnoop.bt", "vfscount.bt", "vfsstat.bt"])
     path = os.path.abspath("data")
     seen.table("filetop", path=path, reads=4, read_bytes=4 * 4096, writes=6, write_bytes=6 * 8192)
     seen.original("filetop", r"load +4 +6 +16 +48 +R data", 1)
@@ -292,6 +297,10 @@ def file_calls():
     equal([seen.event(f"vfs_{call}")["count"] for call in ("writes", "fsyncs", "creates")], [7, 1, 1])
     seen.table("vfsstat", **{"write/s": near(7e9 / seen.event("vfs_writes")["elapsed_ns"], 0.05)})
     equal(seen.event("kprobe:vfs_write")["count"], 7)
+    # The originals count the whole machine, where only the load syncs.
+    seen.original_sum("vfscount.bt", r"^@\[vfs_fsync_range\]: (\d+)", seen.event("kprobe:vfs_fsync_range")["count"])
+    for tool in "vfscount.bt", "vfsstat.bt":
+        seen.original_sum(tool, r"^@\[vfs_write\]: (\d+)", at_least(7))
 
 
 @test_each({kind: [kind] for kind in ("ext4", "xfs", "btrfs", "nfs")})
@@ -316,13 +325,15 @@ def connections(version, address):
     seen = ask("tcpconnect", "tcpaccept", "tcptracer", "tcpconnlat", "tcplife", "tcptop", "solisten",
                "bindsnoop", load=f"talk={version}",
                beside=["tcpconnect", "tcptracer", "tcpconnlat", "tcplife", f"tcptop -C {LONG}",
-                       "solisten", "bindsnoop"])
+                       "solisten", "bindsnoop", "tcpaccept.bt"])
     ends = {"comm": "load", "laddr": address, "raddr": address}
     client, server = ends | {"lport": 7002, "rport": 7001}, ends | {"lport": 7001, "rport": 7002}
     for event, end in (("tcpconnect", client), ("tcp_connect", client), ("tcpconnlat", client),
                        ("tcpaccept", server), ("tcp_accept", server),
                        ("tcp_close", client), ("tcp_close", server)):
         seen.logs(event, 1, **end)
+    seen.logs("tcpaccept", 1, queued=1, limit=17)
+    seen.original("tcpaccept.bt", rf"load +{address} +7002 +{address} +7001 +\d+/17", 1)
     for tool in "tcpconnect", "tcpconnlat":
         seen.original(tool, rf"load .*{address} +7001", 1)
     seen.original("tcptracer", rf"^[CAX] +\d+ +load .*{address} +700[12] +700[12]", 4)
@@ -342,13 +353,17 @@ def connections(version, address):
 @test
 def tcp_inside():
     seen = ask("tcpstates", "tcpretrans", "tcpdrop", "tcprtt", "tcpsynbl", load="lose=4 backlog=4",
-               beside=["tcpstates", "tcprtt", "tcpsynbl"])
+               beside=["tcpstates", "tcpretrans.bt", "tcprtt", "tcpsynbl"])
     client = {"lport": 7012, "rport": 7011, "raddr": "127.0.0.1"}
     states = [line["new"] for line in seen.lines("tcpstates", **client)]
     equal(states[:2], ["TCP_SYN_SENT", "TCP_ESTABLISHED"])
     seen.original("tcpstates", r" 7012 .* 7011 .*-> (\w+)", ["SYN_SENT", "ESTABLISHED"],
                   lambda found: found[:2])
+    stay, = seen.lines("lasted", old="TCP_ESTABLISHED", **client)
+    assert between(1100 * MS, 60000 * MS)(stay["time_ns"]), stay
+    seen.original_sum("tcpstates", r" 7012 .* 7011 +ESTABLISHED +-> \w+ +([\d.]+)", near(stay["time_ns"] / MS, 0.05))
     assert seen.told["retransmits"]
+    seen.original("tcpretrans.bt", r":7012 +127.0.0.1:7011 +ESTABLISHED", between(1, seen.told["retransmits"]))
     seen.logs("tcpretrans", seen.told["retransmits"], state="TCP_ESTABLISHED", **client)
     seen.logs("drop4", seen.told["retransmits"], reason="SOCKET_FILTER", sport=7012, dport=7011,
               saddr="127.0.0.1", daddr="127.0.0.1", stack=through("tcp_v4_rcv"))
@@ -364,7 +379,7 @@ def tcp_inside():
 @test
 def libraries_and_unix_sockets():
     seen = ask("gethostlatency", "sslsnoop", "ssllatency", "undump", load="hosts unix_data tls",
-               beside=["gethostlatency"])
+               beside=["gethostlatency", "sslsnoop.bt", "ssllatency.bt", "undump.bt"])
     seen.logs("getaddrinfo", 2, host="127.0.0.1")
     seen.original("gethostlatency", r"load .* 127.0.0.1", 2)
     seen.logs("SSL_do_handshake", 2, ret=1)
@@ -372,6 +387,9 @@ def libraries_and_unix_sockets():
         seen.logs(f"SSL_{call}", 3, ret=77)
         seen.row(f"ssl_{call}s", succeeded=1, count=3)
     seen.row("ssl_handshakes", succeeded=0, count=3)
+    seen.original("sslsnoop.bt", r"load +\d+ +(-?\d+) ", ["-1"] * 3 + ["1"] * 2 + ["77"] * 6, list)
+    seen.original("ssllatency.bt", r"^@stat(F?)\[.*count (\d+)", [("", "2"), ("", "3"), ("", "3"), ("F", "3")], sorted)
+    seen.original("undump.bt", r"load +\d+ +7 +one\\x00two$", 1)
     seen.logs("undump", 1, bytes=7, data=lambda data: re.fullmatch(r"one\\0two", data))
 
 
@@ -379,12 +397,14 @@ def libraries_and_unix_sockets():
 def functions():
     seen = ask("funccount pipe_fcntl name=counted", "funclatency function=do_pipe2 name=timed",
                "stackcount uprobe:libc:fcntl name=stacks", "ksnoop pipe_fcntl $cmd name=calls",
-               load="locks", beside=["funclatency do_pipe2"])
+               load="locks pause", beside=["funclatency do_pipe2", "ksnoop trace pipe_fcntl(cmd)"])
     equal(seen.event("counted")["count"], 123)
     seen.row("timed", count=1)
     seen.original_histogram("funclatency", at_least(1))
     seen.row("stacks", count=123, ustack=through("locks"))
     seen.logs("calls", 123, ret=65536, **{"$cmd": 1032})
+    # The original's buffer overflows.
+    seen.original("ksnoop", r"\(unsigned int\)1032", between(20, 123))
 
 
 @test
@@ -392,11 +412,15 @@ def garbage_collections():
     seen = ask(f"javagc {LOAD}", load="collections")
     equal([line["full"] for line in seen.lines("javagc", time_ns=at_least(10 * MS))], [0, 1])
     jvm = glob.glob("/usr/lib/jvm/java-17-openjdk-*/lib/server/libjvm.so")[0]
-    seen = ask(f"javagc {jvm}", program=[
-        jvm.replace("lib/server/libjvm.so", "bin/java"), "-Xint", "-XX:+UseSerialGC", "-Xlog:gc:gc.log",
-        "-cp", os.path.dirname(LOAD), "Collect"])
+    with started(jvm.replace("lib/server/libjvm.so", "bin/java"), "-Xint", "-XX:+UseSerialGC", "-Xlog:gc:gc.log",
+                 "-cp", os.path.dirname(LOAD), "Collect", stdout=subprocess.PIPE) as java:
+        java.stdout.readline()
+        seen = ask("javagc", "-p", str(java.pid), beside=[f"javagc -p {java.pid} -t 0"],
+                   program=["sh", "-c", "touch begin; until [ -e ended ]; do sleep 0.2; done"])
     equal(pathlib.Path("gc.log").read_text().count("Pause Full"), 3)
     seen.logs("javagc", 3, full=1)
+    # The original has a line for each memory pool.
+    seen.original("javagc", rf" {java.pid} ", lambda lines: lines and not lines % 3)
 
 
 @test

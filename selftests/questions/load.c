@@ -133,8 +133,16 @@ static void calls(const char *unused)
 
 static void naps(const char *unused)
 {
-	TIMES(5)
+	TIMES(2)
 		nap_ms(21);
+	TIMES(3)
+		syscall(SYS_nanosleep, &(struct timespec){ 0, 21000000 }, NULL);
+}
+
+/* Outlasts an interval of the tools that print each second. */
+static void take_pause(const char *unused)
+{
+	nap_ms(1500);
 }
 
 /* Three processes want one CPU for a second. */
@@ -533,7 +541,7 @@ static const struct {
 	ACTION(exhaust), ACTION(change_node), ACTION(pipes), ACTION(names), ACTION(file),
 	ACTION(reread), ACTION(read_ahead), ACTION(disk), ACTION(flush), ACTION(write_back),
 	ACTION(talk), ACTION(lose), ACTION(backlog), ACTION(unix_data), ACTION(hosts), ACTION(tls),
-	{},
+	{ "pause", take_pause }, {},
 };
 
 int main(int argc, char **argv)
