@@ -16,6 +16,7 @@ count keys scopes questions: $(O)/with-bpf $(O)/rivals.bpf.o
 command: $(O)/warm-cost
 	$(MAKE) -C $(TOP)/tools command
 log_command: $(O)/open-loop command
+values: command
 growth: $(O)/crowd
 sets: command
 	$(TOP)/selftests/vm/fetch bpftrace

@@ -80,13 +80,15 @@ bench_cut_stacks_in_make()
 	below 2
 }
 
-# cpu_time COMMAND...: with its children, in million instructions.
+# cpu_time COMMAND...: with its children, in million instructions. The guest's CPUs share one clock,
+# so tasks that ran side by side would each be charged for the instructions of both.
 cpu_time()
-{
+(
 	local TIMEFORMAT='%3U + %3S' spent
 
-	spent=$({ time "$@" >/dev/null 2>&1; } 2>&1) && calculate "1000 * ($spent)"
-}
+	taskset -pc 0 "$BASHPID" >/dev/null &&
+		spent=$({ time "$@" >/dev/null 2>&1; } 2>&1) && calculate "1000 * ($spent)"
+)
 
 profile_with_perf()
 {
