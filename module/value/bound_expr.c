@@ -13,9 +13,6 @@ struct binder {
 	bool is_address;
 };
 
-/* No machine maps this, nor anything within an offset's reach of it. */
-#define NO_ADDRESS 0xdead800000000000
-
 struct address_expr {
 	struct cpt_computed computed;
 	struct cpt_bound_expr expr;
@@ -32,7 +29,7 @@ static u64 evaluate_address(const struct cpt_computed *computed, const struct cp
 	const struct cpt_input input = { hit, scratch };
 	u64 result;
 
-	return cpt_bound_expr_evaluate(&address->expr, &input, &result) ? result : NO_ADDRESS;
+	return cpt_bound_expr_evaluate(&address->expr, &input, &result) ? result : CPT_NO_ADDRESS;
 }
 
 /* Addresses do not nest, which bounds the recursion here and in a hit. */
@@ -66,6 +63,7 @@ static int bind_computed(const struct binder *binder, struct cpt_value *value,
 		    each->type.at_end != first->type.at_end)
 			return cpt_refuse(error, -EINVAL, spec->name.text,
 					  "an address is worked out from the numbers of one hit: no strings, no time_ns, and end. on all or none");
+	address->computed.expr = &address->expr;
 	address->computed.evaluate = evaluate_address;
 	address->computed.is_in_kernel = address->expr.nr_values && first->user_reads != U8_MAX;
 	outer.at_end |= address->expr.tree.type.at_end;

@@ -161,6 +161,8 @@ static bool fetch_address(const struct cpt_value *value, const struct cpt_hit *h
 			  struct cpt_scratch *scratch, unsigned long *address)
 {
 	*address = cpt_fetch_base(value, hit, scratch);
+	if (value->computed && *address == CPT_NO_ADDRESS)
+		return false;
 	for (int i = value->nr_derefs - 1; i > 0; i--)
 		if (!read_memory(value, i, address, *address + value->offsets[i], sizeof(*address)))
 			return false;

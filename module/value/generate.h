@@ -26,12 +26,14 @@
 
 /* Longer keys are hashed and compared by a loop. */
 #define CPT_FIXED_KEY_WORDS_MAX 16
+/* A deeper address is left to the evaluator, for want of stack. */
+#define CPT_ADDRESS_OPERANDS 4
 
 /**
  * struct cpt_frame - the stack of a program
  * @entry: of a count
  * @key: of a count, if it is fixed
- * @waiting: left operands, by their nodes' depth
+ * @waiting: left operands, by their nodes' depth; then those of an address
  * @loaded: the result of a checked load
  * @buffer: the first argument, across a call
  * @second: the second, likewise
@@ -40,7 +42,7 @@
  */
 struct cpt_frame {
 	struct cpt_entry entry;
-	u64 key[CPT_FIXED_KEY_WORDS_MAX], waiting[CPT_OPERANDS_MAX];
+	u64 key[CPT_FIXED_KEY_WORDS_MAX], waiting[CPT_OPERANDS_MAX + CPT_ADDRESS_OPERANDS];
 	u64 loaded, buffer, second, third, task;
 };
 
@@ -103,6 +105,8 @@ void cpt_generate_test(struct cpt_generator *gen, const struct cpt_value *value,
 /* generate_expr.c */
 void cpt_generate_value(struct cpt_generator *gen, const struct cpt_bound_expr *expr,
 			unsigned int if_unreadable);
+bool cpt_generate_address(struct cpt_generator *gen, const struct cpt_bound_expr *expr,
+			  unsigned int if_unreadable);
 void cpt_generate_filter(struct cpt_generator *gen, const struct cpt_bound_expr *filter,
 			 unsigned int if_refused);
 

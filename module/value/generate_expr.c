@@ -13,6 +13,8 @@ struct walk {
 	const struct cpt_bound_expr *expr;
 	const struct cpt_node *nodes;
 	bool is_filter;
+	unsigned int first_waiting;	/* the operands below this depth are another expression's */
+	u16 *if_true, *if_false;	/* for its nodes, within the generator's */
 	unsigned int before;		/* plus a node's index: the label before its code */
 	unsigned int if_unreadable;	/* for a node without a catcher */
 };
@@ -43,7 +45,7 @@ static bool has_constant(const struct walk *walk, unsigned int nth)
 /* Choose where the @nth node leads, once that is known of its parent. */
 static void choose_targets(const struct walk *walk, unsigned int nth)
 {
-	u16 *if_true = walk->gen->if_true, *if_false = walk->gen->if_false;
+	u16 *if_true = walk->if_true, *if_false = walk->if_false;
 	unsigned int up = walk->nodes[nth].parent, next = walk->before + nth + 1;
 	const struct cpt_node *parent;
 
@@ -75,7 +77,8 @@ static struct bpf_insn load_operands(const struct walk *walk, unsigned int nth, 
 	if (node->op == CPT_SHIFT_LEFT || node->op == CPT_SHIFT_RIGHT)
 		constant %= 64;
 	if (!has_constant(walk, nth))
-		cpt_emit(out, BPF_MOV64_REG(TEMP, VALUE), CPT_RELOAD(VALUE, waiting[node->depth]));
+		cpt_emit(out, BPF_MOV64_REG(TEMP, VALUE),
+			 CPT_RELOAD(VALUE, waiting[walk->first_waiting + node->depth]));
 	else if (in_register || constant != (s32)constant)
 		cpt_emit_number(out, TEMP, constant);
 	else
@@ -133,8 +136,8 @@ static bool generate_binary(const struct walk *walk, unsigned int nth)
 	unsigned int done;
 
 	if (cpt_is_comparison(node->op)) {
-		emit_with(out, operands, BPF_JMP | code, walk->gen->if_true[nth]);
-		cpt_emit(out, BPF_JMP_A(walk->gen->if_false[nth]));
+		emit_with(out, operands, BPF_JMP | code, walk->if_true[nth]);
+		cpt_emit(out, BPF_JMP_A(walk->if_false[nth]));
 		return true;
 	}
 	if (node->op == CPT_MIN || node->op == CPT_MAX) {
@@ -175,14 +178,14 @@ static bool generate_node(const struct walk *walk, unsigned int nth)
 	const struct cpt_value *leaf = cpt_leaf_at(walk->expr, nth);
 	struct cpt_generator *gen = walk->gen;
 	unsigned int if_unreadable = node->catcher == CPT_NO_NODE ? walk->if_unreadable :
-								    gen->if_false[node->catcher];
+								    walk->if_false[node->catcher];
 
 	if (node->op == CPT_CONSTANT)
 		cpt_emit_number(&gen->out, VALUE, node->number);
 	else if (node->op == CPT_LEAF)
 		cpt_generate_number(gen, leaf, if_unreadable);
 	else if (node->op == CPT_TEST)
-		cpt_generate_test(gen, leaf, gen->if_true[nth], gen->if_false[nth], if_unreadable);
+		cpt_generate_test(gen, leaf, walk->if_true[nth], walk->if_false[nth], if_unreadable);
 	else if (node->op == CPT_DIVIDE || node->op == CPT_REMAINDER)
 		generate_division(walk, nth, if_unreadable);
 	else if (node->op == CPT_BYTES_AT)
@@ -203,16 +206,16 @@ static void deliver(const struct walk *walk, unsigned int nth, bool has_jumped)
 
 	if (is_condition(walk, nth)) {
 		if (!has_jumped)
-			cpt_emit(out, BPF_JMP_IMM(BPF_JNE, VALUE, 0, gen->if_true[nth]),
-				 BPF_JMP_A(gen->if_false[nth]));
+			cpt_emit(out, BPF_JMP_IMM(BPF_JNE, VALUE, 0, walk->if_true[nth]),
+				 BPF_JMP_A(walk->if_false[nth]));
 		return;
 	}
 	if (has_jumped) {
 		unsigned int done = cpt_new_labels(out, 1);
 
-		cpt_emit_label(out, gen->if_true[nth]);
+		cpt_emit_label(out, walk->if_true[nth]);
 		cpt_emit(out, BPF_MOV64_IMM(VALUE, 1), BPF_JMP_A(done));
-		cpt_emit_label(out, gen->if_false[nth]);
+		cpt_emit_label(out, walk->if_false[nth]);
 		cpt_emit(out, BPF_MOV64_IMM(VALUE, 0));
 		cpt_emit_label(out, done);
 	}
@@ -223,15 +226,17 @@ static void deliver(const struct walk *walk, unsigned int nth, bool has_jumped)
 		cpt_emit(out, BPF_JMP_A(walk->before + node->parent));
 	else if (takes_two_numbers(parent->op) && nth == parent->left &&
 		 !has_constant(walk, node->parent))
-		cpt_emit(out, CPT_SPILL(waiting[node->depth], VALUE));
+		cpt_emit(out, CPT_SPILL(waiting[walk->first_waiting + node->depth], VALUE));
 }
 
-static void generate(struct walk *walk)
+static void generate(struct walk *walk, unsigned int first_node)
 {
 	unsigned int count = walk->expr->tree.count;
 	struct cpt_emitter *out = &walk->gen->out;
 
 	walk->nodes = walk->expr->tree.nodes;
+	walk->if_true = walk->gen->if_true + first_node;
+	walk->if_false = walk->gen->if_false + first_node;
 	walk->before = cpt_new_labels(out, count);
 	for (unsigned int i = count; i--;)
 		choose_targets(walk, i);
@@ -246,7 +251,29 @@ static void generate(struct walk *walk)
 void cpt_generate_value(struct cpt_generator *gen, const struct cpt_bound_expr *expr,
 			unsigned int if_unreadable)
 {
-	generate(&(struct walk){ .gen = gen, .expr = expr, .if_unreadable = if_unreadable });
+	generate(&(struct walk){ .gen = gen, .expr = expr, .if_unreadable = if_unreadable }, 0);
+}
+
+/*
+ * The address of a leaf, in the middle of another expression. A line has room for the nodes of
+ * both, so these go last. Gives false, without code, if too many operands would have to wait.
+ */
+bool cpt_generate_address(struct cpt_generator *gen, const struct cpt_bound_expr *expr,
+			  unsigned int if_unreadable)
+{
+	bool at_end = gen->at_end;
+
+	for (unsigned int i = 0; i < expr->tree.count; i++)
+		if (expr->tree.nodes[i].depth >= CPT_ADDRESS_OPERANDS)
+			return false;
+	/* Its leaves are all of the hit at hand, and never saved ones. */
+	gen->at_end = false;
+	generate(&(struct walk){
+		.gen = gen, .expr = expr, .first_waiting = CPT_OPERANDS_MAX,
+		.if_unreadable = if_unreadable,
+	}, ARRAY_SIZE(gen->if_true) - expr->tree.count);
+	gen->at_end = at_end;
+	return true;
 }
 
 /* The code goes on if the filter holds. */
@@ -257,6 +284,6 @@ void cpt_generate_filter(struct cpt_generator *gen, const struct cpt_bound_expr 
 
 	gen->if_true[filter->tree.count - 1] = holds;
 	gen->if_false[filter->tree.count - 1] = if_refused;
-	generate(&(struct walk){ .gen = gen, .expr = filter, .is_filter = true });
+	generate(&(struct walk){ .gen = gen, .expr = filter, .is_filter = true }, 0);
 	cpt_emit_label(&gen->out, holds);
 }

@@ -245,7 +245,8 @@ void cpt_generate_number(struct cpt_generator *gen, const struct cpt_value *valu
 		cpt_emit_load(out, VALUE, unread.reg, unread.at, sizeof(u16), false);
 		cpt_emit(out, BPF_JMP_IMM(BPF_JSET, VALUE, 1 << value->position, if_unreadable));
 	}
-	generate_base(gen, value, value->nr_derefs ? 8 : type->size, is_signed);
+	if (!value->computed || !cpt_generate_address(gen, value->computed->expr, if_unreadable))
+		generate_base(gen, value, value->nr_derefs ? 8 : type->size, is_signed);
 	for (unsigned int nth = value->nr_derefs; nth--;) {
 		gen->found = CPT_NEEDS_SCRATCH;
 		if (value->offsets[nth])

@@ -43,6 +43,7 @@ enum cpt_op {
 	CPT_OP_USTACK,
 };
 
+struct cpt_bound_expr;
 struct cpt_compare;
 struct cpt_hit;
 struct cpt_scratch;
@@ -100,12 +101,17 @@ static inline bool cpt_is_inside(const struct cpt_inside *inside, const struct t
 	return inside->test(inside, task);
 }
 
+/* No machine maps this, nor anything within an offset's reach of it. */
+#define CPT_NO_ADDRESS 0xdead800000000000
+
 /**
  * struct cpt_computed - the expression that gives a value's address; that value owns it
- * @evaluate: any context, with preemption off. Without a result, it gives an unreadable address
+ * @expr: for the code generator
+ * @evaluate: any context, with preemption off. Without a result, it gives CPT_NO_ADDRESS
  * @is_in_kernel: its first value is one of the kernel's own, such as $current
  */
 struct cpt_computed {
+	const struct cpt_bound_expr *expr;
 	u64 (*evaluate)(const struct cpt_computed *computed, const struct cpt_hit *hit,
 			struct cpt_scratch *scratch);
 	bool is_in_kernel;

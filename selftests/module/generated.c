@@ -322,7 +322,9 @@ RANDOM_TEST(random_dereferences)
 	static const char *const numbers[] = {
 		"+0($arg1)", "+8($arg1):s32", "+9($arg1):s8", "+2($arg1):be16",
 		"+0(+16($arg1)):u32", "+0(+24($arg1)):u16", "+0($arg6):u8", "+u0($arg1)", "$arg2",
-		"$arg5", "$arg6:s64", "+0($arg1 + ($arg2 & 7)):u8", "+0(+16($arg1) + 1):s8", NULL,
+		"$arg5", "$arg6:s64", "+0($arg1 + ($arg2 & 7)):u8", "+0(+16($arg1) + 1):s8",
+		"+0($arg1 + ($arg2 > 3 ? 8 / ($arg5 & 3) : ($arg6 & 1) + ($arg5 & 2))):u8",
+		"+0($arg1 + (1 & ($arg2 + ($arg5 + ($arg6 + $arg2))))):u8", NULL,
 	};
 	const char *const *strings = LIST("comm", "+8(+16($arg1)):string", "+0(+24($arg1)):string");
 
