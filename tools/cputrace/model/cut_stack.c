@@ -14,7 +14,8 @@ void mark_cut_stack(struct snap_event *event, size_t column, struct snap_key *ke
 	    key->type != SNAP_KEY_STACK || !snap_key_is_ustack(event, column))
 		return;
 	mark = xasprintf(CUT_MARK, end);
-	*APPEND(key->frames, key->nr_frames) = snapshot_intern(event->snapshot, mark);
+	key->frames = xreallocarray(key->frames, key->nr_frames + 1, sizeof(*key->frames));
+	key->frames[key->nr_frames++] = snapshot_intern(event->snapshot, mark);
 }
 
 char *frame_text(uint64_t word, size_t index)

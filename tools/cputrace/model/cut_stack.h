@@ -7,7 +7,7 @@
 
 /*
  * Adds the mark for @end, a row's "ustack_end" or NULL, if @key is a user stack that it cut short.
- * @key is the value of the event's key number @column, with frames that APPEND() has grown.
+ * @key is the value of the event's key number @column, with frames from the heap.
  */
 void mark_cut_stack(struct snap_event *event, size_t column, struct snap_key *key, const char *end);
 /* A word of a user stack in a log's record as a frame, to be freed: an address, or such a mark. */

@@ -13,6 +13,7 @@
 
 /* Far above what any producer writes; it bounds the work that a foreign file can cause. */
 #define MAX_CPU 65535
+#define USUAL_FRAMES 32
 
 static struct lh_entry *first_member(struct json_object *object)
 {
@@ -190,6 +191,8 @@ static bool take_count(struct scanner *in, const char *name, uint64_t *count)
 static void read_frames(struct scanner *in, struct snapshot *snap, struct snap_key *key,
 			const char *name)
 {
+	size_t room = 0;
+
 	key->type = SNAP_KEY_STACK;
 	for (bool more = scanner_enter(in, '['); more; more = scanner_next(in, ']')) {
 		const char *frame = take_text(in, snap);
@@ -199,7 +202,11 @@ static void read_frames(struct scanner *in, struct snapshot *snap, struct snap_k
 			scanner_fail(in, "\"%s\" must hold strings", name);
 			return;
 		}
-		*APPEND(key->frames, key->nr_frames) = frame;
+		if (key->nr_frames == room) {
+			room = room ? 2 * room : USUAL_FRAMES;
+			key->frames = xreallocarray(key->frames, room, sizeof(*key->frames));
+		}
+		key->frames[key->nr_frames++] = frame;
 	}
 }
 
@@ -259,13 +266,11 @@ static void fill_absent_key(struct scanner *in, const struct snap_event *event,
 		if (!event->open_rows)
 			scanner_fail(in, "a row lacks the key \"%s\"", event->key_names[column]);
 		key->text = SNAP_KEY_PENDING;
-	} else if (first->type != SNAP_KEY_STACK) {
-		*key = *first;
-	} else {
-		key->type = SNAP_KEY_STACK;
-		for (unsigned int i = 0; i < first->nr_frames; i++)
-			*APPEND(key->frames, key->nr_frames) = first->frames[i];
+		return;
 	}
+	*key = *first;
+	if (key->type == SNAP_KEY_STACK && key->nr_frames)
+		key->frames = xcopy(first->frames, key->nr_frames * sizeof(*key->frames));
 }
 
 /* Fills all of the event's @keys. Without "by", the first row with a key says which there are. */
@@ -475,20 +480,17 @@ static void read_figures(struct scanner *in, struct snap_event *event, struct js
 	read_lists(in, event, object);
 }
 
-/*
- * Parses an object, except for its one large member: that may come before the
- * members which explain it, so only its place is noted, in @large_at.
- */
-static struct json_object *read_around(struct scanner *in, const char *large, const char **large_at)
+/* All of an event but its rows, which may come before the members that explain them. */
+static struct json_object *read_around_rows(struct scanner *in, const char **rows_at)
 {
 	struct json_object *object = must_have(json_object_new_object());
 
-	*large_at = NULL;
+	*rows_at = NULL;
 	for (bool more = scanner_enter(in, '{'); more; more = scanner_next(in, '}')) {
 		auto_string name = scanner_name(in);
 
-		if (name && !strcmp(name, large)) {
-			*large_at = in->at;
+		if (name && !strcmp(name, "rows")) {
+			*rows_at = in->at;
 			scanner_skip(in);
 		} else if (name) {
 			json_object_object_add(object, name, scanner_value(in));
@@ -500,7 +502,7 @@ static struct json_object *read_around(struct scanner *in, const char *large, co
 static void read_event(struct scanner *in, struct snapshot *snap)
 {
 	const char *rows_at, *end, *name;
-	struct json_object *object = read_around(in, "rows", &rows_at);
+	struct json_object *object = read_around_rows(in, &rows_at);
 	struct snap_event *event;
 
 	name = get_text(in, snap, object, "name");
@@ -522,11 +524,21 @@ static void read_event(struct scanner *in, struct snapshot *snap)
 	in->at = end;
 }
 
+static void read_events(struct scanner *in, struct snapshot *snap, struct json_object *head)
+{
+	if (get_count(in, head, "version") != SNAPSHOT_VERSION)
+		scanner_fail(in, "not a snapshot of version %d; a newer cputrace may read it",
+			     SNAPSHOT_VERSION);
+	for (bool more = scanner_enter(in, '['); more; more = scanner_next(in, ']'))
+		read_event(in, snap);
+}
+
 /* Returns NULL for a record of a log, or for a loss among the records. */
 static struct snapshot *read_document(struct scanner *in)
 {
-	const char *events_at, *end;
+	const char *events_at = NULL, *end;
 	struct json_object *object;
+	bool has_events = false;
 	struct snapshot *snap;
 
 	if (scanner_peek(in) != '{')
@@ -536,28 +548,38 @@ static struct snapshot *read_document(struct scanner *in)
 		scanner_skip(in);
 		return NULL;
 	}
-	object = read_around(in, "events", &events_at);
-	if (!events_at && json_object_object_get(object, "timestamp")) {
-		json_object_put(object);
-		return NULL;
-	}
 	snap = snapshot_new();
-	if (!events_at)
-		scanner_fail(in, "not a snapshot: no \"events\"; save one with --format json");
-	else if (get_count(in, object, "version") != SNAPSHOT_VERSION)
-		scanner_fail(in, "not a snapshot of version %d; a newer cputrace may read it",
-			     SNAPSHOT_VERSION);
-	snap->running = get_flag(in, object, "running");
-	snap->elapsed_ns = get_count(in, object, "elapsed_ns");
-	json_object_put(object);
-	if (!events_at)
-		return snap;
+	object = must_have(json_object_new_object());
+	for (bool more = scanner_enter(in, '{'); more; more = scanner_next(in, '}')) {
+		auto_string name = scanner_name(in);
 
-	end = in->at;
-	in->at = events_at;
-	for (bool more = scanner_enter(in, '['); more; more = scanner_next(in, ']'))
-		read_event(in, snap);
-	in->at = end;
+		if (name && strcmp(name, "events")) {
+			json_object_object_add(object, name, scanner_value(in));
+			continue;
+		}
+		has_events = true;
+		/* Sorted JSON has its version last, and the events have to wait for it. */
+		events_at = json_object_object_get(object, "version") ? NULL : in->at;
+		if (events_at)
+			scanner_skip(in);
+		else
+			read_events(in, snap, object);
+	}
+	if (events_at) {
+		end = in->at;
+		in->at = events_at;
+		read_events(in, snap, object);
+		in->at = end;
+	}
+	if (!has_events && json_object_object_get(object, "timestamp")) {
+		snapshot_free(no_free_ptr(snap));
+	} else {
+		if (!has_events)
+			scanner_fail(in, "not a snapshot: no \"events\"; save one with --format json");
+		snap->running = get_flag(in, object, "running");
+		snap->elapsed_ns = get_count(in, object, "elapsed_ns");
+	}
+	json_object_put(object);
 	return snap;
 }
 

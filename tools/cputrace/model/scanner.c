@@ -273,7 +273,7 @@ void scanner_skip(struct scanner *scanner)
 			depth++;
 		else if ((next == ']' || next == '}') && !--depth)
 			return;
-		if (next == '[')
+		if (next == '[' || next == ']')
 			quoted ^= skip_blocks(scanner);
 	}
 	fail_cut_short(scanner);

@@ -196,6 +196,7 @@ static char *find_by_name(const char *name, const struct locate_target *target)
 		return xstrdup(program);
 	return found ?: prefer_mapped(target->pid, NULL, find_program(name)) ?:
 	       find_mapped(target->pid, library) ?: find_mapped(target->pid, versioned) ?:
+	       (*suffix ? NULL : find_library(name, program)) ?:
 	       find_library(library + strlen("*/"), program);
 }
 

@@ -36,6 +36,9 @@ struct namer {
 	uint64_t since_ns;
 	struct gaps *gaps;
 	struct hash_index frames;
+	/* The frames of the last stack whose files were summed, which is mostly named next. */
+	const struct snap_key *summed;
+	struct frame *summed_frames[NAMES_MAX];
 };
 
 /* When a row's stacks were taken. */
@@ -134,8 +137,10 @@ static uint32_t files_at(struct namer *namer, const struct snap_event *event,
 		uint64_t sum = 0;
 
 		for (size_t i = 0; i < depth && is_address(stack->frames[i]); i++) {
-			const struct frame *frame = frame_at(namer, stack, i, moment);
+			struct frame *frame = frame_at(namer, stack, i, moment);
 
+			namer->summed = stack;
+			namer->summed_frames[i] = frame;
 			sum += frame->file_hash;
 			*from = MAX(*from, frame->span.from);
 		}
@@ -189,10 +194,12 @@ static void name_stack(struct namer *namer, const struct moment *moment, struct 
 {
 	const char *root = stack->frames[stack->nr_frames - 1], *names[NAMES_MAX];
 	size_t limit = MAX(stack->nr_frames, CPT_FRAMES_MAX), count = 0, i;
+	bool is_summed = moment->is_sure && namer->summed == stack;
 
 	gaps_count_stack(namer->gaps, root, hits);
 	for (i = 0; i < stack->nr_frames && is_address(stack->frames[i]); i++) {
-		struct frame *frame = frame_at(namer, stack, i, moment);
+		struct frame *frame = is_summed ? namer->summed_frames[i] :
+						  frame_at(namer, stack, i, moment);
 		size_t room = limit - count - (stack->nr_frames - i - 1);
 
 		if (!frame->function)
@@ -219,8 +226,10 @@ static void name_stack(struct namer *namer, const struct moment *moment, struct 
 /* Returns whether the row's process is known. If not, its addresses stay, and so must its pid. */
 static bool name_row(struct namer *namer, const struct snap_event *event, struct snap_row *row)
 {
-	struct moment moment = moment_of(namer, event, row);
+	struct moment moment;
 
+	namer->summed = NULL;
+	moment = moment_of(namer, event, row);
 	for (size_t key = 0; key < event->nr_keys; key++)
 		if (is_user_stack(event, row, key))
 			name_stack(namer, &moment, &row->keys[key], row->count);

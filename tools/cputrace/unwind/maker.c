@@ -180,13 +180,12 @@ static void patch_frameless(struct maker *maker)
  * glibc ends the FDEs of clone() and clone3() on x86-64 just before their system call, since the
  * child goes on from there with another stack. That is where posix_spawn() waits.
  */
-static bool is_clone_gap(const struct maker *maker, uint32_t start, uint32_t end)
+static bool is_clone_gap(const struct maker *maker, uint32_t start, const struct fde *next)
 {
 	static const uint8_t syscall_and_test[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0 };
-	const struct fde *next = function_after(maker, end);
 
 	/* The child's function follows, and starts by saying that it has no caller. */
-	return end - start <= CLONE_GAP_MAX && next && reader_has_more(&next->instructions) &&
+	return next->start - start <= CLONE_GAP_MAX && reader_has_more(&next->instructions) &&
 	       *next->instructions.at == DW_CFA_undefined &&
 	       code_is(maker, start, syscall_and_test, sizeof(syscall_and_test));
 }
@@ -203,7 +202,7 @@ static void patch_gaps(struct maker *maker)
 		if (frame->cies[fde->cie].is_signal) {
 			add_patch(maker, patch);
 		} else if (i + 1 < frame->nr_fdes && fde->end < fde[1].start &&
-			   is_clone_gap(maker, fde->end, fde[1].start)) {
+			   is_clone_gap(maker, fde->end, fde + 1)) {
 			patch.end = fde[1].start;
 			patch.rule = cpt_entry_rule(CPT_X86_64);
 			patch.rule.kind = CPT_RULE_CLONE;
