@@ -22,6 +22,7 @@ sets: command
 	$(TOP)/selftests/vm/fetch bpftrace
 
 stacks: $(O)/deep command
+	$(TOP)/selftests/vm/fetch servers
 
 $(O)/deep: CFLAGS += -fomit-frame-pointer -fno-optimize-sibling-calls
 $(O)/load: LDLIBS := -lm

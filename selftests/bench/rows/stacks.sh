@@ -72,6 +72,42 @@ bench_cut_stacks()
 	below 0.5
 }
 
+# serving SERVER LOAD: two lines for the shell, which run in the root that has those programs.
+serving()
+(
+	local root=$XDG_CACHE_HOME/cputrace/roots/servers folder
+
+	for folder in dev etc tmp; do
+		mount --bind "/$folder" "$root/$folder" || exit
+	done
+	trap 'kill $! && wait; umount "$root"/{dev,etc,tmp}' EXIT
+	chroot "$root" sh -c "exec $1" >/dev/null &
+	until grep -q ':1F90 .* 0A ' /proc/net/tcp; do
+		kill -0 $! && sleep 0.1 || exit
+	done
+	cut_share -F 9973 -p $! -- chroot "$root" sh -c "$2"
+)
+
+bench_cut_stacks_in_servers()
+{
+	cat >/tmp/nginx.conf <<-EOF
+		daemon off; master_process off; user root root; pid /tmp/nginx.pid; events {}
+		http {
+			access_log off;
+			$(printf '%s_temp_path /tmp; ' client_body proxy fastcgi uwsgi scgi)
+			server { listen 127.0.0.1:8080; root /tmp; }
+		}
+	EOF
+
+	row "stacks cut short in redis-server" %
+	ours serving 'redis-server --port 8080 --bind 127.0.0.1 --save ""' 'redis-benchmark -p 8080 -n 500'
+	below 0.5
+
+	row "stacks cut short in nginx" %
+	ours serving 'nginx -e stderr -c /tmp/nginx.conf' 'wrk -t 1 -d 2 http://127.0.0.1:8080/nginx.conf'
+	below 0.5
+}
+
 # Most are of the first compiler, which runs while its table is being made.
 bench_cut_stacks_in_make()
 {
@@ -92,25 +128,24 @@ cpu_time()
 
 profile_with_perf()
 {
-	perf record -o /tmp/dwarf.data -F 9970 -m 4096 -e cpu-clock --call-graph dwarf -- "$@" &&
+	perf record -o /tmp/dwarf.data -F 997 -m 4096 -e cpu-clock --call-graph dwarf -- "$@" &&
 		perf script --no-inline -i /tmp/dwarf.data
 }
 
 # profile_cost PROFILER...: what it adds to a run of python3, whose files are in memory by then.
 profile_cost()
 {
-	local program=(/usr/bin/python3 -c "${python_work/ROUNDS/650}") alone with
+	local program=(/usr/bin/python3 -c "${python_work/ROUNDS/3560}") alone with
 
 	"$@" /usr/bin/python3 -c 'import json, re' >/dev/null 2>&1
 	alone=$(cpu_time "${program[@]}") && with=$(cpu_time "$@" "${program[@]}") &&
 		calculate "$with - $alone"
 }
 
-# Ten seconds would take long to emulate, so a shorter run is sampled ten times as often.
 bench_python_profile()
 {
-	row "a profile of python3, from the start to a flame graph" "million instructions"
-	ours profile_cost cputrace profile -F 9970 -o /tmp/python.svg --
+	row "a ten-second profile of python3, from the start to a flame graph" "million instructions"
+	ours profile_cost cputrace profile -o /tmp/python.svg --
 	rival "perf record and perf script" profile_cost profile_with_perf
 	at_most 10 "perf record and perf script"
 }
