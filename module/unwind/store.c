@@ -11,6 +11,7 @@
 #include <linux/file.h>
 #include <linux/hashtable.h>
 #include <linux/module.h>
+#include <linux/sizes.h>
 #include <linux/uaccess.h>
 
 #include "../lang/walk_cache.h"
@@ -154,6 +155,8 @@ static struct stored_table *copy_table(const struct cpt_unwind_request *request)
 
 static void insert(struct stored_table *stored, const struct file *file, struct inode *inode)
 {
+	const struct cpt_unwind_header *header = &stored->table.header;
+
 	lockdep_assert_held(&store_lock);
 	if (file) {
 		stored->path = file->f_path;
@@ -164,8 +167,9 @@ static void insert(struct stored_table *stored, const struct file *file, struct 
 		stored->modified = cpt_inode_mtime(inode);
 	}
 	stored->first_key = next_key;
-	next_key += 1 + stored->table.header.start +
-		    ((u64)stored->table.header.nr_blocks << CPT_BLOCK_BITS);
+	/* Code may lie beyond the last row, and must not get the keys of the next table. */
+	next_key += SZ_1M + max_t(u64, min_t(u64, stored->file_size, U32_MAX),
+				  header->start + ((u64)header->nr_blocks << CPT_BLOCK_BITS));
 	hash_add_rcu(store, &stored->node, (unsigned long)inode);
 	WRITE_ONCE(stored_bytes, stored_bytes + stored->size);
 }

@@ -185,7 +185,8 @@ static bool generate_node(const struct walk *walk, unsigned int nth)
 	else if (node->op == CPT_LEAF)
 		cpt_generate_number(gen, leaf, if_unreadable);
 	else if (node->op == CPT_TEST)
-		cpt_generate_test(gen, leaf, walk->if_true[nth], walk->if_false[nth], if_unreadable);
+		cpt_generate_test(gen, leaf, walk->if_true[nth], walk->if_false[nth],
+				  if_unreadable);
 	else if (node->op == CPT_DIVIDE || node->op == CPT_REMAINDER)
 		generate_division(walk, nth, if_unreadable);
 	else if (node->op == CPT_BYTES_AT)

@@ -56,8 +56,11 @@ unsigned long cpt_key_add_bytes(const struct cpt_bound_expr *key, const struct c
 		return 1 + words[0];
 	}
 	if (value->type.shape == CPT_USTACK) {
-		words[0] = cpt_user_stack(hit, value, frames).word;
-		return 1 + (words[0] & CPT_KEY_LEN_MASK);
+		union cpt_ustack_header header = cpt_user_stack(hit, value, frames);
+
+		header.pid = cpt_task_id(value, current, PIDTYPE_TGID);
+		words[0] = header.word;
+		return 1 + header.depth;
 	}
 	if (likely(cpt_fetch_bytes(value, hit, scratch, CPT_STRING_MAX + 1, &bytes))) {
 		if (!key->padded_size)

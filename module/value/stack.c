@@ -4,7 +4,6 @@
 
 #include "../lib/compat.h"
 #include "../unwind/user_stack.h"
-#include "fetch.h"
 #include "stack.h"
 #include "symbol.h"
 #include "unwind.h"
@@ -66,7 +65,6 @@ union cpt_ustack_header cpt_user_stack(const struct cpt_hit *hit, const struct c
 	BUILD_BUG_ON(CPT_NR_WALK_ENDS != BIT(3) || PID_MAX_LIMIT > BIT(22));
 	return (union cpt_ustack_header){
 		.depth = stack.depth, .end = stack.end, .files = stack.files,
-		.pid = cpt_task_id(value, current, PIDTYPE_TGID),
 	};
 }
 

@@ -30,7 +30,7 @@ union cpt_ustack_header {
 	};
 };
 
-/* @value is a ustack, whose position is the process that added its event. */
+/* @value is a ustack, whose position is the process that added its event. Leaves out the pid. */
 union cpt_ustack_header cpt_user_stack(const struct cpt_hit *hit, const struct cpt_value *value,
 				       unsigned long *frames);
 

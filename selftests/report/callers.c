@@ -127,16 +127,18 @@ static CALLED void use_library(const char *path)
 	dlclose(library);
 }
 
-typedef void plugin_function(void (*call)(void));
+struct plugin {
+	void (*enter)(void (*call)(void));
+};
 
 /* Prints where the library was, since the test is of several at one address. */
 static CALLED void use_plugin(const char *path)
 {
 	void *library = dlopen(path, RTLD_NOW);
-	plugin_function *const *entry = dlsym(library, "entry");
+	const struct plugin *plugin = dlsym(library, "entry");
 
-	fprintf(stderr, "plugin at %p\n", *entry);
-	(*entry)(leaf);
+	fprintf(stderr, "plugin at %p\n", plugin->enter);
+	plugin->enter(leaf);
 	dlclose(library);
 }
 

@@ -106,7 +106,8 @@ int query_attach(struct query *query, struct measure *measure)
 		print_warning("%s counts what interrupts and kernel threads do for others, and with a target misses much of it; add a filter instead",
 			      query->hints.machine_wide);
 	query->names = names_new();
-	if (query->widens_func && !query->numeric)
+	/* A module without sets has no .usym either. */
+	if (query->widens_func && !query->numeric && module_takes_sets())
 		names_widen_func(query->names);
 	query->sessions = xcalloc(tasks.count ?: 1, sizeof(*query->sessions));
 	do {

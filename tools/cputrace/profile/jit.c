@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "jit.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/util.h"
@@ -23,11 +25,12 @@ static struct image *next_jit(const struct images *images, size_t *at)
 
 #define for_each_jit(image, images) for (size_t at_ = 0; ((image) = next_jit(images, &at_));)
 
-static void update(struct image *image, uint64_t now, bool is_final)
+static void update(struct image *image, uint64_t now)
 {
 	struct stat status;
 	int fd = -1;
 
+	image->jit_has_ended = kill(image->pid, 0) && errno == ESRCH;
 	/* A compiler may first delete the map that an earlier process of its id has left. */
 	if (image->fd < 0 || (!fstat(image->fd, &status) && !status.st_nlink))
 		fd = procfs_open_jit_map(image->pid);
@@ -37,17 +40,17 @@ static void update(struct image *image, uint64_t now, bool is_final)
 		image->fd = fd;
 	}
 	if (image->fd >= 0)
-		jit_map_read(&image->jit, image->fd, image, is_final);
+		jit_map_read(&image->jit, image->fd, image, image->jit_has_ended);
 	if (!image->jit.nr_waiting)
 		image->jit_current_ns = now;
 }
 
 void jit_follow(struct image *image, bool is_old)
 {
-	if (image->jit_sought_ns)
+	if (image->jit_sought_ns && !image->jit_has_ended)
 		return;
 	image->jit_sought_ns = monotonic_ns();
-	update(image, image->jit_sought_ns, false);
+	update(image, image->jit_sought_ns);
 	image->jit_current_ns = image->jit_sought_ns;
 	jit_map_replace(&image->jit, !is_old);
 }
@@ -65,8 +68,10 @@ enum jit_state jit_poll(struct images *images)
 	struct image *image;
 
 	for_each_jit(image, images) {
-		if (image->jit_sought_ns && is_due(image, now))
-			update(image, now, false);
+		if (!image->jit_sought_ns || image->jit_has_ended)
+			continue;
+		if (is_due(image, now))
+			update(image, now);
 		if (image->jit.nr_waiting)
 			state = JIT_REPLACED;
 		else if (!state && (image->fd >= 0 || now - image->jit_sought_ns < EXPECTED_NS))
@@ -81,7 +86,7 @@ void jit_begin_naming(struct images *images, bool is_prompt)
 	struct image *image;
 
 	for_each_jit(image, images) {
-		update(image, now, !procfs_process_of(image->pid));
+		update(image, now);
 		if (!is_prompt || now - image->jit_current_ns > FRESH_NS)
 			jit_map_replace(&image->jit, true);
 	}

@@ -25,6 +25,8 @@
 #define OLD_NOTES_MAX	100000
 /* Between looks at the maps of JIT compilers while there is none. */
 #define IDLE_MS		1000
+/* A compiler that keeps replacing code makes naming take at most one part in so many of a CPU. */
+#define REST_FACTOR	10
 
 /* The watcher's thread and the caller's take turns at @history and @tables by @lock. */
 struct tracker {
@@ -40,6 +42,7 @@ struct tracker {
 	uint64_t polled_ns;		/* when the maps of JIT compilers were last read */
 	int poll_ms;			/* and how long until they are again */
 	int replaced_fd;		/* an eventfd, or -1; see tracker_replacements() */
+	uint64_t rest_ns;		/* it stays quiet until then */
 	bool pruned_early;		/* an open scope may have lost its process's mappings */
 	bool is_started, warned;
 	bool tells_gaps;
@@ -72,7 +75,7 @@ static int tick(void *context)
 	pthread_mutex_lock(&tracker->lock);
 	if (now - tracker->polled_ns >= tracker->poll_ms * NS_PER_MS) {
 		state = jit_poll(&tracker->history.images);
-		if (state == JIT_REPLACED && tracker->replaced_fd >= 0)
+		if (state == JIT_REPLACED && tracker->replaced_fd >= 0 && now >= tracker->rest_ns)
 			eventfd_write(tracker->replaced_fd, 1);
 		/* Until the first scan is over, a compiler may be found without a wake-up. */
 		tracker->poll_ms = state || !tracker->is_started ? JIT_PERIOD_MS : IDLE_MS;
@@ -190,7 +193,7 @@ uint64_t tracker_last_change(struct tracker *tracker, uint64_t time)
 	pthread_mutex_lock(&tracker->lock);
 	time = history_last_change(&tracker->history, time);
 	pthread_mutex_unlock(&tracker->lock);
-	return time;
+	return time ?: 1;
 }
 
 void tracker_stop(struct tracker *tracker)
@@ -278,6 +281,7 @@ static void prune(struct tracker *tracker, const struct snapshot *snap)
 
 void tracker_name_stacks(struct tracker *tracker, struct snapshot *snap)
 {
+	uint64_t start_ns = monotonic_ns();
 	bool temporary = !tracker;
 
 	if (temporary)
@@ -297,6 +301,7 @@ void tracker_name_stacks(struct tracker *tracker, struct snapshot *snap)
 	jit_end_naming(&tracker->history.images);
 	if (!temporary)
 		prune(tracker, snap);
+	tracker->rest_ns = start_ns + REST_FACTOR * (monotonic_ns() - start_ns);
 	pthread_mutex_unlock(&tracker->lock);
 	if (temporary)
 		tracker_stop(tracker);

@@ -35,7 +35,7 @@ void tracker_expect(struct tracker *tracker, char *const *program);
 int tracker_replacements(struct tracker *tracker);
 /*
  * After the first, and until rows are named, the second gives when mappings last changed before
- * @time, or 0. Stacks that share that moment can share a row, with it as their timestamp.
+ * @time, never 0. Stacks that share that moment can share a row, with it as their timestamp.
  */
 void tracker_catch_up(struct tracker *tracker);
 uint64_t tracker_last_change(struct tracker *tracker, uint64_t time);

@@ -61,6 +61,7 @@ struct image_copy {
  * @jit: likewise: its functions
  * @jit_current_ns: for whoever keeps a live @jit: when it last knew that no line was waiting
  * @jit_sought_ns: likewise: when it first looked for the file
+ * @jit_has_ended: likewise: the process had gone at the last look
  * @in_use: a mark for images_drop_unused(), which clears it
  *
  * It lives until images_drop_unused() or images_release() frees it.
@@ -79,7 +80,7 @@ struct image {
 	pid_t pid;
 	struct jit_map jit;
 	uint64_t jit_current_ns, jit_sought_ns;
-	bool in_use;
+	bool jit_has_ended, in_use;
 
 	/* private: @loaded and @unwind_loaded are set last, with release order */
 	bool loaded, unwind_loaded;

@@ -7,6 +7,9 @@
 
 #include "base/util.h"
 
+/* Text without a newline is read again until it has one, but not beyond this. */
+#define LINE_SIZE_MAX 65536
+
 /* Symbols that overlap are equal, so a search finds one that a new symbol would displace. */
 static int compare_ranges(const void *left, const void *right)
 {
@@ -80,7 +83,7 @@ void jit_map_read(struct jit_map *map, int fd, struct image *image, bool is_fina
 	if (lseek(fd, map->read_until, SEEK_SET) >= 0 && !buffer_read_fd(&text, fd) &&
 	    text.length) {
 		end = memrchr(text.data, '\n', text.length);
-		end = end ? end + 1 : text.data;
+		end = end ? end + 1 : text.data + (text.length > LINE_SIZE_MAX ? text.length : 0);
 		map->read_until += end - text.data;
 		if (!is_final)
 			*end = '\0';
