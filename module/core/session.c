@@ -135,7 +135,7 @@ static void finish_closing(struct work_struct *work)
 /* Gives a running session without events, or NULL. */
 struct cpt_session *cpt_session_new(void)
 {
-	struct cpt_session *session = kvzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	struct cpt_session *session = kvzalloc(sizeof(*session), CPT_GFP_READER);
 
 	if (session)
 		session->log = cpt_log_new();

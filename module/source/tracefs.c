@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 #include <linux/sort.h>
 
+#include "../lib/memory.h"
 #include "tracefs.h"
 
 /* Adds "PREFIXname" and a NUL for each folder that matches. */
@@ -147,7 +148,7 @@ int cpt_list_events(struct cpt_name_list *list, struct cpt_span system_glob,
 			      ERR_PTR(err));
 	if (err || !list->count)
 		return err;
-	list->names = kvcalloc(list->count, sizeof(*list->names), GFP_KERNEL);
+	list->names = kvcalloc(list->count, sizeof(*list->names), CPT_GFP_MODEST);
 	if (!list->names)
 		return -ENOMEM;
 	for (unsigned int i = 0; i < list->count; i++, name += strlen(name) + 1)

@@ -207,7 +207,8 @@ static int remove_breakpoints(void *data)
 /* Gives the registered set, or an ERR_PTR. Without @with_roles, its breakpoints report no hits. */
 static struct breakpoints *set_breakpoints(struct probe *probe, bool with_roles)
 {
-	struct breakpoints *set = kvzalloc(struct_size(set, items, probe->nr_sites), GFP_KERNEL);
+	struct breakpoints *set = kvzalloc(struct_size(set, items, probe->nr_sites),
+					   CPT_GFP_MODEST);
 
 	if (!set)
 		return ERR_PTR(-ENOMEM);

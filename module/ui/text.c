@@ -98,7 +98,8 @@ static void measure_table(struct cpt_strbuf *out, const struct listing *listing,
 static void put_table(struct cpt_strbuf *out, const struct listing *listing)
 {
 	const struct cpt_snapshot *snapshot = listing->snapshot;
-	struct table *table = kvzalloc(struct_size(table, cpu_widths, nr_cpu_ids), GFP_KERNEL);
+	struct table *table = kvzalloc(struct_size(table, cpu_widths, nr_cpu_ids),
+				       CPT_GFP_READER);
 	const struct cpt_result *result;
 	unsigned int cpu;
 

@@ -144,8 +144,8 @@ static int bind_expr(struct cpt_bound_expr *expr, struct cpt_span text, struct c
 	size_t capacity = cpt_expr_capacity(text);
 	int err = -ENOMEM;
 
-	draft.tree.nodes = kvcalloc(capacity, sizeof(*draft.tree.nodes), GFP_KERNEL);
-	draft.values = kvcalloc(capacity / 2 + 1, sizeof(*draft.values), GFP_KERNEL);
+	draft.tree.nodes = kvcalloc(capacity, sizeof(*draft.tree.nodes), CPT_GFP_MODEST);
+	draft.values = kvcalloc(capacity / 2 + 1, sizeof(*draft.values), CPT_GFP_MODEST);
 	if (draft.tree.nodes && draft.values)
 		err = cpt_expr_parse(&draft.tree, text, use, &binder.ops);
 	expr->warning = draft.warning;
