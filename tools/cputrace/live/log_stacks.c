@@ -151,12 +151,13 @@ static void visit(struct naming *naming, const struct cpt_record *record, struct
 				 !strcmp(event->columns[i - 1].type, "usymbol");
 		bool has_row = is_stack || is_symbol;
 
-		if (named)
-			add_named(named, offset, fields[i],
-				  has_row ? naming->found[naming->nr_copied++] : NULL);
-		else if (has_row)
+		if (!named && has_row)
 			*APPEND(naming->found, naming->nr_found) =
 				row_of(naming, record, fields, i);
+		else if (named && has_row && naming->nr_copied < naming->nr_found)
+			add_named(named, offset, fields[i], naming->found[naming->nr_copied++]);
+		else if (named)
+			add_named(named, offset, fields[i], NULL);
 	}
 }
 
