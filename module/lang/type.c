@@ -266,8 +266,12 @@ static int apply_suffix(struct cpt_type *type, const struct cpt_spec *spec, stru
 int cpt_type_apply(struct cpt_type *type, const struct cpt_spec *spec, enum cpt_use use,
 		   struct cpt_error *error)
 {
-	int err = apply_cast(type, spec, error);
+	int err;
 
+	if (type->style == CPT_STYLE_USER_SYMBOL && (spec->nr_derefs || spec->cast || spec->suffix))
+		return cpt_refuse(error, -EINVAL, spec->text.text,
+				  "sym takes no type or suffix; its address is pc");
+	err = apply_cast(type, spec, error);
 	if (err)
 		return err;
 	if (type->pointee && cpt_suffix_reads_object(spec->suffix))

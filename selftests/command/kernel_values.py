@@ -462,6 +462,8 @@ def refusals_name_the_cure():
     refused("count syscalls:sys_enter_read by=buf:file", "is a task's pointer")
     refused("count syscalls:sys_enter_read by=buf.path", "needs a descriptor's number")
     refused("count raw_syscalls:sys_enter by=args[1]", "only as a whole")
+    for value in "sym.hex", "sym.ip", "sym:string", "sym:bytes(4)", "+0(sym)":
+        refused(f"{CALL} by={value}", "its address is pc")
     refused(f"{CALL} by=@avenrun[64]", "has at most")
 
 
