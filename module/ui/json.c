@@ -36,7 +36,7 @@ static void put_address(struct cpt_strbuf *out, u64 address)
 	*at++ = 'x';
 	at[digits] = '"';
 	for (; digits--; address >>= 4)
-		at[digits] = hex_asc_lo(address);
+		at[digits] = "0123456789abcdef"[address % 16];
 }
 
 /* Put a comma before all but the first item of an array or an object. */
