@@ -20,8 +20,9 @@
  * @inode_number: of @inode
  */
 struct cpt_mapping {
-	unsigned long start, end, offset, inode_number;
+	unsigned long start, end, offset;
 	struct inode *inode;
+	typeof_member(struct inode, i_ino) inode_number;
 };
 
 int cpt_mapping_find(unsigned long address, struct cpt_mapping *mapping);

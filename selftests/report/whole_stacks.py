@@ -14,6 +14,7 @@ import subprocess
 from common import (CALLERS, HERE, PLAIN, equal, events_in, main, only, rows, run, started, test,
                     wait_for)
 
+run('rmmod', 'cputrace', status=None)
 run('insmod', f'{os.environ["CPUTRACE_MODULES"]}/cputrace.ko')
 atexit.register(run, 'rmmod', 'cputrace')
 
