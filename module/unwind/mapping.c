@@ -12,6 +12,7 @@ static int copy_mapping(const struct vm_area_struct *vma, unsigned long address,
 	unsigned long flags = vma ? READ_ONCE(vma->vm_flags) : 0;
 	const struct file *file;
 
+	BUILD_BUG_ON(sizeof_field(struct inode, i_ino) != sizeof(mapping->inode_number));
 	if (!(flags & VM_EXEC))
 		return -ENOENT;
 	file = READ_ONCE(vma->vm_file);
@@ -22,7 +23,7 @@ static int copy_mapping(const struct vm_area_struct *vma, unsigned long address,
 	};
 	if (file && !(flags & VM_MAYSHARE) &&
 	    (get_kernel_nofault(mapping->inode, &file->f_inode) ||
-	     get_kernel_nofault(mapping->inode_number, &mapping->inode->i_ino)))
+	     get_kernel_nofault(mapping->inode_number, (const u64 *)&mapping->inode->i_ino)))
 		return -EBUSY;
 	/* The copy comes before the second look, which shows whether it is of one mapping. */
 	smp_rmb();

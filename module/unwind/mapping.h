@@ -22,7 +22,7 @@
 struct cpt_mapping {
 	unsigned long start, end, offset;
 	struct inode *inode;
-	typeof_member(struct inode, i_ino) inode_number;
+	u64 inode_number;
 };
 
 int cpt_mapping_find(unsigned long address, struct cpt_mapping *mapping);

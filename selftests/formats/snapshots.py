@@ -254,7 +254,8 @@ def bad_files_are_explained():
             (good.replace('"count": 7', '"count": "7"').encode(), "whole number"),
             (good.replace('"count": 7', '"count": 7.5').encode(), "whole number"),
             (good.replace('"broken"', '"plain"').encode(), "two events"),
-            (b'{"version": 1, "events": [{"a": ' + b"[" * 100000, "cut short")):
+            (b'{"version": 1, "events": [{"a": ' + b"[" * 100000, "too deep"),
+            (b'{"version": 1, "events": [{"rows": ' + b"[" * 100000, "cut short")):
         pathlib.Path("bad").write_bytes(content)
         refused("dump", "-i", "bad", saying=saying)
     refused("dump", "-i", "absent", saying="No such file")
