@@ -18,16 +18,21 @@ static inline struct lh_entry *first_member(struct json_object *object)
 #define name_of(entry) ((const char *)lh_entry_k(entry))
 #define value_of(entry) ((struct json_object *)lh_entry_v(entry))
 
-/* NULL if the member is absent, null or of another type; the last is a failure. */
-static inline struct json_object *member(struct scanner *in, struct json_object *object,
-					 const char *name, enum json_type type)
+/* NULL if @value is null or of another type; the last is a failure. */
+static inline struct json_object *to_type(struct scanner *in, struct json_object *value,
+					  const char *name, enum json_type type)
 {
-	struct json_object *value = json_object_object_get(object, name);
-
 	if (!value || json_object_is_type(value, type))
 		return value;
 	scanner_fail(in, "\"%s\" must be of type %s", name, json_type_to_name(type));
 	return NULL;
+}
+
+/* As to_type(), and NULL if the member is absent. */
+static inline struct json_object *member(struct scanner *in, struct json_object *object,
+					 const char *name, enum json_type type)
+{
+	return to_type(in, json_object_object_get(object, name), name, type);
 }
 
 static inline __int128 to_number(struct scanner *in, struct json_object *value, const char *name)

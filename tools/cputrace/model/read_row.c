@@ -218,9 +218,8 @@ static struct json_object *take_object(struct scanner *in, const char *name)
 {
 	struct json_object *value = scanner_value(in);
 
-	if (!value || json_object_is_type(value, json_type_object))
+	if (to_type(in, value, name, json_type_object))
 		return value;
-	scanner_fail(in, "\"%s\" must be of type object", name);
 	json_object_put(value);
 	return NULL;
 }
