@@ -69,9 +69,9 @@ static int take_command(struct script *script, const char *command)
 static int take_try(struct script *script, const char *command)
 {
 	script->last_try = kernel_lacks_source_of(command) ? TRY_LEFT_OUT : TRY_TAKEN;
-	note_event(script, command);
 	if (script->last_try == TRY_TAKEN)
-		strings_add(script->commands, xstrdup(command));
+		return take_command(script, command);
+	note_event(script, command);
 	return 0;
 }
 
